@@ -1,0 +1,1 @@
+"""Societies of LLM agents that live for simulated weeks."""

@@ -1,0 +1,1 @@
+"""From an observation to a decision: prompts, providers and reply parsing."""

@@ -1,0 +1,1 @@
+"""The tick scheduler, pacing, resume, replay and fork."""

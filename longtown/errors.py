@@ -1,0 +1,40 @@
+"""The errors that a user is meant to read. The command line prints them without a traceback."""
+
+import difflib
+import importlib.util
+from collections.abc import Iterable
+
+
+class LongtownError(Exception):
+    """Something went wrong, and the message says what."""
+
+    exit_status = 1
+
+
+class BadInput(LongtownError):
+    """A file, flag or name is wrong. The message names it and the fix."""
+
+    exit_status = 2
+
+
+class Paused(LongtownError):
+    """The work stopped with nothing lost (budget, endpoint, storage) and can be resumed."""
+
+    exit_status = 3
+
+
+def did_you_mean(word: str, options: Iterable[str]) -> str:
+    """A sentence, led by a space, that suggests the closest option; empty if none is close."""
+    by_folded = {option.casefold(): option for option in options}
+    close = difflib.get_close_matches(word.casefold()[:200], list(by_folded), n=1)
+    return f" Did you mean '{by_folded[close[0]]}'?" if close else ""
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Fail with the install command unless an optional part's modules are present."""
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise BadInput(
+                f"This needs the '{extra}' extra ({module} is missing). "
+                f'In your clone of Longtown, run: pip install ".[{extra}]"'
+            )

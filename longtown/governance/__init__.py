@@ -1,0 +1,1 @@
+"""Proposals, votes, effects and the constitution."""

@@ -1,0 +1,1 @@
+"""Runs, studies, cross-play, swarm analysis, responsibility and reports."""

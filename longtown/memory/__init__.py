@@ -1,0 +1,1 @@
+"""Episodic, reflective and relational memory."""

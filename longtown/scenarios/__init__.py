@@ -1,0 +1,1 @@
+"""Content on the engine: the town and the small games."""

@@ -1,0 +1,1 @@
+"""Tables, migrations, reads and writes: the only place with SQL."""

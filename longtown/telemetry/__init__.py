@@ -1,0 +1,1 @@
+"""Daily metrics, outcome labels, reliability, early warning and log importers."""

@@ -1,0 +1,1 @@
+"""State, clock, events and the tool mechanism: no model, no SQL."""
