@@ -1,0 +1,1 @@
+"""The Flag Game as an instrument: sweeps, attribution, theory and their report."""

@@ -1,0 +1,1 @@
+"""Two-player repeated games with computed payoffs and optional costly talk."""
