@@ -1,0 +1,84 @@
+"""The small pieces that prose and table cells are made of, and how numbers are written."""
+
+import math
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+UNKNOWN = "–"
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Link:
+    text: str
+    href: str
+
+
+@dataclass(frozen=True)
+class Strong:
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Range:
+    """An estimate with its interval: one cell on the page, three columns in the CSV file."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    percent: bool = False
+
+    def __str__(self) -> str:
+        write = percent if self.percent else number
+        if not is_known(self.low) or not is_known(self.high):
+            return write(self.value)
+        return f"{write(self.value)} ({write(self.low)} to {write(self.high)})"
+
+
+Inline = str | Link | Strong | Code
+Cell = Inline | Range | int | float | bool | None
+
+
+def is_known(value: float | None) -> bool:
+    return value is not None and not math.isnan(value)
+
+
+def number(value: float | None) -> str:
+    """Three significant digits, whole numbers in full, and a dash for what is unknown."""
+    if value is None or math.isnan(value):
+        return UNKNOWN
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if abs(value) >= 100 or value == int(value):
+        return f"{round(value):,}".replace("-", "−")
+    return f"{value:.3g}".replace("-", "−")
+
+
+def percent(share: float | None) -> str:
+    if share is None or not math.isfinite(share):
+        return UNKNOWN
+    return f"{round(share * 100)}%".replace("-", "−")
+
+
+def printable(text: str) -> str:
+    """Control characters and lone surrogates are not legal in SVG, and would stop a report."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def is_safe_link(href: str) -> bool:
+    """Only web and relative addresses become links: `javascript:` in someone's data stays text."""
+    try:
+        return urlsplit(href.strip()).scheme in ("", "http", "https") and href == printable(href)
+    except ValueError:
+        return False
+
+
+def slug(text: str) -> str:
+    """A form of the text that is safe as a file name or an anchor."""
+    return re.sub(r"[^\w]+", "-", text.casefold()).strip("-")[:60] or "untitled"
