@@ -1,0 +1,51 @@
+import itertools
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from longtown.errors import BadInput
+from longtown.lab.workers import run_jobs
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_jobs_are_drawn_only_as_workers_come_free(workers):
+    numbers = itertools.count()
+    for job, square in run_jobs(lambda n: n * n, numbers, workers=workers):
+        assert square == job * job
+        break
+    assert next(numbers) == workers
+
+
+def test_a_job_whose_worker_is_killed_runs_again_and_disturbs_no_other(tmp_path):
+    def note(job):
+        with (tmp_path / job).open("a") as marks:
+            marks.write("x")
+        if job == "doomed" or (job == "unlucky" and (tmp_path / job).read_text() == "x"):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return (tmp_path / job).read_text()
+
+    jobs = ["unlucky", "fine", "doomed"]
+    results = dict(run_jobs(note, jobs, workers=2, on_lost=lambda job, error: "lost"))
+    assert results == {"unlucky": "xx", "fine": "x", "doomed": "lost"}
+
+
+def test_an_error_in_a_job_reaches_the_caller():
+    def refuse(job):
+        raise BadInput(f"no {job}")
+
+    with pytest.raises(BadInput, match="no tea"):
+        list(run_jobs(refuse, ["tea"], workers=2))
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "from longtown.lab.workers import run_jobs\n"
+        "def double(n): return 2 * n\n"
+        "print(sorted(run_jobs(double, [1, 2, 3], workers=2)))\n"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("[(1, 2), (2, 4), (3, 6)]\n", "")
