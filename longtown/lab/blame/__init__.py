@@ -1,0 +1,1 @@
+"""Who caused it: responsibility by counterfactual replay."""

@@ -1,0 +1,1 @@
+"""The measures beside the judgements of people."""

@@ -1,0 +1,1 @@
+"""Each measure of responsibility, once, over any model that answers interventions."""

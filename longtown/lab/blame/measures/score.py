@@ -1,0 +1,67 @@
+"""A measure's value, with how it was obtained, and the limits that decide between the two ways."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Z_95 = statistics.NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class Score:
+    """`value` is None where the measure is undefined. An exact score has no interval."""
+
+    value: float | None
+    method: Literal["exact", "sampled"] = "exact"
+    n: int | None = None
+    interval: tuple[float, float] | None = None
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.interval or (self.value or 0.0, self.value or 0.0)
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return "undefined"
+        shown = f"{round(self.value, 3) + 0:.3g}" if abs(self.value) < 100 else f"{self.value:.0f}"
+        if self.interval is None:
+            return shown
+        return f"{shown} [{self.interval[0]:.2f}, {self.interval[1]:.2f}]"
+
+
+def sampled_mean(draws: Sequence[float]) -> Score:
+    """The mean with a 95% interval from its standard error, sd/√m."""
+    mean = statistics.fmean(draws)
+    if len(draws) < 2:
+        return Score(mean, "sampled", len(draws))
+    variance = math.fsum((draw - mean) ** 2 for draw in draws) / (len(draws) - 1)
+    margin = Z_95 * math.sqrt(variance / len(draws))
+    return Score(mean, "sampled", len(draws), (mean - margin, mean + margin))
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How much is enumerated before sampling takes over, and how much is then sampled."""
+
+    search_steps: int = 20_000
+    search_samples: int = 20
+    exact_contexts: int = 4096
+    exact_players: int = 12
+    samples: int = 2000
+    seed: int = 0
+
+
+class OutOfSteps(Exception):
+    """An exhaustive search has used up its steps."""
+
+
+class Steps:
+    def __init__(self, allowed: int) -> None:
+        self._left = allowed
+
+    def take(self) -> None:
+        self._left -= 1
+        if self._left < 0:
+            raise OutOfSteps

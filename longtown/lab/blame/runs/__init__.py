@@ -1,0 +1,1 @@
+"""Blame on a stored run: the account, screening and live counterfactuals."""

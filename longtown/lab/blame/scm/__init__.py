@@ -1,0 +1,1 @@
+"""Small structural causal models, written in TOML."""
