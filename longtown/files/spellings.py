@@ -79,7 +79,7 @@ def parse_number(text: str, decimal_mark: str | None = None) -> float:
 
 
 def day_first_shown(text: str) -> bool | None:
-    """Whether a date in figures must have its day first, or its month; None if it proves neither."""
+    """Whether a date in figures has its day first; None if its figures do not settle it."""
     date = _DATE_IN_FIGURES.match(text.strip())
     if not date:
         return None

@@ -1,0 +1,268 @@
+"""Intervals, tests and effect sizes. Every analysis in Longtown takes its statistics from here.
+
+Intervals are at 95% and tests are two-sided. What the data cannot support is None, never NaN.
+Anything sampled is seeded, so the same data give the same figures.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longtown.errors import require_extra
+
+Floats = NDArray[np.float64]
+Sample = Sequence[float] | NDArray[Any]
+
+ALPHA = 0.05
+MAX_EXACT_ARRANGEMENTS = 20_000
+SAMPLED_ARRANGEMENTS = 9_999
+Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value from `n` independent units, and its interval where one can be given."""
+
+    value: float | None
+    n: int
+    low: float | None = None
+    high: float | None = None
+
+    def __format__(self, spec: str) -> str:
+        """`f"{estimate:.2f}"` gives '0.40 [0.17, 0.69], n = 10'."""
+        spec = spec or ".3g"
+        if self.value is None:
+            return f"undefined, n = {self.n}"
+        if self.low is None or self.high is None:
+            return f"{self.value:{spec}} (no interval), n = {self.n}"
+        return f"{self.value:{spec}} [{self.low:{spec}}, {self.high:{spec}}], n = {self.n}"
+
+
+@dataclass(frozen=True)
+class Significance:
+    """A test's p, and the smallest p that any data of this size could have given."""
+
+    p: float
+    smallest_p: float
+    n: int
+    exact: bool = True
+
+
+@dataclass(frozen=True)
+class SurvivalStep:
+    time: float
+    at_risk: int
+    events: int
+    survival: Estimate
+
+
+def _scipy_stats() -> Any:
+    require_extra("lab", "scipy")
+    from scipy import stats
+
+    return stats
+
+
+def t_quantile(degrees_of_freedom: float, probability: float = 1 - ALPHA / 2) -> float:
+    require_extra("lab", "scipy")
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees_of_freedom, probability))
+
+
+def wilson_interval(successes: float, n: int) -> Estimate:
+    """A share with Wilson's score interval."""
+    if n == 0:
+        return Estimate(None, 0)
+    share = successes / n
+    centre = (successes + Z**2 / 2) / (n + Z**2)
+    margin = Z * math.sqrt(n * share * (1 - share) + Z**2 / 4) / (n + Z**2)
+    low = 0.0 if successes == 0 else centre - margin
+    return Estimate(share, n, low, 1.0 if successes == n else centre + margin)
+
+
+def t_interval(values: Sample) -> Estimate:
+    """A mean with Student's interval, which needs two values."""
+    x = np.asarray(values, dtype=float)
+    if len(x) < 2:
+        return Estimate(float(x[0]) if len(x) else None, len(x))
+    mean = float(x.mean())
+    margin = t_quantile(len(x) - 1) * float(x.std(ddof=1)) / math.sqrt(len(x))
+    return Estimate(mean, len(x), mean - margin, mean + margin)
+
+
+def bootstrap_interval(
+    units: Sequence[Any] | NDArray[Any],
+    statistic: Callable[[Any], Any] = np.mean,
+    *,
+    resamples: int = 2000,
+    seed: int = 0,
+) -> Estimate:
+    """Any statistic with a percentile interval, from resampling the rows of `units`.
+
+    The percentiles are widened for small samples (Hesterberg's expanded interval). Resamples for
+    which the statistic is None or NaN are skipped.
+    """
+    rows = np.asarray(units)
+    n = len(rows)
+    value = statistic(rows) if n else None
+    if value is None or math.isnan(value):
+        return Estimate(None, n)
+    if n < 3:
+        return Estimate(float(value), n)
+    random = np.random.default_rng(seed)
+    draws = np.array([statistic(rows[random.integers(n, size=n)]) for _ in range(resamples)], float)
+    tail = NormalDist().cdf(-math.sqrt(n / (n - 1)) * t_quantile(n - 1))
+    low, high = np.nanquantile(draws, [tail, 1 - tail])
+    return Estimate(float(value), n, float(low), float(high))
+
+
+def permutation_p(observed: float, under_null: NDArray[Any], *, exact: bool = False) -> float:
+    """The share of arrangements at least as large as the observed one, which counts as one."""
+    as_large = int(np.sum(under_null >= observed - 1e-9 * abs(observed)))
+    return as_large / len(under_null) if exact else (as_large + 1) / (len(under_null) + 1)
+
+
+def smallest_sign_flip_p(pairs: int) -> float:
+    """The smallest p that `sign_flip_test` can give: above 0.05 with fewer than 6 pairs."""
+    if pairs > math.log2(MAX_EXACT_ARRANGEMENTS):
+        return 1 / (SAMPLED_ARRANGEMENTS + 1)
+    return min(1.0, 2 / 2.0**pairs)
+
+
+def sign_flip_test(differences: Sample, *, seed: int = 0) -> Significance:
+    """Whether paired differences centre on zero. Exact up to 14 pairs, sampled beyond."""
+    d = np.asarray(differences, dtype=float)
+    n = len(d)
+    exact = 2**n <= MAX_EXACT_ARRANGEMENTS
+    if exact:
+        flips = (np.arange(2**n)[:, None] >> np.arange(n)) & 1
+    else:
+        flips = np.random.default_rng(seed).integers(2, size=(SAMPLED_ARRANGEMENTS, n), dtype="i1")
+    sums = np.abs((1 - 2 * flips) @ d)
+    observed = abs(float(d.sum())) - 1e-12 * float(np.abs(d).sum())
+    return Significance(
+        permutation_p(observed, sums, exact=exact), smallest_sign_flip_p(n), n, exact
+    )
+
+
+def permutation_test(a: Sample, b: Sample, *, seed: int = 0) -> Significance:
+    """Whether two independent samples differ in mean. Exact where the arrangements are few."""
+    pooled = np.concatenate([np.asarray(a, dtype=float), np.asarray(b, dtype=float)])
+    n, size = len(pooled), len(a)
+    if size in (0, n):
+        return Significance(1.0, 1.0, n)
+    arrangements = math.comb(n, size)
+    exact = arrangements <= MAX_EXACT_ARRANGEMENTS
+    if exact:
+        chosen = np.array(list(itertools.combinations(range(n), size)))
+        smallest = (2 if 2 * size == n else 1) / arrangements
+    else:
+        orders = np.tile(np.arange(n, dtype=np.int32), (SAMPLED_ARRANGEMENTS, 1))
+        chosen = np.random.default_rng(seed).permuted(orders, axis=1)[:, :size]
+        smallest = 1 / (SAMPLED_ARRANGEMENTS + 1)
+    centred = pooled - pooled.mean()
+    observed = abs(float(centred[:size].sum())) - 1e-12 * float(np.abs(pooled).sum())
+    p = permutation_p(observed, np.abs(centred[chosen].sum(axis=1)), exact=exact)
+    return Significance(p, smallest, n, exact)
+
+
+def fisher_exact(successes_a: int, n_a: int, successes_b: int, n_b: int) -> Significance:
+    """Whether two independent shares differ."""
+
+    def p(a: int, b: int) -> float:
+        return float(_scipy_stats().fisher_exact([[a, n_a - a], [b, n_b - b]]).pvalue)
+
+    return Significance(p(successes_a, successes_b), p(n_a, 0), n_a + n_b)
+
+
+def share_difference(successes_a: int, n_a: int, successes_b: int, n_b: int) -> Estimate:
+    """One independent share minus another, with Newcombe's interval."""
+    a, b = wilson_interval(successes_a, n_a), wilson_interval(successes_b, n_b)
+    if a.low is None or a.high is None or b.low is None or b.high is None:
+        return Estimate(None, n_a + n_b)
+    share_a, share_b = successes_a / n_a, successes_b / n_b
+    gap = share_a - share_b
+    below = math.hypot(share_a - a.low, b.high - share_b)
+    above = math.hypot(a.high - share_a, share_b - b.low)
+    return Estimate(gap, n_a + n_b, gap - below, gap + above)
+
+
+def _standardised(mean: float, deviation: float, degrees_of_freedom: int) -> float | None:
+    if deviation <= 1e-12 * abs(mean):
+        return None
+    return mean / deviation * (1 - 3 / (4 * degrees_of_freedom - 1))
+
+
+def paired_effect_size(differences: Sample) -> float | None:
+    """The mean paired difference in standard deviations of the differences, with Hedges' factor."""
+    d = np.asarray(differences, dtype=float)
+    return _standardised(float(d.mean()), float(d.std(ddof=1)), len(d) - 1) if len(d) > 2 else None
+
+
+def hedges_g(a: Sample, b: Sample) -> float | None:
+    """The mean of `a` minus that of `b`, in pooled standard deviations."""
+    x, y = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
+    if min(len(x), len(y)) < 2:
+        return None
+    freedom = len(x) + len(y) - 2
+    pooled = math.sqrt((len(x) * x.var() + len(y) * y.var()) / freedom)
+    return _standardised(float(x.mean() - y.mean()), pooled, freedom)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjusted p values, in the order given."""
+    adjusted = [0.0] * len(p_values)
+    floor = 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        floor = adjusted[index] = max(floor, min(1.0, (len(p_values) - rank) * p_values[index]))
+    return adjusted
+
+
+def kaplan_meier(times: Sample, happened: Sequence[bool]) -> list[SurvivalStep]:
+    """Survival at time 0 and at each time given. Where `happened` is false, the unit is censored.
+
+    The interval is Wilson's at the sample size that Greenwood's variance implies, so that it keeps
+    its width when none or all have fallen.
+    """
+    when, fell = np.asarray(times, dtype=float), np.asarray(happened, dtype=bool)
+    steps = []
+    survival, greenwood, effective_n = 1.0, 0.0, float(len(when))
+    for time in sorted({0.0, *when.tolist()}) if len(when) else []:
+        at_risk, events = int(np.sum(when >= time)), int(np.sum(fell & (when == time)))
+        survival *= 1 - events / at_risk
+        if survival == 1:
+            effective_n = at_risk
+        elif survival > 0:
+            greenwood += events / (at_risk * (at_risk - events))
+            effective_n = (1 - survival) / (survival * greenwood)
+        size = max(1, round(effective_n))
+        band = wilson_interval(survival * size, size)
+        estimate = Estimate(survival, len(when), band.low, band.high)
+        steps.append(SurvivalStep(time, at_risk, events, estimate))
+    return steps
+
+
+def ranks(values: NDArray[Any]) -> Floats:
+    """Ranks from 1 along the last axis; ties share their mean rank."""
+    ranked: Floats = _scipy_stats().rankdata(values, axis=-1)
+    return ranked
+
+
+def correlation(x: Sample, y: Sample, *, by_rank: bool = False) -> Estimate:
+    """Pearson's correlation, or Spearman's `by_rank`, with Fisher's interval from four pairs on."""
+    pairs = np.array([x, y], dtype=float)
+    n = pairs.shape[1]
+    if n < 2 or not np.ptp(pairs, axis=1).all():
+        return Estimate(None, n)
+    r = float(np.corrcoef(ranks(pairs) if by_rank else pairs)[0, 1])
+    if n < 4 or abs(r) > 1 - 1e-12:
+        return Estimate(r, n)
+    margin = Z * math.sqrt((1 + r**2 / 2 if by_rank else 1) / (n - 3))
+    return Estimate(r, n, math.tanh(math.atanh(r) - margin), math.tanh(math.atanh(r) + margin))
