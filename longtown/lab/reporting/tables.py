@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from longtown.files.spreadsheet import spreadsheet_cell
 from longtown.lab.reporting.text import (
     UNKNOWN,
     Cell,
@@ -80,8 +81,6 @@ def _parts(cell: Cell, ranged: bool) -> tuple[Cell, ...]:
 def _stored(cell: Cell) -> object:
     if isinstance(cell, Link | Strong | Code):
         cell = cell.text
-    if isinstance(cell, str):
-        # A spreadsheet would run a cell that starts like a formula.
-        is_formula = cell.lstrip().startswith(("=", "+", "-", "@"))
-        return "'" * is_formula + printable(cell)
-    return None if isinstance(cell, float) and math.isnan(cell) else cell
+    if isinstance(cell, float) and math.isnan(cell):
+        return None
+    return spreadsheet_cell(printable(cell) if isinstance(cell, str) else cell)

@@ -1,0 +1,1 @@
+"""What a study shows, as functions of plain data."""
