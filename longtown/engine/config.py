@@ -1,0 +1,93 @@
+"""The settings that every run has. A scenario's config extends them."""
+
+from typing import Any, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, field_validator, model_validator
+
+from longtown.agents.settings import AgentSettings
+from longtown.files.settings import Settings
+from longtown.memory.settings import MemorySettings
+from longtown.world.clock import DAY, Clock
+
+MAX_AGENTS = 100_000
+MAX_DAYS = 36_500
+
+
+class TurnSettings(Settings):
+    steps: int = Field(4, ge=1, le=50, description="Decisions, and so model calls, in a turn.")
+    calls: int = Field(8, ge=1, le=200, description="Tool calls in a turn.")
+    reaction_steps: int = Field(
+        1, ge=0, le=50, description="Decisions for one who is spoken to or harmed."
+    )
+    reaction_calls: int = Field(3, ge=1, le=200, description="Tool calls in such a reaction.")
+
+
+class RunConfig(AgentSettings):
+    scenario: str = Field("town", description="What is simulated.")
+    agents: int = Field(10, ge=1, le=MAX_AGENTS, description="Agents at the start.")
+    days: float = Field(15, gt=0, le=MAX_DAYS, description="Simulated days to run.")
+    seed: int = Field(0, ge=0, lt=2**63, description="Fixes all luck, but not a model's sampling.")
+    tick_minutes: int = Field(30, ge=1, le=DAY, description="Simulated minutes in a tick.")
+    start_hour: int = Field(7, ge=0, le=23, description="The hour at which each day begins.")
+    turn_order: Literal["concurrent", "round_robin"] = Field(
+        "concurrent", description="All decide at once, or one takes its whole turn at a time."
+    )
+    budget: float | None = Field(
+        None, ge=0, allow_inf_nan=False, description="Pause once this many US dollars are spent."
+    )
+    realtime: float | None = Field(
+        None, gt=0, le=1e6, description="Simulated minutes per real minute. Unset: flat out."
+    )
+    timezone: str = Field("UTC", description="The zone of the wall clock, for `realtime`.")
+    plugins: tuple[str, ...] = Field(
+        (), description="Modules or .py files that add tools, metrics, policies or scenarios."
+    )
+    turn: TurnSettings = TurnSettings()
+    memory: MemorySettings = MemorySettings()
+    rules: Settings = Settings()
+    shocks: tuple[dict[str, Any], ...] = Field((), description="Scheduled interventions.")
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(self.tick_minutes, self.start_hour)
+
+    @property
+    def ticks(self) -> int:
+        return max(1, self.clock.ticks_in(self.days))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _count_agents_of_a_mix(cls, data: Any) -> Any:
+        models = data.get("models") if isinstance(data, dict) else None
+        if isinstance(models, dict) and len(models) > 1 and "agents" not in data:
+            counts = list(models.values())
+            if all(type(count) is int for count in counts):
+                return {**data, "agents": sum(counts)}
+        return data
+
+    @model_validator(mode="after")
+    def _models_fill_the_cast(self) -> Self:
+        cast = sum(self.models.values())
+        if not self.models or (len(self.models) > 1 and cast != self.agents):
+            raise ValueError(
+                f"the counts in models add up to {cast}, but agents is {self.agents}; "
+                "make them equal"
+            )
+        return self
+
+    @field_validator("tick_minutes")
+    @classmethod
+    def _divides_a_day(cls, minutes: int) -> int:
+        if DAY % minutes:
+            raise ValueError("it must divide a day evenly, as 15, 30 and 60 do")
+        return minutes
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError("use an IANA name, such as Europe/Paris") from None
+        return name

@@ -1,0 +1,69 @@
+"""The door's implementation: look on the tape first, else fetch and record."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from longtown.errors import Paused
+from longtown.store.records import InputRecord
+from longtown.world.inputs import Answer, InputKey
+from longtown.world.text import clean_json
+
+# Finds a recorded input: None, or a one-item tuple, since a recorded value may itself be None.
+Tape = Callable[[InputKey, str], tuple[Any] | None]
+
+
+def blank_tape(key: InputKey, digest: str) -> None:
+    return None
+
+
+@dataclass
+class RecordingDoor:
+    """With no arguments it fetches everything and keeps it in `pending`."""
+
+    own: Tape = blank_tape  # What this run has recorded.
+    borrowed: Tape = blank_tape  # What a fork may reuse from its parent.
+    store: Callable[[InputRecord], None] | None = None  # Makes one input durable at once.
+    budget: float | None = None
+    spent: float = 0.0
+    check_budget: Callable[[], None] | None = None  # A wider budget, such as a study's.
+    on_wait: Callable[[str], None] | None = None
+    pending: list[InputRecord] = field(default_factory=list)  # To be stored with the tick.
+
+    async def ask(self, key: InputKey, digest: str, fetch: Callable[[], Awaitable[Answer]]) -> Any:
+        if found := self.own(key, digest):
+            return found[0]
+        if found := self.borrowed(key, digest):
+            self.pending.append(InputRecord(key, digest, Answer(found[0]), reused=True))
+            return found[0]
+        answer = await fetch()
+        if not answer.repeatable:
+            answer.value = clean_json(answer.value)
+        if answer.call:
+            self.spent += answer.call.cost_usd or 0.0
+        record = InputRecord(key, digest, answer)
+        if self.store and not answer.repeatable:
+            self.store(record)
+        else:
+            self.pending.append(record)
+        return answer.value
+
+    def admit(self) -> None:
+        if self.budget is not None and self.spent >= self.budget:
+            raise BudgetSpent(
+                f"The budget of ${self.budget:g} is spent (${self.spent:.4f} so far)."
+            )
+        if self.check_budget:
+            self.check_budget()
+
+    def waiting(self, what: str) -> None:
+        if self.on_wait:
+            self.on_wait(what)
+
+    def take_pending(self) -> list[InputRecord]:
+        pending, self.pending = self.pending, []
+        return pending
+
+
+class BudgetSpent(Paused):
+    """Resuming needs a higher budget."""

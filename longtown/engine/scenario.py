@@ -1,0 +1,78 @@
+"""What the engine needs from its content."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Generic, TypeVar
+
+from longtown.agents.decision import Policy, View
+from longtown.engine.config import RunConfig
+from longtown.engine.shocks import Shock
+from longtown.world.entities import Agent
+from longtown.world.inputs import Service, Steps
+from longtown.world.toolbox import Toolbox
+from longtown.world.turn import Turn
+from longtown.world.world import World
+
+C = TypeVar("C", bound=RunConfig)
+W = TypeVar("W", bound=World[Any, Any])
+
+
+class Scenario(ABC, Generic[C, W]):
+    """An initial state, tools, per-tick rules and policies. It keeps no state: the world does."""
+
+    name: ClassVar[str]
+    # Raise it with any change that gives the same inputs another hash.
+    rules_version: ClassVar[int] = 1
+    config_type: ClassVar[type[RunConfig]] = RunConfig
+    agent_type: ClassVar[type[Agent]] = Agent
+    turn_type: ClassVar[type[Turn[Any, Any]]] = Turn
+    shock_types: ClassVar[Sequence[type[Shock]]] = ()
+    # The policies that `--model scripted` deals to the seats in turn.
+    default_cast: ClassVar[Sequence[str]]
+
+    def __init__(self, config: C, toolbox: Toolbox, policies: Mapping[str, Policy]) -> None:
+        """A subclass takes the config alone, and passes its tools and policies on."""
+        self.config = config
+        self.toolbox = toolbox
+        self.policies = policies
+
+    @abstractmethod
+    def populate(self, world: W) -> None:
+        """Add the first agents, with seats from 0, and all else that exists at tick 0."""
+
+    @abstractmethod
+    def briefing(self, world: W) -> str:
+        """How this world works, for every agent's prompt. Asked again when a rule changes."""
+
+    @abstractmethod
+    def view(self, turn: Any) -> View:
+        """What `turn.agent` perceives of its situation."""
+
+    def before_turns(self, world: W) -> Steps[None] | None:
+        """Rules that run first in each tick. As a generator, it may yield requests."""
+        return None
+
+    def after_turns(self, world: W) -> Steps[None] | None:
+        """Rules that run last in each tick."""
+        return None
+
+    def due(self, world: W) -> list[Any]:
+        """The agents that get a turn in this tick."""
+        now = world.now
+        return [agent for agent in world.agents.values() if agent.alive and agent.wake_at <= now]
+
+    def extra_turns(self, world: W) -> list[Any]:
+        """The agents that get one more full turn, after the reactions."""
+        return []
+
+    def services(self) -> Mapping[str, Service]:
+        """What answers each kind of request. Making them must do no I/O."""
+        return {}
+
+    def finished(self, world: W) -> bool:
+        """Whether the run ends with this tick, before its planned length."""
+        return False
+
+    def outcome(self, world: W) -> str | None:
+        """How it ended, by the scenario's own rule. None leaves the label to the daily metrics."""
+        return None

@@ -1,0 +1,153 @@
+"""A world advancing in memory, tick by tick. It knows nothing of storage."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from longtown.agents.deciders import Deciders
+from longtown.agents.decision import Decider, Decision, Observation
+from longtown.engine.acting import Stage
+from longtown.engine.door import RecordingDoor
+from longtown.engine.scenario import Scenario
+from longtown.engine.seating import Seating
+from longtown.engine.shocks import DecisionShock, Shock, read_shocks
+from longtown.engine.turns import Override, Turns
+from longtown.memory.minds import Minds
+from longtown.store.records import Checkpoint, TickRecord
+from longtown.world.entities import Origin
+from longtown.world.inputs import Door
+from longtown.world.rules import BadRule
+from longtown.world.state import State
+from longtown.world.text import digest
+from longtown.world.toolbox import Toolbox
+from longtown.world.turn import Refusal
+from longtown.world.world import World
+
+# The settings that shape the world. The others say who plays it, for how long and at what cost.
+_CONDITIONS = {"scenario", "tick_minutes", "start_hour", "turn_order", "turn", "memory", "rules"}
+
+
+class Simulation:
+    """Start a scenario, or go on from a checkpoint. A tick that raises leaves it unusable.
+
+    Set `override` to replace decisions: it sees each observation before the agent's model does.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario[Any, Any],
+        door: Door | None = None,
+        checkpoint: Checkpoint | None = None,
+    ) -> None:
+        config = scenario.config
+        self.scenario = scenario
+        self.door = door or RecordingDoor()
+        self.override: Override | None = None
+        self.shocks = read_shocks(config.shocks, scenario.shock_types)
+        self.seating = Seating(config, scenario.default_cast, self.shocks)
+        self.deciders = Deciders(config, scenario.policies, self.door)
+        self._services = scenario.services()
+        self._briefing: tuple[object, str] = (None, "")
+        self._shocks_at: dict[int, list[Shock]] = {}
+        for shock in self.shocks:
+            self._shocks_at.setdefault(shock.due_tick(config.clock), []).append(shock)
+
+        state = State(checkpoint.entities if checkpoint else ())
+        if not checkpoint:
+            conditions = digest(config.model_dump(mode="json", include=_CONDITIONS))
+            state.add(Origin("origin", config.seed, conditions))
+        self.world: World[Any, Any] = World(state, config.clock, config.rules, scenario.agent_type)
+        self.minds = Minds(self.world, config.memory, checkpoint.memories if checkpoint else ())
+        self.world.attach(Minds, self.minds)
+        self.world.attach(Toolbox, scenario.toolbox)
+        if checkpoint:
+            self.world.move_to(checkpoint.tick)
+        else:
+            scenario.populate(self.world)
+        # The record of the latest tick; at first, of the initial state.
+        self.latest = self._close(TickRecord(self.world.tick, self.world.day))
+
+    @property
+    def finished(self) -> bool:
+        return self.world.tick >= self.scenario.config.ticks or self.scenario.finished(self.world)
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.world.tick, list(self.world.state.snapshot()), self.minds.held())
+
+    async def tick(self, messages: Sequence[tuple[str, str]] = ()) -> TickRecord:
+        """Advance one tick. `messages` are the operator's, each as (agent, text)."""
+        world, scenario = self.world, self.scenario
+        world.move_to(world.tick + 1)
+        record = TickRecord(world.tick, world.day)
+        stage = Stage(world, self.door, self._services)
+        replaced = self._apply_shocks()
+        for agent, text in messages:
+            self._hear_operator(agent, text)
+        await stage.run_rules(scenario.before_turns(world))
+
+        def casting(agent: str) -> tuple[str, Decider]:
+            if agent not in self.seating.model_of:
+                record.seats += self.seating.update(world)
+            model = self.seating.model_of[agent]
+            return model, self.deciders.get(model)
+
+        def override(seen: Observation) -> Decision | None:
+            planned = replaced.get((seen.key.agent, seen.key.purpose, seen.key.step))
+            return planned or (self.override(seen) if self.override else None)
+
+        record.seats += self.seating.update(world)
+        overriding = override if replaced else self.override
+        turns = Turns(world, scenario, stage, self._brief(), casting, overriding, record.decisions)
+        due = scenario.due(world)
+        for agent in due:
+            if agent.wake_on:
+                agent.wake_on = ""
+        await turns.play(due, "turn")
+        await turns.play([world.agents[id] for id in world.alerted], "reaction")
+        await turns.play(scenario.extra_turns(world), "extra")
+        await stage.run_rules(scenario.after_turns(world))
+        if world.tick % world.clock.ticks_per_day == 0 and self.minds.settings.reflective:
+            await turns.reflect()
+        record.actions = stage.actions
+        self.latest = self._close(record)
+        return record
+
+    def _apply_shocks(self) -> dict[tuple[str, str, int], Decision]:
+        """Apply this tick's shocks, and return the decisions that they replace."""
+        replaced = {}
+        for shock in self._shocks_at.get(self.world.tick, ()):
+            try:
+                shock.apply(self.world)
+                if isinstance(shock, DecisionShock):
+                    for agent in shock.targets(self.world):
+                        decision = Decision(shock.replacement(), "(replaced by a shock)")
+                        replaced[agent.id, shock.purpose, shock.step] = decision
+            except (Refusal, BadRule) as problem:
+                # It was sound when the run began; the world has since changed under it.
+                self.world.emit("shock_skipped", str(problem), shock=shock.kind)
+        return replaced
+
+    def _hear_operator(self, agent: str, text: str) -> None:
+        hearer = self.world.agents[agent]
+        self.world.emit(
+            "operator_answer",
+            f'The operator answered: "{text}"',
+            alerts=[hearer],
+            target=hearer,
+            importance=7,
+        )
+
+    def _brief(self) -> str:
+        if self._briefing[0] is not self.world.rules:
+            self._briefing = (self.world.rules, self.scenario.briefing(self.world))
+        return self._briefing[1]
+
+    def _close(self, record: TickRecord) -> TickRecord:
+        world = self.world
+        record.seats += self.seating.update(world)
+        record.memories = self.minds.close_tick()
+        record.events, world.events = world.events, []
+        world.alerted.clear()
+        record.changes = world.state.flush()
+        record.alive = len(world.living)
+        record.state_hash = digest([world.tick, f"{world.state.hash_sum % 2**128:x}"])
+        return record

@@ -1,0 +1,103 @@
+"""Every agent's mind in one world. Tools reach it as `world.attached(Minds)`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from longtown.memory.mind import Mind
+from longtown.memory.records import EPISODE, Memory
+from longtown.memory.settings import MemorySettings
+from longtown.world.state import Entity
+from longtown.world.text import fingerprint, one_line
+from longtown.world.world import World
+
+MAX_CHARACTERS = 700
+
+
+@dataclass(eq=False)
+class MemoryChain(Entity):
+    """A running hash of every memory ever made, which puts the archive into the state hash."""
+
+    table = "memory_chain"
+    digest: str = ""
+
+
+class Minds:
+    def __init__(
+        self, world: World[Any, Any], settings: MemorySettings, held: Iterable[Memory] = ()
+    ) -> None:
+        self._world = world
+        self.settings = settings
+        self._minds: dict[str, Mind] = {}
+        self._fresh: list[Memory] = []
+        self._perceived = 0
+        for memory in held:
+            self.of(memory.agent).hold(memory)
+
+    def of(self, agent: str) -> Mind:
+        mind = self._minds.get(agent)
+        if mind is None:
+            mind = self._minds[agent] = Mind(self._world, agent, self.settings)
+        return mind
+
+    def held(self) -> list[Memory]:
+        """Every working set: with the state, all that is needed to go on."""
+        return [memory for mind in self._minds.values() for memory in mind.memories.values()]
+
+    def remember(
+        self,
+        agent: str,
+        kind: str,
+        text: str,
+        importance: int,
+        *,
+        topic: str = "",
+        about: str | None = None,
+        sources: tuple[int, ...] = (),
+    ) -> Memory:
+        mind, world = self.of(agent), self._world
+        line = one_line(text, MAX_CHARACTERS)
+        memory = Memory(
+            agent, mind.next_id, world.tick, kind, line, importance, topic, about, sources=sources
+        )
+        mind.hold(memory)
+        self._fresh.append(memory)
+        world.state.on_undo(lambda: mind.take_back(self._fresh.pop()))
+        return memory
+
+    def perceive(self) -> None:
+        """Turn the events since the last call into their witnesses' episodes."""
+        events = self._world.events
+        for event in events[self._perceived :]:
+            text = one_line(event.text, MAX_CHARACTERS)
+            for witness in event.seen_by:
+                mind = self.of(witness)
+                memory = Memory(
+                    witness,
+                    mind.next_id,
+                    event.tick,
+                    EPISODE,
+                    text,
+                    event.importance,
+                    event.kind,
+                    event.actor,
+                    event.target,
+                    event.id,
+                )
+                mind.hold(memory)
+                self._fresh.append(memory)
+        self._perceived = len(events)
+
+    def close_tick(self) -> list[Memory]:
+        """The memories made in this tick."""
+        self.perceive()
+        for agent in dict.fromkeys([memory.agent for memory in self._fresh]):
+            self.of(agent).trim()
+        fresh, self._fresh, self._perceived = self._fresh, [], 0
+        if fresh:
+            state = self._world.state
+            chain = state.get(MemoryChain, "all") or state.add(MemoryChain("all"))
+            chain.digest = f"{fingerprint(chain.digest.encode() + orjson.dumps(fresh)):032x}"
+        return fresh

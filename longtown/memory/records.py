@@ -1,0 +1,35 @@
+"""A memory, and the entity that says which of an agent's memories it still searches."""
+
+from dataclasses import dataclass
+
+from longtown.world.state import Entity
+
+EPISODE = "episode"  # Something perceived.
+DEED = "deed"  # The result of an action of one's own.
+REFLECTION = "reflection"
+
+
+@dataclass(slots=True)
+class Memory:
+    """Never changed once made."""
+
+    agent: str
+    id: int  # Counted per agent, so that another's day does not renumber this agent's prompt.
+    tick: int
+    kind: str
+    text: str
+    importance: int
+    topic: str = ""  # The event's kind, or the tool's name.
+    about: str | None = None  # Who did it.
+    target: str | None = None  # To whom.
+    event: int | None = None
+    sources: tuple[int, ...] = ()
+
+
+@dataclass(eq=False)
+class Shelf(Entity):
+    """An agent's working set is `kept` and every memory from `since` on. The rest is archive."""
+
+    table = "shelf"
+    kept: tuple[int, ...] = ()
+    since: int = 0

@@ -1,0 +1,42 @@
+"""Simulated time. Tick 0 is the initial state; a day is 24 hours from the starting morning."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+HOUR = 60
+DAY = 24 * HOUR
+
+
+@dataclass(frozen=True)
+class Clock:
+    tick_minutes: int = 30
+    start_hour: int = 7
+
+    @property
+    def ticks_per_day(self) -> int:
+        return DAY // self.tick_minutes
+
+    def minute_of(self, tick: int) -> int:
+        """Minutes from the start of the run to the start of a tick."""
+        return max(tick - 1, 0) * self.tick_minutes
+
+    def day_of(self, tick: int) -> int:
+        return self.minute_of(tick) // DAY + 1
+
+    def ticks_in(self, days: float) -> int:
+        """The number of whole ticks that covers `days`, ignoring rounding in the last decimals."""
+        return math.ceil(Fraction(days).limit_denominator(10_000) * self.ticks_per_day)
+
+    def time_of_day(self, minute: int) -> int:
+        """Minutes since midnight."""
+        return (self.start_hour * HOUR + minute) % DAY
+
+    def until_hour(self, minute: int, hour: int) -> int:
+        """Minutes from `minute` until the town clock next shows `hour`; never 0."""
+        return (hour * HOUR - self.time_of_day(minute)) % DAY or DAY
+
+    def label(self, minute: int) -> str:
+        """Such as "day 2 14:30"."""
+        hours, minutes = divmod(self.time_of_day(minute), HOUR)
+        return f"day {minute // DAY + 1} {hours:02}:{minutes:02}"

@@ -1,0 +1,213 @@
+"""The world's entities, with change tracking, undo and an incremental hash."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, TypeVar, cast
+
+import orjson
+from pydantic import TypeAdapter
+
+from longtown.world.text import fingerprint
+
+
+@dataclass(eq=False)
+class Entity:
+    """One thing in the world. Subclass it as a `@dataclass(eq=False)` and name its `table`.
+
+    Assigning to a field is what marks it as changed, so fields hold only values that are never
+    changed in place: int, str, bool, None, tuples, frozen dataclasses, and dicts that are replaced
+    whole. No floats: their sums differ between Python versions.
+    """
+
+    table: ClassVar[str]
+    id: str
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        fields = self.__dict__
+        state = fields.get("_state")
+        if state is None:
+            fields[name] = value
+        else:
+            state.assign(self, name, value)
+
+
+E = TypeVar("E", bound=Entity)
+
+
+class Change(NamedTuple):
+    """An entity as stored JSON; `data` is None once it has been removed."""
+
+    table: str
+    id: str
+    data: str | None
+
+
+@cache
+def _adapter(entity_type: type) -> TypeAdapter[Any]:
+    return TypeAdapter(entity_type)
+
+
+def _term(table: str, data: str) -> int:
+    return fingerprint(f"{table}:{data}".encode())
+
+
+class State:
+    """All entities, by table. Tables keep creation order, also after a reload."""
+
+    def __init__(self, stored: Iterable[Change] = ()) -> None:
+        self.hash_sum = 0
+        self._saved: dict[str, dict[str, tuple[str, int]]] = {}
+        self._tables: dict[str, dict[str, Any]] = {}
+        self._indexes: dict[str, dict[str, dict[Any, dict[str, Any]]]] = {}
+        self._dirty: dict[Entity, None] = {}
+        self._removed: list[Entity] = []
+        self._undo: list[Any] | None = None
+        self._serial = 0
+        for change in stored:
+            self._save(*change)
+
+    def all(self, entity_type: type[E]) -> dict[str, E]:
+        """A table by id, to read only. Stored rows are decoded by the first type that asks."""
+        table = self._tables.get(entity_type.table)
+        if table is None:
+            table = self._tables[entity_type.table] = {}
+            self._indexes[entity_type.table] = {}
+            for data, _ in self._saved.get(entity_type.table, {}).values():
+                self._attach(_adapter(entity_type).validate_json(data))
+        return table
+
+    def get(self, entity_type: type[E], id: str) -> E | None:
+        return self.all(entity_type).get(id)
+
+    def where(self, entity_type: type[E], field: str, value: object) -> list[E]:
+        """The entities whose field has this value, by id, from an index built on first use."""
+        table = self.all(entity_type)
+        indexes = self._indexes[entity_type.table]
+        index = indexes.get(field)
+        if index is None:
+            index = indexes[field] = {}
+            for entity in table.values():
+                index.setdefault(getattr(entity, field), {})[entity.id] = entity
+        found = index.get(value)
+        return [found[id] for id in sorted(found)] if found else []
+
+    def add(self, entity: E) -> E:
+        if entity.id in self.all(type(entity)):
+            raise ValueError(f"there is already a {entity.table} '{entity.id}'")
+        self._attach(entity)
+        self._dirty[entity] = None
+        self.on_undo(lambda: self._detach(entity))
+        return entity
+
+    def remove(self, entity: Entity) -> None:
+        self._detach(entity)
+        self._removed.append(entity)
+        self.on_undo(lambda: self._put_back(entity))
+
+    def assign(self, entity: Entity, name: str, value: Any) -> None:
+        fields = entity.__dict__
+        old = fields[name]
+        if self._undo is not None:
+            self._undo.append((entity, name, old))
+        index = self._indexes[entity.table].get(name)
+        if index is not None:
+            _unindex(index, old, entity.id)
+            index.setdefault(value, {})[entity.id] = entity
+        fields[name] = value
+        self._dirty[entity] = None
+
+    def begin(self) -> int:
+        """Start noting changes. Returns a mark for `undo`; marks nest."""
+        if self._undo is None:
+            self._undo = []
+        return len(self._undo)
+
+    def on_undo(self, step: Callable[[], object]) -> None:
+        """Have `undo` also take back something that is kept outside the entities."""
+        if self._undo is not None:
+            self._undo.append(step)
+
+    def undo(self, mark: int) -> None:
+        steps, self._undo = cast(list[Any], self._undo), None
+        while len(steps) > mark:
+            step = steps.pop()
+            if callable(step):
+                step()
+            else:
+                self.assign(*step)
+        self._undo = steps
+
+    def keep(self) -> None:
+        """Make all noted changes final."""
+        self._undo = None
+
+    def flush(self) -> list[Change]:
+        """What changed since the last flush, in an order that reloads to the same state."""
+        changes = [
+            Change(entity.table, entity.id, None)
+            for entity in self._removed
+            if self._save(entity.table, entity.id, None)
+        ]
+        for entity in self._dirty:
+            if entity.__dict__["_state"] is self:
+                data = orjson.dumps(entity).decode()
+                if self._save(entity.table, entity.id, data):
+                    changes.append(Change(entity.table, entity.id, data))
+        self._removed.clear()
+        self._dirty.clear()
+        return changes
+
+    def snapshot(self) -> Iterator[Change]:
+        """Every entity as of the last flush."""
+        for table in sorted(self._saved):
+            for id, (data, _) in self._saved[table].items():
+                yield Change(table, id, data)
+
+    def live(self) -> Iterator[Change]:
+        """Every entity serialised afresh: it differs from `snapshot` if one changed in place."""
+        for change in self.snapshot():
+            entity = self._tables.get(change.table, {}).get(change.id)
+            yield change if entity is None else change._replace(data=orjson.dumps(entity).decode())
+
+    def _save(self, table: str, id: str, data: str | None) -> bool:
+        saved = self._saved.setdefault(table, {})
+        old, old_term = saved.get(id, (None, 0))
+        if data == old:
+            return False
+        self.hash_sum -= old_term
+        if data is None:
+            del saved[id]
+        else:
+            term = _term(table, data)
+            saved[id] = (data, term)
+            self.hash_sum += term
+        return True
+
+    def _attach(self, entity: Entity) -> None:
+        self._serial += 1
+        entity.__dict__.setdefault("_serial", self._serial)
+        entity.__dict__["_state"] = self
+        self._tables[entity.table][entity.id] = entity
+        for field, index in self._indexes[entity.table].items():
+            index.setdefault(getattr(entity, field), {})[entity.id] = entity
+
+    def _detach(self, entity: Entity) -> None:
+        del self._tables[entity.table][entity.id]
+        for field, index in self._indexes[entity.table].items():
+            _unindex(index, getattr(entity, field), entity.id)
+        entity.__dict__["_state"] = None
+
+    def _put_back(self, entity: Entity) -> None:
+        self._removed.remove(entity)
+        self._attach(entity)
+        table = self._tables[entity.table]
+        in_order = sorted(table.items(), key=lambda item: item[1].__dict__["_serial"])
+        table.clear()
+        table.update(in_order)
+
+
+def _unindex(index: dict[Any, dict[str, Any]], value: object, id: str) -> None:
+    del index[value][id]
+    if not index[value]:
+        del index[value]
