@@ -40,7 +40,7 @@ _UNARY: dict[type, Callable[[float], Any]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
-_GRAMMAR = (
+_GRAMMAR = "Use numbers, names, + - * / // % **, == != < <= > >=, and, or, not, a if c else b."
     "Use numbers, names, + - * / // % **, == != < <= > >=, and, or, not, and 'a if c else b'."
 )
 

@@ -71,7 +71,7 @@ def omitting_also_causes(situation: Situation, name: str, omission: float, effor
 def sampled_contingencies(
     situation: Situation, name: str, effort: Effort
 ) -> Iterator[dict[str, float]]:
-    """Changes to other variables under which this one is pivotal, and of which none can be dropped."""
+    """Changes to other variables, none of them spare, under which this one is pivotal."""
     chance = random.Random(f"{effort.seed}/{name}")
     others = [n for n in situation.model.relevant if n != name and situation.alternatives(n)]
     for _ in range(effort.search_samples if situation.alternatives(name) else 0):

@@ -14,7 +14,7 @@ _Worth = Callable[[frozenset[str]], float]
 def shapley_shares(
     situation: Situation, players: Sequence[str], effort: Effort, *, replay: bool
 ) -> dict[str, Score]:
-    """Players outside a coalition take their defaults; those in it react, or `replay` their acts."""
+    """Players outside a coalition take their defaults; its members react, or `replay`."""
 
     def harm_of(coalition: frozenset[str]) -> float:
         factors = situation.model.factors
