@@ -41,8 +41,6 @@ _UNARY: dict[type, Callable[[float], Any]] = {
     ast.UAdd: operator.pos,
 }
 _GRAMMAR = "Use numbers, names, + - * / // % **, == != < <= > >=, and, or, not, a if c else b."
-    "Use numbers, names, + - * / // % **, == != < <= > >=, and, or, not, and 'a if c else b'."
-)
 
 
 class Expression:

@@ -112,7 +112,9 @@ def test_suzy_is_a_cause_alone_with_billys_miss_frozen():
 def test_necessity_sufficiency_difference_and_blame_over_fair_coins(case, name, expected):
     model, situation = situation_of(case)
     contexts = possible_contexts(situation.model, model.prior, Effort())
-    scores = [measure(contexts, name, 1, 0) for measure in (necessity, sufficiency, difference_made)]
+    scores = [
+        measure(contexts, name, 1, 0) for measure in (necessity, sufficiency, difference_made)
+    ]
     scores.append(degree_of_blame(contexts, name, 1, Effort()))
     assert [score.value for score in scores] == pytest.approx(expected)
     assert {score.method for score in scores} == {"exact"}

@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from longtown.lab.blame.measures.score import Effort, Score, sampled_mean
+from longtown.lab.blame.measures.score import Effort, Score, sampled_mean, sampled_score
 from longtown.lab.blame.measures.situation import Counterfactuals, Settings, Situation
 from longtown.telemetry.statistics import wilson_interval
 
@@ -37,7 +37,7 @@ class Contexts:
         if self.exact or not self.weighted:
             return self.mean(event)
         hits, n = sum(event(situation) for _, situation in self.weighted), len(self.weighted)
-        return Score(hits / n, "sampled", n, wilson_interval(hits, n))
+        return sampled_score(wilson_interval(hits, n))
 
 
 def possible_contexts(

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from longtown.telemetry.statistics import Estimate
+
 Z_95 = statistics.NormalDist().inv_cdf(0.975)
 
 
@@ -29,6 +31,12 @@ class Score:
         if self.interval is None:
             return shown
         return f"{shown} [{self.interval[0]:.2f}, {self.interval[1]:.2f}]"
+
+
+def sampled_score(estimate: Estimate) -> Score:
+    if estimate.low is None or estimate.high is None:
+        return Score(estimate.value, "sampled", estimate.n)
+    return Score(estimate.value, "sampled", estimate.n, (estimate.low, estimate.high))
 
 
 def sampled_mean(draws: Sequence[float]) -> Score:

@@ -77,8 +77,9 @@ def _knowledge(model: StructuralModel, name: str) -> Knowledge:
         for other in names:
             if name in model.ancestors([other]):
                 raise model.fault(
-                    name, f"cannot know '{other}' before acting: the act decides it. "
-                    f"Remove it from '{field}'."
+                    name,
+                    f"cannot know '{other}' before acting: the act decides it. "
+                    f"Remove it from '{field}'.",
                 )
     return Knowledge(frozenset(knew), frozenset(variable.should_have_known))
 

@@ -69,7 +69,9 @@ class StructuralModel:
         for name in sorted(names):
             if name not in self.variables:
                 fix = did_you_mean(name, self.variables) or f" Add [variables.{name[:80]}]."
-                raise BadInput(f"{self.source}: '{field}' uses the unknown name '{name[:80]}'.{fix}")
+                raise BadInput(
+                    f"{self.source}: '{field}' uses the unknown name '{name[:80]}'.{fix}"
+                )
 
     def ancestors(self, names: Iterable[str]) -> set[str]:
         """These variables and all that they depend on."""
@@ -117,15 +119,17 @@ class StructuralModel:
             ranges[name] = variable.values or self._reachable(name, ranges, actual[name])
             if variable.actual not in (None, actual[name]):
                 raise self.fault(
-                    name, f"has actual = {variable.actual:g}, but its equation gives "
-                    f"{actual[name]:g}. Remove 'actual'."
+                    name,
+                    f"has actual = {variable.actual:g}, but its equation gives "
+                    f"{actual[name]:g}. Remove 'actual'.",
                 )
             stated = {"is": actual[name], "has the default": variable.default}
             for role, value in (stated | {"has the duty": variable.required}).items():
                 if value is not None and value not in ranges[name]:
                     listed = ", ".join(f"{each:g}" for each in ranges[name][:20])
                     raise self.fault(
-                        name, f"{role} {value:g}, but its values are [{listed}]. Add it to 'values'."
+                        name,
+                        f"{role} {value:g}, but its values are [{listed}]. Add it to 'values'.",
                     )
         return ranges
 
@@ -159,7 +163,9 @@ class StructuralModel:
 
     def _default(self, name: str) -> float:
         variable = self.variables[name]
-        return next(value for value in (variable.default, variable.required, 0.0) if value is not None)
+        return next(
+            value for value in (variable.default, variable.required, 0.0) if value is not None
+        )
 
     def _restatement(self) -> str | None:
         """The variable that only names the outcome, as `fire` does: no event is its own cause."""
