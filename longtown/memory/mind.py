@@ -1,20 +1,30 @@
 """One agent's memories."""
 
-import re
+from collections.abc import Container, Iterable, Sequence
+from itertools import islice
 from typing import Any
 
+from longtown.memory.beliefs import Beliefs
 from longtown.memory.bonds import Bond
-from longtown.memory.records import REFLECTION, Memory, Shelf
+from longtown.memory.consolidation import ROUTINE
+from longtown.memory.records import NOTE, REFLECTION, SUMMARY, Memory, Shelf
 from longtown.memory.settings import MemorySettings
+from longtown.memory.vectors import Vector, nearness
+from longtown.memory.words import WordIndex
 from longtown.world.world import World
 
-_WORD = re.compile(r"\w{3,}")
+# One shared word that no other memory holds scores about 70; these are on that scale.
+_PER_IMPORTANCE = 2
+_JUST_NOW = 16
+_CONTEXT_MEMORIES = 3
+_FILLERS = 24
 
 
 class Mind:
     def __init__(self, world: World[Any, Any], agent: str, settings: MemorySettings) -> None:
         self._world = world
         self._settings = settings
+        self._index: WordIndex | None = None  # Built on first use: most scripts never recall.
         self.agent = agent
         self.memories: dict[int, Memory] = {}  # The working set, oldest first.
         shelf = world.state.get(Shelf, agent)
@@ -22,34 +32,59 @@ class Mind:
 
     def hold(self, memory: Memory) -> None:
         self.memories[memory.id] = memory
-        self.next_id = max(self.next_id, memory.id + 1)
+        if memory.id >= self.next_id:
+            self.next_id = memory.id + 1
 
     def take_back(self, memory: Memory) -> None:
         self.memories.pop(memory.id, None)
         self.next_id = memory.id
+        self._index = None
 
     def since(self, id: int) -> list[Memory]:
-        held = self.memories
-        first = max(id, self.next_id - 2 * self._settings.capacity)
-        return [held[each] for each in range(first, self.next_id) if each in held]
+        """What is news to one who has read everything before `id`."""
+        news = []
+        for memory in reversed(self.memories.values()):
+            if memory.id < id:
+                break
+            if memory.kind != SUMMARY:
+                news.append(memory)
+        return news[::-1]
 
     def recall(self, query: str, count: int, before: int | None = None) -> list[Memory]:
-        """The best episodes by relevance, recency and importance, among ids below `before`."""
+        """The best episodes by relevance, recency and importance, among ids below `before`.
+
+        With embeddings, what has just happened stands in for the query's vector.
+        """
         if not self._settings.episodic:
             return []
-        wanted = set(_WORD.findall(query.casefold()))
-
-        def score(memory: Memory) -> tuple[int, int]:
-            shared = len(wanted.intersection(_WORD.findall(memory.text.casefold())))
-            return 300 * shared + self._worth(memory), memory.id
-
         limit = self.next_id if before is None else before
-        episodes = (m for m in self.memories.values() if m.kind != REFLECTION and m.id < limit)
-        return sorted(episodes, key=score, reverse=True)[:count]
+        scores = self._relevance(query, [v.packed for v in self._latest_vectors()])
+        earlier = (m for m in reversed(self.memories.values()) if m.id < limit)
+        for memory in islice(earlier, _FILLERS):
+            if memory.importance > ROUTINE:
+                scores.setdefault(memory.id, 0)
+        return self._best(scores, count, limit, hidden=(REFLECTION,))
+
+    def search(self, query: str, count: int, vector: str | None = None) -> list[Memory]:
+        """Memories of every kind that is switched on and that match the query, best first."""
+        scores = self._relevance(query, [vector] if vector else [])
+        if not self._settings.episodic:
+            scores = {id: s for id, s in scores.items() if self.memories[id].kind == REFLECTION}
+        return self._best(scores, count, self.next_id, hidden=())
+
+    def notes(self, topic: str) -> list[Memory]:
+        """What the agent wrote down under a topic and still remembers, oldest first."""
+        if not self._settings.episodic:
+            return []
+        return [m for m in self.memories.values() if m.kind == NOTE and m.topic == topic]
 
     def reflections(self) -> list[Memory]:
         """Newest first."""
         return [m for m in reversed(self.memories.values()) if m.kind == REFLECTION]
+
+    def beliefs(self) -> list[str]:
+        beliefs = self._world.state.get(Beliefs, self.agent)
+        return list(beliefs.held) if beliefs and self._settings.beliefs else []
 
     def bonds(self) -> list[Bond]:
         if not self._settings.relational:
@@ -60,20 +95,61 @@ class Mind:
         bond = self._world.state.get(Bond, f"{self.agent}>{other}")
         return bond.trust if bond and self._settings.relational else 0
 
-    def keep_only(self, ids: set[int]) -> None:
+    def keep_only(self, ids: Container[int]) -> None:
         """Archive every other memory."""
         state = self._world.state
         before = self.memories
-        state.on_undo(lambda: setattr(self, "memories", before))
-        self.memories = {id: memory for id, memory in before.items() if id in ids}
+        state.on_undo(lambda: self._replace(before))
+        self._replace({id: memory for id, memory in before.items() if id in ids})
         shelf = state.get(Shelf, self.agent) or state.add(Shelf(self.agent))
         shelf.kept, shelf.since = tuple(self.memories), self.next_id
+        for vector in self._vectors():
+            if vector.memory not in ids:
+                state.remove(vector)
 
-    def trim(self) -> None:
-        """Once over capacity, archive the quarter that is worth least."""
-        if len(self.memories) > self._settings.capacity:
-            ranked = sorted(self.memories.values(), key=lambda m: (-self._worth(m), -m.id))
-            self.keep_only({m.id for m in ranked[: self._settings.capacity * 3 // 4]})
+    def _replace(self, memories: dict[int, Memory]) -> None:
+        self.memories, self._index = memories, None
 
-    def _worth(self, memory: Memory) -> int:
-        return 100 * memory.importance + 48_000 // (48 + self._world.tick - memory.tick)
+    def _vectors(self) -> list[Vector]:
+        if not self._settings.embedding_model:
+            return []
+        return self._world.state.where(Vector, "agent", self.agent)
+
+    def _latest_vectors(self) -> list[Vector]:
+        return sorted(self._vectors(), key=lambda vector: vector.memory)[-_CONTEXT_MEMORIES:]
+
+    def _relevance(self, query: str, query_vectors: Sequence[str]) -> dict[int, int]:
+        index = self._index = self._index or WordIndex()
+        unindexed = []
+        for memory in reversed(self.memories.values()):
+            if memory.id < index.next_id:
+                break
+            unindexed.append(memory)
+        for memory in reversed(unindexed):
+            index.add(memory)
+        scores = index.relevance(query)
+        if query_vectors:
+            for id, near in nearness(query_vectors, self._vectors()).items():
+                scores[id] = scores.get(id, 0) + near
+        return scores
+
+    def _best(
+        self, relevance: dict[int, int], count: int, limit: int, hidden: Container[str]
+    ) -> list[Memory]:
+        held, day = self.memories, self._world.clock.ticks_per_day
+        tomorrow, recency = self._world.tick + day, _JUST_NOW * day
+        ranked = [
+            (score + _PER_IMPORTANCE * m.importance + recency // (tomorrow - m.tick), id)
+            for id, score in relevance.items()
+            if id < limit and (m := held[id]).kind not in hidden
+        ]
+        ranked.sort(reverse=True)
+        return list(islice(_without_repeats(held[id] for _, id in ranked), count))
+
+
+def _without_repeats(memories: Iterable[Memory]) -> Iterable[Memory]:
+    seen = set()
+    for memory in memories:
+        if memory.text not in seen:
+            seen.add(memory.text)
+            yield memory

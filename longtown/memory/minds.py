@@ -6,14 +6,18 @@ from typing import Any
 
 import orjson
 
+from longtown.memory.consolidation import ROUTINE, summary_of, worth_keeping
 from longtown.memory.mind import Mind
-from longtown.memory.records import EPISODE, Memory
+from longtown.memory.records import EPISODE, SUMMARY, Memory
 from longtown.memory.settings import MemorySettings
+from longtown.memory.vectors import Vector, embed
+from longtown.world.inputs import Steps
 from longtown.world.state import Entity
 from longtown.world.text import fingerprint, one_line
 from longtown.world.world import World
 
 MAX_CHARACTERS = 700
+_SUMMARY_IMPORTANCE = 4
 
 
 @dataclass(eq=False)
@@ -90,14 +94,43 @@ class Minds:
                 self._fresh.append(memory)
         self._perceived = len(events)
 
+    def embed_new(self) -> Steps[None]:
+        """A rule for the start of a tick: give a vector to each memory that matters."""
+        if not self.settings.embedding_model:
+            return
+        state = self._world.state
+        embedded = state.all(Vector)
+        waiting = [
+            memory
+            for agent in self._world.living
+            for memory in self.of(agent.id).memories.values()
+            if memory.importance > ROUTINE and f"{agent.id}:{memory.id}" not in embedded
+        ]
+        packed = yield from embed(list(dict.fromkeys(memory.text for memory in waiting)))
+        for m in waiting:
+            if m.text in packed:
+                state.add(Vector(f"{m.agent}:{m.id}", m.agent, m.id, packed[m.text]))
+
     def close_tick(self) -> list[Memory]:
         """The memories made in this tick."""
         self.perceive()
         for agent in dict.fromkeys([memory.agent for memory in self._fresh]):
-            self.of(agent).trim()
+            mind = self.of(agent)
+            if len(mind.memories) > self.settings.capacity:
+                self._consolidate(mind)
         fresh, self._fresh, self._perceived = self._fresh, [], 0
         if fresh:
             state = self._world.state
             chain = state.get(MemoryChain, "all") or state.add(MemoryChain("all"))
             chain.digest = f"{fingerprint(chain.digest.encode() + orjson.dumps(fresh)):032x}"
         return fresh
+
+    def _consolidate(self, mind: Mind) -> None:
+        """Archive a third of a full mind, and leave a summary in its place."""
+        world, held = self._world, list(mind.memories.values())
+        kept = worth_keeping(held, self.settings.capacity * 2 // 3, world.tick, world.clock)
+        mind.keep_only(kept)
+        episodes = [m for m in held if m.id not in kept and m.kind != SUMMARY]
+        if episodes and self.settings.summaries and self.settings.episodic:
+            text, sources = summary_of(episodes, world.clock), tuple([m.id for m in episodes])
+            self.remember(mind.agent, SUMMARY, text, _SUMMARY_IMPORTANCE, sources=sources)

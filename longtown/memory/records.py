@@ -6,7 +6,9 @@ from longtown.world.state import Entity
 
 EPISODE = "episode"  # Something perceived.
 DEED = "deed"  # The result of an action of one's own.
+NOTE = "note"  # Something that the agent chose to write down.
 REFLECTION = "reflection"
+SUMMARY = "summary"  # Stands for archived memories, which are its sources.
 
 
 @dataclass(slots=True)

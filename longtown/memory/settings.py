@@ -9,6 +9,11 @@ class MemorySettings(Settings):
     episodic: bool = Field(True, description="Recall past episodes. News is shown either way.")
     reflective: bool = Field(True, description="Reflect each night, and recall reflections.")
     relational: bool = Field(True, description="Keep a bond with each agent met.")
+    beliefs: bool = Field(True, description="Keep core beliefs, which are in every prompt.")
+    summaries: bool = Field(True, description="Leave a summary of what is archived.")
+    embedding_model: str | None = Field(
+        None, description="A litellm embedding model. Unset: retrieval is by words alone."
+    )
     capacity: int = Field(
         300,
         ge=20,

@@ -1,0 +1,66 @@
+"""What a full mind keeps, and the summary that stands for the rest."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+
+from longtown.memory.records import REFLECTION, SUMMARY, Memory
+from longtown.memory.words import rarity, words_of
+from longtown.world.clock import Clock
+from longtown.world.text import one_line
+
+ROUTINE = 2  # A memory no more important than this is kept only while it is recent.
+_TELLING_WORDS = 3
+_FADING_DAYS = 10
+
+
+def worth_keeping(memories: Sequence[Memory], room: int, tick: int, clock: Clock) -> set[int]:
+    """The ids of at most `room` memories: the latest, some digests, and the most memorable.
+
+    `memories` are oldest first.
+    """
+    recent = room // 5
+    kept = {memory.id for memory in memories[-recent:]}
+    older = memories[:-recent]
+    for kind in (REFLECTION, SUMMARY):
+        digests = [memory.id for memory in older if memory.kind == kind]
+        kept.update(digests[-max(room // 25, 1) :])
+    # Of a text that was remembered many times, only the last instance competes.
+    rivals = {m.text: m for m in older if m.importance > ROUTINE and m.kind != SUMMARY}
+    ranked = [memory for memory in rivals.values() if memory.id not in kept]
+    if len(ranked) > room - len(kept):
+        ranked = _most_memorable_first(ranked, tick, _FADING_DAYS * clock.ticks_per_day)
+    return kept.union(memory.id for memory in ranked[: room - len(kept)])
+
+
+def _most_memorable_first(memories: list[Memory], tick: int, fading: int) -> list[Memory]:
+    """Importance times distinctiveness, of which age takes away at most a quarter.
+
+    So the hundredth theft is forgotten before the only word about a buried key.
+    """
+    words = [words_of(memory.text) for memory in memories]
+    holders = Counter(chain.from_iterable(words))
+    weights = {
+        word: 0 if word[0].isdigit() else rarity(n, len(words)) for word, n in holders.items()
+    }
+
+    def memorability(memory: Memory, stems: frozenset[str]) -> int:
+        telling = sum(sorted(map(weights.__getitem__, stems))[-_TELLING_WORDS:])
+        freshness = 300 + 100 * fading // (fading + tick - memory.tick)
+        return (memory.importance + 4) * telling * telling * freshness
+
+    scores = {m.id: memorability(m, stems) for m, stems in zip(memories, words, strict=True)}
+    return sorted(memories, key=lambda memory: (-scores[memory.id], -memory.id))
+
+
+def summary_of(episodes: Sequence[Memory], clock: Clock) -> str:
+    """When, with whom and what: made of the episodes' own words, so it invents nothing."""
+    first, last = clock.day_of(episodes[0].tick), clock.day_of(episodes[-1].tick)
+    people = Counter([m.about for m in episodes if m.about and m.about != m.agent])
+    topics = Counter([memory.topic for memory in episodes if memory.topic])
+    notable = sorted(episodes, key=lambda memory: -memory.importance)[:2]
+    text = f"Day {first}" if first == last else f"Days {first}-{last}"
+    if people:
+        text += ", often with " + ", ".join(str(name) for name, _ in people.most_common(3))
+    counts = ", ".join(f"{topic} x{count}" for topic, count in topics.most_common(4))
+    return f"{text}: {counts}. " + " ".join(one_line(memory.text, 100) for memory in notable)

@@ -1,0 +1,65 @@
+"""Lexical retrieval: the words of a text, and an index that weighs them by rarity."""
+
+import re
+from functools import lru_cache
+
+from longtown.memory.records import Memory
+
+_WORD = re.compile(r"[^\W_]{2,}")
+# Scripts that put no spaces between words are indexed by pairs of characters.
+_UNSPACED = re.compile("(?=([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{2}))")
+_ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$")
+_TOO_COMMON = frozenset(
+    re.findall(
+        r"\w+",
+        """about after again all also am an and any are as at be been before but by can could did do
+        does for from had has have he her here him his how if in into is it its me my no not of on
+        or our out she so some than that the their them then there they this to up us was we were
+        what when where which who why will with would you your""",
+    )
+)
+
+
+@lru_cache(maxsize=16_384)
+def _stem(word: str) -> str:
+    return _ENDING.sub("", word)
+
+
+@lru_cache(maxsize=16_384)
+def words_of(text: str) -> frozenset[str]:
+    """The stems that carry a text's meaning. Witnesses share texts, hence the cache."""
+    words = _WORD.findall(text.casefold())
+    if not text.isascii():
+        words += _UNSPACED.findall(text)
+    return frozenset([_stem(word) for word in words if word not in _TOO_COMMON])
+
+
+@lru_cache(maxsize=16_384)
+def rarity(holders: int, among: int) -> int:
+    """log2(among / holders) in eighths of a bit, in whole numbers so that all machines agree."""
+    return ((among + 1) ** 8 // holders**8).bit_length()
+
+
+class WordIndex:
+    """Which memories hold which word."""
+
+    def __init__(self) -> None:
+        self.next_id = 0
+        self._size = 0
+        self._holders: dict[str, list[int]] = {}
+
+    def add(self, memory: Memory) -> None:
+        self.next_id = memory.id + 1
+        self._size += 1
+        for word in words_of(memory.text):
+            self._holders.setdefault(word, []).append(memory.id)
+
+    def relevance(self, query: str) -> dict[int, int]:
+        """For each memory that shares words with the query, the sum of their rarities."""
+        scores: dict[int, int] = {}
+        for word in words_of(query):
+            if holders := self._holders.get(word):
+                weight = rarity(len(holders), self._size)
+                for id in holders:
+                    scores[id] = scores.get(id, 0) + weight
+        return scores
