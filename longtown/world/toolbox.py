@@ -22,6 +22,9 @@ class Toolbox:
 
     def __init__(self, tools: Iterable[Tool]) -> None:
         self.tools: dict[str, Tool] = {}
+        self.add(tools)
+
+    def add(self, tools: Iterable[Tool]) -> None:
         for tool in tools:
             if self.tools.setdefault(tool.name, tool) is not tool:
                 raise BadInput(f"Two tools are named '{tool.name}'. Rename one of them.")
@@ -55,7 +58,7 @@ class Toolbox:
 
     def usable(self, turn: Turn[Any, Any], written: str) -> Tool:
         """The tool of that name, if this agent may use it right now; else a `Refusal`."""
-        added, banned = self.amendments(turn.world)
+        _, banned = self.amendments(turn.world)
         tool = self.tools.get(written) or self.named(turn.world, written)
         if tool.name in banned:
             raise Refusal(f"{tool.name} is banned by law.")

@@ -1,0 +1,1 @@
+"""The town: places, needs, money, crime and law."""
