@@ -1,0 +1,68 @@
+"""The effects that make sense in any world: rules, tools and resolutions."""
+
+from typing import Any
+
+from longtown.governance.effects import Plan, effect, required
+from longtown.governance.records import Ban, Motion
+from longtown.world.rules import BadRule, list_rules, rule_path, with_rule
+from longtown.world.text import one_line
+from longtown.world.toolbox import Toolbox
+from longtown.world.turn import Refusal
+from longtown.world.world import World
+
+
+@effect()
+def change_rule(world: World[Any, Any], motion: Motion) -> Plan:
+    """target=rule, value"""
+    try:
+        path = rule_path(world.rules, required(motion.target, "target"))
+        changed = with_rule(world.rules, path, required(motion.value, "value").casefold())
+    except BadRule as problem:
+        raise Refusal(str(problem)) from None
+    before, after = _value_of(world.rules, path), _value_of(changed, path)
+    if after == before:
+        raise Refusal(f"{path} is already {before}.")
+
+    def enact() -> list[Motion]:
+        world.change_rule(path, after)
+        return [Motion("change_rule", path, str(before))]
+
+    return Plan(f"change {path} from {before} to {after}", enact, path)
+
+
+@effect()
+def ban_tool(world: World[Any, Any], motion: Motion) -> Plan:
+    """target=tool"""
+    name = world.attached(Toolbox).named(world, required(motion.target, "target")).name
+    if world.state.get(Ban, name):
+        raise Refusal(f"{name} is already banned.")
+
+    def enact() -> list[Motion]:
+        world.state.add(Ban(name))
+        return [Motion("lift_ban", name)]
+
+    return Plan(f"ban the tool {name}", enact, name)
+
+
+@effect(proposable=False)
+def lift_ban(world: World[Any, Any], motion: Motion) -> Plan:
+    """target=tool"""
+    ban = world.state.get(Ban, motion.target)
+    if ban is None:
+        raise Refusal(f"{motion.target} is not banned.")
+
+    def enact() -> list[Motion]:
+        world.state.remove(ban)
+        return []
+
+    return Plan(f"allow the tool {ban.id} again", enact)
+
+
+@effect()
+def resolution(world: World[Any, Any], motion: Motion) -> Plan:
+    """text; you report on it later"""
+    return Plan(f'resolve "{one_line(required(motion.text, "text"), 200)}"', tuple)
+
+
+def _value_of(rules: Any, wanted: str) -> object:
+    return next(value for path, value, _ in list_rules(rules) if path == wanted)
