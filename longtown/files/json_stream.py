@@ -65,7 +65,6 @@ def _decode(decoder: json.JSONDecoder, window: _Window, where: str) -> dict[str,
     too_deep = f"{where}: a record may be nested {MAX_RECORD_NESTING} levels deep at most."
     while True:
         try:
-            record: dict[str, Any]
             record, end = decoder.raw_decode(window.text, window.at)
         except RecursionError:
             raise BadInput(too_deep) from None
@@ -87,4 +86,4 @@ def _decode(decoder: json.JSONDecoder, window: _Window, where: str) -> dict[str,
             if opened > MAX_RECORD_NESTING and is_nested_beyond(record, MAX_RECORD_NESTING):
                 raise BadInput(too_deep)
             window.move_to(end)
-            return record
+            return dict(record)

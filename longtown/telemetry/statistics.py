@@ -261,7 +261,7 @@ def correlation(x: Sample, y: Sample, *, by_rank: bool = False) -> Estimate:
     n = pairs.shape[1]
     if n < 2 or not np.ptp(pairs, axis=1).all():
         return Estimate(None, n)
-    r = float(np.corrcoef(ranks(pairs) if by_rank else pairs)[0, 1])
+    r = float(np.asarray(np.corrcoef(ranks(pairs) if by_rank else pairs))[0, 1])
     if n < 4 or abs(r) > 1 - 1e-12:
         return Estimate(r, n)
     margin = Z * math.sqrt((1 + r**2 / 2 if by_rank else 1) / (n - 3))

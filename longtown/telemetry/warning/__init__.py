@@ -1,0 +1,1 @@
+"""Early warning: forecasts of collapse, and honest measures of their skill."""

@@ -1,0 +1,122 @@
+"""The two forecasting questions, each turned into labelled cases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longtown.telemetry.statistics import Floats
+from longtown.telemetry.warning.features import feature_names, features_on
+from longtown.telemetry.warning.history import History
+
+Integers = NDArray[np.int64]
+Booleans = NDArray[np.bool_]
+
+FEWEST_PER_CLASS = 5
+FEWEST_FAMILIES = 3
+MANY_WORLDS = 60
+
+
+@dataclass(frozen=True)
+class Cases:
+    """A row for each world on each day of observation. `fell` is what is to be forecast."""
+
+    names: list[tuple[str, str]]
+    features: Floats
+    fell: Booleans
+    world: Integers
+    day: Integers
+    days_left: Integers
+    condition: Integers
+    family: Integers
+    condition_names: list[str]
+
+    @property
+    def worlds(self) -> int:
+        return len(np.unique(self.world))
+
+    @property
+    def are_few(self) -> bool:
+        return self.worlds < MANY_WORLDS
+
+    @property
+    def fallen_worlds(self) -> int:
+        return len(np.unique(self.world[self.fell]))
+
+    def only(self, kept: Booleans) -> "Cases":
+        columns = {name: x[kept] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
+        return Cases(names=self.names, condition_names=self.condition_names, **columns)
+
+    def shortfall(self) -> str | None:
+        """Why nothing can be fitted, and what would mend that; None if there are enough cases."""
+        standing = len(np.unique(self.world[~self.fell]))
+        needs = [
+            f"{FEWEST_PER_CLASS - have} more that {verb} (it has {have})"
+            for have, verb in ((self.fallen_worlds, "collapse"), (standing, "do not collapse"))
+            if have < FEWEST_PER_CLASS
+        ]
+        if needs:
+            return f"Too few worlds to fit. It needs at least {' and '.join(needs)}."
+        missing = FEWEST_FAMILIES - len(np.unique(self.family))
+        if missing > 0:
+            return f"Too few seeds to hold any out. It needs at least {missing} more."
+        return None
+
+
+def _standing_on(history: History, day: int) -> bool:
+    return history.collapse_day is None or history.collapse_day > day
+
+
+def _fate_known_by(history: History, day: int) -> bool:
+    return history.collapse_day is not None or (history.outcome_known and history.last_day >= day)
+
+
+def already_fallen(histories: Sequence[History], day: int) -> int:
+    return sum(not _standing_on(history, day) for history in histories)
+
+
+def fixed_day_cases(
+    histories: Sequence[History], signals: Sequence[str], day: int, horizon: int
+) -> Cases:
+    """From days up to `day` alone: will the world have collapsed by `horizon`?"""
+    return _cases(histories, signals, {day: horizon})
+
+
+def rolling_cases(histories: Sequence[History], signals: Sequence[str], within: int) -> Cases:
+    """On each day that a world still stands: will it collapse within so many days?
+
+    Days too near the end are left out for every world: only the fallen have a known fate there.
+    """
+    end = max((history.last_day for history in histories), default=0)
+    days = range(1, max(end - within, 1) + 1)
+    return _cases(histories, signals, {day: day + within for day in days})
+
+
+def _cases(histories: Sequence[History], signals: Sequence[str], ahead: dict[int, int]) -> Cases:
+    blocks, rows = [], []
+    for day, horizon in ahead.items():
+        open_worlds = {
+            index: history
+            for index, history in enumerate(histories)
+            if _standing_on(history, day) and _fate_known_by(history, horizon)
+        }
+        blocks.append(features_on(day, [h.days for h in open_worlds.values()], signals))
+        rows += [
+            (index, day, (h.collapse_day or day) - day, not _standing_on(h, horizon))
+            for index, h in open_worlds.items()
+        ]
+    world, days, days_left, fell = np.array(rows, dtype=np.int64).reshape(-1, 4).T
+    conditions, condition = np.unique([histories[i].condition for i in world], return_inverse=True)
+    _, family = np.unique([histories[i].family for i in world], return_inverse=True)
+    return Cases(
+        names=feature_names(signals),
+        features=np.concatenate(blocks),
+        fell=fell.astype(bool),
+        world=world,
+        day=days,
+        days_left=days_left,
+        condition=condition,
+        family=family,
+        condition_names=conditions.tolist(),
+    )

@@ -1,0 +1,160 @@
+"""Two classifiers, each fitted to many labellings of the same cases at once.
+
+A permutation test refits everything hundreds of times, and only batching makes that quick. Both
+classifiers are sums of one-feature terms, so a score splits exactly into reasons.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from statistics import NormalDist
+
+import numpy as np
+
+from longtown.telemetry.statistics import Floats
+from longtown.telemetry.warning.cases import Booleans, Cases, Integers
+
+RIDGE_PENALTY = 1.0
+BOOSTING_ROUNDS = 60
+LEARNING_RATE = 0.2
+_CUT_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Fitted terms, labellings × terms. With `cuts` a term is a step; without, a line."""
+
+    columns: Integers
+    weights: Floats
+    offset: Floats
+    cuts: Floats | None = None
+
+    def parts(self, standard: Floats) -> Floats:
+        """Each term's share of each score: labellings × terms × cases."""
+        values = standard.T[self.columns]
+        if self.cuts is not None:
+            values = (values > self.cuts[:, :, None]) - 0.5
+        return self.weights[:, :, None] * values
+
+    def scores(self, standard: Floats) -> Floats:
+        """Log odds above the training base rate: labellings × cases.
+
+        The base rate is left out because a fold's is low exactly when its held-out cases fell,
+        which would bias any ranking that pools folds.
+        """
+        scores: Floats = self.parts(standard).sum(axis=1) + self.offset[:, None]
+        return scores
+
+
+Classifier = Callable[[Floats, Booleans], Terms]
+
+
+def classifier_for(cases: Cases, kind: str = "logistic") -> Classifier:
+    if kind == "boosting":
+        return fit_boosting
+    return partial(fit_logistic, most_features=3 if cases.are_few else 12)
+
+
+def logistic(log_odds: Floats) -> Floats:
+    return 1 / (1 + np.exp(np.minimum(-log_odds, 700)))
+
+
+def base_log_odds(labels: Booleans) -> Floats:
+    fallen = labels.sum(axis=-1, keepdims=True)
+    log_odds: Floats = np.log((fallen + 0.5) / (labels.shape[-1] - fallen + 0.5))
+    return log_odds
+
+
+def fit_logistic(standard: Floats, labels: Booleans, most_features: int) -> Terms:
+    """Ridge logistic regression on the features that forward selection keeps."""
+    columns, kept = _select_forward(standard, labels, most_features)
+    weights = np.zeros(columns.shape)
+    offset = np.zeros(len(labels))
+    for count in np.unique(kept):
+        batch = kept == count
+        design = np.ones((int(batch.sum()), count + 1, len(standard)))
+        design[:, 1:] = standard.T[columns[batch, :count]]
+        solution = _newton(design, labels[batch])
+        offset[batch], weights[batch, :count] = solution[:, 0], solution[:, 1:]
+    return Terms(columns, weights, offset)
+
+
+def _select_forward(standard: Floats, labels: Booleans, most: int) -> tuple[Integers, Integers]:
+    """Each labelling's features in order of entry, and how many of them it keeps.
+
+    The first is always kept. Each next one is the best at explaining what is left, and enters if
+    its score passes the mark that one useless feature among all would be expected to pass.
+    """
+    x = standard - standard.mean(axis=0)
+    y = labels - labels.mean(axis=1, keepdims=True)
+    gram = x.T @ x
+    size = np.diag(gram)
+    entry_mark = NormalDist().inv_cdf(0.5 / max(2, int((size > 0).sum()))) ** 2
+    columns = np.zeros((len(y), most), dtype=np.int64)
+    kept = np.zeros(len(y), dtype=np.int64)
+    active = np.arange(len(y))
+    covariance, unexplained = y @ x, (y**2).sum(axis=1)
+    unused = np.tile(size, (len(y), 1))
+    entered = np.empty((len(y), 0, len(size)))
+    for step in range(most):
+        gain = np.where(unused > 0.02 * size, covariance**2 / np.maximum(unused, 1e-12), 0.0)
+        best = gain.argmax(axis=1)
+        best_gain = gain.max(axis=1)
+        mark = entry_mark * unexplained / max(len(x) - step - 1, 1) if step else 0.0
+        enters = np.flatnonzero(best_gain > mark + 1e-9)
+        if not len(enters):
+            break
+        active, best, entered = active[enters], best[enters], entered[enters]
+        covariance, unused = covariance[enters], unused[enters]
+        columns[active, step], kept[active] = best, step + 1
+        rows = np.arange(len(active))
+        length = np.sqrt(unused[rows, best])[:, None]
+        direction = (gram[best] - np.einsum("bk,bkp->bp", entered[rows, :, best], entered)) / length
+        covariance = covariance - direction * covariance[rows, best][:, None] / length
+        unused = unused - direction**2
+        unexplained = unexplained[enters] - best_gain[enters]
+        entered = np.concatenate([entered, direction[:, None]], axis=1)
+    return columns[:, : max(1, int(kept.max()))], kept
+
+
+def _newton(design: Floats, labels: Booleans) -> Floats:
+    """Penalised maximum likelihood for a design of labellings × terms × cases."""
+    base = base_log_odds(labels)
+    penalty = RIDGE_PENALTY * np.eye(design.shape[1])
+    weights = np.zeros(design.shape[:2])
+    for _ in range(50):
+        risk = logistic(base + (weights[:, None] @ design)[:, 0])
+        gradient = design @ (labels - risk)[:, :, None] - RIDGE_PENALTY * weights[:, :, None]
+        curvature = (design * (risk * (1 - risk))[:, None]) @ design.transpose(0, 2, 1) + penalty
+        step = np.linalg.solve(curvature, gradient)[:, :, 0]
+        longest = np.abs(step).max(axis=1, keepdims=True)
+        weights += step / np.maximum(longest, 1.0)  # a full step overshoots when a class is rare
+        if longest.max() < 0.02:  # convergence is quadratic: what remains is about 0.02 squared
+            break
+    return weights
+
+
+def fit_boosting(standard: Floats, labels: Booleans) -> Terms:
+    """Gradient boosting of one-split trees, each chosen to fit the residuals best."""
+    cuts = np.quantile(standard, _CUT_QUANTILES, axis=0).T
+    above = (standard[:, :, None] > cuts).reshape(len(standard), -1)
+    share = above.mean(axis=0)
+    steps = (above - share).astype(np.float32)
+    spread = np.maximum(len(standard) * share * (1 - share), 1.0)
+    log_odds = base_log_odds(labels) + np.zeros(labels.shape)
+    chosen = np.zeros((len(labels), BOOSTING_ROUNDS), dtype=np.int64)
+    weights = np.zeros(chosen.shape)
+    offset = np.zeros(len(labels))
+    for turn in range(BOOSTING_ROUNDS):
+        risk = logistic(log_odds)
+        residual, curvature = labels - risk, risk * (1 - risk)
+        best = ((residual.astype(np.float32) @ steps) ** 2 / spread).argmax(axis=1)
+        high = above.T[best]
+        upper, lower = (
+            LEARNING_RATE * (residual * side).sum(1) / ((curvature * side).sum(1) + RIDGE_PENALTY)
+            for side in (high, ~high)
+        )
+        log_odds += np.where(high, upper[:, None], lower[:, None])
+        chosen[:, turn], weights[:, turn] = best, upper - lower
+        offset += (upper + lower) / 2
+    return Terms(chosen // len(_CUT_QUANTILES), weights, offset, cuts.ravel()[chosen])

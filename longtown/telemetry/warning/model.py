@@ -1,0 +1,181 @@
+"""A fitted early-warning model. It is saved as JSON, so loading one runs no code."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from longtown.errors import BadInput
+from longtown.files.settings import Settings, validate
+from longtown.files.text import read_text
+from longtown.telemetry.warning.classifiers import Terms, logistic
+from longtown.telemetry.warning.features import Scaling, feature_names, features_on
+from longtown.telemetry.warning.history import Days
+from longtown.telemetry.warning.validation import Forecaster
+
+REASONS_SHOWN = 3
+
+
+class Term(Settings):
+    """Adds `weight` times a standardised feature to the score, or ± half of it about a `cut`."""
+
+    signal: str
+    summary: Literal["level", "mean", "slope", "variance", "autocorrelation"]
+    centre: float
+    scale: float = Field(gt=0)
+    weight: float
+    cut: float | None = None
+
+
+@dataclass(frozen=True)
+class Reason:
+    signal: str
+    summary: str
+    value: float
+    usual: float
+    log_odds: float
+
+    def __str__(self) -> str:
+        effect = "raises" if self.log_odds > 0 else "lowers"
+        return f"{self.signal} {self.summary} {self.value:.3g} (usual {self.usual:.3g}) {effect} it"
+
+
+@dataclass(frozen=True)
+class Forecast:
+    risk: float
+    alarm: bool
+    reasons: list[Reason]
+
+
+class Formula(Settings):
+    """risk = logistic(base + shrinkage × score), where score = offset + the terms."""
+
+    base: float
+    shrinkage: float
+    offset: float
+    alarm_score: float
+    terms: tuple[Term, ...]
+
+    @classmethod
+    def of(cls, fitted: Forecaster, names: Sequence[tuple[str, str]]) -> "Formula":
+        terms = fitted.terms
+        described = [
+            {
+                "signal": names[column][0],
+                "summary": names[column][1],
+                "centre": fitted.scaling.centre[column],
+                "scale": min(fitted.scaling.scale[column], 1e300),
+                "weight": terms.weights[0, index],
+                "cut": None if terms.cuts is None else terms.cuts[0, index],
+            }
+            for index, column in enumerate(terms.columns[0])
+            if terms.weights[0, index]
+        ]
+        return cls(
+            base=fitted.base,
+            shrinkage=fitted.shrinkage,
+            offset=float(terms.offset[0]),
+            alarm_score=fitted.alarm_score,
+            terms=tuple(map(Term.model_validate, described)),
+        )
+
+    @property
+    def signals(self) -> list[str]:
+        return sorted({term.signal for term in self.terms})
+
+    def forecast(self, days: Days, day: int) -> Forecast:
+        """The risk on `day`, from what was known by then."""
+        signals = self.signals
+        known = dict(zip(feature_names(signals), features_on(day, [days], signals)[0], strict=True))
+        values = np.array([[known[term.signal, term.summary] for term in self.terms]], dtype=float)
+        centre, scale, weights, cuts = (
+            np.array([[getattr(term, part) for term in self.terms]], dtype=float)
+            for part in ("centre", "scale", "weight", "cut")
+        )
+        columns = np.arange(len(self.terms))[None]
+        terms = Terms(columns, weights, np.zeros(1), None if np.isnan(cuts).all() else cuts)
+        parts = terms.parts(Scaling(centre, scale)(values))[0, :, 0]
+        shifts: dict[tuple[str, str, float, float], float] = defaultdict(float)
+        for term, value, part in zip(self.terms, values[0].tolist(), parts.tolist(), strict=True):
+            if not np.isnan(value):
+                shifts[term.signal, term.summary, value, term.centre] += self.shrinkage * part
+        strongest = sorted(shifts.items(), key=lambda item: -abs(item[1]))[:REASONS_SHOWN]
+        score = self.offset + parts.sum()
+        return Forecast(
+            risk=float(logistic(self.base + self.shrinkage * score)),
+            alarm=bool(score > self.alarm_score),
+            reasons=[Reason(*feature, shift) for feature, shift in strongest if shift],
+        )
+
+
+class RunKind(Settings):
+    """What sort of worlds these are. Empty where that is not known."""
+
+    scenarios: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    agents: tuple[int, ...] = ()
+
+    @property
+    def is_scripted(self) -> bool:
+        kinds = {model.partition("/")[0] for model in self.models}
+        return bool(kinds) and kinds <= {"scripted", "mock"}
+
+
+class WarningModel(Settings):
+    format: Literal["longtown-warning-1"] = "longtown-warning-1"
+    source: str
+    trained_on: RunKind
+    worlds: int
+    outcome: str
+    horizon: int
+    within: int
+    verdicts: dict[Literal["fixed_day", "rolling"], str]
+    by_day: dict[int, Formula]
+    rolling: Formula | None
+
+    def cautions(self, run: RunKind, signals: Sequence[str]) -> list[str]:
+        """Why this model's risks may not hold for a run of this kind, with these signals."""
+        trained = self.trained_on
+        cautions = []
+        if trained == RunKind():
+            cautions.append(f"The model was fitted on a table, {self.source}, of unknown worlds.")
+        elif trained.is_scripted and not run.is_scripted:
+            cautions.append(
+                "The model was fitted on scripted agents. It says nothing about other agents "
+                "until it has been tested on them."
+            )
+        for part, label in (("scenarios", "scenario"), ("models", "model"), ("agents", "size")):
+            seen = getattr(trained, part)
+            if seen and (new := [str(x) for x in getattr(run, part) if x not in seen]):
+                cautions.append(f"No training world had this run's {label}: {', '.join(new)}.")
+        formulas = [*self.by_day.values(), *filter(None, [self.rolling])]
+        if missing := sorted({s for formula in formulas for s in formula.signals} - {*signals}):
+            cautions.append(f"This run lacks {', '.join(missing)}; average values stand in.")
+        cautions += [
+            f"The {question.replace('_', '-')} forecast showed no skill when tested ({verdict})."
+            for question, verdict in self.verdicts.items()
+            if verdict != "skill"
+        ]
+        return cautions
+
+    def save(self, path: Path) -> None:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(self.model_dump_json(indent=1) + "\n", encoding="utf-8")
+        except OSError as error:
+            raise BadInput(f"Cannot write {path}: {error.strerror}. Choose another.") from None
+
+
+def load_model(path: str | Path) -> WarningModel:
+    try:
+        data = json.loads(read_text(path))
+    except (ValueError, RecursionError):
+        data = None
+    if not isinstance(data, dict) or "format" not in data:
+        raise BadInput(f"{path} is not an early-warning model. `longtown warn fit` saves one.")
+    return validate(WarningModel, data, str(path))

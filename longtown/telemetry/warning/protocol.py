@@ -1,0 +1,196 @@
+"""The early-warning protocol, from histories to a tested model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from longtown.errors import BadInput
+from longtown.files.settings import Settings
+from longtown.telemetry.statistics import ALPHA, Estimate
+from longtown.telemetry.warning.assessment import FEWEST_FOR_INTERVALS, Assessment, assess, trusted
+from longtown.telemetry.warning.baselines import BASELINE_SIGNALS
+from longtown.telemetry.warning.cases import (
+    MANY_WORLDS,
+    Cases,
+    already_fallen,
+    fixed_day_cases,
+    rolling_cases,
+)
+from longtown.telemetry.warning.classifiers import classifier_for
+from longtown.telemetry.warning.history import History, usual_horizon
+from longtown.telemetry.warning.measures import auroc, auroc_estimate
+from longtown.telemetry.warning.model import Formula, RunKind, WarningModel
+from longtown.telemetry.warning.skill import least_inflation
+from longtown.telemetry.warning.validation import fit_forecaster, held_out_scores
+
+MOST_DAYS_COMPARED = 30
+
+
+class Protocol(Settings):
+    day: int = Field(7, ge=1, le=36_500)
+    horizon: int | None = Field(None, ge=2, le=36_500)
+    within: int = Field(3, ge=1, le=36_500)
+    classifier: Literal["logistic", "boosting"] = "logistic"
+    false_alarms: float = Field(0.1, gt=0, lt=1)
+    permutations: int = Field(199, ge=19, le=9_999)
+    outcome: str | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """One question's worlds, and either its assessment or the reason that there is none."""
+
+    worlds: int
+    fallen: int
+    assessment: Assessment | None
+    shortfall: str | None
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class DaySkill:
+    day: int
+    auroc: Estimate
+    within_condition_auroc: Estimate
+
+
+@dataclass(frozen=True)
+class Findings:
+    protocol: Protocol
+    horizon: int
+    signals: list[str]
+    already_collapsed: int
+    stopped_early: int
+    fixed_day: Question
+    rolling: Question
+    skill_by_day: list[DaySkill]
+    model: WarningModel | None
+
+
+def run_protocol(
+    histories: Sequence[History],
+    signals: list[str],
+    protocol: Protocol,
+    source: str,
+    kind: RunKind,
+) -> Findings:
+    day, within = protocol.day, protocol.within
+    horizon = protocol.horizon or usual_horizon(histories)
+    anyone_stood = any(history.collapse_day is None for history in histories)
+    if day >= horizon and (protocol.horizon or anyone_stood):
+        raise BadInput(
+            f"{source}: from day {day} there is nothing to forecast, as the horizon is day "
+            f"{horizon}. Choose an earlier --day, or a later --horizon if the runs reach it."
+        )
+    fixed = fixed_day_cases(histories, signals, day, horizon)
+    rolling = rolling_cases(histories, signals, within)
+    questions: dict[Literal["fixed_day", "rolling"], Question] = {
+        "fixed_day": _ask(
+            fixed, fixed_day_cases(histories, BASELINE_SIGNALS, day, horizon), protocol
+        ),
+        "rolling": _ask(rolling, rolling_cases(histories, BASELINE_SIGNALS, within), protocol),
+    }
+    each_day = {
+        seen: cases
+        for seen in _days_compared(day, horizon)
+        if not (cases := fixed_day_cases(histories, signals, seen, horizon)).shortfall()
+    }
+    verdicts = {name: q.assessment.verdict for name, q in questions.items() if q.assessment}
+    model = None
+    if verdicts:
+        model = WarningModel(
+            source=source,
+            trained_on=kind,
+            worlds=len(histories),
+            outcome=protocol.outcome or "collapse",
+            horizon=horizon,
+            within=within,
+            verdicts=dict(verdicts),
+            by_day={
+                seen: _formula(cases, protocol)
+                for seen, cases in each_day.items()
+                if "fixed_day" in verdicts
+            },
+            rolling=_formula(rolling, protocol) if "rolling" in verdicts else None,
+        )
+    fallen_before = already_fallen(histories, day)
+    return Findings(
+        protocol=protocol,
+        horizon=horizon,
+        signals=signals,
+        already_collapsed=fallen_before,
+        stopped_early=len(histories) - fallen_before - fixed.worlds,
+        fixed_day=questions["fixed_day"],
+        rolling=questions["rolling"],
+        skill_by_day=[_day_skill(seen, cases, protocol) for seen, cases in each_day.items()],
+        model=model,
+    )
+
+
+def _days_compared(day: int, horizon: int) -> list[int]:
+    return sorted({day, *range(1, horizon, max(1, math.ceil(horizon / MOST_DAYS_COMPARED)))})
+
+
+def _formula(cases: Cases, protocol: Protocol) -> Formula:
+    classifier = classifier_for(cases, protocol.classifier)
+    fitted = fit_forecaster(
+        cases.features, cases.fell, cases.family, classifier, protocol.false_alarms
+    )
+    return Formula.of(fitted, cases.names)
+
+
+def _day_skill(day: int, cases: Cases, protocol: Protocol) -> DaySkill:
+    classifier = classifier_for(cases, protocol.classifier)
+    scores = held_out_scores(cases.features, cases.fell[None], cases.family, classifier)[0]
+    areas = (
+        auroc_estimate(float(auroc(scores, cases.fell, by)), cases, by, least_inflation(cases))
+        for by in (np.zeros_like(cases.condition), cases.condition)
+    )
+    return DaySkill(day, *map(trusted, areas))
+
+
+def _ask(cases: Cases, obvious: Cases, protocol: Protocol) -> Question:
+    if shortfall := cases.shortfall():
+        return Question(cases.worlds, cases.fallen_worlds, None, shortfall, [])
+    if protocol.classifier == "boosting" and cases.are_few and len(dict(cases.names)) > 3:
+        raise BadInput(
+            f"Below {MANY_WORLDS} worlds (there are {cases.worlds}), boosting may use three "
+            "signals at most. Name them with --signal."
+        )
+    classifier = classifier_for(cases, protocol.classifier)
+    assessment = assess(cases, obvious, classifier, protocol.permutations, protocol.false_alarms)
+    return Question(cases.worlds, cases.fallen_worlds, assessment, None, _notes(cases, assessment))
+
+
+def _notes(cases: Cases, assessment: Assessment) -> list[str]:
+    notes = []
+    if cases.are_few and len(dict(cases.names)) > 3:
+        notes.append(
+            f"With fewer than {MANY_WORLDS} worlds, each training fold keeps three signals at "
+            "most. Naming them beforehand with --signal gives a stronger test."
+        )
+    if cases.worlds < FEWEST_FOR_INTERVALS:
+        notes.append(
+            f"Intervals are withheld: below {FEWEST_FOR_INTERVALS} worlds they miss the truth too "
+            "often in simulation."
+        )
+    families = int(cases.family.max()) + 1
+    if assessment.within_condition_p_value is None:
+        notes.append(
+            "No condition has both fates, so a forecast cannot be told from knowing the condition."
+        )
+    elif len(cases.condition_names) > 1 and 1 / math.factorial(families) > ALPHA:
+        notes.append(f"With {families} seeds the test within condition cannot pass. Add seeds.")
+    area = assessment.scorecard.auroc.value or 0.0
+    as_good = [
+        name
+        for name, card in assessment.baselines.items()
+        if card and (card.auroc.value or 0.0) >= area
+    ]
+    if as_good and assessment.verdict != "no evidence":
+        notes.append(f"These baselines rank as well or better: {', '.join(as_good)}.")
+    return notes
