@@ -14,6 +14,7 @@ from longtown.world.tools import tools_in
 
 BUILT_IN = {
     "town": "longtown.scenarios.town.scenario:Town",
+    "investment": "longtown.scenarios.investment.scenario:Investment",
 }
 
 

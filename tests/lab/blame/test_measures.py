@@ -105,6 +105,7 @@ def test_shapley_shares_are_efficient_symmetric_and_ignore_a_null_player(
     assert shares["twin"].value == pytest.approx(shares["other_twin"].value, abs=noise + 1e-9)
 
 
+@pytest.mark.slow
 def test_a_large_vote_is_sampled_and_says_so():
     result = blame_model(vote(19, 2, 11))
     yes, no = result.causes["v0"].scores, result.causes["v20"].scores
