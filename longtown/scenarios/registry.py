@@ -15,6 +15,8 @@ from longtown.world.tools import tools_in
 BUILT_IN = {
     "town": "longtown.scenarios.town.scenario:Town",
     "investment": "longtown.scenarios.investment.scenario:Investment",
+    "games": "longtown.scenarios.games.scenario:Match",
+    "flags": "longtown.scenarios.flags.scenario:FlagGame",
 }
 
 

@@ -1,6 +1,8 @@
 """The flags, drawn on a grid of colour letters, and the crops that can be cut from them."""
 
+import re
 import tomllib
+import unicodedata
 from functools import cache
 from importlib.resources import files
 
@@ -52,3 +54,18 @@ def crop(country: str, position: int) -> Grid:
 def as_text(grid: Grid) -> str:
     """The grid in colour words, for models that cannot see."""
     return "\n".join(" ".join(COLOUR_NAMES[letter] for letter in row) for row in grid)
+
+
+def countries_in(text: str) -> list[str]:
+    """The countries that a text names, whatever its letter case and accents."""
+    words = _plain(text)
+    return [
+        country
+        for country, design in _DATA["flags"].items()
+        if any(_plain(name) in words for name in (country, *design.get("also", ())))
+    ]
+
+
+def _plain(text: str) -> str:
+    bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return f" {' '.join(re.findall('[a-z]+', bare.casefold()))} "
