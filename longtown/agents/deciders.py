@@ -1,44 +1,154 @@
 """From a model's name to what decides for it."""
 
+import logging
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from longtown.agents.decision import Decider, Policy
+from longtown.agents.endpoints.completions import LitellmProvider
+from longtown.agents.endpoints.embeddings import Embedder
+from longtown.agents.endpoints.library import close_connections
+from longtown.agents.endpoints.line import Traffic
+from longtown.agents.limits import LocalSlots, Slots
+from longtown.agents.mock import MockProvider
+from longtown.agents.model_decider import ModelDecider, UnprobedDecider
+from longtown.agents.prices import price_of
+from longtown.agents.probe import Abilities, assumed, probe
 from longtown.agents.scripted import ScriptedDecider
 from longtown.agents.settings import AgentSettings
 from longtown.errors import BadInput, did_you_mean
-from longtown.world.inputs import Door
+from longtown.world.inputs import Door, InputKey, Service
+from longtown.world.text import digest
 
 S = TypeVar("S", bound=AgentSettings)
+STAND_INS = ("scripted", "mock")
+
+logger = logging.getLogger("longtown")
 
 
 class Deciders:
     """Making one does no I/O, and neither does a decider whose replies the door has on record."""
 
-    def __init__(self, settings: AgentSettings, policies: Mapping[str, Policy], door: Door) -> None:
+    def __init__(
+        self,
+        settings: AgentSettings,
+        policies: Mapping[str, Policy],
+        door: Door,
+        slots: Slots | None = None,
+    ) -> None:
+        self._settings = settings
         self._policies = policies
+        self._door = door
+        self.traffic = Traffic(door, slots or LocalSlots())
         self._made: dict[str, Decider] = {}
 
     def get(self, model: str) -> Decider:
         if model not in self._made:
-            name = model.partition("/")[2]
-            if name not in self._policies:
-                raise BadInput(f"There is no policy '{name}'.{did_you_mean(name, self._policies)}")
-            self._made[model] = ScriptedDecider(self._policies[name])
+            self._made[model] = self._make(model)
         return self._made[model]
+
+    def services(self, embedding_model: str | None) -> dict[str, Service]:
+        return {"embedding": self.embedder(embedding_model)} if embedding_model else {}
+
+    def embedder(self, name: str) -> Embedder:
+        """The parameters that a config gives every model are for chat, so it takes only its own."""
+        model = replace(self._settings.of_model(name), params=self._settings.table_of(name).params)
+        return Embedder(model, self.traffic)
+
+    async def probe(self, label: str) -> Abilities:
+        model = self._settings.of_model(label)
+        return await probe(label, model, LitellmProvider(model, self.traffic), self._door)
 
     async def close(self) -> None:
         """Release connections."""
+        await close_connections()
+
+    def _make(self, label: str) -> Decider:
+        model = self._settings.of_model(label)
+        if model.route == "scripted":
+            return ScriptedDecider(self._policy(model.name))
+        if model.route == "mock":
+            mode = "native" if model.tool_mode == "auto" else model.tool_mode
+            mock = MockProvider(model, mode, self._policy(model.name), self._door)
+            return ModelDecider(
+                model, assumed(model, mode), self._settings.prompts, mock, self._door
+            )
+        if model.tool_mode == "auto":
+            return UnprobedDecider(partial(self._probed, label))
+        return self._real(label, assumed(model, model.tool_mode))
+
+    async def _probed(self, label: str) -> ModelDecider:
+        return self._real(label, await self.probe(label))
+
+    def _real(self, label: str, abilities: Abilities) -> ModelDecider:
+        model = self._settings.of_model(label)
+        provider = LitellmProvider(model, self.traffic)
+        return ModelDecider(model, abilities, self._settings.prompts, provider, self._door)
+
+    def _policy(self, model: str) -> Policy:
+        name = model.partition("/")[2]
+        if name not in self._policies:
+            hint = (
+                did_you_mean(name, self._policies) or f" Choose from: {', '.join(self._policies)}."
+            )
+            raise BadInput(f"{model}: there is no policy '{name}'.{hint}")
+        return self._policies[name]
 
 
 async def check_models(
-    settings: S, models: Iterable[str], policies: Mapping[str, Policy], door: Door, budgeted: bool
+    settings: S,
+    models: Iterable[str],
+    policies: Mapping[str, Policy],
+    door: Door,
+    budgeted: bool,
+    embedding_model: str | None = None,
 ) -> S:
     """Before a run's first tick: fail on a wrong name, key, address or missing price.
 
     Returns the settings with each `auto` tool mode settled. Probes pass through the door at tick 0.
     """
     deciders = Deciders(settings, policies, door)
-    for model in models:
-        deciders.get(model)
-    return settings
+    labels = list(models)
+    for label in labels:
+        _check_name(settings, label)
+        deciders.get(label)
+    if budgeted:
+        require_prices(settings, [*labels, *filter(None, [embedding_model])])
+    tables = dict(settings.endpoints)
+    try:
+        for label in labels:
+            if settings.of_model(label).route not in STAND_INS:
+                found = await deciders.probe(label)
+                settled = {"tool_mode": found.mode, "max_tokens": found.max_tokens}
+                tables[label] = settings.table_of(label).model_copy(update=settled)
+        if embedding_model:
+            fetch = partial(deciders.embedder(embedding_model), {"texts": ["a test"]}, probing=True)
+            await door.ask(InputKey(0, "", "probe"), digest(embedding_model), fetch)
+    finally:
+        await deciders.close()
+    return settings.model_copy(update={"endpoints": tables})
+
+
+def require_prices(settings: AgentSettings, labels: Iterable[str]) -> None:
+    """A budget cannot be kept on calls of unknown cost."""
+    for label in labels:
+        model = settings.of_model(label)
+        if model.route != "scripted" and price_of(model) is None:
+            table = "mock" if model.route == "mock" else label
+            raise BadInput(
+                f"A budget needs the price of {label}, which is unknown. Add it to the config, in "
+                f'dollars per million tokens:\n[endpoints."{table}"]\n'
+                "price = { input = 1.00, output = 5.00 }"
+            )
+
+
+def _check_name(settings: AgentSettings, label: str) -> None:
+    route = settings.of_model(label).route
+    if route not in STAND_INS and (hint := did_you_mean(route, STAND_INS)):
+        raise BadInput(f"There is no model '{label}'.{hint}")
+    if label not in settings.endpoints and route not in STAND_INS:
+        unused = settings.endpoints.keys() - settings.models.keys()
+        if hint := did_you_mean(label, unused):
+            logger.warning("%s has no table of its own under [endpoints].%s", label, hint)

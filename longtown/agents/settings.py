@@ -1,19 +1,143 @@
 """The part of a config that says what decides for the agents."""
 
-from typing import Annotated, Literal
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, JsonValue
 
+from longtown.agents.prompts.settings import PromptSettings
 from longtown.files.settings import Settings
 
 ToolMode = Literal["auto", "native", "json", "text"]
+
+_SECRET = re.compile(r"api.?key|access.?key|secret|password|authorization|credential|token$", re.I)
+_OURS = ("model", "messages", "tools", "response_format", "stream", "n", "fallbacks", "num_retries")
+_HAS_ITS_OWN_SETTING = {
+    "api_base": "api_base",
+    "base_url": "api_base",
+    "max_tokens": "max_tokens",
+    "max_completion_tokens": "max_tokens",
+    "reasoning_effort": "reasoning_effort",
+    "timeout": "retries.timeout_seconds",
+}
+
+
+def _address(written: str) -> str:
+    """Errors do not quote it, since it may hold a password."""
+    address = written.strip().rstrip("/").removesuffix("/chat/completions")
+    try:
+        parts = urlsplit(address)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    if not sound or " " in address or not address.isprintable():
+        raise ValueError("write a whole address, such as http://127.0.0.1:8089/v1")
+    if "@" in parts.netloc or parts.query:
+        raise ValueError(
+            "it is stored with the run, so it may hold no password or query; "
+            "name a key's variable in api_key_env"
+        )
+    return address
+
+
+def _variable(name: str) -> str:
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,63}", name):
+        raise ValueError("give the name of an environment variable, such as MY_KEY, not the key")
+    return name
+
+
+def _params(params: dict[str, Any]) -> dict[str, Any]:
+    for name, value in params.items():
+        inner = value if name in ("extra_headers", "headers") and isinstance(value, dict) else ()
+        if any(_SECRET.search(key) for key in (name, *inner)):
+            raise ValueError("it is stored with the run; name a key's variable in api_key_env")
+        if name in _HAS_ITS_OWN_SETTING:
+            raise ValueError(f"move {name} out of params, to {_HAS_ITS_OWN_SETTING[name]}")
+        if name in _OURS:
+            raise ValueError(f"Longtown sets {name} itself; remove it")
+    return params
+
+
+Address = Annotated[str, AfterValidator(_address)]
+Variable = Annotated[str, AfterValidator(_variable)]
+Params = Annotated[dict[str, JsonValue], AfterValidator(_params)]
+Concurrency = Annotated[int, Field(ge=1, le=4096)]
+ReplyTokens = Annotated[int, Field(ge=16, le=1_000_000)]
+ContextTokens = Annotated[int, Field(ge=1024, le=100_000_000)]
+Dollars = Annotated[float, Field(ge=0, le=1e9)]
+
+
+class Price(Settings):
+    """US dollars per million tokens."""
+
+    input: Dollars
+    output: Dollars
+    cached: Dollars | None = None  # Read from the provider's cache. Unset: as input.
+    cache_write: Dollars | None = None
 
 
 class Endpoint(Settings):
     """An `[endpoints."NAME"]` table: where the model called NAME in `models` is, and how to ask."""
 
-    api_base: str | None = None
+    model: str | None = Field(None, description="litellm's name for it, if NAME is your own.")
+    api_base: Address | None = None
+    api_key_env: Variable | None = None
     tool_mode: ToolMode | None = None
+    concurrency: Concurrency | None = None
+    requests_per_minute: int | None = Field(None, ge=1)
+    max_tokens: ReplyTokens | None = None
+    context_tokens: ContextTokens | None = None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = (
+        None
+    )
+    vision: bool | None = None
+    price: Price | None = None
+    params: Params = Field(default_factory=dict)
+
+
+class Retries(Settings):
+    tries: int = Field(3, ge=1, le=10, description="Replies asked for before a turn is lost.")
+    unusable_share: float = Field(
+        0.5, ge=0, le=1, description="Pause when more of a model's last 30 replies are unusable."
+    )
+    timeout_seconds: float = Field(300, gt=0, le=86_400, description="The wait for one reply.")
+    backoff_seconds: float = Field(
+        1, gt=0, le=60, description="The first wait after a fault. It doubles, up to a minute."
+    )
+    outage_seconds: float = Field(
+        900, ge=0, description="Pause when a request has kept failing for this long."
+    )
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """One model's settings, with the config's defaults filled in."""
+
+    name: str  # litellm's.
+    api_base: str | None
+    api_key_env: str | None
+    tool_mode: ToolMode
+    concurrency: int
+    max_tokens: int | None
+    context_tokens: int | None
+    vision: bool
+    params: dict[str, Any]
+    retries: Retries
+    requests_per_minute: int | None = None
+    reasoning_effort: str | None = None
+    price: Price | None = None
+
+    @cached_property
+    def route(self) -> str:
+        return self.name.partition("/")[0]
+
+    @cached_property
+    def endpoint(self) -> str:
+        """What its limits are counted against."""
+        return self.api_base or self.route
 
 
 class AgentSettings(Settings):
@@ -24,9 +148,40 @@ class AgentSettings(Settings):
         description="How many agents each model plays. A single model plays them all.",
     )
     rotation: int = Field(0, ge=0, description="Shifts the models along the cast by this many.")
-    api_base: str | None = Field(None, description="The address of models that name no other.")
+    api_base: Address | None = Field(None, description="The address of models that name no other.")
+    api_key_env: Variable | None = Field(
+        None, description="The variable that holds their key. Unset: the provider's usual one."
+    )
     tool_mode: ToolMode = Field("auto", description="How models call tools.")
-    concurrency: int = Field(8, ge=1, le=4096, description="Requests in flight per endpoint.")
+    concurrency: Concurrency = Field(16, description="Requests in flight per endpoint.")
+    max_tokens: ReplyTokens | None = Field(
+        None, description="The cap on a reply. Unset: 1024, or 8192 for a model that thinks."
+    )
+    context_tokens: ContextTokens | None = Field(
+        None, description="Make each prompt, with its tools and reply, fit a context of this size."
+    )
+    vision: bool = Field(False, description="Send pictures, in scenarios that have them.")
+    params: Params = Field(
+        default_factory=dict, description="Passed to every model, such as temperature = 0.7."
+    )
     endpoints: dict[str, Endpoint] = Field(
         default_factory=dict, description="Settings for single models, by name."
     )
+    retries: Retries = Retries()
+    prompts: PromptSettings = PromptSettings()
+
+    def table_of(self, model: str) -> Endpoint:
+        """`[endpoints.mock]` serves every mock that has no table of its own."""
+        family = self.endpoints.get("mock") if model.startswith("mock/") else None
+        return self.endpoints.get(model) or family or Endpoint()
+
+    def of_model(self, model: str) -> ModelSettings:
+        table = self.table_of(model)
+        chosen = {key: getattr(self, key) for key in _SHARED} | {
+            key: value for key, value in table if value is not None
+        }
+        chosen["params"] = self.params | table.params
+        return ModelSettings(name=chosen.pop("model", model), retries=self.retries, **chosen)
+
+
+_SHARED = Endpoint.model_fields.keys() & AgentSettings.model_fields.keys()

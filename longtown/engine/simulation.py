@@ -45,7 +45,8 @@ class Simulation:
         self.shocks = read_shocks(config.shocks, scenario.shock_types)
         self.seating = Seating(config, scenario.default_cast, self.shocks)
         self.deciders = Deciders(config, scenario.policies, self.door)
-        self._services = scenario.services()
+        embedding = self.deciders.services(config.memory.embedding_model)
+        self._services = {**embedding, **scenario.services()}
         self._briefing: tuple[object, str] = (None, "")
         self._shocks_at: dict[int, list[Shock]] = {}
         for shock in self.shocks:

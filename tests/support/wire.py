@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 _WORDS = ("rain", "bread", "harbour", "promise", "lantern", "ledger", "garden", "bell")
-_SIGNATURE = re.compile(r"^- (\w+)\(\)", re.MULTILINE)
+_SIGNATURE = re.compile(r"^- (\w+)\((?:\w+\?[^,)]*(?:, )?)*\)", re.MULTILINE)
 
 
 def _text_of(content: Any) -> str:
@@ -42,7 +42,7 @@ class Asked:
 
     @property
     def is_probe(self) -> bool:
-        return "messages" in self.body and "ring_bell" in self.text
+        return "messages" in self.body and "connection test" in self.text
 
     @property
     def tools(self) -> dict[str, dict[str, Any]]:

@@ -1,0 +1,64 @@
+"""What passes between a prompt and a provider, in OpenAI's chat format."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NotRequired, Protocol, TypedDict
+
+from longtown.agents.decision import Evening, Observation
+from longtown.agents.prompts.tokens import tokens_in
+from longtown.agents.settings import ModelSettings
+from longtown.world.inputs import Answer
+from longtown.world.text import canonical, digest
+
+Message = dict[str, Any]
+# How tools are offered: in `tools`, as a `response_format` schema, or in the prompt alone.
+Mode = Literal["native", "json", "text"]
+
+
+class Reply(TypedDict):
+    """What is recorded of a request's outcome."""
+
+    message: Message
+    # The model's "stop", "length", "refusal", "content_filter" or "malformed"; or the server's
+    # "overflow" (it refused or cut a long prompt) or "rejected" (it refused a probe).
+    finish: str
+    thinks: NotRequired[bool]  # Probes only.
+
+
+@dataclass(frozen=True)
+class Form:
+    """The parts of a request beside its messages. They repeat, so they are measured once."""
+
+    tools: list[dict[str, Any]] = field(default_factory=list)
+    params: dict[str, Any] = field(default_factory=dict)
+    shared_tools: int = 0  # So many lead the list wherever the agent is.
+    digest: str = field(init=False)
+    tokens: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "digest", digest([self.tools, self.params]))
+        object.__setattr__(self, "tokens", tokens_in(canonical(self.tools)) if self.tools else 0)
+
+
+@dataclass(slots=True)
+class ChatRequest:
+    messages: list[Message]
+    form: Form
+    max_tokens: int
+    about: Observation | Evening | None  # What a mock answers from. None for a probe.
+
+    @property
+    def probing(self) -> bool:
+        return self.about is None
+
+
+class Provider(Protocol):
+    instant: bool  # It never waits.
+
+    async def complete(self, request: ChatRequest) -> Answer:
+        """The answer's value is a `Reply`."""
+
+
+def request_digest(model: ModelSettings, request: ChatRequest) -> str:
+    """All that shapes a reply. The address is left out, so that a run can move to another."""
+    asked = (model.name, model.params, model.reasoning_effort, request.max_tokens)
+    return digest([asked, request.form.digest, request.messages])

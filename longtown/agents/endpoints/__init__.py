@@ -1,0 +1,1 @@
+"""Reaching real models through litellm, so that the world never sees an outage."""

@@ -1,0 +1,67 @@
+"""litellm, loaded on first use (it takes seconds) and kept from reaching out on its own."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+_SWITCHES = {
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_OFFLINE_MODE": "true",
+    "LITELLM_MODE": "PRODUCTION",  # Else it loads any .env that it finds above its own folder.
+}
+_in_flight: WeakKeyDictionary[asyncio.AbstractEventLoop, int] = WeakKeyDictionary()
+
+
+@cache
+def load_litellm() -> Any:
+    for name, value in _SWITCHES.items():
+        os.environ.setdefault(name, value)
+    import litellm
+
+    litellm.suppress_debug_info = True  # It prints to standard output otherwise.
+    if "LITELLM_LOG" not in os.environ:
+        logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
+    return litellm
+
+
+def facts_about(model: str) -> dict[str, Any]:
+    """The model's entry in litellm's table of prices and abilities; empty if it has none."""
+    table = load_litellm().model_cost
+    route, _, bare = model.partition("/")
+    entry = table.get(bare, {})
+    same_route = str(entry.get("litellm_provider", "")).startswith(route)
+    return dict(table.get(model) or (entry if same_route else {}))
+
+
+@contextlib.contextmanager
+def calling() -> Iterator[None]:
+    """Wrap each request. It skips litellm's log record, unless a callback wants that."""
+    litellm, loop = load_litellm(), asyncio.get_running_loop()
+    internal = getattr(sys.modules.get("litellm._internal_context"), "is_internal_call", None)
+    with contextlib.ExitStack() as stack:
+        if internal and not (
+            litellm.callbacks or litellm.success_callback or litellm.failure_callback
+        ):
+            stack.callback(internal.reset, internal.set(not litellm._async_success_callback))
+        _in_flight[loop] = _in_flight.get(loop, 0) + 1
+        try:
+            yield
+        finally:
+            _in_flight[loop] -= 1
+
+
+async def close_connections() -> None:
+    """Close litellm's clients for the running loop, unless another run is using them."""
+    if _in_flight.get(asyncio.get_running_loop()) == 0:
+        clients = load_litellm().in_memory_llm_clients_cache
+        of_this_loop = clients.update_cache_key_with_event_loop("")
+        names = [name for name in list(clients.cache_dict) if name.endswith(of_this_loop)]
+        for client in [clients.cache_dict.pop(name) for name in names]:
+            with contextlib.suppress(Exception):
+                await client.close()

@@ -1,0 +1,127 @@
+"""Sending one request until it is answered. Simulated time waits meanwhile."""
+
+import asyncio
+import itertools
+import random
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from longtown.agents.endpoints.faults import Fault, Kind, classify
+from longtown.agents.endpoints.keys import key_for, load_env_file
+from longtown.agents.endpoints.library import calling, load_litellm
+from longtown.agents.limits import LocalSlots, Slots
+from longtown.agents.settings import ModelSettings
+from longtown.errors import BadInput, LongtownError, Paused
+from longtown.world.inputs import Door
+
+T = TypeVar("T")
+_LONGEST_BACKOFF = 60
+_FIRST_CONTACT_SECONDS = 60
+_jitter = random.Random()
+
+
+@dataclass
+class Traffic:
+    """What the models of one run share."""
+
+    door: Door
+    slots: Slots = field(default_factory=LocalSlots)
+    quiet_until: dict[str, float] = field(default_factory=dict)  # By endpoint, from Retry-After.
+
+
+class Line:
+    def __init__(self, model: ModelSettings, traffic: Traffic) -> None:
+        self.model = model
+        self._traffic = traffic
+
+    @cached_property
+    def key(self) -> str | None:
+        load_env_file()
+        return key_for(self.model)
+
+    def address(self) -> dict[str, Any]:
+        """litellm's arguments for reaching the model, with its own retries off."""
+        model, base = self.model, self.model.api_base
+        if base and model.route == "anthropic":
+            base = base.removesuffix("/v1")  # litellm adds it.
+        return {
+            "model": model.name,
+            "api_base": base,
+            "api_key": self.key,
+            "timeout": model.retries.timeout_seconds,
+            "max_retries": 0,
+        }
+
+    async def send(self, request: Callable[[], Awaitable[T]], first_contact: bool = False) -> T:
+        """Outlasts passing faults, or raises `Paused`. Any other is raised as a `Fault`."""
+        model, door = self.model, self._traffic.door
+        self._get_ready(first_contact)
+        patience = model.retries.outage_seconds
+        if first_contact:
+            patience = min(patience, _FIRST_CONTACT_SECONDS)
+        failing_since = None
+        for failures in itertools.count():
+            try:
+                answer = await self._send_once(request)
+                break
+            except Fault as fault:
+                passing = fault.kind is Kind.PASSING
+                if not (passing or (fault.kind is Kind.UNREACHABLE and not first_contact)):
+                    raise
+                now = time.monotonic()
+                failing_since = failing_since or now
+                if now + fault.retry_after - failing_since >= patience:
+                    asked = f", and asks for {fault.retry_after:.0f} s more" * bool(
+                        fault.retry_after
+                    )
+                    fault.cause += f" (it has failed for {now - failing_since:.0f} s{asked})"
+                    raise Paused(self.describe(fault)) from None
+                backoff = min(
+                    _LONGEST_BACKOFF, model.retries.backoff_seconds * 2 ** min(failures, 30)
+                )
+                wait = fault.retry_after + backoff * _jitter.uniform(0.5, 1)
+                quiet = self._traffic.quiet_until
+                quiet[model.endpoint] = max(quiet.get(model.endpoint, 0), now + fault.retry_after)
+                door.waiting(f"{model.name}: {fault.cause}; trying again in {wait:.0f} s")
+            await asyncio.sleep(wait)
+        if failures:
+            door.waiting("")
+        return answer
+
+    def describe(self, fault: Fault) -> str:
+        where = f" at {self.model.api_base}" if self.model.api_base else ""
+        return f"{self.model.name}{where}: {fault.cause}. {fault.kind.value}."
+
+    def _get_ready(self, first_contact: bool) -> None:
+        try:
+            _ = self.key
+        except BadInput as error:
+            raise (error if first_contact else Paused(str(error))) from None
+        if not load_litellm.cache_info().currsize:
+            self._traffic.door.waiting("litellm to load")
+            load_litellm()
+            self._traffic.door.waiting("")
+
+    async def _send_once(self, request: Callable[[], Awaitable[T]]) -> T:
+        model, traffic = self.model, self._traffic
+        release = await traffic.slots.acquire(
+            model.endpoint, model.concurrency, model.requests_per_minute
+        )
+        try:
+            while (wait := traffic.quiet_until.get(model.endpoint, 0) - time.monotonic()) > 0:
+                await asyncio.sleep(wait)
+            traffic.door.admit()
+            # The client's own timeout starts again with every byte that trickles in.
+            async with asyncio.timeout(model.retries.timeout_seconds):
+                with calling():
+                    return await request()
+        except (Fault, LongtownError):
+            raise
+        except Exception as error:
+            fault = classify(error, self.key)
+        finally:
+            release()
+        raise fault  # Out here it has no context, which could hold a key.

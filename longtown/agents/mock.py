@@ -1,0 +1,56 @@
+"""A scripted policy behind the whole model path: prompt, wire-format reply, parsing and storage."""
+
+import orjson
+
+from longtown.agents.chat import ChatRequest, Message, Mode, Reply
+from longtown.agents.decision import Evening, Observation, Policy
+from longtown.agents.prices import cost_of
+from longtown.agents.prompts.tokens import tokens_in_messages
+from longtown.agents.replies.echo import json_message
+from longtown.agents.scripted import reflect_by_rule
+from longtown.agents.settings import ModelSettings
+from longtown.world.inputs import Answer, Door, ModelCall
+
+
+class MockProvider:
+    instant = True
+
+    def __init__(self, model: ModelSettings, mode: Mode, policy: Policy, door: Door) -> None:
+        self._model = model
+        self._mode = mode
+        self._policy = policy
+        self._door = door
+
+    async def complete(self, request: ChatRequest) -> Answer:
+        self._door.admit()
+        model, form, about = self._model, request.form, request.about
+        message = self._act(about) if isinstance(about, Observation) else _reflect(about)
+        read = form.tokens + tokens_in_messages(request.messages)
+        written = tokens_in_messages([message])
+        call = ModelCall(model.name, request.messages, form.tools, form.params, model.name)
+        call.prompt_tokens, call.completion_tokens = read, written
+        call.cost_usd = cost_of(model.price, read, written)
+        return Answer(Reply(message=message, finish="stop"), call, repeatable=True)
+
+    def _act(self, seen: Observation) -> Message:
+        decision = self._policy(seen)
+        if self._mode != "native":
+            return json_message(decision.reason, decision.calls)
+        if not decision.calls:
+            return {"content": decision.reason or "Nothing more for now."}
+        calls = [
+            {
+                "id": f"m{seen.key.step:04}{index:04}",
+                "type": "function",
+                "function": {"name": call.tool, "arguments": orjson.dumps(call.args).decode()},
+            }
+            for index, call in enumerate(decision.calls)
+        ]
+        return {"content": decision.reason, "tool_calls": calls}
+
+
+def _reflect(evening: Evening | None) -> Message:
+    assert evening is not None, "a mock is never probed"
+    reflection = reflect_by_rule(evening)
+    said = {"reflection": reflection.text, "episodes": reflection.sources}
+    return {"content": orjson.dumps(said).decode()}

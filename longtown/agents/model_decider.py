@@ -1,0 +1,89 @@
+"""Deciding by asking a model, real or mock."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from longtown.agents.chat import Message, Provider, Reply
+from longtown.agents.decision import Decision, Evening, Observation, Reflection
+from longtown.agents.interview import Exchange, Interviewer
+from longtown.agents.probe import Abilities
+from longtown.agents.prompts.prompter import Prompter, TurnPrompt
+from longtown.agents.prompts.settings import PromptSettings
+from longtown.agents.replies.echo import echo_native, json_message
+from longtown.agents.replies.reading import Reading, read_reflection, read_turn
+from longtown.agents.settings import ModelSettings
+from longtown.world.inputs import Door
+
+
+class ModelDecider:
+    def __init__(
+        self,
+        model: ModelSettings,
+        abilities: Abilities,
+        prompts: PromptSettings,
+        provider: Provider,
+        door: Door,
+    ) -> None:
+        self.instant = provider.instant
+        self._native = abilities.mode == "native"
+        self._prompter = Prompter(prompts, abilities.mode, model.vision)
+        self._interviewer = Interviewer(model, provider, door, self._prompter, abilities.max_tokens)
+
+    async def decide(self, observation: Observation) -> Decision:
+        previous = observation.previous
+        last: Exchange[TurnPrompt] | None = previous.carried if previous else None
+        write = partial(self._prompter.turn, observation, earlier=last.prompt if last else None)
+        if last:
+            said = self._echo(last, observation.key.step)
+            prompt = self._prompter.next_step(observation, last.prompt, said)
+        else:
+            prompt = write(0)
+        read = partial(self._read, observation)
+        exchange = await self._interviewer.ask(observation, prompt, write, read)
+        return Decision(exchange.reading.calls, exchange.reading.words, exchange.troubles, exchange)
+
+    async def reflect(self, evening: Evening) -> Reflection:
+        write = partial(self._prompter.evening, evening)
+        exchange = await self._interviewer.ask(
+            evening, write(0), write, lambda reply, prompt: read_reflection(reply, prompt.shown)
+        )
+        return Reflection(exchange.reading.words, exchange.reading.cited, exchange.troubles)
+
+    def _read(self, seen: Observation, reply: Reply, prompt: TurnPrompt) -> Reading:
+        # Once they have seen their results, some models say that they are done by saying nothing.
+        reading = read_turn(
+            reply, prompt.offer.by_name, in_json=not self._native, may_be_empty=seen.key.step > 0
+        )
+        only_words = reading.words and not reading.calls
+        if only_words and hasattr(seen.view, "read_words"):
+            call = seen.view.read_words(reading.words)
+            if call:
+                reading.calls.append(call)
+                reading.note("repaired")
+        return reading
+
+    def _echo(self, last: Exchange[TurnPrompt], step: int) -> Message:
+        if self._native:
+            return echo_native(last.reply["message"], last.reading, step)
+        return json_message(last.reading.words, last.reading.calls)
+
+
+class UnprobedDecider:
+    """For a simulation whose models were not checked first: it probes when it is first asked."""
+
+    instant = False
+
+    def __init__(self, make: Callable[[], Awaitable[ModelDecider]]) -> None:
+        self._make = make
+        self._making: asyncio.Future[ModelDecider] | None = None
+
+    async def decide(self, observation: Observation) -> Decision:
+        return await (await self._made()).decide(observation)
+
+    async def reflect(self, evening: Evening) -> Reflection:
+        return await (await self._made()).reflect(evening)
+
+    def _made(self) -> asyncio.Future[ModelDecider]:
+        self._making = self._making or asyncio.ensure_future(self._make())
+        return self._making

@@ -1,0 +1,1 @@
+"""From an observation to the messages and tool schemas that a model reads."""

@@ -1,0 +1,82 @@
+"""Each kind of memory as lines of a prompt, within its budget of tokens."""
+
+from collections.abc import Iterable
+
+from longtown.agents.prompts.tokens import BYTES_PER_TOKEN
+from longtown.memory.bonds import Bond
+from longtown.memory.mind import Mind
+from longtown.memory.records import Memory
+from longtown.world.clock import Clock
+from longtown.world.text import one_line
+
+_TOKENS_PER_EPISODE = 20
+_CUE_NEWS = 2
+_CUE_CHARACTERS = 120
+_SHORTEST_EXCERPT = 40
+
+
+def within(lines: Iterable[str], tokens: int) -> list[str]:
+    """The first lines that fit. If not even one does, as much of it as does."""
+    kept: list[str] = []
+    room = tokens * BYTES_PER_TOKEN
+    for line in lines:
+        size = len(line) if line.isascii() else len(line.encode())
+        if size >= room:
+            if not kept and room >= _SHORTEST_EXCERPT:
+                kept.append(one_line(line, room * len(line) // size - 1))
+            break
+        room -= size + 1
+        kept.append(line)
+    return kept
+
+
+def weightiest(memories: list[Memory], tokens: int, numbered: bool = False) -> dict[int, str]:
+    """The lines of the most important, and among equals the latest, by id in order of time."""
+    ranked = sorted(memories, key=lambda memory: (-memory.importance, -memory.id))
+    lines = (f"[{m.id}] {m.text}" if numbered else f"- {m.text}" for m in ranked)
+    return dict(sorted(zip((m.id for m in ranked), within(lines, tokens), strict=False)))
+
+
+def news_text(news: list[Memory], tokens: int) -> str:
+    text = "\n".join([f"- {memory.text}" for memory in news])
+    if len(text.encode()) < tokens * BYTES_PER_TOKEN:
+        return text
+    shown = weightiest(news, tokens)
+    left_out = len(news) - len(shown)
+    return "\n".join([*shown.values(), *[f"(and {left_out} lesser things)"] * bool(left_out)])
+
+
+def recalled_text(mind: Mind, news: list[Memory], situation: str, clock: Clock, tokens: int) -> str:
+    """Episodes that the latest news, and the start of the situation, bring to mind."""
+    if not tokens:
+        return ""
+    cues = [memory.text[:_CUE_CHARACTERS] for memory in news[-_CUE_NEWS:]]
+    query = " ".join([situation[:_CUE_CHARACTERS], *cues])
+    found = mind.recall(query, tokens // _TOKENS_PER_EPISODE + 1, news[0].id if news else None)
+    lines = within((_dated(memory, clock) for memory in found), tokens)
+    return "\n".join([line for _, line in sorted(zip([m.id for m in found], lines, strict=False))])
+
+
+def reflections_text(mind: Mind, clock: Clock, tokens: int) -> str:
+    return "\n".join(reversed(within((_dated(m, clock) for m in mind.reflections()), tokens)))
+
+
+def beliefs_text(mind: Mind) -> str:
+    return "\n".join([f"- {one_line(belief, 400)}" for belief in mind.beliefs()])
+
+
+def bonds_text(mind: Mind, situation: str, tokens: int) -> str:
+    """Those whom the situation names come first, then the strongest feelings."""
+    ranked = sorted(mind.bonds(), key=lambda b: (b.other not in situation, -abs(b.trust), b.other))
+    return "\n".join(within(map(_bond_line, ranked), tokens))
+
+
+def _dated(memory: Memory, clock: Clock) -> str:
+    return f"- Day {clock.day_of(memory.tick)}: {memory.text}"
+
+
+def _bond_line(bond: Bond) -> str:
+    line = f"- {bond.other}: {bond.kind}, trust {bond.trust}"
+    if bond.reason:
+        line += f', "{bond.reason}"'
+    return one_line(f"{line}; {bond.history[-1]}" if bond.history else line, 260)

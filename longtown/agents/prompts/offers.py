@@ -1,0 +1,110 @@
+"""The tools on offer as a model is shown them. Equal offers share one rendering."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+from typing import Any
+
+from longtown.agents.chat import Form, Mode
+from longtown.world.tools import Tier, Tool
+
+# A model held to a schema can loop inside a list or a string until its tokens run out.
+_MOST_CALLS = 6
+_LONGEST_REASON = 240
+
+
+class Detail(IntEnum):
+    FULL = 0
+    FIRST_SENTENCE = 1
+    NAMES = 2
+
+
+@dataclass(frozen=True)
+class Offer:
+    by_name: dict[str, Tool]
+    form: Form
+    # The listings for modes without native tools. Core tools stay in the stable start of a prompt.
+    core: str = ""
+    further: str = ""
+
+
+@lru_cache(maxsize=512)
+def offer_of(tools: tuple[Tool, ...], mode: Mode, detail: Detail, opening: bool) -> Offer:
+    """`opening` is for a turn's first step, where a schema asks for at least one call."""
+    by_name = {tool.name: tool for tool in tools}
+    core = [tool for tool in tools if tool.tier is Tier.CORE]
+    if mode == "native":
+        functions = [_function(tool, detail) for tool in tools]
+        return Offer(by_name, Form(functions, shared_tools=len(core)))
+    params = schema_format("turn", _turn_schema(tools, opening)) if mode == "json" and tools else {}
+    return Offer(
+        by_name,
+        Form(params=params),
+        "\n".join(_line(tool, detail) for tool in core),
+        "\n".join(_line(tool, detail) for tool in tools if tool.tier is not Tier.CORE),
+    )
+
+
+def schema_format(name: str, schema: dict[str, Any]) -> dict[str, Any]:
+    wanted = {"name": name, "schema": schema}
+    return {"response_format": {"type": "json_schema", "json_schema": wanted}}
+
+
+def object_of(**properties: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+@lru_cache(maxsize=2048)
+def _function(tool: Tool, detail: Detail) -> dict[str, Any]:
+    schema = tool.schema if detail is Detail.FULL else _bare_schema(tool)
+    function = {
+        "name": tool.name,
+        "description": _description(tool, detail),
+        "parameters": {key: value for key, value in schema.items() if value != []},
+    }
+    return {"type": "function", "function": function}
+
+
+def _line(tool: Tool, detail: Detail) -> str:
+    notes = [
+        f"{name}: {parameter.schema['description']}"
+        for name, parameter in tool.parameters.items()
+        if detail is Detail.FULL and "description" in parameter.schema
+    ]
+    about = f" ({'; '.join(notes)})" if notes else ""
+    return f"- {tool.signature} {_description(tool, detail)}{about}".rstrip()
+
+
+def _description(tool: Tool, detail: Detail) -> str:
+    return (tool.description, tool.description.partition(". ")[0], "")[detail]
+
+
+def _bare_schema(tool: Tool) -> dict[str, Any]:
+    properties = {
+        name: {key: value for key, value in parameter.schema.items() if key != "description"}
+        for name, parameter in tool.parameters.items()
+    }
+    return tool.schema | {"properties": properties}
+
+
+@lru_cache(maxsize=2048)
+def _call_schema(tool: Tool) -> dict[str, Any]:
+    args = _bare_schema(tool) | {"additionalProperties": False}
+    return object_of(tool={"type": "string", "enum": [tool.name]}, args=args)
+
+
+def _turn_schema(tools: tuple[Tool, ...], opening: bool) -> dict[str, Any]:
+    return object_of(
+        reason={"type": "string", "maxLength": _LONGEST_REASON},
+        calls={
+            "type": "array",
+            "items": {"anyOf": [_call_schema(tool) for tool in tools]},
+            "minItems": int(opening),
+            "maxItems": _MOST_CALLS,
+        },
+    )

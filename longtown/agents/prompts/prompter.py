@@ -1,0 +1,203 @@
+"""Writing prompts: what is the same for everyone first, what changes with each step last."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from longtown.agents.chat import Form, Message, Mode
+from longtown.agents.decision import Evening, Identity, Observation
+from longtown.agents.prompts import memories
+from longtown.agents.prompts.offers import Detail, Offer, object_of, offer_of, schema_format
+from longtown.agents.prompts.settings import PromptSettings
+from longtown.agents.prompts.template import PLACEHOLDERS
+from longtown.memory.mind import Mind
+from longtown.memory.records import Memory
+from longtown.world.clock import Clock
+from longtown.world.inputs import Result
+from longtown.world.text import one_line
+
+
+class Size(NamedTuple):
+    percent: int  # Of each memory's budget.
+    detail: Detail
+
+
+# A prompt that is too long is written again at the next size. No tool is ever left out.
+SIZES = (
+    Size(100, Detail.FULL),
+    Size(50, Detail.FULL),
+    Size(50, Detail.FIRST_SENTENCE),
+    Size(25, Detail.FIRST_SENTENCE),
+    Size(10, Detail.NAMES),
+)
+_LONGEST_RESULT = 4000
+_NO_FORM = Form()
+_NOTHING = dict.fromkeys(PLACEHOLDERS["turn"], "")
+
+
+@dataclass(slots=True)
+class Prompt:
+    messages: list[Message]
+    form: Form
+    size: int  # An index into SIZES.
+
+
+@dataclass(slots=True)
+class TurnPrompt(Prompt):
+    offer: Offer
+    situation: str
+    # All of this turn's so far, should the prompt have to be written afresh.
+    news: list[Memory]
+    results: list[Result]
+
+
+@dataclass(slots=True)
+class EveningPrompt(Prompt):
+    shown: set[int]
+
+
+class Prompter:
+    def __init__(self, settings: PromptSettings, mode: Mode, vision: bool) -> None:
+        self._settings = settings
+        self._mode = mode
+        self._vision = vision
+        self._templates = {name: settings.template(name) for name in PLACEHOLDERS}
+        self._how_to_act = self._templates["act_native" if mode == "native" else "act_json"].fill(
+            {}
+        )
+
+    def turn(self, seen: Observation, size: int, earlier: TurnPrompt | None) -> TurnPrompt:
+        """A whole prompt. What happened in `earlier` steps is retold, not replayed."""
+        budgets, percent = self._settings, SIZES[size].percent
+        offer = self._offer(seen, size)
+        situation, image = self._situation(seen.view)
+        news, results = _so_far(seen, earlier)
+        system = self._who(seen.identity, seen.mind, seen.clock, percent) | {
+            "briefing": seen.identity.briefing,
+            "how_to_act": self._how_to_act,
+            "tools": offer.core,
+        }
+        recall_tokens = budgets.recall_tokens * percent // 100
+        user = {
+            "name": seen.identity.name,
+            "tools": offer.further,
+            "bonds": memories.bonds_text(
+                seen.mind, situation, budgets.bond_tokens * percent // 100
+            ),
+            "recalled": memories.recalled_text(
+                seen.mind, news, situation, seen.clock, recall_tokens
+            ),
+            "news": memories.news_text(news, budgets.news_tokens * percent // 100),
+            "results": _results_text(results, percent),
+            "situation": situation,
+            "calls_left": str(seen.calls_left),
+        }
+        messages: list[Message] = [
+            {"role": "system", "content": self._templates["system"].fill(system)},
+            _user(self._templates["turn"].fill(user), image),
+        ]
+        return TurnPrompt(messages, offer.form, size, offer, situation, news, results)
+
+    def next_step(self, seen: Observation, earlier: TurnPrompt, said: Message) -> TurnPrompt:
+        """The same conversation, with what the model `said`, its results and what has changed."""
+        percent = SIZES[earlier.size].percent
+        offer = self._offer(seen, earlier.size)
+        situation, _ = self._situation(seen.view)
+        messages = [*earlier.messages, said]
+        told = [_outcome(result, percent) for result in seen.results]
+        for index, call in enumerate(said.get("tool_calls", ())):
+            text = told[index] if index < len(told) else "Not carried out."
+            messages.append({"role": "tool", "tool_call_id": call["id"], "content": text})
+        user = _NOTHING | {
+            "name": seen.identity.name,
+            "tools": "" if offer.further == earlier.offer.further else offer.further,
+            "news": memories.news_text(seen.news, self._settings.news_tokens * percent // 100),
+            "results": "" if "tool_calls" in said else _results_text(seen.results, percent),
+            "situation": "" if situation == earlier.situation else situation,
+            "calls_left": str(seen.calls_left),
+        }
+        messages.append(_user(self._templates["turn"].fill(user), None))
+        return TurnPrompt(
+            messages, offer.form, earlier.size, offer, situation, *_so_far(seen, earlier)
+        )
+
+    def evening(self, evening: Evening, size: int) -> EveningPrompt:
+        percent = SIZES[size].percent
+        tokens = max(self._settings.evening_tokens * percent // 100, 50)
+        shown = memories.weightiest(evening.episodes, tokens, numbered=True)
+        values = self._who(evening.identity, evening.mind, evening.clock, percent)
+        text = self._templates["reflection"].fill(values | {"episodes": "\n".join(shown.values())})
+        form = _evening_form(list(shown)) if self._mode == "json" else _NO_FORM
+        return EveningPrompt([_user(text, None)], form, size, set(shown))
+
+    def with_complaint(self, messages: list[Message], problem: str) -> list[Message]:
+        """The unusable reply is not sent back: a provider may refuse it, and a model may copy it.
+
+        The complaint joins the last message, since some servers want roles to alternate.
+        """
+        complaint, content = (
+            self._templates["retry"].fill({"problem": problem}),
+            messages[-1]["content"],
+        )
+        if isinstance(content, str):
+            return [*messages[:-1], _user(f"{content}\n\n{complaint}", None)]
+        parts = [*content, {"type": "text", "text": complaint}]
+        return [*messages[:-1], {"role": "user", "content": parts}]
+
+    def _offer(self, seen: Observation, size: int) -> Offer:
+        opening = self._mode == "json" and not (seen.key.step or seen.reaction)
+        return offer_of(seen.tools, self._mode, SIZES[size].detail, opening)
+
+    def _situation(self, view: Any) -> tuple[str, bytes | None]:
+        image = view.image() if self._vision and hasattr(view, "image") else None
+        if image and hasattr(view, "describe_with_image"):
+            return view.describe_with_image(), image
+        return view.describe(), image
+
+    def _who(self, identity: Identity, mind: Mind, clock: Clock, percent: int) -> dict[str, str]:
+        tokens = self._settings.reflection_tokens * percent // 100
+        return {
+            "name": identity.name,
+            "role": identity.role,
+            "personality": one_line(identity.personality, 20_000),
+            "beliefs": memories.beliefs_text(mind),
+            "reflections": memories.reflections_text(mind, clock, tokens),
+        }
+
+
+def _so_far(seen: Observation, earlier: TurnPrompt | None) -> tuple[list[Memory], list[Result]]:
+    if earlier is None:
+        return seen.news, list(seen.results)
+    return [*earlier.news, *seen.news], [*earlier.results, *seen.results]
+
+
+def _user(text: str, image: bytes | None) -> Message:
+    if image is None:
+        return {"role": "user", "content": text}
+    url = f"data:image/png;base64,{base64.b64encode(image).decode()}"
+    parts = [{"type": "image_url", "image_url": {"url": url}}, {"type": "text", "text": text}]
+    return {"role": "user", "content": parts}
+
+
+def _outcome(result: Result, percent: int) -> str:
+    text, limit = result.text or "Done.", _LONGEST_RESULT * percent // 100
+    text = text if len(text) <= limit else f"{text[:limit]}…"
+    return text if result.ok else f"Refused: {text}"
+
+
+def _results_text(results: Sequence[Result], percent: int) -> str:
+    """Further lines are indented, so that what an agent wrote cannot pose as part of the prompt."""
+    return "\n".join(
+        f"- {one_line(r.call.tool, 64)}: " + "\n  ".join(_outcome(r, percent).splitlines())
+        for r in results
+    )
+
+
+def _evening_form(ids: list[int]) -> Form:
+    cited = {"type": "array", "items": {"type": "integer", "enum": ids}, "minItems": 1}
+    schema = object_of(
+        reflection={"type": "string", "minLength": 1, "maxLength": 600},
+        episodes=cited | {"maxItems": 6},
+    )
+    return Form(params=schema_format("reflection", schema))

@@ -1,0 +1,94 @@
+"""JSON as models write it: joined, in Python's quoting, amid prose, or cut off."""
+
+import ast
+import json
+import re
+import warnings
+from typing import Any
+
+import orjson
+
+_MOST_VALUES = 200
+_LONGEST_REPAIR = 8000
+_OPENING = re.compile(r"\{|\[(?=\s*\{)")
+# A single quote opens a string only where a key or a value can start; elsewhere it is prose.
+_PIECE = re.compile(
+    r""""(?:[^"\\]|\\.)*+"?|(?<=[{\[,:])\s*+'(?:[^'\\]|\\.)*+'?|[{}\[\]]""", re.DOTALL
+)
+_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}|\\.")
+_WORD = re.compile(r"[0-9a-z]+")
+
+
+class Unreadable(Exception):
+    """There is no one plain meaning. The message is for the model."""
+
+
+def strict(text: str) -> Any:
+    """The value of well-formed JSON, else None."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return None
+
+
+def split_values(text: str) -> tuple[list[str], str]:
+    """The text of each object (or list of objects) that closes, and of one that never does."""
+    closed: list[str] = []
+    position = 0
+    while len(closed) < _MOST_VALUES and (opening := _OPENING.search(text, position)):
+        depth = 0
+        for piece in _PIECE.finditer(text, opening.start()):
+            depth += (piece[0] in "{[") - (piece[0] in "}]")
+            if depth == 0:
+                position = piece.end()
+                closed.append(text[opening.start() : position])
+                break
+        else:
+            return closed, text[opening.start() :]
+    return closed, ""
+
+
+def read_value(text: str) -> Any:
+    """One closed value. A repair may mend its punctuation, but not add or drop a word."""
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        pass
+    if len(text) <= _LONGEST_REPAIR:
+        try:
+            return literal(parse_python(text.strip(), "eval"))
+        except Unreadable:
+            if (mended := _mend(text)) is not None:
+                return mended
+    raise Unreadable("it was not valid JSON")
+
+
+def parse_python(text: str, mode: str) -> Any:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text, mode=mode)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise Unreadable("it was not valid JSON") from None
+
+
+def literal(node: Any) -> Any:
+    """The JSON value of a Python literal. Nothing is executed."""
+    try:
+        return json.loads(json.dumps(ast.literal_eval(node)))
+    except (ValueError, TypeError, RecursionError, OverflowError):
+        raise Unreadable("its arguments were not plain values") from None
+
+
+def _mend(text: str) -> Any:
+    import json_repair
+
+    try:
+        mended = json_repair.loads(text, skip_json_loads=True)
+        same_words = _words(json.dumps(mended, ensure_ascii=False)) == _words(text)
+    except Exception:  # It promises nothing about what it raises on hostile text.
+        return None
+    return mended if same_words and isinstance(mended, dict | list) else None
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(_ESCAPE.sub(" ", text).lower().replace("none", "null"))

@@ -1,0 +1,167 @@
+"""From a recorded reply to the calls that it means, or to what was wrong with it."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from longtown.agents.chat import Reply
+from longtown.agents.replies.calls import CutOff, Tools, read_arguments, tool_name
+from longtown.agents.replies.loose_json import Unreadable, read_value, split_values, strict
+from longtown.agents.replies.written_calls import Written, collect, find_calls
+from longtown.world.inputs import Call
+from longtown.world.text import clean_json, clean_text, one_line
+
+MAX_CHARACTERS = 100_000
+MAX_CALLS = 32
+_LONGEST_REASON = 1000
+_THOUGHT_START = re.compile(r"<think(?:ing)?>")
+_THOUGHT_END = re.compile(r"</think(?:ing)?>")
+_CITATION = re.compile(r"\[(\d{1,18})\]")
+_EMPTY = "it was empty"
+_TROUBLE_OF_FINISH = {"refusal": "refused", "content_filter": "filtered"}
+
+
+@dataclass(slots=True)
+class Reading:
+    calls: list[Call] = field(default_factory=list)
+    words: str = ""
+    cited: tuple[int, ...] = ()
+    troubles: list[str] = field(default_factory=list)
+    problem: str = ""  # Why none of it can be used, in words for the model.
+    # For each call, the provider's own record of it, if it came as a native call.
+    native: list[dict[str, Any]] = field(default_factory=list)
+
+    def note(self, trouble: str) -> None:
+        if trouble not in self.troubles:
+            self.troubles.append(trouble)
+
+
+def read_turn(reply: Reply, tools: Tools, *, in_json: bool, may_be_empty: bool) -> Reading:
+    """Never raises, and never returns a call that was cut off."""
+    reading = Reading()
+    try:
+        text = _text_of(reply, reading)
+        cut = reply["finish"] == "length"
+        if native := reply["message"].get("tool_calls"):
+            reading.words = text
+            _read_native(native, tools, cut, reading)
+        elif text:
+            _read_written(text, tools, cut, in_json, reading)
+        elif cut:
+            raise CutOff
+        elif not may_be_empty:
+            raise Unreadable(_EMPTY)
+        if reading.calls and all(call.problem for call in reading.calls):
+            raise Unreadable(reading.calls[0].problem)
+        if "truncated" in reading.troubles and not reading.calls:
+            raise CutOff
+    except Unreadable as why:
+        return _unusable(reading, why)
+    words = reading.words or reply["message"].get("reasoning_content") or ""
+    reading.words = clean_text(words[:_LONGEST_REASON])
+    return reading
+
+
+def read_reflection(reply: Reply, shown: set[int]) -> Reading:
+    """A reflection must cite at least one of the episodes shown; other numbers are dropped."""
+    reading = Reading()
+    try:
+        text = _text_of(reply, reading)
+        value = strict(text)
+        if not isinstance(value, dict):
+            reading.note("repaired")
+            closed, unclosed = split_values(text)
+            if unclosed or reply["finish"] == "length":
+                raise CutOff
+            in_words = {"reflection": text, "episodes": _CITATION.findall(text)}
+            value = read_value(closed[0]) if closed else in_words
+        words = value.get("reflection") if isinstance(value, dict) else None
+        if not isinstance(words, str) or not words.strip():
+            raise Unreadable("it held no reflection")
+        numbers = re.findall(r"\d{1,18}", str(clean_json(value.get("episodes"))))
+        reading.cited = tuple(sorted(shown.intersection(map(int, numbers))))
+        if not reading.cited:
+            raise Unreadable("it cited none of the numbered episodes")
+    except Unreadable as why:
+        return _unusable(reading, why)
+    reading.words = clean_text(words.strip())
+    return reading
+
+
+def _unusable(reading: Reading, why: Unreadable) -> Reading:
+    troubles = [trouble for trouble in reading.troubles if trouble in ("refused", "filtered")]
+    return Reading(
+        troubles=["truncated"] if isinstance(why, CutOff) else troubles, problem=str(why)
+    )
+
+
+def _text_of(reply: Reply, reading: Reading) -> str:
+    """The reply's content without its thinking."""
+    if trouble := _TROUBLE_OF_FINISH.get(reply["finish"]):
+        reading.note(trouble)
+        raise Unreadable("it held no answer")
+    if reply["finish"] == "malformed":
+        raise Unreadable("its tool call was malformed")
+    text: str = (reply["message"].get("content") or "").strip()
+    if len(text) > MAX_CHARACTERS:
+        raise Unreadable("it was far too long")
+    if "think" in text and strict(text) is None:
+        said, *unfinished = _THOUGHT_START.split(_THOUGHT_END.split(text)[-1], maxsplit=1)
+        if unfinished and not said.strip() and not reply["message"].get("tool_calls"):
+            raise CutOff
+        if said != text:
+            reading.note("repaired")
+        return said.strip()
+    return text
+
+
+def _read_native(native: list[dict[str, Any]], tools: Tools, cut: bool, reading: Reading) -> None:
+    if cut:
+        # Some servers close a call that the limit cut short, so the last one cannot be trusted.
+        reading.note("truncated")
+        native = native[:-1]
+    for record in native[:MAX_CALLS]:
+        function = record.get("function") or {}
+        name, given = function.get("name") or "", function.get("arguments")
+        if isinstance(given, str) and len(given) > MAX_CHARACTERS:
+            raise Unreadable("it was far too long")
+        value = strict(given) if isinstance(given, str) else None
+        if not isinstance(value, dict):
+            reading.note("repaired")
+            value = given
+        _add(name, value, tools, reading)
+        reading.native += [record] * (len(reading.calls) - len(reading.native))
+
+
+def _read_written(text: str, tools: Tools, cut: bool, in_json: bool, reading: Reading) -> None:
+    written = Written()
+    value = strict(text)
+    collect(value, tools, written)
+    as_asked = in_json and isinstance(value, dict) and "calls" in value
+    if not (written.calls or written.structured):
+        as_asked = False
+        written = find_calls(value if isinstance(value, str) else text, tools)
+    attempted = written.calls or written.structured
+    if written.cut or (cut and not attempted):
+        reading.note("truncated")
+    elif attempted and not as_asked:
+        reading.note("repaired")
+    reading.words = written.reason if attempted else text
+    for name, given in written.calls[:MAX_CALLS]:
+        _add(name, given, tools, reading)
+
+
+def _add(written: str, given: Any, tools: Tools, reading: Reading) -> None:
+    name = written if written in tools else clean_text(tool_name(written))
+    try:
+        meant = read_arguments(given, tools.get(name))
+    except CutOff:
+        reading.note("truncated")
+    except Unreadable as why:
+        problem = f"the call of {one_line(name, 40)} could not be read: {why}"
+        reading.calls.append(Call(name, problem=problem))
+    else:
+        if name != written or meant != [given]:
+            reading.note("repaired")
+        problem = "" if name else "a call named no tool"
+        reading.calls += [Call(name, clean_json(args), problem=problem) for args in meant]
