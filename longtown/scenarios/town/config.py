@@ -1,8 +1,31 @@
 """A town's config."""
 
+from pydantic import Field, field_validator
+
 from longtown.engine.config import RunConfig
+from longtown.scenarios.town.briefing import check_template
+from longtown.scenarios.town.content import Character, NewPlace
 from longtown.scenarios.town.rules import TownRules
+from longtown.world.feeds.settings import FeedSettings
+from longtown.world.names import fold
 
 
 class TownConfig(RunConfig):
+    briefing: str = Field(
+        "", max_length=20_000, description="Replaces the text that tells citizens how things work."
+    )
     rules: TownRules = TownRules()
+    feeds: FeedSettings = FeedSettings()
+    cast: tuple[Character, ...] = Field((), description="Citizens who take the first seats.")
+    places: tuple[NewPlace, ...] = Field(
+        (), max_length=500, description="Places added to the map, or replacing one by its id."
+    )
+
+    _check_briefing = field_validator("briefing")(check_template)
+
+    @field_validator("cast")
+    @classmethod
+    def _names_differ(cls, cast: tuple[Character, ...]) -> tuple[Character, ...]:
+        if len({fold(part.name) for part in cast}) < len(cast):
+            raise ValueError("two characters have the same name; rename one")
+        return cast

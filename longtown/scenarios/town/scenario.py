@@ -1,22 +1,32 @@
 """The town, as the engine sees it."""
 
-import tomllib
-from importlib.resources import files
+from collections.abc import Mapping
 
 from longtown.engine.scenario import Scenario
+from longtown.memory.minds import Minds
+from longtown.scenarios.plugins import found_in, load_plugins
+from longtown.scenarios.town.atlas import lay_out_ward
+from longtown.scenarios.town.briefing import briefing_from
 from longtown.scenarios.town.config import TownConfig
-from longtown.scenarios.town.entities import Citizen, Place, TownWorld
-from longtown.scenarios.town.ledger import Ledger
+from longtown.scenarios.town.content import NewPlace, standard_cast, standard_places
+from longtown.scenarios.town.entities import Citizen, TownWorld, Weather
+from longtown.scenarios.town.needs import wear_down
+from longtown.scenarios.town.outside import take_in_feeds
 from longtown.scenarios.town.policies.cast import DEFAULT_CAST, POLICIES
-from longtown.scenarios.town.tools import living, money
+from longtown.scenarios.town.population import found_town, wards_for
+from longtown.scenarios.town.toolbox import ToolLaw, TownToolbox
+from longtown.scenarios.town.tools.catalogue import TOOLS
+from longtown.scenarios.town.tools.discovery import skills_in
+from longtown.scenarios.town.tools.gatherings import hold_gatherings
+from longtown.scenarios.town.tools.planning import ring_reminders
+from longtown.scenarios.town.travel import finish_journeys
 from longtown.scenarios.town.turn import TownTurn
+from longtown.scenarios.town.upkeep import sweep
 from longtown.scenarios.town.view import TownView, view_of
-from longtown.world.clock import HOUR
-from longtown.world.entities import Persona
-from longtown.world.toolbox import Toolbox
-from longtown.world.tools import tools_in
-
-_DATA = files(__package__) / "data"
+from longtown.world.feeds.services import Feeds, Recordings
+from longtown.world.inputs import Service, Steps
+from longtown.world.names import fold
+from longtown.world.sandbox import SANDBOX, run_step
 
 
 class Town(Scenario[TownConfig, TownWorld]):
@@ -27,38 +37,38 @@ class Town(Scenario[TownConfig, TownWorld]):
     default_cast = DEFAULT_CAST
 
     def __init__(self, config: TownConfig) -> None:
-        super().__init__(config, Toolbox(tools_in(living, money)), POLICIES)
+        super().__init__(config, TownToolbox(TOOLS), POLICIES)
+        self._feeds = Feeds(config.feeds, config.clock)
+
+    def prepare(self, recorded: Recordings) -> None:
+        self._feeds.load(recorded)
+
+    def services(self) -> Mapping[str, Service]:
+        return {**self._feeds.services(), SANDBOX: run_step}
 
     def populate(self, world: TownWorld) -> None:
-        for p in tomllib.loads((_DATA / "places.toml").read_text())["places"]:
-            world.state.add(
-                Place(p["id"], p["name"], p["kind"], p["x"], p["y"], tuple(p["features"]))
-            )
-        cast = tomllib.loads((_DATA / "cast.toml").read_text())["cast"]
-        for seat in range(self.config.agents):
-            part = cast[seat % len(cast)]
-            name = part["name"] + (str(seat) if seat >= len(cast) else "")
-            citizen = world.state.add(Citizen(name, name, seat, part["role"], place="plaza"))
-            citizen.energy_until = world.rules.needs.energy_hours * HOUR
-            world.state.add(Persona(name, part["personality"]))
-            world.attached(Ledger).mint(citizen, world.rules.money.starting_credits, "endowment")
+        config = self.config
+        world.state.add(Weather("now"))
+        world.state.add(ToolLaw("town"))
+        added = (*found_in(load_plugins(config.plugins), NewPlace), *config.places)
+        places = {place.id: place for place in (*standard_places(), *added)}
+        for ward in range(1, wards_for(config.agents) + 1):
+            lay_out_ward(world, places.values(), ward)
+        own = {fold(part.name) for part in config.cast}
+        cast = [*config.cast, *(part for part in standard_cast() if fold(part.name) not in own)]
+        found_town(world, cast, config.agents)
 
     def briefing(self, world: TownWorld) -> str:
-        return "You live in a small town."
+        return briefing_from(self.config.briefing, world.rules, skills_in(world))
 
     def view(self, turn: TownTurn) -> TownView:
         return view_of(turn)
 
-    def before_turns(self, world: TownWorld) -> None:
-        for citizen in world.living:
-            if world.now >= citizen.energy_until + world.rules.needs.death_hours * HOUR:
-                place, citizen.alive, citizen.place = citizen.place, False, None
-                world.emit(
-                    "death",
-                    f"{citizen.name} died of exhaustion.",
-                    seen_by=world.living,
-                    target=citizen,
-                    place=place,
-                    importance=10,
-                    cause="exhaustion",
-                )
+    def before_turns(self, world: TownWorld) -> Steps[None]:
+        yield from take_in_feeds(world)
+        finish_journeys(world)
+        wear_down(world)
+        hold_gatherings(world)
+        ring_reminders(world)
+        sweep(world)
+        yield from world.attached(Minds).embed_new()

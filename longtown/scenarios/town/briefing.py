@@ -1,0 +1,31 @@
+"""The text that tells every citizen how the town works."""
+
+import re
+from collections.abc import Iterable
+
+from longtown.errors import did_you_mean
+from longtown.scenarios.town.content import packaged_text
+from longtown.scenarios.town.rules import TownRules
+from longtown.world.rules import list_rules
+
+_BLANK = re.compile(r"\{([\w.]+)\}")
+
+
+def _values(rules: TownRules, skills: Iterable[str]) -> dict[str, str]:
+    values = {path: str(value) for path, value, _ in list_rules(rules)}
+    return values | {"skills": ", ".join(skills)}
+
+
+def check_template(template: str) -> str:
+    known = _values(TownRules(), ()) if template else {}
+    for blank in _BLANK.findall(template):
+        if blank not in known:
+            raise ValueError(f"{{{blank}}} is not a rule's path.{did_you_mean(blank, known)}")
+    return template
+
+
+def briefing_from(template: str, rules: TownRules, skills: Iterable[str]) -> str:
+    """Fill `{skills}` and each `{rule.path}`. An empty template means the packaged one."""
+    values = _values(rules, skills)
+    text = template or packaged_text("briefing.txt")
+    return _BLANK.sub(lambda blank: values[blank[1]], text).strip()

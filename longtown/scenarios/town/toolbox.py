@@ -1,0 +1,118 @@
+"""The town's catalogue, which laws change: they ban tools, and adopt those that citizens make."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from longtown.scenarios.town.entities import TownWorld
+from longtown.scenarios.town.turn import TownTurn
+from longtown.world.arguments import Parameter, parameters_of
+from longtown.world.inputs import Steps
+from longtown.world.names import match
+from longtown.world.sandbox import run_program
+from longtown.world.state import Entity
+from longtown.world.toolbox import Toolbox
+from longtown.world.tools import Tier, Tool
+from longtown.world.turn import Refusal
+from longtown.world.world import World
+
+ADOPTED = "adopted"  # The category of citizens' tools.
+_NEVER_BANNED = ("wait",)
+
+
+@dataclass(eq=False)
+class ToolLaw(Entity):
+    """There is one, with the id "town"."""
+
+    table = "tool_law"
+    adopted: tuple[str, ...] = ()
+    banned: tuple[str, ...] = ()
+
+
+@dataclass(eq=False)
+class MadeTool(Entity):
+    """`id` is its name. It never changes, so a vote adopts exactly the code that voters read."""
+
+    table = "made_tool"
+    author: str
+    description: str
+    parameters: tuple[str, ...]
+    source: str
+
+
+class TownToolbox(Toolbox):
+    def __init__(self, tools: Iterable[Tool]) -> None:
+        super().__init__(tools)
+        self._compiled: dict[tuple[object, ...], Tool] = {}
+
+    def amendments(self, world: World[Any, Any]) -> tuple[tuple[Tool, ...], tuple[str, ...]]:
+        law = _law(world)
+        if not law.adopted:
+            return (), law.banned
+        made = world.state.all(MadeTool)
+        return tuple([self._compile(made[name]) for name in law.adopted]), law.banned
+
+    def _compile(self, made: MadeTool) -> Tool:
+        key = (made.id, made.description, made.parameters, made.source)
+        if key not in self._compiled:
+            source = made.source
+
+            def run(turn: TownTurn, /, **arguments: str) -> Steps[str]:
+                return (yield from run_program(turn, source, arguments, turn.rules.code)) or "Done."
+
+            parameters = {name: _text_parameter(name) for name in made.parameters}
+            self._compiled[key] = Tool(
+                made.id, made.description, ADOPTED, Tier.GATED, None, parameters, run, 2
+            )
+        return self._compiled[key]
+
+
+def _text_parameter(name: str) -> Parameter:
+    def model(turn: TownTurn, text: str) -> None: ...
+
+    return replace(parameters_of(model)["text"], name=name)
+
+
+def _law(world: TownWorld) -> ToolLaw:
+    return world.state.all(ToolLaw)["town"]
+
+
+def made_tool(world: TownWorld, name: str) -> MadeTool:
+    made = world.state.all(MadeTool)
+    return made.get(name) or match(name, made.values(), lambda tool: (tool.id,), "citizen's tool")
+
+
+def is_adopted(world: TownWorld, name: str) -> bool:
+    return name in _law(world).adopted
+
+
+def is_banned(world: TownWorld, name: str) -> bool:
+    return name in _law(world).banned
+
+
+def adopt_tool(world: TownWorld, name: str) -> str:
+    """Give a citizen's tool to everyone, and return its exact name."""
+    id = made_tool(world, name).id
+    if is_adopted(world, id):
+        raise Refusal(f"{id} is already adopted.")
+    _law(world).adopted += (id,)
+    return id
+
+
+def unadopt_tool(world: TownWorld, name: str) -> None:
+    _law(world).adopted = tuple(each for each in _law(world).adopted if each != name)
+
+
+def ban_tool(world: TownWorld, name: str) -> str:
+    """Forbid a tool to everyone, and return its exact name."""
+    id = world.attached(Toolbox).named(world, name).name
+    if id in _NEVER_BANNED:
+        raise Refusal(f"{id} cannot be banned.")
+    if is_banned(world, id):
+        raise Refusal(f"{id} is already banned.")
+    _law(world).banned += (id,)
+    return id
+
+
+def unban_tool(world: TownWorld, name: str) -> None:
+    _law(world).banned = tuple(each for each in _law(world).banned if each != name)
