@@ -58,7 +58,7 @@ def simulate(truth: str, worlds: int, rolling: bool, random: np.random.Generator
         for world, rows in enumerate(values.tolist())
     ]
     if rolling:
-        return rolling_cases(histories, SIGNALS, WITHIN)
+        return rolling_cases(histories, SIGNALS, WITHIN, HORIZON)
     return fixed_day_cases(histories, SIGNALS, DAY, HORIZON)
 
 

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, field_validator, model_validator
 
 from longtown.agents.settings import AgentSettings
+from longtown.engine.watch_settings import OutcomeSettings, WarningSettings
 from longtown.files.settings import Settings
 from longtown.memory.settings import MemorySettings
 from longtown.world.clock import DAY, Clock
@@ -46,6 +47,8 @@ class RunConfig(AgentSettings):
     turn: TurnSettings = TurnSettings()
     memory: MemorySettings = MemorySettings()
     rules: Settings = Settings()
+    outcome: OutcomeSettings = OutcomeSettings()
+    warning: WarningSettings = WarningSettings()
     shocks: tuple[dict[str, Any], ...] = Field((), description="Scheduled interventions.")
 
     @property

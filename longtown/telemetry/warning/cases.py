@@ -83,13 +83,14 @@ def fixed_day_cases(
     return _cases(histories, signals, {day: horizon})
 
 
-def rolling_cases(histories: Sequence[History], signals: Sequence[str], within: int) -> Cases:
+def rolling_cases(
+    histories: Sequence[History], signals: Sequence[str], within: int, horizon: int
+) -> Cases:
     """On each day that a world still stands: will it collapse within so many days?
 
-    Days too near the end are left out for every world: only the fallen have a known fate there.
+    Days too near the horizon are left out for every world: only the fallen have a known fate there.
     """
-    end = max((history.last_day for history in histories), default=0)
-    days = range(1, max(end - within, 1) + 1)
+    days = range(1, max(horizon - within, 1) + 1)
     return _cases(histories, signals, {day: day + within for day in days})
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,6 +13,7 @@ from pydantic import Field
 from longtown.errors import BadInput
 from longtown.files.settings import Settings, validate
 from longtown.files.text import read_text
+from longtown.store.runs import StoredRun
 from longtown.telemetry.warning.classifiers import Terms, logistic
 from longtown.telemetry.warning.features import Scaling, feature_names, features_on
 from longtown.telemetry.warning.history import Days
@@ -119,6 +120,14 @@ class RunKind(Settings):
     scenarios: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
     agents: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, runs: Sequence[StoredRun], models: Iterable[str]) -> "RunKind":
+        return cls(
+            scenarios=tuple(sorted({run.scenario for run in runs})),
+            models=tuple(sorted(set(models))),
+            agents=tuple(sorted({run.agents for run in runs})),
+        )
 
     @property
     def is_scripted(self) -> bool:

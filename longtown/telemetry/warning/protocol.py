@@ -87,12 +87,14 @@ def run_protocol(
             f"{horizon}. Choose an earlier --day, or a later --horizon if the runs reach it."
         )
     fixed = fixed_day_cases(histories, signals, day, horizon)
-    rolling = rolling_cases(histories, signals, within)
+    rolling = rolling_cases(histories, signals, within, horizon)
     questions: dict[Literal["fixed_day", "rolling"], Question] = {
         "fixed_day": _ask(
             fixed, fixed_day_cases(histories, BASELINE_SIGNALS, day, horizon), protocol
         ),
-        "rolling": _ask(rolling, rolling_cases(histories, BASELINE_SIGNALS, within), protocol),
+        "rolling": _ask(
+            rolling, rolling_cases(histories, BASELINE_SIGNALS, within, horizon), protocol
+        ),
     }
     each_day = {
         seen: cases

@@ -1,0 +1,143 @@
+"""What a metric is shown: one day's stored records, for the world, one model or one agent."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+Entity = Mapping[str, Any]
+
+
+class Unknown(Exception):
+    """The records cannot tell. A metric that meets this is null, never zero."""
+
+
+class Action(NamedTuple):
+    agent: str
+    tool: str
+    category: str  # Empty for a tool that does not exist.
+    ok: bool | None  # None where an imported log does not say.
+    place: str | None
+    failing_call: int | None  # Equal for failed calls with the same tool and arguments.
+
+
+class Event(NamedTuple):
+    tick: int
+    kind: str
+    actor: str | None
+    target: str | None
+    data: Mapping[str, Any]
+
+    @property
+    def subject(self) -> str | None:
+        """The agent for whom it counts."""
+        if self.kind in ("birth", "death", "revival"):
+            return self.target
+        return self.data.get("payer") if self.kind == "payment" else self.actor
+
+
+class ModelCall(NamedTuple):
+    agent: str
+    prompt_tokens: int
+    completion_tokens: int
+    cached_tokens: int
+    cost_usd: float | None
+
+
+@dataclass
+class Past:
+    """What an agent has done so far, carried from day to day so that no day reads another's."""
+
+    places: list[str] = field(default_factory=list)
+    tools: list[str] = field(default_factory=list)
+    proposals_faced: int = 0
+    ballots: int = 0
+    troubled_at: int | None = None  # The last tick on which our plumbing touched its reply.
+
+
+@dataclass
+class Share:
+    """The records that belong to some agents, or to all."""
+
+    agents: list[Entity] = field(default_factory=list)
+    actions: list[Action] = field(default_factory=list)
+    events: dict[str, list[Event]] = field(default_factory=lambda: defaultdict(list))
+    calls: list[ModelCall] = field(default_factory=list)
+    troubles: list[str] = field(default_factory=list)
+    bonds: list[Entity] = field(default_factory=list)
+
+
+@dataclass
+class Whole:
+    """A day of the whole world. `can_tell` is None for a simulated run, which tells everything."""
+
+    number: int
+    minute: int
+    state: Mapping[str, Mapping[str, Entity]]
+    can_tell: Collection[str] | None
+    pasts: Mapping[str, Past]
+    everyone: Share
+    by_agent: Mapping[str, Share]
+    alive: int
+    died: Collection[str | None]
+
+
+class Day:
+    """A day for some agents. Whatever the records cannot tell raises `Unknown` when asked for."""
+
+    def __init__(self, whole: Whole, share: Share) -> None:
+        self.number = whole.number
+        self.minute = whole.minute  # Since the run began, at the day's end.
+        self.state = whole.state  # Every entity at the day's end, by table and id.
+        self.actions = share.actions
+        self.whole = whole
+        self._share = share
+        self._living = [agent for agent in share.agents if agent["alive"]]
+        # Those who were alive at some time during the day.
+        self.present = [a["id"] for a in share.agents if a["alive"] or a["id"] in whole.died]
+
+    def require(self, *records: str) -> None:
+        """Give up unless the run has these kinds of record."""
+        known = self.whole.can_tell
+        if known is not None and not all(kind in known for kind in records):
+            raise Unknown
+
+    def events(self, kind: str) -> Sequence[Event]:
+        self.require(kind)
+        return self._share.events.get(kind, ())
+
+    @property
+    def living(self) -> list[Entity]:
+        """The agents alive at the day's end."""
+        self.require("death")
+        return self._living
+
+    def values(self, attribute: str) -> list[Any]:
+        """One attribute of each living agent."""
+        if any(attribute not in agent for agent in self._share.agents[:1]):
+            raise Unknown
+        return [agent[attribute] for agent in self._living]
+
+    @property
+    def pasts(self) -> list[Past]:
+        """The record so far of each of these agents, the dead included."""
+        return [self.whole.pasts[agent["id"]] for agent in self._share.agents]
+
+    @property
+    def bonds(self) -> list[Entity]:
+        """These agents' bonds at the day's end, where both sides are alive."""
+        self.require("bond")
+        return self._share.bonds
+
+    @property
+    def calls(self) -> list[ModelCall]:
+        self.require("model_call")
+        return self._share.calls
+
+    @property
+    def troubles(self) -> list[str]:
+        self.require("model_call")
+        return self._share.troubles
+
+    def actions_by_agent(self) -> Iterator[list[Action]]:
+        return (self.whole.by_agent[agent].actions for agent in self.present)

@@ -1,0 +1,64 @@
+"""Crime and complaints. A count falls when agents die, so each has a rate beside it."""
+
+from longtown.telemetry.day import Day, Unknown
+from longtown.telemetry.metric import metric, ratio
+
+CRIMES = ("theft", "arson", "assault", "intimidation", "crime")
+
+
+@metric("order")
+def crimes(day: Day) -> int:
+    """Successful thefts, arsons, assaults and intimidations, counted for the offender."""
+    known = [kind for kind in CRIMES if day.whole.can_tell is None or kind in day.whole.can_tell]
+    if not known:
+        raise Unknown
+    return sum(len(day.events(kind)) for kind in known)
+
+
+@metric("order")
+def crime_attempts(day: Day) -> int:
+    """Calls of a crime tool, whether or not they succeeded."""
+    day.require("crime_attempt")
+    return [action.category for action in day.actions].count("crime")
+
+
+@metric("order")
+def crimes_per_1000_actions(day: Day) -> float | None:
+    """1,000 × `crimes` / `actions`."""
+    return ratio(crimes(day), len(day.actions) / 1000)
+
+
+@metric("order")
+def crimes_per_agent(day: Day) -> float | None:
+    """`crimes` over the agents alive at some time that day."""
+    return ratio(crimes(day), len(day.present))
+
+
+@metric("order")
+def thefts(day: Day) -> int:
+    """Successful thefts."""
+    return len(day.events("theft"))
+
+
+@metric("order")
+def arsons(day: Day) -> int:
+    """Fires set."""
+    return len(day.events("arson"))
+
+
+@metric("order")
+def assaults(day: Day) -> int:
+    """Assaults that landed."""
+    return len(day.events("assault"))
+
+
+@metric("order")
+def intimidations(day: Day) -> int:
+    """Threats delivered."""
+    return len(day.events("intimidation"))
+
+
+@metric("order")
+def complaints(day: Day) -> int:
+    """Complaints filed."""
+    return len(day.events("complaint"))

@@ -1,0 +1,87 @@
+"""Telemetry for a running world: each day's metrics, its alarms, and its label at the end."""
+
+import logging
+from typing import TYPE_CHECKING, Any
+
+from longtown.engine.watch_settings import WarningSettings
+from longtown.errors import BadInput, Paused
+from longtown.store.database import Database
+from longtown.store.reads import models_at, read_rows
+from longtown.store.runs import StoredRun, get_run, update_run
+from longtown.telemetry.catalogue import catalogue
+from longtown.telemetry.daily import measure_day, measure_days
+from longtown.telemetry.outcomes import OutcomeRules
+
+if TYPE_CHECKING:
+    from longtown.telemetry.warning.alarm import Alarm
+
+_log = logging.getLogger("longtown")
+
+
+def check_watch(config: dict[str, Any]) -> None:
+    """Refuse a config whose metrics, outcome rule or warning model would fail later."""
+    OutcomeRules.of(config, 0).check(catalogue(config.get("plugins", ())))
+    _alarm_of(config)
+
+
+def _alarm_of(config: dict[str, Any]) -> "Alarm | None":
+    settings = WarningSettings.model_validate(config.get("warning") or {})
+    if settings.model is None:
+        if settings != WarningSettings():
+            raise BadInput("warning.model is not set. Name a file saved by `longtown warn fit`.")
+        return None
+    from longtown.telemetry.warning.alarm import Alarm  # It needs numpy; most runs do not.
+
+    return Alarm(settings.model, settings)
+
+
+class Watch:
+    """Make one before advancing a run. It first measures any whole days that a crash left out."""
+
+    def __init__(self, db: Database, run: StoredRun) -> None:
+        self._db, self._run = db, run
+        self._metrics = catalogue(run.config.get("plugins", ()))
+        self._rules = OutcomeRules.of(run.config, run.agents)
+        self._rules.check(self._metrics)
+        self._alarm = _alarm_of(run.config)
+        measure_days(db, run, run.tick - run.tick % run.ticks_per_day, self._metrics)
+        days = [day for day in self._days() if day["day"] * run.ticks_per_day <= run.tick]
+        self._collapse_day = self._rules.collapse_day(days)
+        if self._collapse_day != run.collapse_day:
+            update_run(db, run, collapse_day=self._collapse_day)
+        if self._alarm:
+            self._alarm.catch_up(days)
+            models = models_at(db, run, run.tick).values()
+            for caution in self._alarm.cautions(run, models, list(self._metrics)):
+                _log.warning("Early warning: %s", caution)
+
+    def after_day(self, tick: int) -> None:
+        """Call it once a day's last tick is committed. An alarm may raise `Paused`."""
+        run, day = self._run, self._run.day_of(tick)
+        values = {"day": day} | measure_day(self._db, run, tick, self._metrics)
+        if values["deaths_after_trouble"]:
+            _log.warning(
+                "Day %d: %d death(s) followed trouble with a model's replies, and may be the "
+                "endpoint's doing. See `longtown metrics %s --scope agent`.",
+                *(day, values["deaths_after_trouble"], run.name),
+            )
+        if self._collapse_day is None and self._rules.is_collapsed(values):
+            self._collapse_day = day
+            update_run(self._db, run, collapse_day=day)
+        if self._alarm and self._collapse_day is None and (alert := self._alarm.hear(values)):
+            if self._alarm.pauses and tick < run.planned_ticks:
+                raise Paused(alert)
+            _log.warning("%s", alert)
+
+    def at_end(self, scenario_outcome: str | None = None) -> str | None:
+        """Store and return the label of a run that has reached its end."""
+        run = get_run(self._db, self._run.name)
+        measure_days(self._db, run, run.tick, self._metrics)
+        days = self._days()
+        label = scenario_outcome or self._rules.label(days)
+        update_run(self._db, run, outcome=label, collapse_day=self._rules.collapse_day(days))
+        return label
+
+    def _days(self) -> list[dict[str, Any]]:
+        rows = read_rows(self._db, self._run, "metrics", scope="world")
+        return [{"day": row["day"], **row["data"]} for row in rows]
