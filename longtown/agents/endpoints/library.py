@@ -5,6 +5,7 @@ import contextlib
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -22,6 +23,7 @@ _in_flight: WeakKeyDictionary[asyncio.AbstractEventLoop, int] = WeakKeyDictionar
 def load_litellm() -> Any:
     for name, value in _SWITCHES.items():
         os.environ.setdefault(name, value)
+    warnings.filterwarnings("ignore", "Item .* on TypedDict class .* `ReadOnly`")
     import litellm
 
     litellm.suppress_debug_info = True  # It prints to standard output otherwise.

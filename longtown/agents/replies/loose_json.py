@@ -16,7 +16,7 @@ _PIECE = re.compile(
     r""""(?:[^"\\]|\\.)*+"?|(?<=[{\[,:])\s*+'(?:[^'\\]|\\.)*+'?|[{}\[\]]""", re.DOTALL
 )
 _ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}|\\.")
-_WORD = re.compile(r"[0-9a-z]+")
+_WORD = re.compile(r"[0-9a-z]+|(?<=:) *\"\"")  # It would fill in a missing value with "".
 
 
 class Unreadable(Exception):
@@ -91,4 +91,5 @@ def _mend(text: str) -> Any:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(_ESCAPE.sub(" ", text).lower().replace("none", "null"))
+    plain = _ESCAPE.sub("~", text).lower().replace("none", "null").replace("'", '"')
+    return [word.strip() for word in _WORD.findall(plain)]

@@ -1,0 +1,43 @@
+import pytest
+
+from longtown.agents.settings import AgentSettings
+from longtown.errors import BadInput
+from longtown.files.settings import validate
+
+
+def settings(**data):
+    return validate(AgentSettings, data, "world.toml")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"api_base": "https://me:hunter2@example.org/v1"},
+        {"api_base": "https://example.org/v1?key=hunter2"},
+        {"api_key_env": "sk-hunter2"},
+        {"params": {"api_key": "hunter2"}},
+        {"params": {"extra_headers": {"Authorization": "Bearer hunter2"}}},
+        {"endpoints": {"a": {"params": {"aws_secret_access_key": "hunter2"}}}},
+        {"endpoints": {"a": {"api_key": "hunter2"}}},
+    ],
+)
+def test_a_secret_in_the_config_is_refused_without_being_repeated(data):
+    with pytest.raises(BadInput, match="api_key_env") as error:
+        settings(**data)
+    assert "hunter2" not in str(error.value)
+
+
+@pytest.mark.parametrize("address", ["localhost:8089", "ftp://x", "http://", "http://x:port", ""])
+def test_an_incomplete_address_is_refused(address):
+    with pytest.raises(BadInput, match="whole address"):
+        settings(api_base=address)
+
+
+def test_an_address_may_be_pasted_with_its_route():
+    assert settings(api_base=" http://x/v1/chat/completions/ ").api_base == "http://x/v1"
+
+
+@pytest.mark.parametrize("name", ["stream", "max_tokens", "messages", "api_base"])
+def test_params_cannot_override_what_longtown_relies_on(name):
+    with pytest.raises(BadInput, match=name):
+        settings(params={name: 1})
