@@ -43,6 +43,7 @@ class Decision:
     troubles: tuple[str, ...] = ()
     # The decider's own, such as the messages so far. It is handed back in the turn's next step.
     carried: Any = None
+    goes_on: bool = False  # Keeps the turn open although there are no calls.
 
 
 @dataclass(slots=True)

@@ -9,8 +9,8 @@ from longtown.store.records import InputRecord
 from longtown.world.inputs import Answer, InputKey
 from longtown.world.text import clean_json
 
-# Finds a recorded input: None, or a one-item tuple, since a recorded value may itself be None.
-Tape = Callable[[InputKey, str], tuple[Any] | None]
+# Finds a recorded input by its key and its request's digest.
+Tape = Callable[[InputKey, str], Answer | None]
 
 
 def blank_tape(key: InputKey, digest: str) -> None:
@@ -32,10 +32,10 @@ class RecordingDoor:
 
     async def ask(self, key: InputKey, digest: str, fetch: Callable[[], Awaitable[Answer]]) -> Any:
         if found := self.own(key, digest):
-            return found[0]
+            return found.value
         if found := self.borrowed(key, digest):
-            self.pending.append(InputRecord(key, digest, Answer(found[0]), reused=True))
-            return found[0]
+            self.pending.append(InputRecord(key, digest, found, reused=True))
+            return found.value
         answer = await fetch()
         if not answer.repeatable:
             answer.value = clean_json(answer.value)

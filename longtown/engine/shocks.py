@@ -74,6 +74,13 @@ class SeedShock(Shock):
         world.origin.seed = self.seed
 
 
+class ResampleShock(Shock):
+    """From now on a fork asks its models again. A `draw` gives scripted policies new luck too."""
+
+    kind = "resample"
+    draw: int = Field(0, ge=0, lt=2**31)
+
+
 class MemoryShock(Shock):
     """Archive the memories that contain `forget`, and plant `text`."""
 
@@ -118,13 +125,14 @@ class DecisionShock(Shock):
     kind = "decision"
     calls: tuple[PlannedCall, ...] = ()
     step: int = Field(0, ge=0)
+    goes_on: bool = False  # With no calls, skip only this step and not the rest of the turn.
     purpose: str = Field("turn", pattern="^(turn|reaction|extra)$")
 
     def replacement(self) -> list[Call]:
         return [Call(call.tool, clean_json(call.args)) for call in self.calls]
 
 
-ENGINE_SHOCKS = (RuleShock, SeedShock, MemoryShock, ModelShock, DecisionShock)
+ENGINE_SHOCKS = (RuleShock, SeedShock, ResampleShock, MemoryShock, ModelShock, DecisionShock)
 
 
 def read_shocks(written: Iterable[dict[str, Any]], more: Sequence[type[Shock]]) -> list[Shock]:

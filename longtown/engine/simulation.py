@@ -5,11 +5,12 @@ from typing import Any
 
 from longtown.agents.deciders import Deciders
 from longtown.agents.decision import Decider, Decision, Observation
+from longtown.agents.limits import Slots
 from longtown.engine.acting import Stage
 from longtown.engine.door import RecordingDoor
 from longtown.engine.scenario import Scenario
 from longtown.engine.seating import Seating
-from longtown.engine.shocks import DecisionShock, Shock, read_shocks
+from longtown.engine.shocks import DecisionShock, ResampleShock, Shock, read_shocks
 from longtown.engine.turns import Override, Turns
 from longtown.memory.minds import Minds
 from longtown.store.records import Checkpoint, TickRecord
@@ -24,6 +25,7 @@ from longtown.world.world import World
 
 # The settings that shape the world. The others say who plays it, for how long and at what cost.
 _CONDITIONS = {"scenario", "tick_minutes", "start_hour", "turn_order", "turn", "memory", "rules"}
+REPLACED = "(replaced by a shock)"
 
 
 class Simulation:
@@ -37,6 +39,7 @@ class Simulation:
         scenario: Scenario[Any, Any],
         door: Door | None = None,
         checkpoint: Checkpoint | None = None,
+        slots: Slots | None = None,
     ) -> None:
         config = scenario.config
         self.scenario = scenario
@@ -44,13 +47,18 @@ class Simulation:
         self.override: Override | None = None
         self.shocks = read_shocks(config.shocks, scenario.shock_types)
         self.seating = Seating(config, scenario.default_cast, self.shocks)
-        self.deciders = Deciders(config, scenario.policies, self.door)
+        self.deciders = Deciders(config, scenario.policies, self.door, slots)
         embedding = self.deciders.services(config.memory.embedding_model)
         self._services = {**embedding, **scenario.services()}
         self._briefing: tuple[object, str] = (None, "")
         self._shocks_at: dict[int, list[Shock]] = {}
         for shock in self.shocks:
             self._shocks_at.setdefault(shock.due_tick(config.clock), []).append(shock)
+        self._draws = [
+            (shock.due_tick(config.clock), shock.draw)
+            for shock in self.shocks
+            if isinstance(shock, ResampleShock)
+        ]
 
         state = State(checkpoint.entities if checkpoint else ())
         if not checkpoint:
@@ -97,7 +105,10 @@ class Simulation:
 
         record.seats += self.seating.update(world)
         overriding = override if replaced else self.override
-        turns = Turns(world, scenario, stage, self._brief(), casting, overriding, record.decisions)
+        draw = max([(0, 0), *(each for each in self._draws if each[0] <= world.tick)])[1]
+        turns = Turns(
+            world, scenario, stage, self._brief(), casting, overriding, record.decisions, draw
+        )
         due = scenario.due(world)
         for agent in due:
             if agent.wake_on:
@@ -120,7 +131,7 @@ class Simulation:
                 shock.apply(self.world)
                 if isinstance(shock, DecisionShock):
                     for agent in shock.targets(self.world):
-                        decision = Decision(shock.replacement(), "(replaced by a shock)")
+                        decision = Decision(shock.replacement(), REPLACED, goes_on=shock.goes_on)
                         replaced[agent.id, shock.purpose, shock.step] = decision
             except (Refusal, BadRule) as problem:
                 # It was sound when the run began; the world has since changed under it.

@@ -37,6 +37,7 @@ class Turns:
     casting: Callable[[str], tuple[str, Decider]]  # An agent's id to its model and decider.
     override: Override | None
     decisions: list[DecisionRecord]
+    draw: int
 
     async def play(self, agents: Sequence[Agent], purpose: str) -> None:
         if len(agents) > 1:
@@ -111,7 +112,7 @@ class Turns:
         calls = decision.calls[: turn.calls_left + 1]
         progress.results = [await self.stage.act(turn, call, id) for call in calls]
         progress.previous = decision
-        if not calls or turn.calls_left <= 0:
+        if not (calls or decision.goes_on) or turn.calls_left <= 0:
             turn.ended = True
 
     def _observe(self, progress: _Progress, purpose: str, step: int) -> Observation:
@@ -131,7 +132,7 @@ class Turns:
             turn.calls_left,
             progress.previous,
             progress.results,
-            world.luck("decide", agent.id, purpose, step),
+            world.luck("decide", agent.id, purpose, step, self.draw),
         )
 
     def _identity(self, agent: Agent) -> Identity:

@@ -69,7 +69,6 @@ class Call:
 
     tool: str
     args: dict[str, Any] = field(default_factory=dict)
-    id: str = ""  # The provider's id for it.
     problem: str = ""  # Why it could not be read. Such a call is refused with this text.
 
 

@@ -1,0 +1,3 @@
+from longtown.cli.app import main
+
+main()

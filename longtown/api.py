@@ -1,0 +1,29 @@
+"""The public Python API. docs/api.md describes it; every other name is private.
+
+Each name is imported on first use, so that `import longtown` and the command line start quickly.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "errors": ("BadInput", "LongtownError", "Paused"),
+    "lab.runs.exporting": ("export",),
+    "lab.runs.forking": ("fork",),
+    "lab.runs.handle": ("Run", "list_runs", "open_run"),
+    "lab.runs.housekeeping": ("answer", "copy_run", "questions", "remove_run"),
+    "lab.runs.running": ("replay", "resume", "run"),
+    "lab.runs.templates": ("init", "list_tools"),
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+__all__ = sorted(_HOME_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'longtown' has no attribute '{name}'")
+    return getattr(import_module(f"longtown.{_HOME_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,217 @@
+"""Starting a stored run, and advancing it: from its first tick, after a pause, or as a fork."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from longtown.agents.deciders import check_models
+from longtown.agents.limits import Slots
+from longtown.engine.config import RunConfig
+from longtown.engine.door import RecordingDoor, Tape, blank_tape
+from longtown.engine.scenario import Scenario
+from longtown.engine.shocks import ResampleShock, SeedShock, check_shocks, read_shocks
+from longtown.engine.simulation import Simulation
+from longtown.engine.spool import spool, spooled
+from longtown.errors import LongtownError, Paused
+from longtown.store.database import Database, StorageDown
+from longtown.store.records import Checkpoint, InputRecord, TickRecord
+from longtown.store.runs import StoredRun, get_run, parent_of
+from longtown.store.states import read_checkpoint
+from longtown.store.tapes import StoredTape, messages_by_tick
+from longtown.store.writer import RunWriter, create_run
+from longtown.world.inputs import Answer, InputKey
+
+# After Ctrl-C, replies in flight are paid for, so they get this long to arrive.
+GRACE_SECONDS = 3
+
+
+@dataclass
+class Hooks:
+    """What the caller adds to a run."""
+
+    # After each commit. Returning a sentence pauses the run quietly, for that reason.
+    on_tick: Callable[[TickRecord], str | None] | None = None
+    # Just before the run is marked finished, with the scenario's own outcome.
+    on_finish: Callable[[str | None], object] | None = None
+    on_wait: Callable[[str], None] | None = None
+    check_budget: Callable[[], None] | None = None  # Before each paid call; may raise `Paused`.
+    slots: Slots | None = None  # Limits on endpoints that are shared with other runs.
+
+
+async def checked(
+    scenario: Scenario[Any, Any], door: RecordingDoor, checkpoint: Checkpoint | None = None
+) -> tuple[Simulation, RunConfig]:
+    """Fail now on what would fail later. The config comes back with its tool modes settled."""
+    simulation = Simulation(scenario, door, checkpoint)
+    check_shocks(simulation.shocks, simulation.world)
+    config: RunConfig = scenario.config
+    models, budgeted = simulation.seating.models(), config.budget is not None
+    return simulation, await check_models(
+        config, models, scenario.policies, door, budgeted, config.memory.embedding_model
+    )
+
+
+async def start(db: Database, name: str, scenario: Scenario[Any, Any]) -> StoredRun:
+    """Store a new run at tick 0."""
+    door = RecordingDoor()
+    simulation, config = await checked(scenario, door)
+    return create_run(
+        db,
+        simulation.latest,
+        door.take_pending(),
+        simulation.world.state.snapshot(),
+        name=name,
+        scenario=scenario.name,
+        config=config.model_dump(mode="json"),
+        seed=config.seed,
+        rules_version=scenario.rules_version,
+        planned_ticks=config.ticks,
+        ticks_per_day=config.clock.ticks_per_day,
+        agents=len(simulation.world.agents),
+    )
+
+
+async def advance(db: Database, run: StoredRun, scenario: Scenario[Any, Any], hooks: Hooks) -> None:
+    """Play on to the config's length. However it ends, the run's status says so."""
+    with RunWriter(db, run) as writer:
+        try:
+            await _Runner(db, run.name, scenario, hooks, writer).play_until_stopped()
+        except BaseException as error:
+            # If the database is what failed, the lost claim marks the run as interrupted.
+            with suppress(LongtownError):
+                writer.set(**_status_after(error))
+            raise
+
+
+def _status_after(error: BaseException) -> dict[str, str | None]:
+    if isinstance(error, Paused):
+        return {"status": "paused", "reason": str(error)}
+    if isinstance(error, asyncio.CancelledError | KeyboardInterrupt):
+        return {"status": "interrupted", "reason": None}
+    return {"status": "failed", "reason": f"{type(error).__name__}: {error}"[:2000]}
+
+
+class _Runner:
+    def __init__(
+        self, db: Database, name: str, scenario: Scenario[Any, Any], hooks: Hooks, writer: RunWriter
+    ) -> None:
+        self._hooks, self._writer = hooks, writer
+        self._stopping: BaseException | None = None
+        self._resting = False
+        config: RunConfig = scenario.config
+        # Only what is read under the claim is sure to be current.
+        run = get_run(db, name)
+        stored = StoredTape(db, run)
+        for record in spooled(run.uid):
+            if record.key.tick > run.tick and not stored(record.key, record.digest):
+                writer.store_input(record)
+        self._run = run = get_run(db, name)
+        self._door = RecordingDoor(
+            own=StoredTape(db, run),
+            borrowed=_parents_tape(db, run, scenario),
+            store=self._store,
+            budget=config.budget,
+            spent=run.spent_usd or 0.0,
+            check_budget=self._admit,
+            on_wait=hooks.on_wait,
+        )
+        checkpoint = read_checkpoint(db, run, run.tick)
+        self._simulation = Simulation(scenario, self._door, checkpoint, hooks.slots)
+        self._messages = messages_by_tick(db, run).get(run.tick + 1, [])
+        writer.set(
+            status="running",
+            config=config.model_dump(mode="json"),
+            planned_ticks=config.ticks,
+            reason=None,
+            outcome=None,
+        )
+
+    async def play_until_stopped(self) -> None:
+        playing = asyncio.ensure_future(self._play())
+        try:
+            await asyncio.shield(playing)
+        except asyncio.CancelledError:
+            self._stopping = Paused("Stopping.")
+            with suppress(Exception, asyncio.CancelledError):
+                await asyncio.wait_for(playing, 0 if self._resting else GRACE_SECONDS)
+            raise
+        finally:
+            await self._simulation.deciders.close()
+
+    async def _play(self) -> None:
+        simulation, hooks = self._simulation, self._hooks
+        config: RunConfig = simulation.scenario.config
+        pacer = None
+        if config.realtime:
+            from longtown.engine.pacing import Pacer
+
+            period = config.tick_minutes * 60 / config.realtime
+            pacer = Pacer(period, config.timezone, self._door.waiting)
+        try:
+            while not simulation.finished:
+                # Even with nothing to wait for, give way so that Ctrl-C is heard.
+                self._resting = True
+                await (pacer.next_tick() if pacer else asyncio.sleep(0))
+                self._resting = False
+                self._stop_if_asked()
+                record = await self._tick()
+                reason = hooks.on_tick(record) if hooks.on_tick else None
+                if reason and not simulation.finished:
+                    self._writer.set(status="paused", reason=reason)
+                    return
+        finally:
+            if pacer:
+                pacer.close()
+        if hooks.on_finish:
+            hooks.on_finish(simulation.scenario.outcome(simulation.world))
+        self._writer.set(status="finished")
+
+    async def _tick(self) -> TickRecord:
+        record = await self._simulation.tick(self._messages)
+        day_ends = record.tick % self._run.ticks_per_day == 0
+        snapshot = self._simulation.world.state.snapshot() if day_ends else None
+        self._messages = self._writer.commit_tick(record, self._door.take_pending(), snapshot)
+        return record
+
+    def _store(self, record: InputRecord) -> None:
+        try:
+            self._writer.store_input(record)
+        except StorageDown as error:
+            spool(self._run.uid, record)
+            self._stopping = error
+            raise
+
+    def _stop_if_asked(self) -> None:
+        if self._stopping:
+            raise self._stopping
+
+    def _admit(self) -> None:
+        self._stop_if_asked()
+        if self._hooks.check_budget:
+            self._hooks.check_budget()
+
+
+def _parents_tape(db: Database, run: StoredRun, scenario: Scenario[Any, Any]) -> Tape:
+    """A fork reuses its parent's inputs; but no reply, once it is reseeded or resampled."""
+    parent = parent_of(db, run)
+    if parent is None:
+        return blank_tape
+    own = [shock for shock in run.config["shocks"] if shock not in parent.config["shocks"]]
+    fresh_from = min(
+        (
+            shock.due_tick(scenario.config.clock)
+            for shock in read_shocks(own, scenario.shock_types)
+            if isinstance(shock, SeedShock | ResampleShock)
+        ),
+        default=None,
+    )
+    everything = StoredTape(db, parent, requests=True)
+    no_replies = StoredTape(db, parent, replies=False)
+
+    def tape(key: InputKey, digest: str) -> Answer | None:
+        fresh = fresh_from is not None and key.tick >= fresh_from
+        return (no_replies if fresh else everything)(key, digest)
+
+    return tape

@@ -1,0 +1,1 @@
+"""Single runs: starting, resuming, replaying, forking and reading them."""

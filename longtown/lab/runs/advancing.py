@@ -1,0 +1,92 @@
+"""Advancing a stored run with its daily metrics: what runs, forks and studies all share."""
+
+import logging
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from longtown.agents.limits import Slots
+from longtown.engine import runner
+from longtown.engine.blocking import run_blocking
+from longtown.engine.config import RunConfig
+from longtown.engine.door import BudgetSpent
+from longtown.engine.scenario import Scenario
+from longtown.errors import Paused
+from longtown.lab.runs.configs import rules_warning, scenario_of
+from longtown.scenarios.registry import build_scenario
+from longtown.store.database import DEFAULT_PATH, Database
+from longtown.store.records import TickRecord
+from longtown.store.runs import StoredRun, check_name_is_free, free_name, get_run
+from longtown.telemetry.watch import Watch
+
+log = logging.getLogger("longtown")
+
+
+class Progress:
+    """Told how a run is going. This one shows nothing."""
+
+    def started(self, run: StoredRun, ticks: int) -> None: ...
+
+    def ticked(self, record: TickRecord) -> None: ...
+
+    def waiting(self, what: str) -> None: ...
+
+
+@dataclass
+class Limits:
+    """Bounds on a run that come from outside its config."""
+
+    # Called after each tick. Returning a sentence pauses the run quietly, for that reason.
+    stop: Callable[[TickRecord], str | None] | None = None
+    check_budget: Callable[[], None] | None = None  # Before each paid call; may raise `Paused`.
+    slots: Slots | None = None  # Limits on endpoints that are shared with other runs.
+
+
+def create(db: Database, config: RunConfig, name: str | None = None) -> StoredRun:
+    """Check the models, and store a new run at tick 0."""
+    name = free_name(db, config.scenario) if name is None else name
+    check_name_is_free(db, name)
+    return run_blocking(runner.start(db, name, build_scenario(config)))
+
+
+def advance(
+    db: Database,
+    run: StoredRun,
+    scenario: Scenario[Any, Any] | None = None,
+    *,
+    progress: Progress | None = None,
+    limits: Limits | None = None,
+) -> StoredRun:
+    """Play a run to its length. `scenario` carries changes to its config, such as more days.
+
+    Raises `Paused`, with the command that resumes it, if it cannot go on.
+    """
+    scenario = scenario or scenario_of(run)
+    shown, bounds = progress or Progress(), limits or Limits()
+    if warning := rules_warning(run, scenario):
+        log.warning(warning)
+    watch = Watch(db, run)
+
+    def on_tick(record: TickRecord) -> str | None:
+        shown.ticked(record)
+        if record.tick % run.ticks_per_day == 0:
+            watch.after_day(record.tick)
+        return bounds.stop(record) if bounds.stop else None
+
+    hooks = runner.Hooks(on_tick, watch.at_end, shown.waiting, bounds.check_budget, bounds.slots)
+    shown.started(run, scenario.config.ticks)
+    try:
+        run_blocking(runner.advance(db, run, scenario, hooks))
+    except Paused as pause:
+        more = " --budget USD" if isinstance(pause, BudgetSpent) else ""
+        pause.run = run.name
+        pause.args = (f"{pause} To go on: {command_for(db.label, 'resume', run.name)}{more}",)
+        raise
+    return get_run(db, run.name)
+
+
+def command_for(db_label: str, *words: str) -> str:
+    """A command to paste, which names the database unless it is the default."""
+    flag = () if db_label == DEFAULT_PATH else ("--db", db_label)
+    return shlex.join(("longtown", *words, *flag))

@@ -1,0 +1,94 @@
+"""From a file, a mapping and overrides to a checked config; and from a stored run to its own."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from longtown.engine.config import RunConfig
+from longtown.engine.scenario import Scenario
+from longtown.errors import BadInput
+from longtown.files.settings import merge, read_toml, respell
+from longtown.scenarios.registry import build_scenario, read_config, scenario_type
+from longtown.store.runs import StoredRun
+
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
+ModelChoice = str | Sequence[str] | Mapping[str, int] | None
+
+
+def load_config(
+    source: ConfigSource = None, model: ModelChoice = None, **overrides: Any
+) -> RunConfig:
+    """`overrides` are config keys; None leaves a key as it is."""
+    data, label = read_source(source)
+    overrides = {key: value for key, value in overrides.items() if value is not None}
+    config_type = scenario_type({**data, **overrides}, label).config_type
+    data = merge(respell(config_type, data, label), respell(config_type, overrides, label))
+    if model:
+        counts = count_models(model, data.get("agents"))
+        data["models"] = {name: count or 1 for name, count in counts.items()}
+        if all(counts.values()) and "agents" not in overrides:
+            data["agents"] = sum(counts.values())
+        elif all(counts.values()) and sum(counts.values()) != data["agents"]:
+            raise BadInput(
+                f"The models' counts add up to {sum(counts.values())}, but agents is "
+                f"{data['agents']}. Make them equal, or leave agents out."
+            )
+    elif "models" in overrides:
+        # A cast is replaced whole: merging two would be a third that nobody asked for.
+        data["models"] = overrides["models"]
+    return read_config(data, label)
+
+
+def read_source(source: ConfigSource) -> tuple[dict[str, Any], str]:
+    """A config's data, and what to call it in an error."""
+    if source is None or isinstance(source, Mapping):
+        return dict(source or {}), "config"
+    data = read_toml(source)
+    for key, plugins in data.items():
+        if key.casefold() == "plugins" and isinstance(plugins, list):
+            data[key] = [_beside(Path(source), plugin) for plugin in plugins]
+    return data, str(source)
+
+
+def count_models(model: str | Sequence[str] | Mapping[str, int], agents: object) -> dict[str, int]:
+    """Read `NAME=COUNT`s. Names with no count share the other seats; one alone has count 0."""
+    if isinstance(model, Mapping):
+        return dict(model)
+    counts: dict[str, int] = {}
+    for entry in [model] if isinstance(model, str) else model:
+        name, counted, count = (part.strip() for part in entry.partition("="))
+        if not name or (counted and not (count.isdecimal() and int(count[:9]) > 0)):
+            raise BadInput(f"model: cannot read '{entry}'. Write NAME, or NAME=COUNT from 1 up.")
+        counts[name] = counts.get(name, 0) + int(count[:9] or 0)
+    sharing = [name for name, count in counts.items() if not count]
+    if sharing and len(counts) > 1:
+        total = agents if isinstance(agents, int) else RunConfig.model_fields["agents"].default
+        left = total - sum(counts.values())
+        if left < len(sharing):
+            raise BadInput(f"model: {total} agents leave no seat for '{sharing[-1]}'. Add agents.")
+        for position, name in enumerate(sharing):
+            counts[name] = left // len(sharing) + (position < left % len(sharing))
+    return counts
+
+
+def scenario_of(run: StoredRun, **overrides: Any) -> Scenario[Any, Any]:
+    """The scenario that can re-execute a stored run."""
+    if run.status == "imported":
+        raise BadInput(f"'{run.name}' is an imported log. It can be read, but not executed.")
+    return build_scenario(load_config(run.config, **overrides))
+
+
+def rules_warning(run: StoredRun, scenario: Scenario[Any, Any]) -> str | None:
+    if run.rules_version == scenario.rules_version:
+        return None
+    return (
+        f"'{run.name}' was made by Longtown {run.version} under version {run.rules_version} of the "
+        f"{run.scenario} rules, and this is version {scenario.rules_version}. "
+        "The same inputs may now lead to another world."
+    )
+
+
+def _beside(config: Path, plugin: object) -> object:
+    is_file = isinstance(plugin, str) and plugin.endswith(".py")
+    return str((config.parent / str(plugin)).resolve()) if is_file else plugin

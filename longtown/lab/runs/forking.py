@@ -1,0 +1,115 @@
+"""Branching a run: a copy up to a tick, and shocks that change what follows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from longtown.engine import runner
+from longtown.engine.blocking import run_blocking
+from longtown.engine.door import RecordingDoor
+from longtown.engine.shocks import read_shocks
+from longtown.errors import BadInput
+from longtown.lab.runs.advancing import Progress, advance
+from longtown.lab.runs.configs import scenario_of
+from longtown.lab.runs.handle import Run, handle_of
+from longtown.store.copies import branch_run
+from longtown.store.database import Database, Location
+from longtown.store.records import InputRecord
+from longtown.store.runs import StoredRun, check_name_is_free, free_name, get_run
+from longtown.store.states import read_checkpoint
+from longtown.store.writer import RunWriter
+
+
+def fork(
+    parent: str,
+    *,
+    day: int | None = None,
+    tick: int | None = None,
+    name: str | None = None,
+    seed: int | None = None,
+    resample: bool = False,
+    shocks: Sequence[Mapping[str, Any]] = (),
+    db: Location = None,
+    progress: Progress | None = None,
+    days: float | None = None,
+    budget: float | None = None,
+    endpoints: Mapping[str, Mapping[str, Any]] | None = None,
+) -> Run:
+    """Branch a run at the end of a day or a tick, and play the branch to the parent's length.
+
+    `shocks` are as in a config; one with no time of its own applies at once. While a request is the
+    same as in the parent its reply is reused, unless there is a new `seed` or `resample` is set.
+    """
+    if (day is None) == (tick is None):
+        raise BadInput("Say where to fork: give either a day or a tick.")
+    changes = [
+        *([{"kind": "seed", "seed": seed}] if seed is not None else []),
+        *([{"kind": "resample"}] if resample else []),
+        *shocks,
+    ]
+    with Database(db) as database:
+        stored = get_run(database, parent)
+        at = (day or 0) * stored.ticks_per_day if tick is None else tick
+        branched = branch(
+            database, stored, at, name, changes, days=days, budget=budget, endpoints=endpoints
+        )
+        return handle_of(database, advance(database, branched, progress=progress))
+
+
+def branch(
+    db: Database,
+    parent: StoredRun,
+    tick: int,
+    name: str | None = None,
+    shocks: Sequence[Mapping[str, Any]] = (),
+    *,
+    inherited: Sequence[Mapping[str, Any]] | None = None,
+    **settings: Any,
+) -> StoredRun:
+    """Store a fork without playing it. `inherited` replaces the parent's own shocks."""
+    if not 0 <= tick <= parent.tick:
+        raise BadInput(
+            f"'{parent.name}' can be forked from day 0 to day {parent.days} (tick {parent.tick})."
+        )
+    name = free_name(db, f"{parent.name[:180]}-fork") if name is None else name
+    check_name_is_free(db, name)
+    added = [_timed(shock, tick + 1) for shock in shocks]
+    kept = parent.config.get("shocks", ()) if inherited is None else inherited
+    # A fork is a question about the past, so it does not wait for the wall clock.
+    unpaced = replace(parent, config={**parent.config, "realtime": None})
+    scenario = scenario_of(unpaced, shocks=[*kept, *added], **settings)
+    if scenario.config.ticks < tick:
+        raise BadInput("days is the fork's length in all, so it cannot end before it branches.")
+    for shock in read_shocks(added, scenario.shock_types):
+        if shock.due_tick(scenario.config.clock) <= tick:
+            raise BadInput(
+                f"The {shock.kind} shock comes before the fork. Fork earlier, or move it."
+            )
+    door = RecordingDoor()
+    _, config = run_blocking(runner.checked(scenario, door, read_checkpoint(db, parent, tick)))
+    seeds = [shock["seed"] for shock in added if shock.get("kind") == "seed"]
+    branched = branch_run(
+        db,
+        parent,
+        tick,
+        name=name,
+        config=config.model_dump(mode="json"),
+        planned_ticks=config.ticks,
+        seed=seeds[-1] if seeds else parent.seed,
+    )
+    _store_probes(db, branched, door.take_pending())
+    return get_run(db, name)
+
+
+def _timed(shock: Mapping[str, Any], first_tick: int) -> dict[str, Any]:
+    timed = {key.casefold() for key in shock} & {"day", "tick"}
+    return dict(shock) if timed else {**shock, "tick": first_tick}
+
+
+def _store_probes(db: Database, run: StoredRun, probes: list[InputRecord]) -> None:
+    """A model that is new to the fork was probed, and that was paid for."""
+    if probes:
+        with RunWriter(db, run) as writer:
+            for probe in probes:
+                probe.key = probe.key._replace(purpose=f"probe for {run.uid[:8]}")
+                writer.store_input(probe)

@@ -1,0 +1,78 @@
+"""What the API returns for a run."""
+
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
+
+from longtown.store.database import Database, Location, NoDatabase
+from longtown.store.runs import StoredRun, all_runs, get_run
+
+if TYPE_CHECKING:
+    import polars
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run as it stood when it was read. None means unknown, never zero."""
+
+    name: str
+    status: str
+    days: int | float
+    agents: int
+    alive: int | None
+    actions: int
+    model_calls: int | None
+    cost_usd: float | None
+    state_hash: str | None
+    outcome: str | None
+    reason: str | None = field(repr=False)
+    scenario: str = field(repr=False)
+    seed: int | None = field(repr=False)
+    tick: int = field(repr=False)
+    planned_days: float = field(repr=False)
+    collapse_day: int | None = field(repr=False)
+    initial_hash: str | None = field(repr=False)
+    parent: str | None = field(repr=False)
+    fork_tick: int | None = field(repr=False)
+    version: str = field(repr=False)
+    created: str = field(repr=False)
+    config: dict[str, Any] = field(repr=False)
+    _db: str = field(repr=False, compare=False)
+
+    def summary(self) -> dict[str, Any]:
+        """Everything but the config, as plain data."""
+        names = (each.name for each in fields(self) if each.name not in ("config", "_db"))
+        return {name: getattr(self, name) for name in names}
+
+    def table(self, name: str) -> "polars.DataFrame":
+        """One of the tables that `export` writes."""
+        from longtown.lab.runs.exporting import data_frame
+
+        with Database(self._db) as db:
+            return data_frame(db, get_run(db, self.name), name)
+
+
+def handle_of(db: Database, run: StoredRun) -> Run:
+    derived = {
+        "planned_days": round(run.planned_ticks / run.ticks_per_day, 4),
+        "cost_usd": None if run.cost_usd is None else round(run.cost_usd, 8),
+        "_db": str(db.path or db.location),
+    }
+    stored = {
+        each.name: getattr(run, each.name) for each in fields(Run) if each.name not in derived
+    }
+    return Run(**(stored | derived))
+
+
+def open_run(name: str, *, db: Location = None) -> Run:
+    """A stored run, by name."""
+    with Database(db) as database:
+        return handle_of(database, get_run(database, name))
+
+
+def list_runs(*, db: Location = None) -> list[Run]:
+    """Every run in the database, oldest first."""
+    try:
+        with Database(db) as database:
+            return [handle_of(database, run) for run in all_runs(database)]
+    except NoDatabase:
+        return []

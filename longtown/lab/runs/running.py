@@ -1,0 +1,106 @@
+"""Running, resuming and replaying one world."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from longtown.agents.deciders import require_prices
+from longtown.engine import replay as replaying
+from longtown.engine.blocking import run_blocking
+from longtown.engine.replay import Difference
+from longtown.engine.seating import Seating
+from longtown.engine.shocks import read_shocks
+from longtown.errors import BadInput
+from longtown.lab.runs.advancing import Progress, advance, create
+from longtown.lab.runs.configs import (
+    ConfigSource,
+    ModelChoice,
+    load_config,
+    rules_warning,
+    scenario_of,
+)
+from longtown.lab.runs.handle import Run, handle_of
+from longtown.store.database import Database, Location
+from longtown.store.runs import get_run
+
+# What `resume` may change: none of it shapes the world.
+_RESUMABLE = (
+    "days",
+    "budget",
+    "realtime",
+    "timezone",
+    "concurrency",
+    "api_base",
+    "endpoints",
+    "retries",
+    "warning",
+)
+
+
+def run(
+    config: ConfigSource = None,
+    *,
+    name: str | None = None,
+    model: ModelChoice = None,
+    db: Location = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> Run:
+    """Run a new world to its end.
+
+    `config` is a TOML file or a mapping, and `settings`, such as `days=3`, override its keys.
+    `model` is a name, a list of "NAME=COUNT", or a mapping of names to counts.
+    """
+    checked = load_config(config, model, **settings)
+    with Database(db, create=True) as database:
+        return handle_of(
+            database, advance(database, create(database, checked, name), progress=progress)
+        )
+
+
+def resume(
+    name: str, *, db: Location = None, progress: Progress | None = None, **settings: Any
+) -> Run:
+    """Go on with a run. `days` is its new length in all, and `budget` its new cap in all."""
+    settings = {key: value for key, value in settings.items() if value is not None}
+    if fixed := [key for key in settings if key not in _RESUMABLE]:
+        raise BadInput(
+            f"resume cannot change '{fixed[0]}', only {', '.join(_RESUMABLE)}. Fork the run instead."
+        )
+    with Database(db) as database:
+        stored = get_run(database, name)
+        scenario = scenario_of(stored, **settings)
+        if scenario.config.ticks < stored.tick:
+            raise BadInput(
+                f"'{name}' has already run {stored.days} days, and days is its length in all. "
+                "Give more, or fork it at an earlier day."
+            )
+        if stored.status == "finished" and scenario.config.ticks == stored.planned_ticks:
+            return handle_of(database, stored)
+        if scenario.config.budget is not None:
+            shocks = read_shocks(scenario.config.shocks, scenario.shock_types)
+            seating = Seating(scenario.config, scenario.default_cast, shocks)
+            require_prices(scenario.config, seating.models())
+        return handle_of(database, advance(database, stored, scenario, progress=progress))
+
+
+@dataclass(frozen=True)
+class Replay:
+    run: Run
+    state_hash: str  # The last that the replay reached.
+    difference: Difference | None  # The first tick and field that differ from the record.
+    warning: str | None  # Set when the run was made under other rules.
+
+    @property
+    def matches(self) -> bool:
+        return self.difference is None
+
+
+def replay(name: str, *, db: Location = None, progress: Progress | None = None) -> Replay:
+    """Execute a run again from its recorded inputs and check every tick. It calls no model."""
+    shown = progress or Progress()
+    with Database(db) as database:
+        stored = get_run(database, name)
+        scenario = scenario_of(stored)
+        shown.started(stored, stored.tick)
+        reached = run_blocking(replaying.replay(database, stored, scenario, shown.ticked))
+        return Replay(handle_of(database, stored), *reached, rules_warning(stored, scenario))

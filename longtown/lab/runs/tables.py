@@ -1,0 +1,124 @@
+"""The tables that users take out of a run, each as a stream of rows in order of occurrence."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from longtown.errors import BadInput, did_you_mean
+from longtown.store.database import Database
+from longtown.store.reads import Row, models_at, read_model_calls, read_pieces, read_rows
+from longtown.store.runs import StoredRun
+from longtown.store.states import read_state
+from longtown.telemetry.daily import read_metrics
+
+Reader = Callable[[Database, StoredRun], Iterator[Row]]
+
+
+@dataclass(frozen=True)
+class Table:
+    # The leading columns, each "name" for text or "name:type", where type is int, float, bool or
+    # json. They are there even with no rows.
+    columns: str
+    read: Reader
+    open_ended: bool = False  # A scenario or a metric may add columns. Such tables are short.
+
+    @property
+    def types(self) -> dict[str, str]:
+        parts = (column.partition(":") for column in self.columns.split())
+        return {name: kind or "text" for name, _, kind in parts}
+
+
+def _stored(table: str) -> Reader:
+    return lambda db, run: (
+        {"day": run.day_of(row["tick"]), **row} for row in read_rows(db, run, table)
+    )
+
+
+def _decisions(db: Database, run: StoredRun) -> Iterator[Row]:
+    offers: dict[int, str] = {}
+    for row in _stored("decisions")(db, run):
+        if row["tools"] and row["tools"] not in offers:
+            offers |= read_pieces(db, run, [row["tools"]])
+        yield row | {"tools": offers.get(row["tools"], "").split()}
+
+
+def _agents(db: Database, run: StoredRun) -> Iterator[Row]:
+    state, models = read_state(db, run, run.tick), models_at(db, run, run.tick)
+    deaths = {event["target"]: event for event in read_rows(db, run, "events", kind="death")}
+    for id, agent in state.get("agent", {}).items():
+        death = None if agent.get("alive") else deaths.get(id)
+        yield {
+            "agent": id,
+            "model": models.get(id),
+            "personality": state.get("persona", {}).get(id, {}).get("personality"),
+            "death_day": death and death["day"],
+            "death_cause": death and death["data"].get("cause"),
+            **{key: value for key, value in agent.items() if key != "id"},
+        }
+
+
+def _last_known(kind: str) -> Reader:
+    """Every entity of a kind that ever existed, as it last stood."""
+
+    def read(db: Database, run: StoredRun) -> Iterator[Row]:
+        latest: dict[str, Row] = {}
+        for row in read_rows(db, run, "entities", kind=kind):
+            if row["data"] is not None:
+                first = latest[row["id"]]["tick"] if row["id"] in latest else row["tick"]
+                latest[row["id"]] = {"tick": first, "day": run.day_of(first), **row["data"]}
+        return iter(latest.values())
+
+    return read
+
+
+def _votes(db: Database, run: StoredRun) -> Iterator[Row]:
+    for event in read_rows(db, run, "events", kind="vote"):
+        yield {"tick": event["tick"], "day": event["day"], "agent": event["actor"], **event["data"]}
+
+
+def _metrics(scope: str) -> Table:
+    subject = "" if scope == "world" else scope
+    return Table(f"day:int {subject}", lambda db, run: read_metrics(db, run, scope), True)
+
+
+_WHEN = "tick:int day:int"
+_KEY = f"{_WHEN} agent purpose step:int attempt:int"
+TABLES = {
+    "actions": Table(
+        f"{_WHEN} agent tool args:json ok:bool result place category id:int decision:int parent:int",
+        _stored("actions"),
+    ),
+    "decisions": Table(
+        f"{_WHEN} agent purpose step:int model reason troubles:json saw:json tools:json id:int",
+        _decisions,
+    ),
+    "events": Table(
+        f"{_WHEN} id:int kind text actor target place importance:int seen_by:json action:int "
+        "data:json",
+        _stored("events"),
+    ),
+    "memories": Table(
+        f"{_WHEN} agent id:int kind text importance:int topic about target event:int sources:json",
+        _stored("memories"),
+    ),
+    "model_calls": Table(
+        f"{_KEY} model served_model prompt_tokens:int completion_tokens:int cached_tokens:int "
+        "cost_usd:float latency_ms:int reused:bool request:json reply:json",
+        read_model_calls,
+    ),
+    "inputs": Table(f"{_KEY} value:json", _stored("inputs")),
+    "agents": Table("agent name role model alive:bool death_day:int death_cause", _agents, True),
+    "relationships": Table(f"{_WHEN} agent other kind trust:int reason", _last_known("bond"), True),
+    "proposals": Table(f"{_WHEN} id proposer title status effect", _last_known("proposal"), True),
+    "votes": Table(f"{_WHEN} agent proposal choice", _votes, True),
+    "metrics": _metrics("world"),
+    "agent_metrics": _metrics("agent"),
+    "model_metrics": _metrics("model"),
+}
+
+
+def table_called(name: str) -> Table:
+    table = TABLES.get(name.casefold())
+    if table is None:
+        hint = did_you_mean(name, TABLES) or f" Choose from: {', '.join(TABLES)}."
+        raise BadInput(f"There is no table '{name}'.{hint}")
+    return table

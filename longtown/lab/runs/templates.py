@@ -1,0 +1,97 @@
+"""A commented config to start from, and the catalogue of tools: both made from the code."""
+
+import json
+import os
+import re
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from longtown.engine.config import RunConfig
+from longtown.errors import BadInput
+from longtown.lab.runs.configs import ConfigSource, load_config
+from longtown.scenarios.registry import build_scenario
+
+_HEADER = """\
+# A Longtown world. Every value here is the default, so delete what you do not change.
+# Run it with: longtown run {path}
+"""
+_EXAMPLES = """
+# A model at an address of its own. Use its name in `models`.
+# [endpoints."openai/local"]
+# api_base = "http://127.0.0.1:8080/v1"
+
+# Something that happens to the world on schedule.
+# [[shocks]]
+# kind = "rule"
+# day = 5
+# rule = "needs.recharge_cost"
+# value = 2
+"""
+
+
+def init(path: str | os.PathLike[str] = "world.toml", *, scenario: str = "town") -> Path:
+    """Write a config that shows every setting with its default. It never overwrites a file."""
+    lines = _table(load_config(scenario=scenario), "")
+    text = _HEADER.format(path=Path(path).name) + "\n".join(lines) + "\n" + _EXAMPLES
+    try:
+        with Path(path).open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise BadInput(f"{path} already exists. Give another name, or remove it first.") from None
+    except OSError as error:
+        raise BadInput(f"Cannot write {path}: {error.strerror}.") from None
+    return Path(path)
+
+
+def list_tools(config: ConfigSource = None) -> list[dict[str, Any]]:
+    """Every tool of a config's scenario and plugins; of the town by default."""
+    return [
+        {
+            "name": tool.name,
+            "tier": tool.tier.value,
+            "category": tool.category,
+            "gate": tool.gate.needs if tool.gate else None,
+            "description": tool.description,
+            "signature": tool.signature,
+            "parameters": tool.schema,
+        }
+        for tool in build_scenario(load_config(config)).toolbox.tools.values()
+    ]
+
+
+def _table(settings: BaseModel, path: str) -> Iterator[str]:
+    if path:
+        yield f"\n[{path}]"
+    fields, values = type(settings).model_fields, settings.model_dump(mode="json")
+    # What every run sets comes before what it inherits.
+    leading = list(RunConfig.__annotations__) if isinstance(settings, RunConfig) else []
+    leading[2:2] = ["models"] if leading else []
+    names = list(dict.fromkeys([*leading, *fields]))
+    tables = [name for name in names if isinstance(getattr(settings, name), BaseModel)]
+    for name in names:
+        if name in tables:
+            continue
+        comment = textwrap.fill(fields[name].description or "", 98, subsequent_indent="# ")
+        yield ("" if path else "\n") + f"# {comment}".rstrip()
+        # An empty table or list stays a comment, so that sections can be added for it below.
+        unset = values[name] in (None, [], {})
+        yield f"{'# ' if unset else ''}{name} = {_toml(values[name])}".rstrip()
+    for name in tables:
+        yield from _table(getattr(settings, name), f"{path}.{name}".lstrip("."))
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        pairs = (f"{_key(key)} = {_toml(item)}" for key, item in value.items() if item is not None)
+        return f"{{ {', '.join(pairs)} }}".replace("{  }", "{}")
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _key(key: str) -> str:
+    return key if re.fullmatch(r"[\w-]+", key, re.ASCII) else json.dumps(key)

@@ -1,0 +1,164 @@
+"""Opening a database: SQLite by its path, or PostgreSQL by its URL."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
+
+from longtown.errors import BadInput, Paused, require_extra
+from longtown.store import schema
+
+DEFAULT_PATH = "longtown.db"
+_BUSY_SECONDS = 60
+
+Location = str | os.PathLike[str] | None
+
+
+class StorageDown(Paused):
+    """The database is full, locked or out of reach. What was committed is safe."""
+
+
+class Database:
+    """Use it as a context manager. `location` defaults to $LONGTOWN_DB, else longtown.db."""
+
+    def __init__(self, location: Location = None, *, create: bool = False) -> None:
+        self.location = os.fspath(location or os.environ.get("LONGTOWN_DB") or DEFAULT_PATH)
+        url = _url_of(self.location)
+        self.path = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
+        # Safe to show: it never holds a password.
+        self.label = self.location if self.path else _without_password(url)
+        if self.path and not self.path.is_file():
+            _check_creatable(self.path, self.label, create)
+        self.engine = _sqlite(url) if self.path else _postgres(url)
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self._faults_as_pauses(), self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """One transaction."""
+        with self._faults_as_pauses(), self.engine.begin() as connection:
+            if self.path:
+                # Without it, a writer that has read first fails at once instead of waiting.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def down(self, error: BaseException) -> StorageDown:
+        return StorageDown(f"The database {self.label} failed: {_cause(error)}.")
+
+    @contextmanager
+    def _faults_as_pauses(self) -> Iterator[None]:
+        try:
+            yield
+        except (OperationalError, InterfaceError) as error:
+            raise self.down(error) from error
+        except DBAPIError as error:
+            if type(error.orig) is not sqlite3.DatabaseError:
+                raise
+            raise BadInput(f"{self.label} is damaged: {_cause(error)}. Restore a copy.") from error
+
+    def _prepare(self) -> None:
+        try:
+            with self.engine.connect() as connection:
+                if schema.is_current(connection, self.label):
+                    return
+                if self.path:
+                    _use_wal(connection)
+        except DBAPIError as error:
+            fix = "Pass another --db." if self.path else "Is the server up, and the URL right?"
+            raise BadInput(
+                f"Cannot open {self.label} as a Longtown database: {_cause(error)}. {fix}"
+            ) from None
+        with self.writing() as connection:
+            schema.migrate(connection)
+
+
+class NoDatabase(BadInput):
+    """The SQLite file does not exist yet."""
+
+
+def _check_creatable(path: Path, label: str, create: bool) -> None:
+    if path.exists():
+        raise BadInput(f"{label} is not a file. Pass a file, such as {label}/{DEFAULT_PATH}.")
+    if not create:
+        raise NoDatabase(f"There is no database at {label}. Start one with `longtown run`.")
+    if not path.parent.is_dir():
+        raise BadInput(f"Cannot create {label}: the folder {path.parent} does not exist.")
+
+
+def _url_of(location: str) -> URL:
+    try:
+        url = make_url(location) if "://" in location else URL.create("sqlite", database=location)
+    except (ArgumentError, ValueError):
+        raise BadInput(
+            "The database URL cannot be read. Write it as postgresql://USER:PASSWORD@HOST:PORT/NAME."
+        ) from None
+    backend = url.get_backend_name()
+    if backend == "sqlite":
+        return URL.create("sqlite", database=str(Path(url.database or "").expanduser().resolve()))
+    if backend in ("postgresql", "postgres"):
+        return url.set(drivername="postgresql+psycopg")
+    raise BadInput(f"'{backend}' databases are not supported. Use a file or a postgresql:// URL.")
+
+
+def _without_password(url: URL) -> str:
+    shown = URL.create("postgresql", url.username, None, url.host, url.port, url.database)
+    return shown.render_as_string()
+
+
+def _sqlite(url: URL) -> Engine:
+    engine = create_engine(
+        url, connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None}, max_overflow=-1
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        # In WAL mode this survives any crash of ours; a power cut may cost the last commits.
+        connection.execute("PRAGMA synchronous = NORMAL")
+
+    return engine
+
+
+def _use_wal(connection: Connection) -> None:
+    # This one statement does not wait for a lock, and several first users may race to it.
+    for attempts_left in range(50, -1, -1):
+        try:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        except OperationalError as error:
+            if not attempts_left or "locked" not in str(error):
+                raise
+            time.sleep(0.1)
+        else:
+            return
+
+
+def _postgres(url: URL) -> Engine:
+    require_extra("postgres", "psycopg")
+    return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 10})
+
+
+def _cause(error: BaseException) -> str:
+    lines = str(getattr(error, "orig", None) or error).strip().splitlines()
+    return lines[0].rstrip(".") if lines else type(error).__name__
