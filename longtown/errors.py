@@ -21,7 +21,6 @@ class Paused(LongtownError):
     """The work stopped with nothing lost (budget, endpoint, storage) and can be resumed."""
 
     exit_status = 3
-    run: str | None = None  # The name of the run that paused, if it was a single run.
 
 
 def did_you_mean(word: str, options: Iterable[str]) -> str:

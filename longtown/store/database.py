@@ -28,11 +28,10 @@ class Database:
     """Use it as a context manager. `location` defaults to $LONGTOWN_DB, else longtown.db."""
 
     def __init__(self, location: Location = None, *, create: bool = False) -> None:
-        self.location = os.fspath(location or os.environ.get("LONGTOWN_DB") or DEFAULT_PATH)
+        self.location = _or_default(location)
         url = _url_of(self.location)
         self.path = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
-        # Safe to show: it never holds a password.
-        self.label = self.location if self.path else _without_password(url)
+        self.label = label_of(location)
         if self.path and not self.path.is_file():
             _check_creatable(self.path, self.label, create)
         self.engine = _sqlite(url) if self.path else _postgres(url)
@@ -123,7 +122,15 @@ def _url_of(location: str) -> URL:
     raise BadInput(f"'{backend}' databases are not supported. Use a file or a postgresql:// URL.")
 
 
-def _without_password(url: URL) -> str:
+def _or_default(location: Location) -> str:
+    return os.fspath(location or os.environ.get("LONGTOWN_DB") or DEFAULT_PATH)
+
+
+def label_of(location: Location) -> str:
+    """A database's name that is safe to show: it never holds a password."""
+    url = _url_of(_or_default(location))
+    if url.get_backend_name() == "sqlite":
+        return _or_default(location)
     shown = URL.create("postgresql", url.username, None, url.host, url.port, url.database)
     return shown.render_as_string()
 

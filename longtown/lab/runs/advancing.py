@@ -15,7 +15,7 @@ from longtown.engine.scenario import Scenario
 from longtown.errors import Paused
 from longtown.lab.runs.configs import rules_warning, scenario_of
 from longtown.scenarios.registry import build_scenario
-from longtown.store.database import DEFAULT_PATH, Database
+from longtown.store.database import Database, label_of
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, check_name_is_free, free_name, get_run
 from longtown.telemetry.watch import Watch
@@ -80,7 +80,6 @@ def advance(
         run_blocking(runner.advance(db, run, scenario, hooks))
     except Paused as pause:
         more = " --budget USD" if isinstance(pause, BudgetSpent) else ""
-        pause.run = run.name
         pause.args = (f"{pause} To go on: {command_for(db.label, 'resume', run.name)}{more}",)
         raise
     return get_run(db, run.name)
@@ -88,5 +87,5 @@ def advance(
 
 def command_for(db_label: str, *words: str) -> str:
     """A command to paste, which names the database unless it is the default."""
-    flag = () if db_label == DEFAULT_PATH else ("--db", db_label)
+    flag = () if db_label == label_of(None) else ("--db", db_label)
     return shlex.join(("longtown", *words, *flag))

@@ -22,7 +22,7 @@ from longtown.world.text import canonical
 if TYPE_CHECKING:
     import polars
 
-FORMATS = ("jsonl", "csv", "parquet")
+FORMATS = ("jsonl", "json", "csv", "parquet")
 _BATCH = 20_000
 _TYPES = {bool: "bool", int: "int", float: "float", str: "text"}
 
@@ -54,6 +54,10 @@ def export(
                 text = io.TextIOWrapper(file, encoding="utf-8", newline="")
                 write_csv(text, list(types), rows)
                 text.detach()
+            elif format == "json":
+                file.write(b"[")
+                file.writelines(b",\n" * (n > 0) + orjson.dumps(row) for n, row in enumerate(rows))
+                file.write(b"]\n")
             else:
                 file.writelines(orjson.dumps(row) + b"\n" for row in rows)
 

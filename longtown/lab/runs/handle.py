@@ -40,8 +40,7 @@ class Run:
 
     def summary(self) -> dict[str, Any]:
         """Everything but the config, as plain data."""
-        names = (each.name for each in fields(self) if each.name not in ("config", "_db"))
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in SUMMARY_KEYS}
 
     def table(self, name: str) -> "polars.DataFrame":
         """One of the tables that `export` writes."""
@@ -49,6 +48,9 @@ class Run:
 
         with Database(self._db) as db:
             return data_frame(db, get_run(db, self.name), name)
+
+
+SUMMARY_KEYS = [each.name for each in fields(Run) if each.name not in ("config", "_db")]
 
 
 def handle_of(db: Database, run: StoredRun) -> Run:

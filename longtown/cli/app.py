@@ -1,0 +1,75 @@
+"""The `longtown` command."""
+
+import io
+import logging
+import os
+import signal
+import sys
+from types import FrameType
+from typing import Annotated
+
+import typer
+
+from longtown.cli import looking, running
+from longtown.cli.output import notice
+from longtown.errors import LongtownError, Paused
+from longtown.version import __version__
+
+app = typer.Typer(
+    name="longtown",
+    help="Run societies of LLM agents for simulated weeks, replay them exactly, and explain them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    # Plain help starts much sooner.
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.add_typer(running.commands)
+app.add_typer(looking.commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        notice(record.getMessage())
+
+
+def _interrupt(_: int, frame: FrameType | None) -> None:
+    """Treat SIGTERM as Ctrl-C, whoever is handling that at the moment."""
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+
+def main() -> None:
+    # A shell starts a background job with SIGINT ignored, and asyncio then would not handle it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _interrupt)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    log = logging.getLogger("longtown")
+    log.addHandler(_Notices())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app()
+    except LongtownError as error:
+        notice(f"{'Paused' if isinstance(error, Paused) else 'Error'}: {error}")
+        sys.exit(error.exit_status)
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

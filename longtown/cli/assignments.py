@@ -1,0 +1,99 @@
+"""Reading flags of the form LEFT=RIGHT into settings and shocks."""
+
+import json
+import tomllib
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from longtown.errors import BadInput
+from longtown.files.settings import merge, read_toml
+
+Flags = Iterable[str] | None
+_NOT_SETTINGS = ("name", "db", "model", "progress", "config")
+
+
+def read_settings(flags: Iterable[str]) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for key, written in _pairs("--set", flags):
+        try:
+            table = tomllib.loads(f"{key} = {json.dumps('')}")
+        except tomllib.TOMLDecodeError:
+            raise BadInput(
+                f"--set: '{key}' is not a key. Write it as in rules.money.wage."
+            ) from None
+        if (first := next(iter(table), "")) in _NOT_SETTINGS:
+            raise BadInput(f"--set: '{first}' is not a setting. `longtown init` shows them all.")
+        settings = merge(settings, _with_leaf(table, _value(written)))
+    return settings
+
+
+def read_changes(
+    model: Flags, rule: Flags, remember: Flags, forget: Flags, decide: Flags, shock: Flags
+) -> list[dict[str, Any]]:
+    """A fork's flags, as shocks."""
+    shocks: list[dict[str, Any]] = []
+    for flag in model or ():
+        agents, _, name = flag.rpartition("=")
+        if name.isdecimal():
+            raise BadInput(
+                f"--model {flag}: name the agents that it plays, as in Ada,Bram={agents}."
+            )
+        shocks.append({"kind": "model", "model": name, "agents": _names(agents)})
+    for path, written in _pairs("--rule", rule):
+        shocks.append({"kind": "rule", "rule": path, "value": _value(written)})
+    for field, flag, given in (("text", "--remember", remember), ("forget", "--forget", forget)):
+        for agents, text in _pairs(flag, given):
+            shocks.append({"kind": "memory", field: text, "agents": _names(agents)})
+    calls: dict[str, list[dict[str, Any]]] = {}
+    for agent, written in _pairs("--decide", decide):
+        calls.setdefault(agent, []).extend(_calls(written))
+    shocks += [{"kind": "decision", "agents": [a], "calls": made} for a, made in calls.items()]
+    return [*shocks, *(table for written in shock or () for table in _shock_tables(written))]
+
+
+def _pairs(flag: str, given: Flags) -> Iterator[tuple[str, str]]:
+    for written in given or ():
+        left, equals, right = written.partition("=")
+        if not equals:
+            raise BadInput(f"{flag} {written}: there is no '='. See --help for its form.")
+        yield left.strip(), right.strip()
+
+
+def _names(written: str) -> list[str]:
+    return [name.strip() for name in written.split(",") if name.strip()]
+
+
+def _value(written: str) -> Any:
+    """A TOML value; a bare word is text."""
+    try:
+        return tomllib.loads(f"value = {written}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return written
+
+
+def _with_leaf(table: dict[str, Any], value: Any) -> dict[str, Any]:
+    return {k: _with_leaf(v, value) if isinstance(v, dict) else value for k, v in table.items()}
+
+
+def _calls(written: str) -> list[dict[str, Any]]:
+    """`tool {json arguments}`, or nothing at all."""
+    tool, brace, rest = written.partition("{")
+    try:
+        args = json.loads(brace + rest or "{}")
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"--decide: the arguments are not JSON ({error}).") from None
+    return [{"tool": tool.strip(), "args": args}] if written else []
+
+
+def _shock_tables(written: str) -> list[dict[str, Any]]:
+    if "=" not in written:
+        data = {key.casefold(): value for key, value in read_toml(written).items()}
+        tables = data.get("shocks", [data])
+    else:
+        tables = [_value(written if written.startswith("{") else f"{{{written}}}")]
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise BadInput(
+            f"--shock {written}: give a file of [[shocks]] tables, or one table such as "
+            """'kind = "news", text = "The ferry is late."'"""
+        )
+    return tables

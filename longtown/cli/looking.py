@@ -1,0 +1,146 @@
+"""The commands that read, copy and remove what is stored, and start a config."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from longtown import api
+from longtown.cli.options import Db, Json, RunName
+from longtown.cli.output import dollars, notice, print_json, print_table, say
+from longtown.errors import BadInput
+
+commands = Typer()
+
+
+@commands.command()
+def ls(db: Db = None, json: Json = False) -> None:
+    """List the runs."""
+    runs = api.list_runs(db=db)
+    if json:
+        print_json([run.summary() for run in runs])
+    elif not runs:
+        say("No runs yet. Start one with `longtown run`.")
+    else:
+        print_table(
+            ("name", "status", "days", "alive", "actions", "cost", "outcome", "forked from"),
+            (
+                (
+                    *(run.name, run.status, f"{run.days:g}/{run.planned_days:g}"),
+                    f"{'?' if run.alive is None else run.alive}/{run.agents}",
+                    *(f"{run.actions:,}", dollars(run.cost_usd), run.outcome),
+                    run.parent and f"{run.parent} at tick {run.fork_tick}",
+                )
+                for run in runs
+            ),
+        )
+
+
+@commands.command()
+def show(name: RunName, db: Db = None, json: Json = False) -> None:
+    """Tell what happened in a run."""
+    from longtown.cli.story import print_story
+
+    run = api.open_run(name, db=db)
+    print_json(run.summary() | {"config": run.config}) if json else print_story(run, db)
+
+
+@commands.command()
+def export(
+    name: RunName,
+    table: Annotated[
+        str,
+        Option(
+            help="actions, decisions, events, memories, model_calls, inputs, agents, "
+            "relationships, proposals, votes, metrics, agent_metrics or model_metrics."
+        ),
+    ] = "actions",
+    format: Annotated[
+        str | None, Option(help="jsonl, csv or parquet. Default: the file's ending, else jsonl.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Default: standard output.")
+    ] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Write one of a run's tables."""
+    if json and not output and format not in (None, "json", "jsonl"):
+        raise BadInput(f"--json and --format {format} both want standard output. Add -o FILE.")
+    api.export(name, table, output, format="json" if json and not output else format, db=db)
+    if output:
+        print_json({"file": output, "table": table}) if json else notice(f"Wrote {output}.")
+
+
+@commands.command()
+def copy(
+    name: RunName,
+    to: Annotated[str, Argument(metavar="TO", help="The other database: a file or a URL.")],
+    new_name: Annotated[str | None, Option("--name", help="Its name there.")] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Copy a run into another database, such as one SQLite file to publish."""
+    copied = api.copy_run(name, to, new_name=new_name, db=db)
+    print_json(copied.summary()) if json else say(f"Copied '{name}' ({copied.state_hash}).")
+
+
+@commands.command()
+def rm(name: RunName, db: Db = None, json: Json = False) -> None:
+    """Delete a run for good. Its forks stay."""
+    api.remove_run(name, db=db)
+    print_json({"removed": name}) if json else say(f"Removed '{name}'.")
+
+
+@commands.command()
+def answer(
+    name: RunName,
+    agent: Annotated[str | None, Argument(help="Whom to answer.")] = None,
+    text: Annotated[str | None, Argument(help="The answer.")] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """List what agents have asked the operator, or answer one of them."""
+    if agent:
+        api.answer(name, agent, text or "", db=db)
+        print_json({"sent": True}) if json else say("Sent. It arrives after the next tick.")
+        return
+    asked = api.questions(name, db=db)
+    if json:
+        print_json(asked)
+    elif asked:
+        rows = (
+            (q["day"], q["agent"], "yes" if q["answered"] else "no", q["question"]) for q in asked
+        )
+        print_table(("day", "agent", "answered", "question"), rows)
+    else:
+        say("Nobody has asked anything.")
+
+
+@commands.command()
+def tools(
+    world: Annotated[Path | None, Argument(help="A config, for its scenario and plugins.")] = None,
+    json: Json = False,
+) -> None:
+    """List the tools that agents can find."""
+    found = api.list_tools(world)
+    if json:
+        print_json(found)
+        return
+    ordered = sorted(found, key=lambda tool: tool["category"])
+    print_table(
+        ("name", "tier", "category", "gate"),
+        ((tool["name"], tool["tier"], tool["category"], tool["gate"]) for tool in ordered),
+    )
+    notice(f"{len(found)} tools. --json adds their descriptions and arguments.")
+
+
+@commands.command()
+def init(
+    path: Annotated[Path, Argument(help="The file to write.")] = Path("world.toml"),
+    scenario: Annotated[str, Option(help="Whose settings to show.")] = "town",
+    json: Json = False,
+) -> None:
+    """Write a commented config with every default."""
+    written = api.init(path, scenario=scenario)
+    print_json({"file": written}) if json else say(f"Wrote {written}. Next: longtown run {written}")

@@ -1,0 +1,194 @@
+"""The commands that advance or verify a world."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option, Typer
+
+from longtown import api
+from longtown.cli.options import Budget, Db, Json, RunName
+from longtown.cli.output import notice, print_json, say
+from longtown.errors import BadInput, Paused
+
+if TYPE_CHECKING:
+    from longtown.lab.runs.advancing import Progress
+    from longtown.lab.runs.handle import Run
+
+commands = Typer()
+
+Name = Annotated[str | None, Option(help="The new run's name.")]
+ApiBase = Annotated[str | None, Option(metavar="URL", help="The model server's address.")]
+Concurrency = Annotated[int | None, Option(help="Requests in flight per endpoint.")]
+Realtime = Annotated[
+    float | None, Option(help="Simulated minutes per real minute: 1 keeps to the wall clock.")
+]
+DaysInAll = Annotated[float | None, Option(help="The run's length in all.")]
+
+
+@commands.command()
+def run(
+    world: Annotated[Path | None, Argument(help="A config, as `init` writes it.")] = None,
+    name: Name = None,
+    days: Annotated[float | None, Option(help="Simulated days. Default: 15.")] = None,
+    agents: Annotated[int | None, Option(help="Agents at the start. Default: 10.")] = None,
+    seed: Annotated[int | None, Option(help="Default: 0.")] = None,
+    model: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME[=COUNT]",
+            help="A litellm model, scripted/POLICY or mock/POLICY. Repeat it for a mix.",
+        ),
+    ] = None,
+    api_base: ApiBase = None,
+    tool_mode: Annotated[str | None, Option(help="auto, native, json or text.")] = None,
+    concurrency: Concurrency = None,
+    budget: Budget = None,
+    realtime: Realtime = None,
+    set_: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="Any other setting, as in rules.money.wage=2."),
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Estimate calls, tokens and cost, with no paid call.")
+    ] = False,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Run one world. Flags override the config."""
+    from longtown.cli.assignments import read_settings
+
+    flags = {"days": days, "agents": agents, "seed": seed, "api_base": api_base}
+    flags |= {"tool_mode": tool_mode, "concurrency": concurrency}
+    flags |= {"budget": budget, "realtime": realtime}
+    settings = read_settings(set_ or ()) | {k: v for k, v in flags.items() if v is not None}
+    if dry_run:
+        estimate = api.estimate(world, model=model, **settings)
+        print_json(estimate.as_json()) if json else say(estimate.describe())
+        return
+    _play(
+        lambda shown: api.run(world, name=name, model=model, db=db, progress=shown, **settings),
+        db,
+        json,
+    )
+
+
+@commands.command()
+def resume(
+    name: RunName,
+    days: DaysInAll = None,
+    budget: Budget = None,
+    api_base: ApiBase = None,
+    concurrency: Concurrency = None,
+    realtime: Realtime = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Go on with a run that stopped, or lengthen one that finished."""
+    settings = {"days": days, "budget": budget, "api_base": api_base}
+    settings |= {"concurrency": concurrency, "realtime": realtime}
+    _play(lambda shown: api.resume(name, db=db, progress=shown, **settings), db, json)
+
+
+@commands.command()
+def replay(name: RunName, db: Db = None, json: Json = False) -> None:
+    """Execute a run again from its records, and check every tick's hash."""
+    from longtown.cli.progress import LiveProgress
+
+    with LiveProgress() as shown:
+        result = api.replay(name, db=db, progress=shown)
+    difference = result.difference
+    if result.warning:
+        notice(result.warning)
+    if json:
+        found = {"state_hash": result.state_hash, "recorded_hash": result.run.state_hash}
+        found |= {"matches": result.matches, "difference": difference and asdict(difference)}
+        print_json(result.run.summary() | found)
+    elif difference:
+        say(f"'{name}' differs from its record first at tick {difference.tick}: {difference.field}")
+        say(f"  recorded: {difference.recorded!r:.300}\n  replayed: {difference.replayed!r:.300}")
+    else:
+        say(f"All {result.run.tick} ticks of '{name}' match the record, with no model call.")
+        say(f"State hash: {result.state_hash}")
+    if difference:
+        raise Exit(1)
+
+
+def _repeatable(metavar: str, help: str) -> Any:
+    return Option(metavar=metavar, help=f"{help} May be repeated.")
+
+
+@commands.command()
+def fork(
+    parent: RunName,
+    day: Annotated[int | None, Option(help="Branch at the end of this day.")] = None,
+    tick: Annotated[int | None, Option(help="Or at the end of this tick.")] = None,
+    name: Name = None,
+    days: DaysInAll = None,
+    seed: Annotated[int | None, Option(help="New luck from here on; no reply is reused.")] = None,
+    resample: Annotated[bool, Option("--resample", help="Ask the models again.")] = False,
+    model: Annotated[
+        list[str] | None, _repeatable("[AGENTS=]NAME", "Another model, as in Ada,Bram=openai/x.")
+    ] = None,
+    rule: Annotated[
+        list[str] | None, _repeatable("RULE=VALUE", "As in crime.theft_limit=3.")
+    ] = None,
+    remember: Annotated[list[str] | None, _repeatable("AGENTS=TEXT", "Plant a memory.")] = None,
+    forget: Annotated[
+        list[str] | None, _repeatable("AGENTS=WORDS", "Erase the memories with these words.")
+    ] = None,
+    decide: Annotated[
+        list[str] | None,
+        _repeatable("AGENT=CALL", 'Replace its next decision, as in Ada=\'say {"text": "No."}\'.'),
+    ] = None,
+    shock: Annotated[
+        list[str] | None,
+        _repeatable(
+            "FILE_OR_TABLE", 'A TOML file of shocks, or one, as in \'kind="news", text="…"\'.'
+        ),
+    ] = None,
+    api_base: Annotated[str | None, Option(metavar="URL", help="The address of --model.")] = None,
+    budget: Budget = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Branch a run, change something, and play on. The parent is untouched."""
+    from longtown.cli.assignments import read_changes
+
+    shocks = read_changes(model, rule, remember, forget, decide, shock)
+    models = [change["model"] for change in shocks if change.get("kind") == "model"]
+    if api_base and not models:
+        raise BadInput("--api-base is the address of a new --model. Give that too.")
+    options: dict[str, Any] = {"day": day, "tick": tick, "name": name, "days": days, "seed": seed}
+    options |= {"resample": resample, "shocks": shocks, "budget": budget, "db": db}
+    options["endpoints"] = {each: {"api_base": api_base} for each in models if api_base}
+    _play(lambda shown: api.fork(parent, progress=shown, **options), db, json)
+
+
+def _play(work: Callable[["Progress"], "Run"], db: str | None, json: bool) -> None:
+    from longtown.cli.progress import LiveProgress
+    from longtown.cli.story import print_story
+    from longtown.lab.runs.advancing import command_for
+    from longtown.store.database import StorageDown, label_of
+
+    shown = LiveProgress()
+    try:
+        with shown:
+            finished = work(shown)
+    except (Paused, KeyboardInterrupt) as stop:
+        if shown.run and isinstance(stop, KeyboardInterrupt):
+            notice(f"Stopped. To go on: {command_for(label_of(db), 'resume', shown.run.name)}")
+        if shown.run and json:
+            unreadable = isinstance(stop, StorageDown)
+            known = shown.run.name
+            print_json(_paused(known) if unreadable else api.open_run(known, db=db).summary())
+        raise
+    print_json(finished.summary()) if json else print_story(finished, db)
+
+
+def _paused(name: str) -> dict[str, Any]:
+    """The summary of a run whose database cannot be read."""
+    from longtown.lab.runs.handle import SUMMARY_KEYS
+
+    return dict.fromkeys(SUMMARY_KEYS) | {"name": name, "status": "paused"}

@@ -1,0 +1,132 @@
+"""A run's closing summary: what happened, and what to try next."""
+
+import textwrap
+from collections.abc import Sequence
+
+from longtown.cli.output import dollars, print_table, say
+from longtown.lab.runs.advancing import command_for
+from longtown.lab.runs.handle import Run
+from longtown.lab.runs.story import Story, story_of
+from longtown.store.database import Database
+from longtown.store.runs import get_run
+
+_BARS = "▁▂▃▄▅▆▇█"
+_WIDEST_CHART = 45
+_CHARTED = ("alive", "crimes", "votes", "gini")
+_ENDINGS = {
+    "collapsed": "The town collapsed",
+    "disordered": "The town stood, but in disorder",
+    "self-governing": "The town governed itself",
+    "apathetic": "The town stood, but hardly governed itself",
+}
+
+
+def print_story(run: Run, db: str | None) -> None:
+    with Database(db) as database:
+        story, label = story_of(database, get_run(database, run.name)), database.label
+    scripted = all(model.startswith(("scripted/", "mock/")) for model in story.cast)
+    say(f"{run.name}: {_headline(run)}", "bold")
+    if story.cast:
+        cast = ", ".join(f"{count} {model}" for model, count in story.cast.most_common(8))
+        say(f"Played by {cast}.")
+        if scripted:
+            say("These are scripted agents: they say nothing about any language model.", "dim")
+    if run.reason:
+        say(run.reason, "yellow")
+    _print_days(story)
+    _print_turning_points(story)
+    _print_bills(story)
+    _print_provenance(run, story)
+    _print_next_steps(run, story, label, scripted)
+
+
+def _headline(run: Run) -> str:
+    alive = "" if run.alive is None else f"{run.alive} alive of {run.agents} at the start, "
+    facts = f"{alive}{run.actions:,} actions in {run.days:g} day{'s' * (run.days != 1)}."
+    if not run.outcome:
+        return f"{run.status}. {facts}"
+    ending = _ENDINGS.get(run.outcome, "") if run.scenario == "town" else ""
+    when = f" on day {run.collapse_day}" if run.collapse_day else ""
+    return f"{ending or run.outcome}{when}. {facts}"
+
+
+def _print_days(story: Story) -> None:
+    lines = []
+    for name in _CHARTED if len(story.days) > 1 else ():
+        values = [day[name] for day in story.days if day.get(name) is not None]
+        if values:
+            counted = name in ("crimes", "votes")
+            figure = (
+                f"{sum(values):,} in all" if counted else f"{values[0]:.3g} to {values[-1]:.3g}"
+            )
+            lines.append(f"  {name:<7} {_chart(values)}  {figure}")
+    if lines:
+        say("\nDay by day", "bold")
+        say("\n".join(lines))
+
+
+def _chart(values: Sequence[float]) -> str:
+    step = -(-len(values) // _WIDEST_CHART)
+    peaks = [max(values[start : start + step]) for start in range(0, len(values), step)]
+    top = max(peaks) or 1
+    return "".join(_BARS[round(peak / top * (len(_BARS) - 1))] for peak in peaks)
+
+
+def _print_turning_points(story: Story) -> None:
+    if story.turning_points:
+        say("\nWhat happened", "bold")
+    for event in story.turning_points:
+        say(f"  day {event['day']:<3} {textwrap.shorten(event['text'], 110, placeholder='…')}")
+    if story.untold:
+        say(f"  and {story.untold} more", "dim")
+
+
+def _print_bills(story: Story) -> None:
+    if story.bills:
+        say()
+        counts = ("calls", "prompt_tokens", "cached_tokens", "completion_tokens")
+        print_table(
+            ("model", "calls", "tokens in", "cached", "tokens out", "cost"),
+            (
+                (bill["model"], *(f"{bill[name]:,}" for name in counts), dollars(bill["cost_usd"]))
+                for bill in story.bills
+            ),
+        )
+    for model, troubles in story.troubles.items():
+        counted = ", ".join(f"{count} {trouble}" for trouble, count in troubles.most_common())
+        say(f"Trouble with the replies of {model}: {counted}.", "yellow")
+
+
+def _print_provenance(run: Run, story: Story) -> None:
+    say()
+    if run.parent:
+        say(f"Forked from {run.parent} at the end of tick {run.fork_tick}.")
+    if story.forks:
+        say(f"Forks: {', '.join(f'{fork.name} (tick {fork.fork_tick})' for fork in story.forks)}")
+    if run.state_hash:
+        say(f"Seed {run.seed}, Longtown {run.version}", "dim")
+        say(f"Initial hash {run.initial_hash}, state hash {run.state_hash}", "dim")
+
+
+def _print_next_steps(run: Run, story: Story, db: str, scripted: bool) -> None:
+    steps: list[tuple[tuple[str, ...], str]] = []
+    if run.status in ("paused", "interrupted", "failed", "new"):
+        steps.append((("resume", run.name), "go on from the last tick"))
+    steps.append((("view",), "watch it, and see why each agent acted"))
+    if run.status != "imported":
+        if story.first_death:
+            event = str(story.first_death["id"])
+            steps.append(
+                (("blame", run.name, "--event", event), "find what led to the first death")
+            )
+        if run.days >= 2:
+            day, seed = str(int(run.days) // 2), str((run.seed or 0) + 1)
+            steps.append((("fork", run.name, "--day", day, "--seed", seed), "was it luck?"))
+        steps.append((("replay", run.name), "verify it, tick by tick"))
+    commands = [(command_for(db, *words), why) for words, why in steps]
+    if scripted and run.scenario == "town":
+        commands.append(("longtown run --model PROVIDER/NAME --dry-run", "price a real model"))
+    width = max(len(command) for command, _ in commands)
+    say("\nTry next", "bold")
+    for command, why in commands:
+        say(f"  {command:<{width}}  # {why}")
