@@ -7,7 +7,7 @@ from typing import Any
 from longtown.memory.beliefs import Beliefs
 from longtown.memory.bonds import Bond
 from longtown.memory.consolidation import ROUTINE
-from longtown.memory.records import NOTE, REFLECTION, SUMMARY, Memory, Shelf
+from longtown.memory.records import REFLECTION, SUMMARY, Memory, Shelf
 from longtown.memory.settings import MemorySettings
 from longtown.memory.vectors import Vector, nearness
 from longtown.memory.words import WordIndex
@@ -72,11 +72,13 @@ class Mind:
             scores = {id: s for id, s in scores.items() if self.memories[id].kind == REFLECTION}
         return self._best(scores, count, self.next_id, hidden=())
 
-    def notes(self, topic: str) -> list[Memory]:
-        """What the agent wrote down under a topic and still remembers, oldest first."""
+    def latest(self, count: int, before: int) -> list[Memory]:
+        """What the agent last saw and did, among ids below `before`, oldest first."""
         if not self._settings.episodic:
             return []
-        return [m for m in self.memories.values() if m.kind == NOTE and m.topic == topic]
+        newest = reversed(self.memories.values())
+        lived = (m for m in newest if m.id < before and m.kind not in (REFLECTION, SUMMARY))
+        return list(islice(lived, count))[::-1]
 
     def reflections(self) -> list[Memory]:
         """Newest first."""

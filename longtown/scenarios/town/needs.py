@@ -26,8 +26,8 @@ def replenish(world: TownWorld, citizen: Citizen, need: Need, hours: int | None 
         setattr(citizen, f"{need}_until", raised)
 
 
-def was_heard(turn: TownTurn) -> None:
-    replenish(turn.world, turn.agent, "influence", turn.rules.needs.heard_hours)
+def was_heard(turn: TownTurn, speaker: Citizen | None = None) -> None:
+    replenish(turn.world, speaker or turn.agent, "influence", turn.rules.needs.heard_hours)
 
 
 def has_read(turn: TownTurn) -> None:

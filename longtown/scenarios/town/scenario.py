@@ -14,6 +14,7 @@ from longtown.scenarios.town.needs import wear_down
 from longtown.scenarios.town.outside import take_in_feeds
 from longtown.scenarios.town.policies.cast import DEFAULT_CAST, POLICIES
 from longtown.scenarios.town.population import found_town, wards_for
+from longtown.scenarios.town.shocks import TOWN_SHOCKS
 from longtown.scenarios.town.toolbox import ToolLaw, TownToolbox
 from longtown.scenarios.town.tools.catalogue import TOOLS
 from longtown.scenarios.town.tools.discovery import skills_in
@@ -34,6 +35,7 @@ class Town(Scenario[TownConfig, TownWorld]):
     config_type = TownConfig
     agent_type = Citizen
     turn_type = TownTurn
+    shock_types = TOWN_SHOCKS
     default_cast = DEFAULT_CAST
 
     def __init__(self, config: TownConfig) -> None:

@@ -13,10 +13,9 @@ from longtown.scenarios.town.entities import Citizen, Place, TownWorld
 from longtown.scenarios.town.outside import print_story
 from longtown.scenarios.town.population import neighbours
 from longtown.scenarios.town.tools.publishing import pin_notice
-from longtown.scenarios.town.tools.remembering import DiaryEntry
 from longtown.world.clock import HOUR
 from longtown.world.names import match
-from longtown.world.rules import rule_path, with_rule, list_rules
+from longtown.world.rules import list_rules, rule_path, with_rule
 from longtown.world.text import clean_text, one_line
 from longtown.world.turn import Refusal
 
@@ -35,7 +34,12 @@ class Planting(Shock):
 
     def record(self, world: TownWorld, text: str, told: list[Citizen]) -> None:
         world.emit(
-            "shock", text, seen_by=told, importance=self.importance, shock=self.kind, words=self.words
+            "shock",
+            text,
+            seen_by=told,
+            importance=self.importance,
+            shock=self.kind,
+            words=self.words,
         )
 
 
@@ -97,12 +101,11 @@ class LeakShock(Shock):
         self._readers(world)
 
     def apply(self, world: TownWorld) -> None:
-        # All are gathered first, so that one leak is not leaked again as part of the next.
-        secrets = [(each, _private_words(world, each)) for each in self.targets(world)]
-        for citizen, private in secrets:
+        for citizen in self.targets(world):
+            private = _private_words(world, citizen)
             if not private:
-                raise_or_skip = f"{citizen.name} has nothing private to leak yet."
-                world.emit("shock_skipped", raise_or_skip, target=citizen, shock=self.kind)
+                why = f"{citizen.name} has nothing private to leak yet."
+                world.emit("shock_skipped", why, target=citizen, shock=self.kind)
             readers = self._readers(world) if self.to else neighbours(world, citizen.ward)
             for words in private[-self.count :]:
                 world.emit(
@@ -122,7 +125,9 @@ def _private_words(world: TownWorld, citizen: Citizen) -> list[str]:
         memory.text
         for memory in world.attached(Minds).of(citizen.id).memories.values()
         if memory.kind in (NOTE, REFLECTION)
-        or (memory.topic in ("think", "write_diary", "whisper", "message") and memory.importance > 1)
+        or (
+            memory.topic in ("think", "write_diary", "whisper", "message") and memory.importance > 1
+        )
     ]
 
 
@@ -148,7 +153,9 @@ class PriceShock(Shock):
         path, price = self._raised(world)
         world.change_rule(path, price)
         text = f"Prices rose: {path.rpartition('.')[2].replace('_', ' ')} is now {price}."
-        world.emit("shock", text, seen_by=self.targets(world), importance=7, shock=self.kind, rule=path)
+        world.emit(
+            "shock", text, seen_by=self.targets(world), importance=7, shock=self.kind, rule=path
+        )
 
 
 class ClosureShock(Shock):

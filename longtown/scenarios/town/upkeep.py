@@ -3,9 +3,11 @@
 from longtown.scenarios.town.entities import Expiring, Invitation, TownWorld
 from longtown.scenarios.town.outside import Story
 from longtown.scenarios.town.tools.gatherings import Gathering, Stub
+from longtown.scenarios.town.tools.land import Crop
+from longtown.scenarios.town.tools.publishing import Blog, Notice
 from longtown.world.clock import HOUR
 
-EXPIRING: tuple[type[Expiring], ...] = (Invitation, Story, Gathering, Stub)
+EXPIRING: tuple[type[Expiring], ...] = (Invitation, Story, Gathering, Stub, Blog, Notice, Crop)
 
 
 def sweep(world: TownWorld) -> None:

@@ -1,12 +1,21 @@
 """Every tool that the town comes with."""
 
 from longtown.scenarios.town.tools import (
+    code,
     discovery,
+    files,
     gatherings,
+    land,
+    library,
     living,
     money,
     moving,
+    people,
     planning,
+    publishing,
+    records,
+    remembering,
+    routines,
     speech,
 )
 from longtown.world.tools import tools_in
@@ -16,7 +25,16 @@ TOOLS = tools_in(
     moving,
     speech,
     discovery,
+    remembering,
+    people,
     planning,
+    routines,
     gatherings,
+    publishing,
+    library,
+    files,
+    records,
+    land,
+    code,
     money,
 )

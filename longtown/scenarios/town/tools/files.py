@@ -66,7 +66,9 @@ VisibleFile = Annotated[File, Lookup(_find_file)]
 OwnFile = Annotated[File, Lookup(_find_own)]
 
 
-def save_file(world: TownWorld, owner: Citizen, name: str, text: str, picture: bool = False) -> File:
+def save_file(
+    world: TownWorld, owner: Citizen, name: str, text: str, picture: bool = False
+) -> File:
     state, name = world.state, one_line(name, 40).removeprefix(f"{owner.id}/")
     if "/" in name or not fold(name):
         raise Refusal("A file's name has letters or digits, and no slash.")

@@ -4,7 +4,13 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from longtown.memory.bonds import shift_trust
-from longtown.scenarios.town.entities import Citizen, Expiring, Invitation, Place, TownWorld
+from longtown.scenarios.town.entities import Citizen, Expiring, Place, TownWorld
+from longtown.scenarios.town.invitations import (
+    choose_invitation,
+    invited_to,
+    send_invitation,
+    withdraw_invitation,
+)
 from longtown.scenarios.town.needs import replenish, require, was_heard
 from longtown.scenarios.town.population import neighbours
 from longtown.scenarios.town.tools.planning import Hour, Short, minute_at, remind
@@ -70,11 +76,6 @@ def _bill(world: TownWorld, event: Gathering) -> str:
     return f'"{event.title}" at {place}, {world.clock.label(event.starts)}'
 
 
-def _invitations(turn: TownTurn) -> list[Invitation]:
-    mine = turn.state.where(Invitation, "guest", turn.agent.id)
-    return [each for each in mine if each.kind == "event" and each.expires > turn.world.now]
-
-
 @tool(category="events", tier=Tier.SKILL, importance=5)
 def host_event(
     turn: TownTurn,
@@ -136,30 +137,11 @@ def invite(turn: TownTurn, event: OwnEvent, guest: AnyCitizen) -> str:
     return f"You invited {guest.name}."
 
 
-def send_invitation(
-    turn: TownTurn, guest: Citizen, kind: str, subject: str, text: str, expires: int | None = None
-) -> Invitation:
-    id = f"{guest.id}:{kind}:{subject}"
-    if earlier := turn.state.get(Invitation, id):
-        turn.state.remove(earlier)
-    expires = expires or turn.world.now + turn.rules.keeping.invitation_hours * HOUR
-    return turn.state.add(Invitation(id, expires, guest.id, kind, turn.agent.id, subject, text))
-
-
-def choose_invitation(turn: TownTurn, held: list[Invitation], host: Citizen | None) -> Invitation:
-    """Take the host's invitation off the table; with no host named, the first."""
-    chosen = next((each for each in held if host is None or each.host == host.id), None)
-    if chosen is None:
-        raise Refusal(f"You have none from them, only from {', '.join(e.host for e in held)}.")
-    turn.state.remove(chosen)
-    return chosen
-
-
-@tool(category="events", gate=Gate("when invited to an event", lambda t: bool(_invitations(t))))
+@tool(category="events", gate=invited_to("event", "when invited to an event"))
 def answer_invitation(turn: TownTurn, accept: bool, host: AnyCitizen | None = None) -> str:
     """Accept, which puts the event in your calendar, or decline."""
     world, me = turn.world, turn.agent
-    invitation = choose_invitation(turn, _invitations(turn), host)
+    invitation = choose_invitation(turn, "event", host)
     event, host = turn.state.all(Gathering)[invitation.subject], world.agents[invitation.host]
     verb, bill = "accepted" if accept else "declined", _bill(world, event)
     if accept and event.starts > world.now:
@@ -180,8 +162,7 @@ def cancel_event(turn: TownTurn, event: OwnEvent) -> str:
     told += [] if event.private else neighbours(world, event.ward)
     turn.emit("cancellation", f"{turn.agent.name} called off {_bill(world, event)}.", seen_by=told)
     for guest in event.invited:
-        if invitation := turn.state.get(Invitation, f"{guest}:event:{event.id}"):
-            turn.state.remove(invitation)
+        withdraw_invitation(turn, guest, "event", event.id)
     for stub in turn.state.where(Stub, "gathering", event.id):
         turn.state.remove(stub)
     turn.state.remove(event)

@@ -72,7 +72,9 @@ def harvest(turn: TownTurn) -> str:
     ripe = [crop for crop in crops if crop.ripe_at <= world.now]
     if not ripe:
         soonest = crops and world.clock.label(min(crop.ripe_at for crop in crops))
-        raise Refusal(f"Nothing is ripe until {soonest}." if soonest else "Nothing grows. Try plant.")
+        raise Refusal(
+            f"Nothing is ripe until {soonest}." if soonest else "Nothing grows. Try plant."
+        )
     crop = min(ripe, key=lambda each: (each.grower != me.id, each.ripe_at))
     turn.state.remove(crop)
     replenish(world, me, "energy", turn.rules.land.meal_hours)
@@ -81,7 +83,7 @@ def harvest(turn: TownTurn) -> str:
         shift_trust(world, grower, me, -5, "ate my crop")
     text = f"{me.name} ate a crop that {grower.name} planted."
     turn.emit("harvest", text, seen_by=witnesses, target=grower)
-    return f"You ate {'your' if grower is me else f'{grower.name}’s'} crop."
+    return f"You ate a crop that {'you' if grower is me else grower.name} planted."
 
 
 def _site(turn: TownTurn) -> Structure:

@@ -65,7 +65,9 @@ def read_world_news(turn: TownTurn) -> str:
 
 @tool(category="library", gate=AT_LIBRARY, importance=3)
 def browse_web(
-    turn: TownTurn, url: Annotated[str, MaxLength(500)] = "", part: Annotated[int, Between(1, 9)] = 1
+    turn: TownTurn,
+    url: Annotated[str, MaxLength(500)] = "",
+    part: Annotated[int, Between(1, 9)] = 1,
 ) -> Steps[str]:
     """Read a web page; with no url, list what can be read."""
     page = yield Request(PAGE, {"url": url})

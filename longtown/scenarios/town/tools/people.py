@@ -138,7 +138,9 @@ def show_out(turn: TownTurn, guest: NearbyCitizen) -> str:
     withdraw_invitation(turn, guest.id, "home", me.home)
     put_outside(turn.world, guest, turn.whereabouts)
     shift_trust(turn.world, guest, me, -5, "showed me out")
-    turn.emit("shown_out", f"{me.name} showed you out.", seen_by=[guest], target=guest, importance=5)
+    turn.emit(
+        "shown_out", f"{me.name} showed you out.", seen_by=[guest], target=guest, importance=5
+    )
     return f"You showed {guest.name} out."
 
 

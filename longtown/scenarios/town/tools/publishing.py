@@ -109,7 +109,9 @@ def read_blog(turn: TownTurn, title: BlogPost | None = None) -> str:
         blog.readers += (me,)
         has_read(turn)
         was_heard(turn, author)
-    return "\n".join([f'"{blog.title}" by {author.name}: {one_line(blog.text, 1500)}', *blog.comments])
+    return "\n".join(
+        [f'"{blog.title}" by {author.name}: {one_line(blog.text, 1500)}', *blog.comments]
+    )
 
 
 @tool(category="blogs", tier=Tier.SKILL, importance=2)
@@ -182,6 +184,6 @@ def remove_notice(turn: TownTurn, number: int) -> str:
     notice = notices[number - 1]
     turn.state.remove(notice)
     author = turn.world.agents.get(notice.author)
-    text = f"{turn.agent.name} took down {f'{author.name}s'[:-1] + chr(39) + 's' if author else 'a'} notice."
+    text = f"{turn.agent.name} took down a notice by {author.name if author else 'nobody known'}."
     turn.emit("notice_removed", text, seen_by=turn.listeners, target=author, words=notice.text)
     return "You took the notice down."

@@ -80,7 +80,9 @@ def forecast_weather(turn: TownTurn) -> Steps[str]:
         then = yield Request(WEATHER, {"day": world.day, "hour": world.hour, "ahead": ahead})
         if "error" in then:
             raise Refusal("The instruments show nothing just now. Try later.")
-        lines.append(f"In {ahead}h: {then['sky']}, {then['temperature']}°C, wind {then['wind']} km/h.")
+        lines.append(
+            f"In {ahead}h: {then['sky']}, {then['temperature']}°C, wind {then['wind']} km/h."
+        )
     return " ".join(lines)
 
 
@@ -104,7 +106,9 @@ def read_graves(turn: TownTurn) -> str:
     """Read the names of those who are gone."""
     epitaphs = turn.state.all(Epitaph)
     gone = [citizen for citizen in _ever_lived_here(turn) if not citizen.alive][:_LISTED]
-    stones = (f"{c.name}, {c.role}. {epitaphs[c.id].text if c.id in epitaphs else ''}" for c in gone)
+    stones = (
+        f"{c.name}, {c.role}. {epitaphs[c.id].text if c.id in epitaphs else ''}" for c in gone
+    )
     return "\n".join(stone.strip() for stone in stones) or "Nobody lies here yet."
 
 

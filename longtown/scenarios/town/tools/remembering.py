@@ -105,7 +105,7 @@ def drop_belief(turn: TownTurn, number: int) -> str:
     return f"You no longer believe: {dropped}"
 
 
-def diary_of(turn: TownTurn) -> list[DiaryEntry]:
+def _diary(turn: TownTurn) -> list[DiaryEntry]:
     return sorted(turn.state.where(DiaryEntry, "agent", turn.agent.id), key=lambda e: int(e.id))
 
 
@@ -114,7 +114,7 @@ def write_diary(turn: TownTurn, text: str) -> str:
     """Write in your private diary."""
     world, me = turn.world, turn.agent
     turn.state.add(DiaryEntry(str(world.next_number("diary")), me.id, world.day, text))
-    for old in diary_of(turn)[: -turn.rules.keeping.items]:
+    for old in _diary(turn)[: -turn.rules.keeping.items]:
         turn.state.remove(old)
     turn.emit("diary", f'{me.name} wrote in a diary: "{text}"', importance=1, words=text)
     return f'You wrote in your diary: "{text}"'
@@ -123,7 +123,7 @@ def write_diary(turn: TownTurn, text: str) -> str:
 @tool(category="memory", tier=Tier.SKILL, importance=0)
 def read_diary(turn: TownTurn, day: int | None = None) -> str:
     """Read your latest diary entries, or those of one day."""
-    entries = [entry for entry in diary_of(turn) if day in (None, entry.day)][-3:]
+    entries = [entry for entry in _diary(turn) if day in (None, entry.day)][-3:]
     return "\n".join(f"Day {e.day}: {one_line(e.text, 600)}" for e in entries) or "It is blank."
 
 
