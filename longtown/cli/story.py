@@ -95,6 +95,8 @@ def _print_bills(story: Story) -> None:
     for model, troubles in story.troubles.items():
         counted = ", ".join(f"{count} {trouble}" for trouble, count in troubles.most_common())
         say(f"Trouble with the replies of {model}: {counted}.", "yellow")
+    if suspect := sum(day.get("deaths_after_trouble") or 0 for day in story.days):
+        say(f"{suspect} of the deaths followed such trouble, and may not be behaviour.", "yellow")
 
 
 def _print_provenance(run: Run, story: Story) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from longtown.agents.deciders import check_models
+from longtown.agents.deciders import check_models, require_prices
 from longtown.agents.limits import Slots
 from longtown.engine.config import RunConfig
 from longtown.engine.door import RecordingDoor, Tape, blank_tape
@@ -41,22 +41,27 @@ class Hooks:
 
 
 async def checked(
-    scenario: Scenario[Any, Any], door: RecordingDoor, checkpoint: Checkpoint | None = None
+    scenario: Scenario[Any, Any], door: RecordingDoor, checkpoint: Checkpoint | None, probe: bool
 ) -> tuple[Simulation, RunConfig]:
-    """Fail now on what would fail later. The config comes back with its tool modes settled."""
+    """Fail now on what would fail later. The config comes back with its tool modes settled.
+
+    Without `probe` the models are taken on trust: a sweep checks them once, not for every run.
+    """
     simulation = Simulation(scenario, door, checkpoint)
     check_shocks(simulation.shocks, simulation.world)
     config: RunConfig = scenario.config
+    if not probe:
+        return simulation, config
     models, budgeted = simulation.seating.models(), config.budget is not None
     return simulation, await check_models(
         config, models, scenario.policies, door, budgeted, config.memory.embedding_model
     )
 
 
-async def start(db: Database, name: str, scenario: Scenario[Any, Any]) -> StoredRun:
+async def start(db: Database, name: str, scenario: Scenario[Any, Any], probe: bool) -> StoredRun:
     """Store a new run at tick 0."""
     door = RecordingDoor()
-    simulation, config = await checked(scenario, door)
+    simulation, config = await checked(scenario, door, None, probe)
     return create_run(
         db,
         simulation.latest,
@@ -76,8 +81,9 @@ async def start(db: Database, name: str, scenario: Scenario[Any, Any]) -> Stored
 async def advance(db: Database, run: StoredRun, scenario: Scenario[Any, Any], hooks: Hooks) -> None:
     """Play on to the config's length. However it ends, the run's status says so."""
     with RunWriter(db, run) as writer:
+        runner = _Runner(db, run.name, scenario, hooks, writer)
         try:
-            await _Runner(db, run.name, scenario, hooks, writer).play_until_stopped()
+            await runner.play_until_stopped()
         except BaseException as error:
             # If the database is what failed, the lost claim marks the run as interrupted.
             with suppress(LongtownError):
@@ -119,6 +125,8 @@ class _Runner:
         )
         checkpoint = read_checkpoint(db, run, run.tick)
         self._simulation = Simulation(scenario, self._door, checkpoint, hooks.slots)
+        if config.budget is not None:
+            require_prices(config, self._simulation.seating.models())
         self._messages = messages_by_tick(db, run).get(run.tick + 1, [])
         writer.set(
             status="running",

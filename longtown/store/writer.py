@@ -123,7 +123,8 @@ class RunWriter:
     def _take_over(self, run: StoredRun) -> None:
         with self._transaction():
             claimed = self._execute(
-                "UPDATE runs SET generation = generation + 1 WHERE id = ? RETURNING generation, tick",
+                "UPDATE runs SET generation = generation + 1 WHERE id = ? "
+                "RETURNING generation, tick",
                 (run.id,),
             ).fetchall()
             if not claimed:

@@ -18,7 +18,7 @@ from longtown.scenarios.registry import build_scenario
 from longtown.store.database import Database, label_of
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, check_name_is_free, free_name, get_run
-from longtown.telemetry.watch import Watch
+from longtown.telemetry.watch import Watch, check_watch
 
 log = logging.getLogger("longtown")
 
@@ -43,11 +43,14 @@ class Limits:
     slots: Slots | None = None  # Limits on endpoints that are shared with other runs.
 
 
-def create(db: Database, config: RunConfig, name: str | None = None) -> StoredRun:
+def create(
+    db: Database, config: RunConfig, name: str | None = None, *, probe: bool = True
+) -> StoredRun:
     """Check the models, and store a new run at tick 0."""
     name = free_name(db, config.scenario) if name is None else name
     check_name_is_free(db, name)
-    return run_blocking(runner.start(db, name, build_scenario(config)))
+    check_watch(config.model_dump(mode="json"))
+    return run_blocking(runner.start(db, name, build_scenario(config), probe))
 
 
 def advance(

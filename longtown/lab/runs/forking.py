@@ -64,6 +64,7 @@ def branch(
     shocks: Sequence[Mapping[str, Any]] = (),
     *,
     inherited: Sequence[Mapping[str, Any]] | None = None,
+    probe: bool = True,
     **settings: Any,
 ) -> StoredRun:
     """Store a fork without playing it. `inherited` replaces the parent's own shocks."""
@@ -86,7 +87,10 @@ def branch(
                 f"The {shock.kind} shock comes before the fork. Fork earlier, or move it."
             )
     door = RecordingDoor()
-    _, config = run_blocking(runner.checked(scenario, door, read_checkpoint(db, parent, tick)))
+    # The parent's models have been checked, and an unchanged fork needs no server at all.
+    probe = probe and any(shock.get("kind") == "model" for shock in added)
+    checkpoint = read_checkpoint(db, parent, tick)
+    _, config = run_blocking(runner.checked(scenario, door, checkpoint, probe))
     seeds = [shock["seed"] for shock in added if shock.get("kind") == "seed"]
     branched = branch_run(
         db,

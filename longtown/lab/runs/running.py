@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from longtown.agents.deciders import require_prices
 from longtown.engine import replay as replaying
 from longtown.engine.blocking import run_blocking
 from longtown.engine.replay import Difference
-from longtown.engine.seating import Seating
-from longtown.engine.shocks import read_shocks
 from longtown.errors import BadInput
 from longtown.lab.runs.advancing import Progress, advance, create
 from longtown.lab.runs.configs import (
@@ -64,7 +61,7 @@ def resume(
     settings = {key: value for key, value in settings.items() if value is not None}
     if fixed := [key for key in settings if key not in _RESUMABLE]:
         raise BadInput(
-            f"resume cannot change '{fixed[0]}', only {', '.join(_RESUMABLE)}. Fork the run instead."
+            f"resume cannot change '{fixed[0]}', only {', '.join(_RESUMABLE)}. Fork it instead."
         )
     with Database(db) as database:
         stored = get_run(database, name)
@@ -76,10 +73,6 @@ def resume(
             )
         if stored.status == "finished" and scenario.config.ticks == stored.planned_ticks:
             return handle_of(database, stored)
-        if scenario.config.budget is not None:
-            shocks = read_shocks(scenario.config.shocks, scenario.shock_types)
-            seating = Seating(scenario.config, scenario.default_cast, shocks)
-            require_prices(scenario.config, seating.models())
         return handle_of(database, advance(database, stored, scenario, progress=progress))
 
 

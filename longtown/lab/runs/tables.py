@@ -84,7 +84,8 @@ _WHEN = "tick:int day:int"
 _KEY = f"{_WHEN} agent purpose step:int attempt:int"
 TABLES = {
     "actions": Table(
-        f"{_WHEN} agent tool args:json ok:bool result place category id:int decision:int parent:int",
+        f"{_WHEN} agent tool args:json ok:bool result place category "
+        "id:int decision:int parent:int",
         _stored("actions"),
     ),
     "decisions": Table(
