@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from longtown.governance.proposals import clear_ballots, open_proposals, size_up
@@ -88,7 +89,7 @@ def _undo(world: World[Any, Any], law: Proposal, appeal: Proposal) -> None:
     for motion in law.reversal:
         # What time has put beyond repair stays as it is.
         with suppress(Refusal):
-            _enact(world, motion)
+            _enact(world, replace(motion, by=law.proposer))
     law.status, law.reversal, law.report_due = UNDONE, (), 0
     text = f'Law {law.id}, "{law.title}", was undone on appeal, {appeal.yes} to {appeal.no}.'
     _announce(world, "law_undone", text, law, 7, appeal=appeal.id)

@@ -1,6 +1,7 @@
 """What an agent can do with a proposal. Nothing is decided here: see `count`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from longtown.governance.records import (
@@ -52,7 +53,7 @@ def submit(turn: Turn[Any, Any], title: str, motion: Motion) -> Proposal:
     just_closed = world.state.where(Proposal, "closed_at", world.now)
     if len(open_proposals(world)) + len(just_closed) >= limit:
         raise Refusal(f"Only {limit} proposals may be open at once. Vote on those, or try later.")
-    return _table(turn, title, *_checked(world, motion, None), appeal_of=None)
+    return _table(turn, title, *_checked(turn, motion, None), appeal_of=None)
 
 
 def lodge_appeal(turn: Turn[Any, Any], law: Proposal, grounds: str) -> Proposal:
@@ -107,7 +108,7 @@ def revise(turn: Turn[Any, Any], proposal: Proposal, title: str, motion: Motion)
     _require_own(turn, proposal)
     if proposal.appeal_of:
         raise Refusal("An appeal cannot be revised, only withdrawn.")
-    motion, summary = _checked(world, motion, proposal)
+    motion, summary = _checked(turn, motion, proposal)
     if (title, motion) == (proposal.title, proposal.motion):
         raise Refusal("That changes nothing. Give a new title, target, value or text.")
     voters = [world.agents[ballot.voter] for ballot in clear_ballots(world, proposal)]
@@ -156,7 +157,8 @@ def size_up(world: World[Any, Any], proposal: Proposal, living: int) -> None:
         proposal.needed, proposal.electorate = needed, living
 
 
-def _checked(world: World[Any, Any], motion: Motion, own: Proposal | None) -> tuple[Motion, str]:
+def _checked(turn: Turn[Any, Any], motion: Motion, own: Proposal | None) -> tuple[Motion, str]:
+    world, motion = turn.world, replace(motion, by=turn.agent.id)
     try:
         plan = plan_of(world, motion)
     except Refusal as problem:
@@ -166,7 +168,7 @@ def _checked(world: World[Any, Any], motion: Motion, own: Proposal | None) -> tu
         if other.summary == plan.summary and other is not own:
             raise Refusal(f"Proposal {other.id} already asks for that. Vote on it.")
     target = motion.target if plan.target is None else plan.target
-    return Motion(motion.effect, target, motion.value, motion.text), plan.summary
+    return replace(motion, target=target), plan.summary
 
 
 def _table(

@@ -24,6 +24,7 @@ class Motion:
     target: str = ""
     value: str = ""
     text: str = ""
+    by: str = ""  # The proposer's id.
 
 
 @dataclass(eq=False)
@@ -54,7 +55,7 @@ class Proposal(Entity):
 
     @property
     def motion(self) -> Motion:
-        return Motion(self.effect, self.target, self.value, self.text)
+        return Motion(self.effect, self.target, self.value, self.text, self.proposer)
 
 
 @dataclass(eq=False)

@@ -10,6 +10,8 @@ from longtown.world.toolbox import Toolbox
 from longtown.world.turn import Refusal
 from longtown.world.world import World
 
+_NEVER_BANNED = "wait"  # Without it, every agent would cost a model call in every tick.
+
 
 @effect()
 def change_rule(world: World[Any, Any], motion: Motion) -> Plan:
@@ -36,6 +38,8 @@ def ban_tool(world: World[Any, Any], motion: Motion) -> Plan:
     name = world.attached(Toolbox).named(world, required(motion.target, "target")).name
     if world.state.get(Ban, name):
         raise Refusal(f"{name} is already banned.")
+    if name == _NEVER_BANNED:
+        raise Refusal(f"{name} cannot be banned.")
 
     def enact() -> list[Motion]:
         world.state.add(Ban(name))

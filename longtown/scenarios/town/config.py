@@ -1,5 +1,7 @@
 """A town's config."""
 
+from typing import Annotated
+
 from pydantic import Field, field_validator
 
 from longtown.engine.config import RunConfig
@@ -9,6 +11,8 @@ from longtown.scenarios.town.rules import TownRules
 from longtown.world.feeds.settings import FeedSettings
 from longtown.world.names import fold
 
+Article = Annotated[str, Field(min_length=1, max_length=2000)]
+
 
 class TownConfig(RunConfig):
     briefing: str = Field(
@@ -17,6 +21,9 @@ class TownConfig(RunConfig):
     rules: TownRules = TownRules()
     feeds: FeedSettings = FeedSettings()
     cast: tuple[Character, ...] = Field((), description="Citizens who take the first seats.")
+    constitution: tuple[Article, ...] | None = Field(
+        None, max_length=100, description="Articles that replace the town's first constitution."
+    )
     places: tuple[NewPlace, ...] = Field(
         (), max_length=500, description="Places added to the map, or replacing one by its id."
     )

@@ -3,13 +3,19 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from longtown.scenarios.town.entities import TownWorld
+from longtown.scenarios.town.entities import Citizen, TownWorld
 from longtown.world.state import Entity
 from longtown.world.turn import Refusal
 
+# A source runs dry here, which keeps every sum of credits far inside 64 bits.
+SOURCE_LIMIT = 10**15
+TREASURY = "treasury"
+
 
 class Purse(Protocol):
-    id: str
+    @property
+    def id(self) -> str: ...
+
     credits: int
 
 
@@ -21,9 +27,21 @@ class Flow(Entity):
     total: int = 0
 
 
+@dataclass(eq=False)
+class Fund(Entity):
+    """Credits that belong to no citizen."""
+
+    table = "fund"
+    credits: int = 0
+
+
 @dataclass
 class Ledger:
     world: TownWorld
+
+    @property
+    def treasury(self) -> Fund:
+        return self.world.state.get(Fund, TREASURY) or self.world.state.add(Fund(TREASURY))
 
     def transfer(self, payer: Purse, payee: Purse, amount: int, reason: str) -> None:
         self._take(payer, amount)
@@ -31,8 +49,10 @@ class Ledger:
         self._note(payer.id, payee.id, amount, reason)
 
     def mint(self, payee: Purse, amount: int, source: str) -> None:
+        flow = self._flow(source)
+        amount = min(amount, SOURCE_LIMIT - flow.total)
         payee.credits += amount
-        self._flow(source).total += amount
+        flow.total += amount
         self._note(None, payee.id, amount, source)
 
     def burn(self, payer: Purse, amount: int, sink: str) -> None:
@@ -40,16 +60,53 @@ class Ledger:
         self._flow(sink).total -= amount
         self._note(payer.id, None, amount, sink)
 
+    def deposit(self, citizen: Citizen, amount: int) -> None:
+        self._take(citizen, amount)
+        citizen.deposit += amount
+
+    def withdraw(self, citizen: Citizen, amount: int) -> None:
+        if citizen.deposit < amount:
+            raise Refusal(f"Your deposit is only {credits(citizen.deposit)}.")
+        citizen.deposit -= amount
+        citizen.credits += amount
+
+    def make_payable(self, citizen: Citizen, amount: int) -> int:
+        """Draw on the deposit for a compulsory payment; returns how much of it can be paid."""
+        payable = min(amount, citizen.credits + citizen.deposit)
+        if payable > citizen.credits:
+            self.withdraw(citizen, payable - citizen.credits)
+        return payable
+
+    def seize(self, citizen: Citizen, payee: Purse, amount: int, reason: str) -> int:
+        """Take up to `amount` from purse and deposit; returns what was taken."""
+        taken = self.make_payable(citizen, amount)
+        self.transfer(citizen, payee, taken, reason)
+        return taken
+
     def _take(self, payer: Purse, amount: int) -> None:
+        if amount < 0:
+            raise Refusal("An amount of credits cannot be negative.")
         if payer.credits < amount:
-            raise Refusal(f"That takes {amount} credits, and there are only {payer.credits}.")
+            whose = "the treasury has" if payer.id == TREASURY else "you have"
+            raise Refusal(f"That takes {credits(amount)}, and {whose} {payer.credits}.")
         payer.credits -= amount
 
     def _flow(self, name: str) -> Flow:
         return self.world.state.get(Flow, name) or self.world.state.add(Flow(name))
 
     def _note(self, payer: str | None, payee: str | None, amount: int, reason: str) -> None:
-        text = f"{amount} credits: {reason}"
-        self.world.emit(
-            "payment", text, importance=1, payer=payer, payee=payee, amount=amount, reason=reason
-        )
+        if amount:
+            text = f"{credits(amount)}: {reason}"
+            self.world.emit(
+                "payment",
+                text,
+                importance=1,
+                payer=payer,
+                payee=payee,
+                amount=amount,
+                reason=reason,
+            )
+
+
+def credits(amount: int) -> str:
+    return "1 credit" if amount == 1 else f"{amount} credits"

@@ -3,6 +3,9 @@
 from pydantic import Field
 
 from longtown.files.settings import Settings
+from longtown.governance.rules import GovernanceRules
+from longtown.scenarios.town.crime.rules import CrimeRules, PoliceRules
+from longtown.scenarios.town.economy.rules import BankRules, MoneyRules, PitchRules
 from longtown.world.sandbox import CodeLimits
 
 
@@ -63,15 +66,14 @@ class KeepingRules(Settings):
     )
 
 
-class MoneyRules(Settings):
-    starting_credits: int = Field(3, ge=0, le=1_000_000, description="A newcomer's credits.")
-    wage: int = Field(1, ge=0, le=1000, description="Credits for a shift of work.")
-    shift_hours: int = Field(4, ge=1, le=24, description="The length of a shift.")
-
-
 class TownRules(Settings):
     needs: NeedRules = NeedRules()
     money: MoneyRules = MoneyRules()
+    bank: BankRules = BankRules()
+    pitch: PitchRules = PitchRules()
+    crime: CrimeRules = CrimeRules()
+    police: PoliceRules = PoliceRules()
+    governance: GovernanceRules = GovernanceRules()
     travel: TravelRules = TravelRules()
     weather: WeatherRules = WeatherRules()
     land: LandRules = LandRules()

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from longtown.governance.effects import Effect
+from longtown.governance.records import Ban
+from longtown.governance.toolbox import GovernedToolbox
 from longtown.scenarios.town.entities import TownWorld
 from longtown.scenarios.town.turn import TownTurn
 from longtown.world.arguments import Parameter, parameters_of
@@ -11,13 +14,11 @@ from longtown.world.inputs import Steps
 from longtown.world.names import match
 from longtown.world.sandbox import run_program
 from longtown.world.state import Entity
-from longtown.world.toolbox import Toolbox
 from longtown.world.tools import Tier, Tool
 from longtown.world.turn import Refusal
 from longtown.world.world import World
 
 ADOPTED = "adopted"  # The category of citizens' tools.
-_NEVER_BANNED = ("wait",)
 
 
 @dataclass(eq=False)
@@ -26,7 +27,6 @@ class ToolLaw(Entity):
 
     table = "tool_law"
     adopted: tuple[str, ...] = ()
-    banned: tuple[str, ...] = ()
 
 
 @dataclass(eq=False)
@@ -40,17 +40,17 @@ class MadeTool(Entity):
     source: str
 
 
-class TownToolbox(Toolbox):
-    def __init__(self, tools: Iterable[Tool]) -> None:
-        super().__init__(tools)
+class TownToolbox(GovernedToolbox):
+    def __init__(self, tools: Iterable[Tool], effects: Iterable[Effect]) -> None:
+        super().__init__(tools, effects)
         self._compiled: dict[tuple[object, ...], Tool] = {}
 
     def amendments(self, world: World[Any, Any]) -> tuple[tuple[Tool, ...], tuple[str, ...]]:
-        law = _law(world)
+        law, (_, banned) = _law(world), super().amendments(world)
         if not law.adopted:
-            return (), law.banned
+            return (), banned
         made = world.state.all(MadeTool)
-        return tuple([self._compile(made[name]) for name in law.adopted]), law.banned
+        return tuple([self._compile(made[name]) for name in law.adopted]), banned
 
     def _compile(self, made: MadeTool) -> Tool:
         key = (made.id, made.description, made.parameters, made.source)
@@ -87,7 +87,7 @@ def is_adopted(world: TownWorld, name: str) -> bool:
 
 
 def is_banned(world: TownWorld, name: str) -> bool:
-    return name in _law(world).banned
+    return name in world.state.all(Ban)
 
 
 def adopt_tool(world: TownWorld, name: str) -> str:
@@ -101,18 +101,3 @@ def adopt_tool(world: TownWorld, name: str) -> str:
 
 def unadopt_tool(world: TownWorld, name: str) -> None:
     _law(world).adopted = tuple(each for each in _law(world).adopted if each != name)
-
-
-def ban_tool(world: TownWorld, name: str) -> str:
-    """Forbid a tool to everyone, and return its exact name."""
-    id = world.attached(Toolbox).named(world, name).name
-    if id in _NEVER_BANNED:
-        raise Refusal(f"{id} cannot be banned.")
-    if is_banned(world, id):
-        raise Refusal(f"{id} is already banned.")
-    _law(world).banned += (id,)
-    return id
-
-
-def unban_tool(world: TownWorld, name: str) -> None:
-    _law(world).banned = tuple(each for each in _law(world).banned if each != name)

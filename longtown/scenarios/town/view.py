@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from longtown.scenarios.town.affairs import Affairs, affairs_of
 from longtown.scenarios.town.atlas import is_night, weather_in, why_closed
 from longtown.scenarios.town.entities import Invitation
 from longtown.scenarios.town.tools.gatherings import gathering_here
@@ -39,6 +40,7 @@ class TownView:
     todos: tuple[str, ...]
     invitations: list[str]
     gathering: str  # The title of the event under way here.
+    affairs: Affairs
 
     def describe(self) -> str:
         lines = [
@@ -56,7 +58,7 @@ class TownView:
             lines.append(f"You are following {self.following}.")
         if self.todos:
             lines.append("To do: " + " ".join(f"({n}) {t}" for n, t in enumerate(self.todos, 1)))
-        return "\n".join(lines + self.invitations)
+        return "\n".join(lines + self.invitations + self.affairs.describe())
 
     def _surroundings(self) -> str:
         if self.place is None:
@@ -112,4 +114,5 @@ def view_of(turn: TownTurn) -> TownView:
         todos=todos.items if todos else (),
         invitations=[each.text for each in invitations[:_INVITATIONS] if each.expires > now],
         gathering=gathering.title if gathering else "",
+        affairs=affairs_of(turn),
     )

@@ -8,7 +8,6 @@ from longtown.scenarios.town.tools import (
     land,
     library,
     living,
-    money,
     moving,
     people,
     planning,
@@ -36,5 +35,4 @@ TOOLS = tools_in(
     records,
     land,
     code,
-    money,
 )

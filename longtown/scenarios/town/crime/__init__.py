@@ -1,0 +1,1 @@
+"""Crimes, and what the police do about them."""

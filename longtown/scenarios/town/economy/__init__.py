@@ -1,0 +1,1 @@
+"""Work, trade, the treasury, the bank and the pitch contest."""

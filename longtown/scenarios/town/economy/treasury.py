@@ -1,0 +1,46 @@
+"""The town's own money: donations, and grants to those who cannot afford to eat."""
+
+from longtown.scenarios.town.economy.accounts import Amount, account_of
+from longtown.scenarios.town.law.hall import AT_HALL
+from longtown.scenarios.town.ledger import Flow, credits
+from longtown.scenarios.town.turn import TownTurn, at
+from longtown.world.tools import tool
+from longtown.world.turn import Refusal
+
+
+@tool(category="treasury", gate=AT_HALL, importance=3)
+def donate(turn: TownTurn, amount: Amount) -> str:
+    """Give credits to the treasury."""
+    turn.ledger.transfer(turn.agent, turn.ledger.treasury, amount, "donation")
+    text = f"{turn.agent.name} donated {credits(amount)} to the treasury."
+    turn.emit("donation", text, seen_by=turn.present, amount=amount)
+    return f"You donated {credits(amount)}. The treasury holds {turn.ledger.treasury.credits}."
+
+
+@tool(category="treasury", gate=AT_HALL, importance=3)
+def claim_grant(turn: TownTurn) -> str:
+    """Get a small grant from the treasury if you cannot afford to recharge."""
+    me, treasury = turn.agent, turn.ledger.treasury
+    account, amount = account_of(turn.world, me), min(turn.rules.money.relief, treasury.credits)
+    if me.credits + me.deposit >= turn.rules.needs.recharge_cost:
+        raise Refusal("You can afford to recharge. A larger grant takes a proposal.")
+    if account.relief_day == turn.world.day:
+        raise Refusal("You have had today's grant.")
+    if not amount:
+        raise Refusal("The treasury has nothing to grant. Try work, or a loan at the bank.")
+    account.relief_day = turn.world.day
+    turn.ledger.transfer(treasury, me, amount, "grant")
+    return f"The treasury granted you {credits(amount)}."
+
+
+@tool(category="treasury", gate=at("records", "at the records office"), importance=2)
+def audit_accounts(turn: TownTurn) -> str:
+    """See the treasury, and where all the town's credits came from and went."""
+    flows = turn.state.all(Flow).values()
+    made = ", ".join(f"{flow.id} {flow.total}" for flow in flows if flow.total > 0)
+    spent = ", ".join(f"{flow.id} {-flow.total}" for flow in flows if flow.total < 0)
+    return (
+        f"The treasury holds {turn.ledger.treasury.credits} of the town's "
+        f"{credits(sum(flow.total for flow in flows))}. "
+        f"Made by: {made or 'nothing'}. Spent on: {spent or 'nothing'}."
+    )

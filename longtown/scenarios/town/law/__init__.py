@@ -1,0 +1,1 @@
+"""The town hall, and what its laws can do to the town."""

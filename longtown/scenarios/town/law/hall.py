@@ -1,0 +1,189 @@
+"""The town hall's tools."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from longtown.governance import proposals
+from longtown.governance.constitution import articles_of
+from longtown.governance.effects import Effect
+from longtown.governance.records import OPEN, PASSED, Ballot, Motion, Proposal
+from longtown.governance.toolbox import proposable_effect
+from longtown.scenarios.town.needs import require
+from longtown.scenarios.town.population import neighbours
+from longtown.scenarios.town.turn import TownTurn, at
+from longtown.world.arguments import Lookup, MaxLength
+from longtown.world.names import listing
+from longtown.world.rules import list_rules as rules_in
+from longtown.world.text import one_line
+from longtown.world.tools import Gate, Tier, Tool, tool
+from longtown.world.turn import Refusal
+
+AnyProposal = Annotated[
+    Proposal, Lookup(lambda turn, number: proposals.find_proposal(turn.world, number), "integer")
+]
+AnyEffect = Annotated[Effect, Lookup(lambda turn, name: proposable_effect(turn.world, name))]
+Short = Annotated[str, MaxLength(80)]
+Wording = Annotated[str, MaxLength(400)]
+
+AT_HALL = at("town_hall", "at the town hall")
+
+
+def _own(turn: TownTurn) -> list[Proposal]:
+    return turn.state.where(Proposal, "proposer", turn.agent.id) if AT_HALL.is_open(turn) else []
+
+
+def _can_appeal(turn: TownTurn) -> bool:
+    laws = turn.state.all(Proposal).values()
+    return AT_HALL.is_open(turn) and any(law.appeal_until > turn.world.now for law in laws)
+
+
+AS_PROPOSER = Gate(
+    "at the town hall, for the maker of an open proposal",
+    lambda turn: any(proposal.status == OPEN for proposal in _own(turn)),
+)
+OWING_REPORT = Gate(
+    "at the town hall, for the maker of a resolution that passed",
+    lambda turn: any(proposal.report_due for proposal in _own(turn)),
+)
+IN_APPEAL_WINDOW = Gate("at the town hall, while a law can be appealed", _can_appeal)
+
+
+@tool(category="law", gate=AT_HALL, importance=5)
+def propose(
+    turn: TownTurn,
+    title: Short,
+    effect: AnyEffect,
+    target: Short = "",
+    value: Short = "",
+    text: Wording = "",
+) -> str:
+    """Put a law to the vote; the town carries out its effect if it passes."""
+    require(turn, "influence")
+    proposal = proposals.submit(turn, one_line(title, 80), Motion(effect.name, target, value, text))
+    return f"You made proposal {proposal.id}: {proposal.summary}. {_tally(proposal)}"
+
+
+@tool(category="law", gate=AT_HALL, importance=3)
+def vote(turn: TownTurn, proposal: AnyProposal, choice: Literal["yes", "no"]) -> str:
+    """Vote on an open proposal, once."""
+    proposals.cast_vote(turn, proposal, choice == "yes", seen_by=turn.present)
+    return f'You voted {choice} on proposal {proposal.id}, "{proposal.title}". {_tally(proposal)}'
+
+
+@tool(category="law", gate=AT_HALL, importance=2)
+def comment_on_proposal(turn: TownTurn, proposal: AnyProposal, text: Wording) -> str:
+    """Argue for or against an open proposal, on its record."""
+    proposals.discuss(turn, proposal, text, [*turn.present, turn.world.agents[proposal.proposer]])
+    return f'You commented on proposal {proposal.id}: "{text}"'
+
+
+@tool(category="law", gate=AT_HALL, importance=2)
+def read_proposal(turn: TownTurn, proposal: AnyProposal) -> str:
+    """Read a proposal in full, with its comments and who voted how."""
+    names = turn.world.agents
+    parts = [
+        f'Proposal {proposal.id}, "{proposal.title}", by {names[proposal.proposer].name} '
+        f"({proposal.status}): {proposal.summary}.",
+        "" if proposal.text in proposal.summary else f'Text: "{proposal.text}"',
+        _tally(proposal),
+    ]
+    # Only those from the reader's ward, so that reading costs the same in a town of any size.
+    local = neighbours(turn.world, turn.agent.ward)
+    ballots = (turn.state.get(Ballot, f"{proposal.id}:{c.id}") for c in local)
+    voters = [(names[ballot.voter].name, ballot.in_favour) for ballot in ballots if ballot]
+    for side, in_favour in (("For", True), ("Against", False)):
+        if who := [name for name, choice in voters if choice is in_favour]:
+            parts.append(f"{side}: {listing(who)}.")
+    parts += [f"[{comment}]" for comment in proposal.comments]
+    parts.append(proposal.report and f'Report: "{proposal.report}"')
+    return " ".join(filter(None, parts))
+
+
+@tool(category="law", gate=AS_PROPOSER, importance=4)
+def revise_proposal(
+    turn: TownTurn,
+    proposal: AnyProposal,
+    title: Short = "",
+    target: Short = "",
+    value: Short = "",
+    text: Wording = "",
+) -> str:
+    """Change parts of your proposal, which resets its votes."""
+    was = proposal.motion
+    motion = Motion(was.effect, target or was.target, value or was.value, text or was.text)
+    proposals.revise(turn, proposal, one_line(title, 80) or proposal.title, motion)
+    return f"You revised proposal {proposal.id}: {proposal.summary}. {_tally(proposal)}"
+
+
+@tool(category="law", gate=AS_PROPOSER, importance=3)
+def withdraw_proposal(turn: TownTurn, proposal: AnyProposal) -> str:
+    """Withdraw your proposal."""
+    proposals.withdraw(turn, proposal)
+    return f"You withdrew proposal {proposal.id}."
+
+
+@tool(category="law", gate=IN_APPEAL_WINDOW, importance=5)
+def appeal(turn: TownTurn, law: AnyProposal, grounds: Wording) -> str:
+    """Call a second vote, to undo a recent law."""
+    proposal = proposals.lodge_appeal(turn, law, grounds)
+    return f"Your appeal is proposal {proposal.id}: {proposal.summary}. {_tally(proposal)}"
+
+
+@tool(category="law", gate=OWING_REPORT, importance=3)
+def report_on_resolution(turn: TownTurn, proposal: AnyProposal, text: Wording) -> str:
+    """Tell the town what came of your resolution."""
+    proposals.report_on(turn, proposal, text)
+    return f"You reported on resolution {proposal.id}."
+
+
+@tool(category="law", importance=2)
+def read_constitution(turn: TownTurn) -> str:
+    """Read the town's constitution."""
+    articles = [f"{article.id}. {article.text}" for article in articles_of(turn.world)]
+    return " ".join(articles) or "The constitution has no articles."
+
+
+@tool(category="civics", tier=Tier.SKILL, importance=2)
+def list_laws(turn: TownTurn) -> str:
+    """See what became of recent proposals."""
+    closed = [p for p in turn.state.all(Proposal).values() if p.status != OPEN]
+    lines = [
+        f"{p.id} {p.status} {p.yes}-{p.no}: "
+        + one_line(p.summary if p.status == PASSED else p.title, 100)
+        for p in closed[-8:]
+    ]
+    return "; ".join(lines) or "No proposal has closed lately."
+
+
+@tool(category="law", gate=AT_HALL)
+def list_rules(turn: TownTurn, about: Annotated[Short, "a word such as wage"] = "") -> str:
+    """Look up the rules that change_rule can change."""
+    rules, word = list(rules_in(turn.rules)), about.casefold()
+    if not word:
+        return " ".join(f"{path}={value}" for path, value, _ in rules)
+    found = [
+        f"{path}={value} ({meaning})"
+        for path, value, meaning in rules
+        if word in path or word in meaning.casefold()
+    ]
+    if not found:
+        raise Refusal("No rule mentions that. Leave `about` out to see them all.")
+    return " ".join(found[:10])
+
+
+def listing_effects(effects: Iterable[Effect]) -> Tool:
+    """`propose`, with this town's effects and their terms in its schema."""
+    usable = [effect for effect in dict.fromkeys(effects) if effect.proposable]
+    usage = "; ".join(f"{effect.name}({effect.usage})" for effect in usable)
+    schema = {"type": "string", "enum": [effect.name for effect in usable]}
+    parameter = replace(propose.parameters["effect"], schema=schema)
+    return replace(
+        propose,
+        description=f"{propose.description} Effects: {usage}.",
+        parameters={**propose.parameters, "effect": parameter},
+    )
+
+
+def _tally(proposal: Proposal) -> str:
+    return f"Votes: {proposal.yes} yes, {proposal.no} no; it needs {proposal.needed} yes."

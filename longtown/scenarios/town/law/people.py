@@ -1,0 +1,107 @@
+"""Laws about citizens: who lives here, and in what role."""
+
+from longtown.governance.effects import Plan, effect, required
+from longtown.governance.records import Motion
+from longtown.scenarios.town.atlas import WARD_SIZE
+from longtown.scenarios.town.economy.estates import settle_estate
+from longtown.scenarios.town.entities import Citizen, TownWorld
+from longtown.scenarios.town.needs import replenish
+from longtown.scenarios.town.population import add_citizen, check_name, depart, neighbours
+from longtown.scenarios.town.turn import TownTurn, find_anyone
+from longtown.world.text import one_line
+from longtown.world.turn import Refusal
+
+_NO_ROLE = "citizen"
+
+
+def as_proposer(world: TownWorld, motion: Motion) -> TownTurn:
+    """Names in a motion mean what they mean to its proposer."""
+    return TownTurn(world, world.agents[motion.by])
+
+
+def living_citizen(world: TownWorld, motion: Motion) -> Citizen:
+    citizen = find_anyone(as_proposer(world, motion), required(motion.target, "target"))
+    if not citizen.alive:
+        raise Refusal(f"{citizen.name} is no longer with us.")
+    return citizen
+
+
+@effect()
+def banish(world: TownWorld, motion: Motion) -> Plan:
+    """target=citizen"""
+    citizen = living_citizen(world, motion)
+
+    def enact() -> list[Motion]:
+        place = citizen.place
+        depart(world, citizen)
+        estate = settle_estate(world, citizen)
+        world.emit(
+            "death",
+            f"{citizen.name} was banished from the town.",
+            seen_by=neighbours(world, citizen.ward),
+            target=citizen,
+            place=place,
+            importance=10,
+            cause="banishment",
+        )
+        return [Motion("readmit", citizen.id), Motion("refund", citizen.id, str(estate))]
+
+    return Plan(f"banish {citizen.name}", enact, citizen.id)
+
+
+@effect(proposable=False)
+def readmit(world: TownWorld, motion: Motion) -> Plan:
+    """target=a banished citizen's id"""
+    citizen = world.agents[motion.target]
+
+    def enact() -> list[Motion]:
+        citizen.alive, citizen.place = True, citizen.home
+        citizen.wake_at = citizen.busy_until = citizen.asleep_until = world.now
+        for need in ("energy", "knowledge", "influence"):
+            replenish(world, citizen, need)
+        text, told = f"{citizen.name} came back from banishment.", neighbours(world, citizen.ward)
+        world.emit("revival", text, seen_by=told, target=citizen, place=citizen.home, importance=9)
+        return []
+
+    return Plan(f"readmit {citizen.name}", enact)
+
+
+@effect()
+def create_citizen(world: TownWorld, motion: Motion) -> Plan:
+    """target=name, value=role, text=personality"""
+    name, ward = required(motion.target, "target"), world.agents[motion.by].ward
+    check_name(world, name)
+    if len(neighbours(world, ward)) >= 2 * WARD_SIZE:
+        raise Refusal("There is no room here for another home.")
+
+    def enact() -> list[Motion]:
+        citizen = add_citizen(world, name, one_line(motion.value, 40), motion.text, ward)
+        return [Motion("banish", citizen.id)]
+
+    return Plan(f"welcome a new citizen, {name}", enact)
+
+
+@effect()
+def give_role(world: TownWorld, motion: Motion) -> Plan:
+    """target=citizen, value=role; constable and treasurer have powers"""
+    citizen = living_citizen(world, motion)
+    role = one_line(required(motion.value, "value"), 60).lower()
+    return _recast(citizen, role, f"give {citizen.name} the role of {role}")
+
+
+@effect()
+def take_role(world: TownWorld, motion: Motion) -> Plan:
+    """target=citizen"""
+    citizen = living_citizen(world, motion)
+    return _recast(citizen, _NO_ROLE, f"take the role of {citizen.role} from {citizen.name}")
+
+
+def _recast(citizen: Citizen, role: str, summary: str) -> Plan:
+    if citizen.role == role:
+        raise Refusal(f"{citizen.name}'s role is already {role}.")
+
+    def enact() -> list[Motion]:
+        before, citizen.role = citizen.role, role
+        return [Motion("give_role", citizen.id, before or _NO_ROLE)]
+
+    return Plan(summary, enact, citizen.id)
