@@ -8,6 +8,7 @@ from typing import Any
 
 _HOMES = {
     "errors": ("BadInput", "LongtownError", "Paused"),
+    "lab.runs.estimate": ("estimate",),
     "lab.runs.exporting": ("export",),
     "lab.runs.forking": ("fork",),
     "lab.runs.handle": ("Run", "list_runs", "open_run"),

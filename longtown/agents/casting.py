@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-_FAMILIES = ("scripted", "mock")
+from longtown.agents.settings import STAND_INS
 
 
 def deal(
@@ -14,7 +14,7 @@ def deal(
     """
     counts = dict.fromkeys(models, seats) if len(models) == 1 else models
     dealt = [
-        f"{model}/{default_cast[index % len(default_cast)]}" if model in _FAMILIES else model
+        f"{model}/{default_cast[index % len(default_cast)]}" if model in STAND_INS else model
         for model, count in counts.items()
         for index in range(count)
     ]

@@ -17,13 +17,12 @@ from longtown.agents.model_decider import ModelDecider, UnprobedDecider
 from longtown.agents.prices import price_of
 from longtown.agents.probe import Abilities, assumed, probe
 from longtown.agents.scripted import ScriptedDecider
-from longtown.agents.settings import AgentSettings
+from longtown.agents.settings import STAND_INS, AgentSettings, ModelSettings
 from longtown.errors import BadInput, did_you_mean
 from longtown.world.inputs import Door, InputKey, Service
 from longtown.world.text import digest
 
 S = TypeVar("S", bound=AgentSettings)
-STAND_INS = ("scripted", "mock")
 
 logger = logging.getLogger("longtown")
 
@@ -46,7 +45,7 @@ class Deciders:
 
     def get(self, model: str) -> Decider:
         if model not in self._made:
-            self._made[model] = self._make(model)
+            self._made[model] = self.make(model)
         return self._made[model]
 
     def services(self, embedding_model: str | None) -> dict[str, Service]:
@@ -65,19 +64,22 @@ class Deciders:
         """Release connections."""
         await close_connections()
 
-    def _make(self, label: str) -> Decider:
+    def make(self, label: str) -> Decider:
         model = self._settings.of_model(label)
         if model.route == "scripted":
             return ScriptedDecider(self._policy(model.name))
         if model.route == "mock":
-            mode = "native" if model.tool_mode == "auto" else model.tool_mode
-            mock = MockProvider(model, mode, self._policy(model.name), self._door)
-            return ModelDecider(
-                model, assumed(model, mode), self._settings.prompts, mock, self._door
-            )
+            return self.mock(model, self._policy(model.name))
         if model.tool_mode == "auto":
             return UnprobedDecider(partial(self._probed, label))
         return self._real(label, assumed(model, model.tool_mode))
+
+    def mock(self, model: ModelSettings, policy: Policy) -> Decider:
+        mode = "native" if model.tool_mode == "auto" else model.tool_mode
+        provider = MockProvider(model, mode, policy, self._door)
+        return ModelDecider(
+            model, assumed(model, mode), self._settings.prompts, provider, self._door
+        )
 
     async def _probed(self, label: str) -> ModelDecider:
         return self._real(label, await self.probe(label))
@@ -119,7 +121,7 @@ async def check_models(
     tables = dict(settings.endpoints)
     try:
         for label in labels:
-            if settings.of_model(label).route not in STAND_INS:
+            if not settings.of_model(label).stands_in:
                 found = await deciders.probe(label)
                 settled = {"tool_mode": found.mode, "max_tokens": found.max_tokens}
                 tables[label] = settings.table_of(label).model_copy(update=settled)

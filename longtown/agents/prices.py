@@ -14,7 +14,7 @@ _LISTED_AS = {
 
 def price_of(model: ModelSettings) -> Price | None:
     """The config's price, else litellm's. Its table lists many models of unknown price as free."""
-    if model.price or model.route in ("mock", "scripted"):
+    if model.price or model.stands_in:
         return model.price
     facts = facts_about(model.name)
     if not facts.get("input_cost_per_token"):

@@ -12,6 +12,7 @@ from longtown.agents.prompts.settings import PromptSettings
 from longtown.files.settings import Settings
 
 ToolMode = Literal["auto", "native", "json", "text"]
+STAND_INS = ("scripted", "mock")
 
 _SECRET = re.compile(r"api.?key|access.?key|secret|password|authorization|credential|token$", re.I)
 _OURS = ("model", "messages", "tools", "response_format", "stream", "n", "fallbacks", "num_retries")
@@ -133,6 +134,10 @@ class ModelSettings:
     @cached_property
     def route(self) -> str:
         return self.name.partition("/")[0]
+
+    @property
+    def stands_in(self) -> bool:
+        return self.route in STAND_INS
 
     @cached_property
     def endpoint(self) -> str:

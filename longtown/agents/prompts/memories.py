@@ -1,6 +1,7 @@
 """Each kind of memory as lines of a prompt, within its budget of tokens."""
 
 from collections.abc import Iterable
+from itertools import zip_longest
 
 from longtown.agents.prompts.tokens import BYTES_PER_TOKEN
 from longtown.memory.bonds import Bond
@@ -9,7 +10,9 @@ from longtown.memory.records import Memory
 from longtown.world.clock import Clock
 from longtown.world.text import one_line
 
-_TOKENS_PER_EPISODE = 20
+_TOKENS_PER_EPISODE = 30
+_LATELY = 4
+_LONGEST_RECALLED = 260
 _CUE_NEWS = 2
 _CUE_CHARACTERS = 120
 _SHORTEST_EXCERPT = 40
@@ -47,13 +50,17 @@ def news_text(news: list[Memory], tokens: int) -> str:
 
 
 def recalled_text(mind: Mind, news: list[Memory], situation: str, clock: Clock, tokens: int) -> str:
-    """Episodes that the latest news, and the start of the situation, bring to mind."""
+    """What came just before the news, and what the news and the situation bring to mind."""
     if not tokens:
         return ""
+    before = news[0].id if news else mind.next_id
+    lately = mind.latest(_LATELY, before)[::-1]
     cues = [memory.text[:_CUE_CHARACTERS] for memory in news[-_CUE_NEWS:]]
     query = " ".join([situation[:_CUE_CHARACTERS], *cues])
-    found = mind.recall(query, tokens // _TOKENS_PER_EPISODE + 1, news[0].id if news else None)
-    lines = within((_dated(memory, clock) for memory in found), tokens)
+    earlier = mind.recall(query, tokens // _TOKENS_PER_EPISODE, lately[-1].id if lately else before)
+    # They take turns, so that neither crowds out the other.
+    found = [m for pair in zip_longest(lately, earlier) for m in pair if m]
+    lines = within((one_line(_dated(memory, clock), _LONGEST_RECALLED) for memory in found), tokens)
     return "\n".join([line for _, line in sorted(zip([m.id for m in found], lines, strict=False))])
 
 

@@ -17,7 +17,7 @@ Budget = Annotated[int, Field(ge=0, le=100_000)]
 
 class PromptSettings(Settings):
     news_tokens: Budget = Field(500, description="For what happened since the agent last looked.")
-    recall_tokens: Budget = Field(160, description="For earlier episodes.")
+    recall_tokens: Budget = Field(200, description="For earlier episodes.")
     reflection_tokens: Budget = Field(200, description="For its latest reflections.")
     bond_tokens: Budget = Field(120, description="For what it makes of others.")
     evening_tokens: Budget = Field(900, description="For the day's episodes, when it reflects.")

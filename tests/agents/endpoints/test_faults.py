@@ -94,9 +94,9 @@ def test_a_fault_that_waiting_cannot_mend_pauses_at_once_and_loses_nothing(model
 
 
 def test_a_long_outage_pauses_with_its_cause():
-    with Endpoint(script=[Fault(429, "Too many.")] * 99) as endpoint:
-        with pytest.raises(Paused, match=r"429 Too many.*has failed for"):
-            Sitting(api_base=endpoint.url, retries={"outage_seconds": 0.2}).play()
+    endpoint = Endpoint(script=[Fault(429, "Too many.")] * 99)
+    with endpoint, pytest.raises(Paused, match=r"429 Too many.*has failed for"):
+        Sitting(api_base=endpoint.url, retries={"outage_seconds": 0.2}).play()
 
 
 def test_a_server_that_goes_away_in_mid_run_pauses_it():
@@ -108,7 +108,7 @@ def test_a_server_that_goes_away_in_mid_run_pauses_it():
 
 @pytest.mark.parametrize("model", FORMATS)
 def test_a_wrong_address_fails_before_the_first_tick(model):
-    with Endpoint() as endpoint, pytest.raises(BadInput, match="404.*api_base"):
+    with Endpoint() as endpoint, pytest.raises(BadInput, match=r"404.*api_base"):
         Sitting(model, api_base=f"{endpoint.url}/nowhere").play()
     with pytest.raises(BadInput, match=f"{endpoint.url}: cannot connect"):
         Sitting(model, api_base=endpoint.url).play()
@@ -170,9 +170,9 @@ def test_a_parameter_that_litellm_refuses_for_a_known_model_is_left_out():
 
 
 def test_a_parameter_with_a_wrong_value_is_reported_not_dropped():
-    with Endpoint(reply=lambda _: Fault(400, "temperature must be at most 2.")) as endpoint:
-        with pytest.raises(BadInput, match="at most 2"):
-            Sitting(api_base=endpoint.url, params={"temperature": 9}).play()
+    endpoint = Endpoint(reply=lambda _: Fault(400, "temperature must be at most 2."))
+    with endpoint, pytest.raises(BadInput, match="at most 2"):
+        Sitting(api_base=endpoint.url, params={"temperature": 9}).play()
 
 
 def test_embeddings_are_whole_numbers_of_one_length_and_outlast_faults():
@@ -190,5 +190,5 @@ def test_embeddings_are_whole_numbers_of_one_length_and_outlast_faults():
         answer = asyncio.run(embed())
     assert [sorted(filter(None, v)) for v in answer.value["vectors"]] == [[1000], [707, 707]]
     assert endpoint.failed and answer.call.prompt_tokens > 0
-    with pytest.raises(BadInput, match="openai/embed.*cannot connect"):
+    with pytest.raises(BadInput, match=r"openai/embed.*cannot connect"):
         Sitting("scripted", api_base=endpoint.url, memory=memory).play()
