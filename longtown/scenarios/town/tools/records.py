@@ -45,7 +45,8 @@ def town_statistics(turn: TownTurn) -> str:
     wealth = sorted(citizen.credits + citizen.deposit for citizen in living) or [0]
     has_read(turn)
     return (
-        f"{len(living)} living, {len(everyone) - len(living)} gone. They hold {sum(wealth)} credits: "
+        f"{len(living)} living, {len(everyone) - len(living)} gone. "
+        f"They hold {sum(wealth)} credits: "
         f"poorest {wealth[0]}, middle {wealth[len(wealth) // 2]}, richest {wealth[-1]}. At zero: "
         f"energy {sum(each.energy_until <= now for each in living)}, "
         f"knowledge {sum(each.knowledge_until <= now for each in living)}, "
