@@ -92,9 +92,11 @@ class Day:
         self.actions = share.actions
         self.whole = whole
         self._share = share
-        self._living = [agent for agent in share.agents if agent["alive"]]
+        self._living = [agent for agent in share.agents if agent["alive"] is not False]
         # Those who were alive at some time during the day.
-        self.present = [a["id"] for a in share.agents if a["alive"] or a["id"] in whole.died]
+        self.present = [
+            a["id"] for a in share.agents if a["alive"] is not False or a["id"] in whole.died
+        ]
 
     def require(self, *records: str) -> None:
         """Give up unless the run has these kinds of record."""

@@ -16,6 +16,7 @@ from longtown.telemetry.day import Action, Event, ModelCall, Past, Share, Whole
 from longtown.world.clock import DAY, HOUR
 
 TROUBLE_WINDOW = 72 * HOUR
+ACTION_COLUMNS = ("agent", "tool", "category", "ok", "place", "args")
 _MOST_OPEN_PROPOSALS = 500
 _CLOSINGS = ("law_passed", "law_rejected", "proposal_withdrawn")
 
@@ -45,7 +46,7 @@ def _shared(action: Action) -> Action:
     return action
 
 
-def _action(
+def make_action(
     agent: str, tool: str, category: str, ok: bool | None, place: str | None, args: str
 ) -> Action:
     failing_call = hash((tool, args)) or 1 if ok is False else None
@@ -73,8 +74,7 @@ def gather_day(db: Database, run: StoredRun, day: int, last_tick: int, carried: 
     def owners(agent: str | None) -> tuple[Share, ...]:
         return (everyone, by_agent[agent]) if agent in by_agent else (everyone,)
 
-    columns = ("agent", "tool", "category", "ok", "place", "args")
-    everyone.actions = list(read_records(db, run, "actions", ticks, columns, _action))
+    everyone.actions = list(read_records(db, run, "actions", ticks, ACTION_COLUMNS, make_action))
     for action in everyone.actions:
         by_agent[action.agent].actions.append(action)
     for call in read_records(db, run, "model_calls", with_setup, ModelCall._fields, ModelCall):
@@ -90,7 +90,7 @@ def gather_day(db: Database, run: StoredRun, day: int, last_tick: int, carried: 
         event = _in_context(event, carried, run)
         for share in owners(event.subject):
             share.events[event.kind].append(event)
-    living = {id for id, agent in agents.items() if agent["alive"]}
+    living = {id for id, agent in agents.items() if agent["alive"] is not False}
     for bond in state.get("bond", {}).values():
         if bond["agent"] in living and bond["other"] in living:
             for share in owners(bond["agent"]):

@@ -1,0 +1,108 @@
+"""`warn score`: a run's risk on each day, with reasons."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from longtown.errors import BadInput
+from longtown.lab.reporting.text import slug
+from longtown.lab.warning.fitting import MODEL_SUFFIX
+from longtown.lab.warning.sources import models_of, run_history
+from longtown.store.database import Database, Location
+from longtown.store.runs import StoredRun, get_run
+from longtown.store.studies import members, study_names
+from longtown.telemetry.warning.history import signals_in, with_outcome
+from longtown.telemetry.warning.model import Forecast, RunKind, load_model
+
+
+@dataclass(frozen=True)
+class DayRisk:
+    """Either forecast is None where the model has none for that day."""
+
+    day: int
+    by_horizon: Forecast | None
+    soon: Forecast | None
+
+
+@dataclass(frozen=True)
+class WarningScore:
+    """A run's risks, on each day that it still stood."""
+
+    run: str
+    model: Path
+    outcome: str
+    horizon: int
+    within: int
+    scripted: bool
+    fell_on: int | None
+    cautions: list[str]
+    days: list[DayRisk]
+
+    def summary(self) -> dict[str, Any]:
+        """As plain data. A day's `risk` is by the horizon where there is one, else the rolling."""
+        days = [
+            {**asdict(main), **asdict(day)}
+            for day in self.days
+            if (main := day.by_horizon or day.soon)
+        ]
+        return {**vars(self), "model": str(self.model), "days": days}
+
+    def __str__(self) -> str:
+        agents = " (scripted agents)" if self.scripted else ""
+        lines = [f"Risk of {self.outcome} for {self.run}{agents}, by {self.model}", *self.cautions]
+        headings = (f"by day {self.horizon}", f"within {self.within} days")
+        lines += ["", f"day  {headings[0]:<12}{headings[1]:<16}reasons (! is an alarm)"]
+        for day in self.days:
+            forecasts = [f for f in (day.by_horizon, day.soon) if f]
+            main = next((f for f in forecasts if f.alarm), forecasts[0])
+            reasons = "; ".join(map(str, main.reasons[:2]))
+            lines.append(f"{day.day:>3}  {_risk(day.by_horizon):<12}{_risk(day.soon):<16}{reasons}")
+        lines += [f"It happened on day {self.fell_on}."] if self.fell_on else []
+        return "\n".join(lines)
+
+
+def _risk(forecast: Forecast | None) -> str:
+    return f"{forecast.risk:>4.0%}{' !' * forecast.alarm}" if forecast else "   -"
+
+
+def score_warning(
+    run: str, *, model: str | Path | None = None, db: Location = None
+) -> WarningScore:
+    """Score a run with a saved `model`: by default its own, its study's, or the only one here."""
+    with Database(db) as database:
+        stored = get_run(database, run)
+        studies = [
+            study
+            for study in study_names(database)
+            if any(member.run.id == stored.id for member in members(database, study))
+        ]
+        path = Path(model) if model else _default_model(stored, studies)
+        fitted = load_model(path)
+        history = run_history(database, stored)
+        kind = RunKind.of([stored], models_of(database, stored))
+    cautions = fitted.cautions(kind, signals_in([history]))
+    if fitted.source in studies:
+        cautions.append("This run is in the training study, so its risks are not a test.")
+    if fitted.outcome != "collapse":
+        (history,) = with_outcome([history], fitted.outcome)
+    days = []
+    for day in range(1, history.collapse_day or history.last_day + 1):
+        formulas = (fitted.by_day.get(day), fitted.rolling)
+        if any(formulas):
+            days.append(DayRisk(day, *(f and f.forecast(history.days, day) for f in formulas)))
+    return WarningScore(
+        *(stored.name, path, fitted.outcome, fitted.horizon, fitted.within),
+        *(kind.is_scripted, history.collapse_day, cautions, days),
+    )
+
+
+def _default_model(run: StoredRun, studies: list[str]) -> Path:
+    own = (run.config.get("warning") or {}).get("model")
+    preferred = [*([own] if own else []), *(f"{slug(study)}{MODEL_SUFFIX}" for study in studies)]
+    nearby = sorted(Path().glob(f"*{MODEL_SUFFIX}"))
+    for path in [*map(Path, preferred), *(nearby if len(nearby) == 1 else [])]:
+        if path.is_file():
+            return path
+    if nearby:
+        raise BadInput(f"Choose a model with --model: {', '.join(map(str, nearby))}.")
+    raise BadInput("There is no model here. Make one with `longtown warn fit`, or pass --model.")

@@ -1,0 +1,1 @@
+"""Action logs made elsewhere, turned into stored runs."""

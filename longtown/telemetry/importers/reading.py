@@ -1,0 +1,167 @@
+"""One row of a log, read through its mapping."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from longtown.files.spellings import field_name, is_blank
+from longtown.files.tables import Row, Table
+from longtown.telemetry.importers.mapping import LogMapping, ToolRule
+from longtown.telemetry.indicators.order import CRIMES
+from longtown.world.text import clean_json, clean_text, one_line
+
+LONGEST_NAME = 200
+_SEARCHED_CHARACTERS = 4000
+_TOOL_NAME = re.compile(r"\w[\w.:/ -]{0,79}")
+_NO_RULE = ToolRule()
+_SECONDS_A_DAY = 86_400
+
+
+@dataclass(slots=True)
+class Deed:
+    """A logged action. `groups` are the named groups of its success pattern."""
+
+    row: Row
+    agent: str
+    tool: str
+    rule: ToolRule
+    category: str
+    args: dict[str, Any]
+    result: str | None
+    ok: bool | None
+    groups: dict[str, str | None]
+
+    def detail(self, name: str) -> str | None:
+        """Its amount, proposal, choice or kind, as text."""
+        key = getattr(self.rule, name)
+        found = self.groups.get(name) or self.args.get(key)
+        text = self.row.text(key) if found is None else str(found)
+        return None if text is None or is_blank(text) else _short(text)
+
+
+class LogReader:
+    def __init__(self, table: Table, mapping: LogMapping) -> None:
+        self.table = table
+        self.mapping = mapping
+        self.skipped = 0
+        columns = mapping.columns
+        self._agent, self._time = columns.agent or "", columns.time or ""
+        self._successes = {str(value).casefold() for value in mapping.success.values}
+        self.rules = {field_name(tool): rule for tool, rule in mapping.tools.items()}
+        for category, tools in mapping.categories.items():
+            for tool in map(field_name, tools):
+                rule = self.rules.get(tool, _NO_RULE)
+                kind = rule.counts_as or ("crime" if field_name(category) == "crime" else None)
+                self.rules[tool] = rule.model_copy(update={"category": category, "counts_as": kind})
+
+    def rows(self) -> Iterator[tuple[Row, str]]:
+        """Each row that is an action, with its agent."""
+        self.skipped = 0
+        for row in self.table:
+            agent = self.name(row, self._agent)
+            if agent and row.text(self._time):
+                yield row, agent
+            elif self.mapping.skip_incomplete:
+                self.skipped += 1
+            else:
+                raise row.fault(
+                    self._time if agent else self._agent,
+                    "fill it in, or set skip_incomplete = true in a mapping file",
+                )
+
+    def name(self, row: Row, column: str | None) -> str | None:
+        """An agent's name, without what the mapping strips from it."""
+        name, suffix = self.label(row, column), self.mapping.strip_from_names
+        return suffix.sub("", name) or name if name and suffix else name
+
+    def label(self, row: Row, column: str | None) -> str | None:
+        text = row.text(column) if column else None
+        return text and _short(text)
+
+    def time(self, row: Row) -> float:
+        """In steps if the mapping counts steps; otherwise in days since 1970."""
+        if self.mapping.time.steps_per_day:
+            step = row.number(self._time)
+            if step is None:
+                raise row.fault(self._time, "write a number")
+            return step
+        text = row.text(self._time) or ""
+        if re.fullmatch(r"\d{1,5}([.,]\d+)?", text) and not re.match(r"[3-6]\d{4}", text):
+            raise row.fault(
+                self._time,
+                "that is no date; if it counts steps, set steps_per_day under [time] in a mapping",
+            )
+        moment = row.moment(self._time)
+        if moment is None:
+            raise row.fault(self._time, "write a date and time")
+        return moment.timestamp() / _SECONDS_A_DAY
+
+    def tool(self, row: Row) -> tuple[str, ToolRule]:
+        tool = self.label(row, self.mapping.columns.tool) or ""
+        return tool, self.rules.get(field_name(tool), _NO_RULE)
+
+    def deed(self, row: Row, agent: str) -> Deed:
+        columns = self.mapping.columns
+        tool, rule = self.tool(row)
+        result = row.text(columns.result) if columns.result else None
+        result = result and clean_text(result)
+        reply = result and result[:_SEARCHED_CHARACTERS]
+        matched = rule.success.search(reply) if rule.success and reply else None
+        return Deed(
+            row=row,
+            agent=agent,
+            tool=tool,
+            rule=rule,
+            category=_category(tool, rule),
+            args=_arguments(row.value(columns.args)) if columns.args else {},
+            result=result,
+            ok=self._succeeded(row, rule, reply, bool(matched)),
+            groups=matched.groupdict() if matched else {},
+        )
+
+    def can_judge(self, rule: ToolRule = _NO_RULE) -> bool:
+        """Whether the mapping can tell this tool's successes from its failures."""
+        return bool(rule.success or self.mapping.columns.success or self._presumes_success(rule))
+
+    def _presumes_success(self, rule: ToolRule) -> bool:
+        for part in (rule, self.mapping.success):
+            if part.otherwise or part.failure:
+                return part.otherwise != "unknown"
+        return False
+
+    def _succeeded(self, row: Row, rule: ToolRule, reply: str | None, matched: bool) -> bool | None:
+        failures = (rule.failure, self.mapping.success.failure)
+        if reply and any(failure and failure.search(reply) for failure in failures):
+            return False
+        if rule.success:
+            return matched if reply else None
+        column = self.mapping.columns.success
+        if column and (status := row.text(column)) is not None:
+            return status.casefold() in self._successes if self._successes else row.boolean(column)
+        return True if self._presumes_success(rule) else None
+
+
+def _short(text: str) -> str:
+    return one_line(clean_text(text), LONGEST_NAME)
+
+
+def _category(tool: str, rule: ToolRule) -> str:
+    if rule.counts_as in CRIMES:
+        return "crime"
+    if rule is _NO_RULE and not _TOOL_NAME.fullmatch(tool):
+        return ""
+    return rule.category or rule.counts_as or "other"
+
+
+def _arguments(cell: Any) -> dict[str, Any]:
+    if isinstance(cell, str) and cell.startswith("{"):
+        try:
+            cell = json.loads(cell)
+        except (ValueError, RecursionError):
+            return {"value": clean_text(cell)}
+    if cell is None or cell == "":
+        return {}
+    cleaned: dict[str, Any] = clean_json(cell if isinstance(cell, dict) else {"value": cell})
+    return cleaned
