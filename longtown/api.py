@@ -9,6 +9,12 @@ from typing import Any
 _HOMES = {
     "errors": ("BadInput", "LongtownError", "Paused"),
     "lab.runs.estimate": ("estimate",),
+    "lab.imports": ("import_log",),
+    "lab.metrics": ("list_metrics", "metrics"),
+    "lab.warning.fitting": ("fit_warning",),
+    "lab.warning.scoring": ("score_warning",),
+    "telemetry.day": ("Day",),
+    "telemetry.metric": ("metric",),
     "lab.runs.exporting": ("export",),
     "lab.runs.forking": ("fork",),
     "lab.runs.handle": ("Run", "list_runs", "open_run"),

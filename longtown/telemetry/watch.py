@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 _log = logging.getLogger("longtown")
 
 
+class Alert(Paused):
+    """A world paused itself because its early warning sounded."""
+
+
 def check_watch(config: dict[str, Any]) -> None:
     """Refuse a config whose metrics, outcome rule or warning model would fail later."""
     OutcomeRules.of(config, 0).check(catalogue(config.get("plugins", ())))
@@ -56,7 +60,7 @@ class Watch:
                 _log.warning("Early warning: %s", caution)
 
     def after_day(self, tick: int) -> None:
-        """Call it once a day's last tick is committed. An alarm may raise `Paused`."""
+        """Call it once a day's last tick is committed. An alarm may raise `Alert`."""
         run, day = self._run, self._run.day_of(tick)
         values = {"day": day} | measure_day(self._db, run, tick, self._metrics)
         if values["deaths_after_trouble"]:
@@ -69,8 +73,8 @@ class Watch:
             self._collapse_day = day
             update_run(self._db, run, collapse_day=day)
         if self._alarm and self._collapse_day is None and (alert := self._alarm.hear(values)):
-            if self._alarm.pauses and tick < run.planned_ticks:
-                raise Paused(alert)
+            if self._alarm.pauses and tick < get_run(self._db, run.name).planned_ticks:
+                raise Alert(alert)
             _log.warning("%s", alert)
 
     def at_end(self, scenario_outcome: str | None = None) -> str | None:

@@ -9,8 +9,8 @@ from longtown.lab.reporting.text import slug
 from longtown.lab.warning.fitting import MODEL_SUFFIX
 from longtown.lab.warning.sources import models_of, run_history
 from longtown.store.database import Database, Location
+from longtown.store.membership import studies_of
 from longtown.store.runs import StoredRun, get_run
-from longtown.store.studies import members, study_names
 from longtown.telemetry.warning.history import signals_in, with_outcome
 from longtown.telemetry.warning.model import Forecast, RunKind, load_model
 
@@ -71,11 +71,7 @@ def score_warning(
     """Score a run with a saved `model`: by default its own, its study's, or the only one here."""
     with Database(db) as database:
         stored = get_run(database, run)
-        studies = [
-            study
-            for study in study_names(database)
-            if any(member.run.id == stored.id for member in members(database, study))
-        ]
+        studies = studies_of(database, stored)
         path = Path(model) if model else _default_model(stored, studies)
         fitted = load_model(path)
         history = run_history(database, stored)

@@ -1,0 +1,48 @@
+"""A run's daily metrics, and their definitions."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from longtown.errors import BadInput, did_you_mean
+from longtown.files.spellings import field_name
+from longtown.store.database import Database, Location
+from longtown.store.runs import get_run
+from longtown.telemetry.catalogue import catalogue
+from longtown.telemetry.daily import read_metrics
+from longtown.telemetry.metric import SCOPES
+
+
+def metrics(
+    run: str,
+    *,
+    scope: str = "world",
+    names: Sequence[str] = (),
+    plugins: Sequence[str | Path] = (),
+    db: Location = None,
+) -> list[dict[str, Any]]:
+    """A row a day for the world, or for each model or agent; None where the run cannot tell.
+
+    The metrics that `plugins` define are measured from the stored records, and kept with the run.
+    """
+    chosen = next((each for each in SCOPES if each == field_name(scope)), None)
+    if chosen is None:
+        raise BadInput(f"The scope must be world, model or agent, not {scope[:60]!r}.")
+    with Database(db) as database:
+        rows = read_metrics(database, get_run(database, run), chosen, [str(p) for p in plugins])
+    if not (names and rows):
+        return rows
+    for name in names:
+        if name not in rows[0]:
+            fix = did_you_mean(name, rows[0]) or " `longtown metrics` lists them."
+            raise BadInput(f"There is no {chosen} metric {name[:60]!r}.{fix}")
+    kept = [key for key in ("day", "agent", "model") if key in rows[0]] + list(names)
+    return [{name: row[name] for name in kept} for row in rows]
+
+
+def list_metrics(*, plugins: Sequence[str | Path] = ()) -> list[dict[str, Any]]:
+    """Each metric's name, family, scopes and definition."""
+    return [
+        {"name": m.name, "family": m.family, "scopes": list(m.scopes), "definition": m.description}
+        for m in catalogue(map(str, plugins)).values()
+    ]
