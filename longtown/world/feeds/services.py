@@ -33,19 +33,23 @@ class Feeds:
     def __init__(self, settings: FeedSettings, clock: Clock) -> None:
         self._settings = settings
         self._playback = Playback(clock)
-        self._loaded = False
+        self._loaded: set[str] = set()
         self._feeds = {WEATHER: settings.weather, NEWS: settings.news, PAGE: settings.web}
 
-    def load(self, recordings: Recordings = _no_recordings) -> None:
+    def load(self, recordings: Recordings) -> None:
         """Read files and recordings now, so that a bad one fails before the first tick."""
-        if self._loaded:
+        for kind in self._feeds:
+            self._load(kind, recordings)
+
+    def _load(self, kind: str, recordings: Recordings) -> None:
+        feed = self._feeds[kind]
+        if kind in self._loaded:
             return
-        for kind, feed in self._feeds.items():
-            if feed.source == "file":
-                self._playback.read_file(kind, feed.file)
-            elif feed.source == "recording":
-                self._playback.read_recording(kind, feed.run, recordings(feed.run, kind))
-        self._loaded = True
+        if feed.source == "file":
+            self._playback.read_file(kind, feed.file)
+        elif feed.source == "recording":
+            self._playback.read_recording(kind, feed.run, recordings(feed.run, kind))
+        self._loaded.add(kind)
 
     def services(self) -> dict[str, Service]:
         return {
@@ -57,7 +61,7 @@ class Feeds:
     async def _answer(
         self, kind: str, fetch: Callable[..., Awaitable[dict[str, Any]]], payload: dict[str, Any]
     ) -> Answer:
-        self.load()
+        self._load(kind, _no_recordings)
         try:
             found = await fetch(**payload)
         except Unreachable as error:
