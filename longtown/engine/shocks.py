@@ -132,7 +132,14 @@ class DecisionShock(Shock):
         return [Call(call.tool, clean_json(call.args)) for call in self.calls]
 
 
-ENGINE_SHOCKS = (RuleShock, SeedShock, ResampleShock, MemoryShock, ModelShock, DecisionShock)
+ENGINE_SHOCKS: tuple[type[Shock], ...] = (
+    RuleShock,
+    SeedShock,
+    ResampleShock,
+    MemoryShock,
+    ModelShock,
+    DecisionShock,
+)
 
 
 def read_shocks(written: Iterable[dict[str, Any]], more: Sequence[type[Shock]]) -> list[Shock]:

@@ -6,7 +6,7 @@ This is the hot path, so it hands rows straight to the driver.
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import orjson
 
@@ -62,7 +62,7 @@ class RunWriter:
         self._faults = (driver.OperationalError, driver.InterfaceError)
         # A connection of its own: it holds PostgreSQL's lock, and closing it lets go.
         self._handle = db.engine.raw_connection()
-        self._connection: Any = self._handle.driver_connection
+        self._connection = cast(Any, self._handle.driver_connection)
         self._handle.detach()
         self._cursor = self._connection.cursor()
         release = try_claim(db, run.id, self._cursor)
@@ -109,10 +109,12 @@ class RunWriter:
                 "UPDATE messages SET tick = ? WHERE run = ? AND tick IS NULL",
                 (record.tick + 1, self._id),
             )
-            return self._execute(
-                "SELECT agent, text FROM messages WHERE run = ? AND tick = ? ORDER BY id",
-                (self._id, record.tick + 1),
-            ).fetchall()  # type: ignore[no-any-return]
+            return list(
+                self._execute(
+                    "SELECT agent, text FROM messages WHERE run = ? AND tick = ? ORDER BY id",
+                    (self._id, record.tick + 1),
+                )
+            )
 
     def set(self, **columns: Any) -> None:
         if "config" in columns:

@@ -43,9 +43,7 @@ class Change(NamedTuple):
     data: str | None
 
 
-@cache
-def _adapter(entity_type: type) -> TypeAdapter[Any]:
-    return TypeAdapter(entity_type)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def _term(table: str, data: str) -> int:

@@ -44,11 +44,16 @@ def read_source(source: ConfigSource) -> tuple[dict[str, Any], str]:
     """A config's data, and what to call it in an error."""
     if source is None or isinstance(source, Mapping):
         return dict(source or {}), "config"
-    data = read_toml(source)
+    data = read_toml(Path(source))
+    find_plugins_beside(Path(source), data)
+    return data, str(source)
+
+
+def find_plugins_beside(path: Path, data: dict[str, Any]) -> None:
+    """Make a config's plugin files absolute, in place: they are named relative to it."""
     for key, plugins in data.items():
         if key.casefold() == "plugins" and isinstance(plugins, list):
-            data[key] = [_beside(Path(source), plugin) for plugin in plugins]
-    return data, str(source)
+            data[key] = [_beside(path, plugin) for plugin in plugins]
 
 
 def count_models(model: str | Sequence[str] | Mapping[str, int], agents: object) -> dict[str, int]:

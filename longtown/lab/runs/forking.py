@@ -42,7 +42,7 @@ def fork(
     """
     if (day is None) == (tick is None):
         raise BadInput("Say where to fork: give either a day or a tick.")
-    changes = [
+    changes: list[Mapping[str, Any]] = [
         *([{"kind": "seed", "seed": seed}] if seed is not None else []),
         *([{"kind": "resample"}] if resample else []),
         *shocks,

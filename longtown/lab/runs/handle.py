@@ -54,7 +54,7 @@ SUMMARY_KEYS = [each.name for each in fields(Run) if each.name not in ("config",
 
 
 def handle_of(db: Database, run: StoredRun) -> Run:
-    derived = {
+    derived: dict[str, Any] = {
         "planned_days": round(run.planned_ticks / run.ticks_per_day, 4),
         "cost_usd": None if run.cost_usd is None else round(run.cost_usd, 8),
         "_db": str(db.path or db.location),

@@ -1,7 +1,8 @@
 """The tables that users take out of a run, each as a stream of rows in order of occurrence."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from longtown.errors import BadInput, did_you_mean
 from longtown.store.database import Database
@@ -10,7 +11,7 @@ from longtown.store.runs import StoredRun
 from longtown.store.states import read_state
 from longtown.telemetry.daily import read_metrics
 
-Reader = Callable[[Database, StoredRun], Iterator[Row]]
+Reader = Callable[[Database, StoredRun], Iterable[Row]]
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def _votes(db: Database, run: StoredRun) -> Iterator[Row]:
         yield {"tick": event["tick"], "day": event["day"], "agent": event["actor"], **event["data"]}
 
 
-def _metrics(scope: str) -> Table:
+def _metrics(scope: Literal["world", "agent", "model"]) -> Table:
     subject = "" if scope == "world" else scope
     return Table(f"day:int {subject}", lambda db, run: read_metrics(db, run, scope), True)
 

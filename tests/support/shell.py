@@ -1,0 +1,34 @@
+"""The `longtown` command, in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import longtown
+
+COMMAND = (sys.executable, "-m", "longtown")
+
+
+def shell(*words, env=None):
+    command = [*COMMAND, *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}))
+
+
+def shell_json(*words, env=None):
+    done = shell(*words, "--json", env=env)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def start(*words):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*COMMAND, *map(str, words)], **pipes)
+
+
+def wait_for_tick(process, db, tick):
+    """Until the database's only run has committed that tick."""
+    while not any(run.tick >= tick for run in longtown.list_runs(db=db)):
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.02)
