@@ -1,0 +1,54 @@
+"""The model path with the real town and a real database."""
+
+import pytest
+
+import longtown
+from benchmarks.fault_drill_endpoints import transport_drill
+from longtown.agents.prompts.tokens import HEADROOM
+from tests.support.endpoint import Endpoint
+from tests.support.wire import Fault
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "town.db"
+
+
+def test_a_town_of_mocks_is_the_town_of_their_scripted_twins(db):
+    hashes = {longtown.run(model=model, days=1, db=db).state_hash for model in ("mock", "scripted")}
+    assert len(hashes) == 1
+
+
+def test_three_requests_in_ten_failing_leave_the_hash_unchanged():
+    drill = transport_drill("openai/loop", 3, 0.15, list(Endpoint.faults), seed=2)
+    assert drill.failed > 5 and drill.actions > 5
+    assert drill.rough_hash == drill.calm_hash
+
+
+@pytest.mark.parametrize(("mode", "context"), [("native", 8192), ("native", 4096), ("json", 3000)])
+def test_prompts_fit_the_context_that_they_are_told_to(mode, context, db):
+    crowded = {"news_tokens": 5000, "recall_tokens": 5000}
+    world = {"days": 0.5, "tool_mode": mode, "context_tokens": context, "prompts": crowded}
+    longest = longtown.run(world, model="mock", db=db).table("model_calls")["prompt_tokens"].max()
+    assert longest * HEADROOM + min(1024, context // 4) <= context
+
+
+def test_no_key_reaches_the_database_even_when_the_server_quotes_it(db, monkeypatch):
+    key = "key-that-must-not-be-kept"
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    with Endpoint(script=[Fault(401, f"Revoked: {key}")], key=key) as endpoint:
+        with pytest.raises(longtown.Paused, match="longtown resume keyed"):
+            longtown.run(model="openai/loop", api_base=endpoint.url, days=0.02, name="keyed", db=db)
+        assert "Revoked" in longtown.open_run("keyed", db=db).reason
+        assert not any(key.encode() in file.read_bytes() for file in db.parent.iterdir())
+        assert longtown.resume("keyed", db=db).status == "finished"
+    assert sum(asked.is_probe for asked in endpoint.requests) == 1
+    assert longtown.replay("keyed", db=db).matches
+
+
+def test_embeddings_are_recorded_so_that_a_run_replays_without_their_server(db):
+    with Endpoint() as endpoint:
+        world = {"days": 0.1, "agents": 3, "memory": {"embedding_model": "openai/embed"}}
+        run = longtown.run(world, model="mock", api_base=endpoint.url, db=db)
+    assert len(endpoint.answered) > 2
+    assert longtown.replay(run.name, db=db).matches
