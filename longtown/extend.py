@@ -1,0 +1,42 @@
+"""The public names for writing a plugin, with their types. docs/extending.md describes them."""
+
+from longtown.agents.decision import Decision, Observation
+from longtown.governance.effects import Plan, effect
+from longtown.governance.records import Motion
+from longtown.scenarios.plugins import policy
+from longtown.scenarios.town.content import NewPlace
+from longtown.scenarios.town.needs import replenish
+from longtown.scenarios.town.turn import AnyCitizen, AnyPlace, NearbyCitizen, TownTurn, at
+from longtown.telemetry.day import Day
+from longtown.telemetry.metric import metric
+from longtown.world.arguments import Between, MaxLength
+from longtown.world.inputs import Call
+from longtown.world.state import Entity
+from longtown.world.tools import Gate, Tier, tool
+from longtown.world.turn import Refusal
+
+__all__ = [
+    "AnyCitizen",
+    "AnyPlace",
+    "Between",
+    "Call",
+    "Day",
+    "Decision",
+    "Entity",
+    "Gate",
+    "MaxLength",
+    "Motion",
+    "NearbyCitizen",
+    "NewPlace",
+    "Observation",
+    "Plan",
+    "Refusal",
+    "Tier",
+    "TownTurn",
+    "at",
+    "effect",
+    "metric",
+    "policy",
+    "replenish",
+    "tool",
+]
