@@ -21,6 +21,9 @@ _HOMES = {
     "lab.runs.housekeeping": ("answer", "copy_run", "questions", "remove_run"),
     "lab.runs.running": ("replay", "resume", "run"),
     "lab.runs.templates": ("init", "list_tools"),
+    "lab.study.handle": ("Study", "open_study"),
+    "lab.study.report.writing": ("report",),
+    "lab.study.running": ("estimate_study", "study"),
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = sorted(_HOME_OF)

@@ -5,9 +5,10 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
+from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 from longtown.errors import BadInput, LongtownError, Paused, require_extra
@@ -34,19 +35,20 @@ class WorkerLost(LongtownError):
 
 def run_jobs(
     function: Callable[[Job], Result],
-    jobs: Iterable[Job],
+    jobs: Iterable[Job | None],
     *,
     workers: int | None = None,
     scheduler: str | None = None,
     on_lost: Callable[[Job, WorkerLost], Result] | None = None,
-) -> Iterator[tuple[Job, Result]]:
+) -> Generator[tuple[Job, Result], None, None]:
     """Yield `(job, function(job))` as each finishes.
 
     `workers` defaults to every core, and 1 runs the jobs in this process. With a `scheduler`, it
     caps how many are on the cluster at once. The next job is drawn only when a worker is free and
-    every finished result has been yielded, so `jobs` may be a generator that reacts to results.
-    Leaving the loop stops the local workers. A job whose worker dies is run again, so it must be
-    safe to repeat. An exception in a job is raised here.
+    every finished result has been yielded, so `jobs` may be a generator that reacts to results;
+    it may yield None for "nothing now", which ends the work if no job is running. Leaving the loop
+    stops the local workers. A job whose worker dies is run again, so it must be safe to repeat. An
+    exception in a job is raised here.
     """
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
         raise BadInput(f"--workers must be from 1 to {MAX_WORKERS}, not {workers}.")
@@ -55,7 +57,7 @@ def run_jobs(
     elif (count := workers or local_cores()) > 1:
         pool = _Cores(count)
     else:
-        yield from ((job, function(job)) for job in jobs)
+        yield from ((job, function(job)) for job in _ready(iter(jobs)))
         return
     with closing(pool):
         yield from _feed(pool, function, iter(jobs), on_lost)
@@ -79,16 +81,20 @@ class _Pool(Protocol):
     def close(self) -> None: ...
 
 
+def _ready(jobs: Iterator[Job | None]) -> Iterator[Job]:
+    while (job := next(jobs, None)) is not None:
+        yield job
+
+
 def _feed(
     pool: _Pool,
     function: Callable[[Job], Result],
-    jobs: Iterator[Job],
+    jobs: Iterator[Job | None],
     on_lost: Callable[[Job, WorkerLost], Result] | None,
 ) -> Iterator[tuple[Job, Result]]:
     running: dict[Future[Result], tuple[Job, int]] = {}
     while True:
-        # A range comes first in the zip, so that no job is drawn without a place for it.
-        for _, job in zip(range(pool.size() - len(running)), jobs, strict=False):
+        for job in islice(_ready(jobs), max(0, pool.size() - len(running))):
             running[pool.submit(function, job)] = job, 1
         if not running:
             return

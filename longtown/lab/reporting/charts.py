@@ -1,7 +1,8 @@
 """The common charts. Each takes rows and column names, and returns an Altair chart to build on.
 
 Column names become axis titles, so write them for a reader. `low` and `high` name the ends of an
-interval, and `link` a column of addresses that the marks open.
+interval, and `link` a column of addresses that the marks open. `colors` fixes the colour of each
+value of `color`, so that it is the same in every chart.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,7 @@ from longtown.lab.reporting.theme import GREY, HEIGHT, INK, WIDTH
 
 Points = Sequence[Mapping[str, object]]
 Domain = tuple[float, float] | None
+Colors = Mapping[str, str] | None
 
 
 def base(rows: Points) -> Any:
@@ -30,6 +32,7 @@ def lines(
     y: str,
     *,
     color: str | None = None,
+    colors: Colors = None,
     low: str | None = None,
     high: str | None = None,
     link: str | None = None,
@@ -42,7 +45,9 @@ def lines(
     height: int = HEIGHT,
 ) -> Any:
     """A line for each `color`, with a band from `low` to `high`."""
-    chart = base(rows).encode(x=_quantity(alt.X, rows, x, zero=False), **_color(rows, color))
+    chart = base(rows).encode(
+        x=_quantity(alt.X, rows, x, zero=False), **_color(rows, color, colors)
+    )
     height_of = _quantity(alt.Y, rows, y, y_domain)
     shape = "step-after" if steps else "linear"
     layers = []
@@ -68,6 +73,7 @@ def intervals(
     low: str = "low",
     high: str = "high",
     color: str | None = None,
+    colors: Colors = None,
     link: str | None = None,
     reference: float | None = None,
     domain: Domain = None,
@@ -75,7 +81,7 @@ def intervals(
     width: int = 420,
 ) -> Any:
     """A dot with its interval for each label, and a dashed line at `reference`."""
-    chart = base(rows).encode(**_rows_by(rows, label, color))
+    chart = base(rows).encode(**_rows_by(rows, label, color, colors))
     position = _quantity(alt.X, rows, value, domain)
     layers = [
         chart.mark_rule(strokeWidth=2, clip=True).encode(
@@ -97,6 +103,7 @@ def bars(
     color: str | None = None,
     low: str | None = None,
     high: str | None = None,
+    colors: Colors = None,
     link: str | None = None,
     stacked: bool = False,
     domain: Domain = None,
@@ -104,7 +111,7 @@ def bars(
     width: int = 420,
 ) -> Any:
     """Horizontal bars in the rows' order. A label's colours stand side by side, or `stacked`."""
-    placed = _rows_by(rows, label, color)
+    placed = _rows_by(rows, label, color, colors)
     if stacked:
         placed.pop("yOffset", None)
         placed["order"] = alt.Order(field="_order", type="quantitative")
@@ -210,16 +217,21 @@ def _category(channel: Any, rows: Points, column: str, **settings: object) -> An
     return _end(channel, column, type="nominal", scale=scale, **{"title": None, **settings})
 
 
-def _color(rows: Points, column: str | None) -> dict[str, Any]:
-    return {"color": _category(alt.Color, rows, column)} if column else {}
+def _color(rows: Points, column: str | None, colors: Colors = None) -> dict[str, Any]:
+    if column is None:
+        return {}
+    if colors is None:
+        return {"color": _category(alt.Color, rows, column)}
+    scale = {"domain": list(colors), "range": list(colors.values())}
+    return {"color": _end(alt.Color, column, type="nominal", scale=scale, title=None)}
 
 
 def _link(column: str | None) -> dict[str, Any]:
     return {"href": _end(alt.Href, column, type="nominal")} if column else {}
 
 
-def _rows_by(rows: Points, label: str, color: str | None) -> dict[str, Any]:
-    placed = {"y": _category(alt.Y, rows, label), **_color(rows, color)}
+def _rows_by(rows: Points, label: str, color: str | None, colors: Colors) -> dict[str, Any]:
+    placed = {"y": _category(alt.Y, rows, label), **_color(rows, color, colors)}
     if color and len(rows) > len(_values(rows, label)):
         placed["yOffset"] = _category(alt.YOffset, rows, color)
     return placed

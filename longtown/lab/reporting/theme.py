@@ -1,5 +1,7 @@
 """One look for every chart, readable with any kind of colour blindness."""
 
+from collections.abc import Iterable
+from itertools import cycle
 from typing import Any
 
 # Okabe and Ito's palette without its yellow and black, which vanish on one background or the
@@ -45,3 +47,7 @@ CONFIG: dict[str, Any] = {
     "point": {"filled": True, "size": 60, "opacity": 1},
     "text": {"color": INK, "fontSize": 12},
 }
+
+
+def colors_of(names: Iterable[str]) -> dict[str, str]:
+    return dict(zip(names, cycle(PALETTE), strict=False))

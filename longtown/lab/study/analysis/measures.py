@@ -1,0 +1,59 @@
+"""One number for a whole run, named in words: `collapsed`, `crimes`, `total crimes`."""
+
+from collections.abc import Callable, Collection
+from statistics import fmean
+
+from longtown.errors import BadInput, did_you_mean
+from longtown.lab.study.analysis.trials import Trial
+
+HEADLINE = ("collapsed", "final alive", "crimes_per_1000_actions", "final turnout_so_far", "gini")
+_OF_THE_ENDING = ("collapsed", "days standing")
+_SUMMARIES: dict[str, Callable[[list[float]], float]] = {
+    "": fmean,
+    "total": sum,
+    "final": lambda values: values[-1],
+    "highest": max,
+    "lowest": min,
+}
+
+
+def measure_of(name: str) -> Callable[[Trial], float | None]:
+    """A metric's name alone is its mean over the days on which it was defined."""
+    summary, _, metric = name.rpartition(" ")
+
+    def measure(trial: Trial) -> float | None:
+        if name in _OF_THE_ENDING:
+            return _ending(trial, name)
+        values = [value for value in trial.daily.get(metric, ()) if value is not None]
+        return _SUMMARIES[summary](values) if values else None
+
+    return measure
+
+
+def metric_in(measure: str) -> str:
+    return measure.rpartition(" ")[2]
+
+
+def check_measure(name: str, metrics: Collection[str], source: str) -> None:
+    summary, _, metric = name.rpartition(" ")
+    if name not in _OF_THE_ENDING and (summary not in _SUMMARIES or metric not in metrics):
+        known = [*_OF_THE_ENDING, *(f"{s} {m}".strip() for s in _SUMMARIES for m in metrics)]
+        raise BadInput(
+            f"{source}: there is no measure '{name}'.{did_you_mean(name, known)} A measure is "
+            "collapsed, days standing, or one of `longtown metrics`, alone or after total, final, "
+            "highest or lowest."
+        )
+
+
+def can_tell_collapse(trial: Trial) -> bool:
+    """A log with no deaths in it did not survive: it cannot say."""
+    counted = any(alive is not None for alive in trial.daily.get("alive", ()))
+    return counted or trial.collapse_day is not None
+
+
+def _ending(trial: Trial, name: str) -> float | None:
+    if not can_tell_collapse(trial):
+        return None
+    if name == "collapsed":
+        return float(trial.collapse_day is not None)
+    return trial.days if trial.collapse_day is None else trial.collapse_day - 1

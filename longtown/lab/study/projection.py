@@ -1,0 +1,136 @@
+"""What a whole study will take, from rehearsals with no paid call or from its pilot."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from longtown.engine.config import RunConfig
+from longtown.lab.runs.estimate import estimate
+from longtown.lab.study.design import Design
+from longtown.lab.study.planted import planted_in
+from longtown.lab.workers import run_jobs
+from longtown.store.database import Database, Location
+from longtown.store.reads import read_rows
+from longtown.store.runs import StoredRun
+
+
+@dataclass(frozen=True)
+class ConditionProjection:
+    """For all of a condition's runs and control forks. None means unknown."""
+
+    condition: str
+    runs: int
+    model_calls: int
+    tokens: int
+    cost_usd: float | None
+    worker_hours: float | None = None
+
+
+@dataclass(frozen=True)
+class Projection:
+    basis: Literal["dry run", "pilot"]
+    conditions: list[ConditionProjection]
+    runs: int
+    model_calls: int
+    tokens: int
+    cost_usd: float | None
+    cost_usd_per_seed: float | None
+    hours: float | None
+    budget: float | None
+    seeds_in_budget: int | None
+    """None without a budget, and if the cost is unknown or nothing."""
+
+
+def from_rehearsals(design: Design, workers: int | None, db: Location) -> Projection:
+    configs = {name: config.model_dump(mode="json") for name, config in design.conditions.items()}
+    rehearse = partial(estimate, db=db)
+    found = dict(run_jobs(lambda name: rehearse(configs[name]), configs, workers=workers))
+    rows = []
+    for name in configs:
+        runs, worlds = _size(design, name)
+        calls, cost = sum(model.calls for model in found[name].models), found[name].cost_usd
+        rows.append(
+            ConditionProjection(
+                name,
+                runs,
+                round(calls * worlds),
+                round(found[name].tokens * worlds),
+                None if cost is None else cost * worlds,
+            )
+        )
+    return _summed("dry run", design, rows, None)
+
+
+def from_pilot(
+    db: Database,
+    design: Design,
+    piloted: Mapping[str, StoredRun],
+    seconds: Mapping[str, float],
+    workers: int,
+) -> Projection:
+    """Scales up the days that were run, as if no world died early. `seconds` is for one day."""
+    rows, minutes_at_endpoint = [], dict[str, float]()
+    for name, run in piloted.items():
+        config = design.conditions[name]
+        runs, worlds = _size(design, name)
+        scale = worlds * config.ticks / run.tick
+        columns = ("model", "prompt_tokens", "completion_tokens", "cost_usd")
+        # Tick 0 holds the probes, which do not come again each day.
+        calls = list(read_rows(db, run, "model_calls", ticks=(1, run.tick), columns=columns))
+        costs = [call["cost_usd"] for call in calls]
+        for call in calls:
+            model = config.of_model(call["model"])
+            wait = scale / model.requests_per_minute if model.requests_per_minute else 0.0
+            minutes_at_endpoint[model.endpoint] = minutes_at_endpoint.get(model.endpoint, 0) + wait
+        rows.append(
+            ConditionProjection(
+                name,
+                runs,
+                round(scale * len(calls)),
+                round(scale * sum(c["prompt_tokens"] + c["completion_tokens"] for c in calls)),
+                None if None in costs else scale * sum(costs),
+                seconds[name] * worlds * config.days / 3600 if name in seconds else None,
+            )
+        )
+    hours = _total([row.worker_hours for row in rows])
+    if hours is not None:
+        at_once = min(workers, sum(row.runs for row in rows))
+        hours = max([hours / at_once, *(minutes / 60 for minutes in minutes_at_endpoint.values())])
+    return _summed("pilot", design, rows, hours)
+
+
+def _size(design: Design, condition: str) -> tuple[int, float]:
+    """A condition's runs, and the number of whole worlds that they come to."""
+    spec = design.spec
+    config: RunConfig = design.conditions[condition]
+    forks = planted_in(config) if spec.control_forks else []
+    replayed = sum(max(0.0, 1 - (item.tick - 1) / config.ticks) for item in forks)
+    runs = len(spec.seeds) * len(spec.feed_seeds or [None]) * spec.repeats
+    return runs * (1 + len(forks)), runs * (1 + replayed)
+
+
+def _summed(
+    basis: Literal["dry run", "pilot"],
+    design: Design,
+    rows: list[ConditionProjection],
+    hours: float | None,
+) -> Projection:
+    cost, budget = _total([row.cost_usd for row in rows]), design.spec.budget
+    per_seed = None if cost is None else cost / len(design.spec.seeds)
+    return Projection(
+        basis,
+        rows,
+        sum(row.runs for row in rows),
+        sum(row.model_calls for row in rows),
+        sum(row.tokens for row in rows),
+        cost,
+        per_seed,
+        hours,
+        budget,
+        int(budget // per_seed) if budget is not None and per_seed else None,
+    )
+
+
+def _total(values: Sequence[float | None]) -> float | None:
+    return None if None in values else sum(filter(None, values))

@@ -1,0 +1,99 @@
+"""What the database remembers of a study's design, and how that may change once it has runs."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from longtown.errors import BadInput
+from longtown.lab.study.design import Design, flatten
+from longtown.lab.study.planted import Planted, planted_in
+from longtown.lab.study.spec import Plan, StudySpec
+from longtown.scenarios.registry import read_config
+
+# Settings that say how a run is carried out and paid for, and not what happens in it.
+OPERATIONAL = ("days", "budget", "concurrency", "api_base", "api_key_env", "retries", "warning")
+OPERATIONAL_OF_ENDPOINT = ("api_base", "api_key_env", "concurrency", "requests_per_minute", "price")
+
+
+class StudyRecord(BaseModel):
+    """A study that only groups imported logs has none of these."""
+
+    spec: StudySpec | None = None
+    conditions: dict[str, dict[str, Any]] = {}
+    current: list[str] = []
+    """The conditions that the study file still names."""
+    planted: dict[str, list[Planted]] = {}
+    seed_order: list[int] = []
+    """Every seed it has had. A seed's place here fixes its rotation, however the list changes."""
+    first_plan: Plan = Plan()
+    """The plan as it stood before any run finished. What is added later is exploratory."""
+    pilot_seconds: dict[str, float] = {}
+
+
+def revise(old: StudyRecord, design: Design, started: Collection[str], seen: bool) -> StudyRecord:
+    """The record after a launch. Refuses a change to a condition that has `started` its runs."""
+    spec = design.spec
+    conditions = {
+        name: config.model_dump(mode="json") for name, config in design.conditions.items()
+    }
+    changes = [
+        f"'{setting}' of condition '{name}'"
+        for name in conditions
+        if name in started and name in old.conditions
+        for setting in _changed(old.conditions[name], conditions[name])
+    ]
+    if started and old.spec:
+        changes += ["'rotate'"] * (old.spec.rotate != spec.rotate)
+        changes += ["'feed_seeds'"] * (bool(old.spec.feed_seeds) != bool(spec.feed_seeds))
+    if changes:
+        raise BadInput(
+            f"{design.source}: {changes[0]} has changed since study '{spec.name}' began, so old "
+            "and new runs could not be compared. Change it back, or give the study or the "
+            "condition a new name."
+        )
+    return StudyRecord(
+        spec=spec,
+        conditions=conditions | {k: v for k, v in old.conditions.items() if k not in conditions},
+        current=list(conditions),
+        planted=old.planted | {name: planted_in(c) for name, c in design.conditions.items()},
+        seed_order=list(dict.fromkeys([*(old.seed_order if started else ()), *spec.seeds])),
+        first_plan=old.first_plan if seen else spec.plan,
+        pilot_seconds=old.pilot_seconds,
+    )
+
+
+def shaping(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that shape a world, by dotted name."""
+    return {
+        key: value
+        for key, value in flatten(config, whole=("models",)).items()
+        if key.partition(".")[0] not in OPERATIONAL
+        and not (key.startswith("endpoints.") and _is_operational(key, value))
+    }
+
+
+def prompt_budgets(configs: Iterable[Mapping[str, Any]]) -> set[tuple[int | None, ...]]:
+    """Each distinct allowance of context and of memories among these configs' models."""
+    return {
+        (
+            config["endpoints"].get(model, {}).get("context_tokens") or config["context_tokens"],
+            *(value for key, value in config["prompts"].items() if key.endswith("_tokens")),
+        )
+        for config in configs
+        for model in config["models"]
+        if not model.startswith("scripted")
+    }
+
+
+def _is_operational(key: str, value: object) -> bool:
+    return value is None or any(f".{name}." in f"{key}." for name in OPERATIONAL_OF_ENDPOINT)
+
+
+def _changed(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+    # Reading it again fills in the settings that Longtown has gained since.
+    before, after = shaping(read_config(stored).model_dump(mode="json")), shaping(wanted)
+    # Models are dealt in the order listed, which == on two tables would ignore.
+    for settings in (before, after):
+        settings["models"] = list(settings["models"].items())
+    return [key for key in before | after if before.get(key) != after.get(key)]

@@ -1,0 +1,100 @@
+"""How a tested difference is shown, in whichever section it belongs to."""
+
+from collections.abc import Sequence
+
+from longtown.lab.reporting import charts
+from longtown.lab.reporting.page import Report
+from longtown.lab.reporting.text import Cell, Range, Strong, number
+from longtown.lab.reporting.theme import BLUE, GREEN, GREY, ORANGE
+from longtown.lab.study.analysis.contrasts import MOST_SEEDS_ADVISED, SEEDS_TO_RANK, Finding
+from longtown.telemetry.statistics import Estimate
+
+_OPEN_ROWS = 12
+
+
+def ranged(estimate: Estimate, percent: bool = False) -> Range:
+    return Range(estimate.value, estimate.low, estimate.high, percent)
+
+
+def ranged_share(estimate: Estimate) -> Range:
+    """A mean of shares, whose interval cannot reach past 0 or 1."""
+    if estimate.low is None or estimate.high is None:
+        return Range(estimate.value, percent=True)
+    return Range(estimate.value, max(0.0, estimate.low), min(1.0, estimate.high), percent=True)
+
+
+def point(estimate: Estimate, column: str) -> dict[str, float | None]:
+    """The columns that a chart with intervals takes."""
+    low = estimate.value if estimate.low is None else estimate.low
+    high = estimate.value if estimate.high is None else estimate.high
+    return {column: estimate.value, "low": low, "high": high}
+
+
+def of_question(findings: Sequence[Finding], *questions: str) -> list[Finding]:
+    return [finding for finding in findings if finding.contrast.question in questions]
+
+
+def badge(findings: Sequence[Finding]) -> str:
+    planned = {finding.contrast.planned for finding in findings}
+    return (
+        "exploratory"
+        if True not in planned
+        else "partly planned"
+        if False in planned
+        else "planned"
+    )
+
+
+def sentence(finding: Finding) -> str:
+    contrast, gap = finding.contrast, finding.difference
+    return (
+        f"{contrast.measure}, {contrast.label}: {ranged(gap)}; {gap.n} seeds, adjusted p = "
+        f"{number(finding.adjusted_p)}{'' if contrast.planned else '; exploratory'}."
+    )
+
+
+def add_findings(report: Report, name: str, findings: Sequence[Finding], caption: str) -> None:
+    rows = [_row(finding) for finding in findings]
+    report.table(name, rows, caption, folded=len(rows) > _OPEN_ROWS)
+
+
+def add_forest(report: Report, name: str, findings: Sequence[Finding], caption: str) -> None:
+    """A panel for each measure. Nothing is drawn from too few seeds: a chart would rank them."""
+    findings = [finding for finding in findings if finding.difference.n >= SEEDS_TO_RANK]
+    panels = []
+    for measure in dict.fromkeys(finding.contrast.measure for finding in findings):
+        rows = [
+            {"pair": f.contrast.label, "verdict": f.verdict, **point(f.difference, "difference")}
+            for f in findings
+            if f.contrast.measure == measure
+        ]
+        panels.append(
+            charts.intervals(
+                rows,
+                "pair",
+                "difference",
+                color="verdict",
+                colors={"differs": BLUE, "lead": ORANGE, "open": GREY, "identical": GREEN},
+                reference=0.0,
+                title=measure,
+                width=230,
+            )
+        )
+    if panels:
+        report.figure(name, charts.grid(panels, columns=2), caption)
+
+
+def _row(finding: Finding) -> dict[str, Cell]:
+    contrast, more = finding.contrast, finding.more_seeds
+    return {
+        "measure": contrast.measure,
+        "comparison": contrast.label,
+        "seeds": finding.difference.n,
+        "difference": ranged(finding.difference),
+        "effect size": finding.effect_size,
+        "p": finding.p,
+        "adjusted p": finding.adjusted_p,
+        "verdict": Strong("differs") if finding.verdict == "differs" else finding.verdict,
+        "more seeds": more or (f">{MOST_SEEDS_ADVISED}" if finding.verdict == "open" else None),
+        "plan": "planned" if contrast.planned else "exploratory",
+    }

@@ -1,0 +1,29 @@
+"""The order of a study report's sections."""
+
+from collections.abc import Mapping, Sequence
+
+from longtown.lab.reporting.page import Report
+from longtown.lab.study.analysis.contrasts import Finding
+from longtown.lab.study.analysis.trials import Evidence
+from longtown.lab.study.report import company, interventions, methods, outcomes, overview, variance
+from longtown.lab.study.report.findings import of_question
+from longtown.telemetry.metric import Metric
+
+
+def lay_out(
+    evidence: Evidence, findings: Sequence[Finding], metrics: Mapping[str, Metric], viewer: str
+) -> Report:
+    days = max((trial.planned_days for trial in evidence.trials), default=0)
+    seeds = len({trial.cell.seed for trial in evidence.trials})
+    size = f"{len(evidence.conditions)} condition(s) × {seeds} seed(s), {days:g} simulated days"
+    page = Report(f"Study: {evidence.name}", size)
+    overview.add_overview(page, evidence, findings)
+    outcomes.add_outcomes(page, evidence)
+    outcomes.add_differences(page, evidence, of_question(findings, "conditions"))
+    company.add_company(page, evidence, findings)
+    variance.add_variance(page, evidence)
+    interventions.add_shocks(page, evidence, of_question(findings, "shock"), viewer)
+    interventions.add_appeal(page, of_question(findings, "appeal"))
+    outcomes.add_indicators(page, evidence, metrics)
+    methods.add_methods(page, evidence, viewer)
+    return page

@@ -1,0 +1,163 @@
+"""The sections on what became of the worlds: endings, survival, indicators and differences."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from longtown.lab.reporting import charts
+from longtown.lab.reporting.page import Report
+from longtown.lab.reporting.text import Cell
+from longtown.lab.reporting.theme import colors_of
+from longtown.lab.study.analysis import outcomes
+from longtown.lab.study.analysis.contrasts import Finding
+from longtown.lab.study.analysis.measures import measure_of
+from longtown.lab.study.analysis.questions import measures_of
+from longtown.lab.study.analysis.trials import Evidence, mean_by_seed
+from longtown.lab.study.report.findings import add_findings, add_forest, badge, point, ranged
+from longtown.telemetry.metric import Metric
+from longtown.telemetry.statistics import t_interval, wilson_interval
+
+
+def add_outcomes(report: Report, evidence: Evidence) -> None:
+    report.section("Outcomes")
+    endings = outcomes.endings(evidence)
+    shares = [
+        (condition, ending, outcomes.outcome_share(evidence, condition, ending))
+        for condition in evidence.conditions
+        for ending in endings
+    ]
+    if shares:
+        rows = [{"condition": c, "outcome": o, **point(e, "share")} for c, o, e in shares]
+        chart = charts.bars(
+            rows, "condition", "share", color="outcome", low="low", high="high", domain=(0, 1)
+        )
+        report.figure("outcomes", chart, "How the worlds ended, with 95% Wilson intervals.")
+        table: dict[str, dict[str, Cell]] = defaultdict(dict)
+        for condition, ending, share in shares:
+            table[condition] |= {"condition": condition, "seeds": share.n}
+            table[condition][ending] = ranged(share, percent=True)
+        report.table("outcomes", list(table.values()), "Shares from complete seeds only.")
+    else:
+        report.text("No seed is complete yet, so there are no outcome shares.")
+    _add_survival(report, evidence)
+
+
+def _add_survival(report: Report, evidence: Evidence) -> None:
+    steps = [
+        (condition, step)
+        for condition in evidence.conditions
+        for step in outcomes.survival(evidence.all_of(condition))
+    ]
+    if not steps:
+        return
+    report.subsection("Survival")
+    rows = [
+        {"condition": c, "day": s.time, **point(s.survival, "share standing")} for c, s in steps
+    ]
+    report.figure(
+        "survival",
+        charts.lines(
+            rows,
+            "day",
+            "share standing",
+            color="condition",
+            colors=colors_of(evidence.conditions),
+            low="low",
+            high="high",
+            steps=True,
+            y_domain=(0, 1),
+        ),
+        "Kaplan–Meier curves of worlds that have not collapsed, with 95% bands. A paused or failed "
+        "run counts for as long as it ran. Curves may lie on top of each other.",
+    )
+    report.table(
+        "survival",
+        [
+            {"condition": c, "day": s.time, "at risk": s.at_risk, "collapsed": s.events}
+            | {"standing": ranged(s.survival, percent=True)}
+            for c, s in steps
+        ],
+        "The survival curves as numbers.",
+        folded=True,
+    )
+
+
+def add_differences(report: Report, evidence: Evidence, findings: Sequence[Finding]) -> None:
+    report.section("Conditions compared", badge=badge(findings))
+    rows: list[dict[str, Cell]] = []
+    for condition in evidence.conditions:
+        trials = evidence.finished(condition)
+        row: dict[str, Cell] = {"condition": condition, "seeds": len({t.cell.seed for t in trials})}
+        for name in measures_of(evidence):
+            values = list(mean_by_seed((t, measure_of(name)(t)) for t in trials).values())
+            is_share = name == "collapsed"
+            mean = wilson_interval(sum(values), len(values)) if is_share else t_interval(values)
+            row[name] = ranged(mean, percent=is_share)
+        rows.append(row)
+    report.table("means", rows, "Means over seeds, with 95% intervals. A metric alone is per day.")
+    add_forest(
+        report,
+        "differences",
+        findings,
+        "Paired differences on shared seeds. The 95% intervals are not corrected; verdicts are.",
+    )
+    add_findings(report, "differences", findings, "Every paired difference between conditions.")
+
+
+def add_indicators(report: Report, evidence: Evidence, metrics: Mapping[str, Metric]) -> None:
+    finished = {condition: evidence.finished(condition) for condition in evidence.conditions}
+    names = dict.fromkeys(n for trials in finished.values() for t in trials for n in t.daily)
+    if not names:
+        return
+    report.section("Indicators", badge="descriptive")
+    report.text(
+        "Daily means over complete seeds, with 95% bands. A count falls when agents die, and a "
+        "world that has died out leaves the mean of all but alive: read each beside the population."
+    )
+    panels: defaultdict[str, list[Any]] = defaultdict(list)
+    table: list[dict[str, Cell]] = []
+    flat = []
+    for name in names:
+        days = [
+            (condition, day, mean)
+            for condition, trials in finished.items()
+            for day, mean in enumerate(outcomes.course(trials, name), 1)
+            if mean.value is not None
+        ]
+        table += [
+            {"indicator": name, "condition": c, "day": day, "seeds": mean.n, "mean": ranged(mean)}
+            for c, day, mean in days
+        ]
+        if any(mean.value for _, _, mean in days):
+            rows = [{"condition": c, "day": day, **point(mean, "mean")} for c, day, mean in days]
+            family = metrics[name].family if name in metrics else "custom"
+            panels[family].append(_panel(name, rows, evidence.conditions))
+        elif days:
+            flat.append(name)
+    for family, each in panels.items():
+        report.subsection(family.capitalize())
+        report.figure(f"indicators {family}", charts.grid(each))
+    if flat:
+        report.text(f"Zero throughout, and so not drawn: {', '.join(flat)}.")
+    report.table("indicators", table, "Every indicator, by condition and day.", folded=True)
+
+
+def _panel(name: str, rows: list[dict[str, Any]], conditions: Sequence[str]) -> Any:
+    """A band from two or three seeds can be many times the data's range, so it is cut to fit."""
+    means = [row["mean"] for row in rows]
+    floor = max(min(row["low"] for row in rows), 2 * min(0, *means))
+    ceiling = min(max(row["high"] for row in rows), 2 * max(0, *means))
+    return charts.lines(
+        rows,
+        "day",
+        "mean",
+        color="condition",
+        colors=colors_of(conditions),
+        low="low",
+        high="high",
+        dots=all(row["day"] == 1 for row in rows),
+        y_domain=(min(0, floor), max(0, ceiling)),
+        title=name,
+        width=220,
+        height=120,
+    )

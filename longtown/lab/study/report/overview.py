@@ -1,0 +1,94 @@
+"""The top of the report: how much evidence there is, what limits it, and what it shows."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from longtown.lab.reporting.page import Report
+from longtown.lab.reporting.text import number
+from longtown.lab.study.analysis.contrasts import SEEDS_TO_RANK, Finding
+from longtown.lab.study.analysis.trials import FAILED, FINISHED, Evidence
+from longtown.lab.study.record import prompt_budgets
+from longtown.lab.study.report.findings import sentence
+from longtown.lab.study.report.methods import tool_modes
+from longtown.telemetry.statistics import ALPHA, smallest_sign_flip_p
+
+_MOST_LISTED = 8
+
+
+def add_overview(report: Report, evidence: Evidence, findings: Sequence[Finding]) -> None:
+    costs = [trial.cost_usd for trial in evidence.trials if trial.run]
+    finished = sum(trial.status == FINISHED for trial in evidence.trials)
+    report.facts(
+        {
+            "Conditions": str(len(evidence.conditions)),
+            "Complete seeds": str(len(evidence.complete_seeds)),
+            "Runs finished": f"{finished} of {len(evidence.trials)}",
+            "Smallest possible p": number(smallest_p(evidence)),
+            "Cost": "unknown" if None in costs else f"${sum(filter(None, costs)):,.2f}",
+        }
+    )
+    for caution in cautions(evidence):
+        report.caution(caution)
+    report.section("Findings")
+    lead, *listed = highlights(evidence, findings)
+    report.text(lead)
+    report.bullets(listed)
+
+
+def smallest_p(evidence: Evidence) -> float:
+    return smallest_sign_flip_p(sum(seed >= 0 for seed in evidence.complete_seeds))
+
+
+def cautions(evidence: Evidence) -> list[str]:
+    statuses = Counter(trial.status for trial in evidence.trials)
+    unfinished = len(evidence.trials) - statuses[FINISHED] - statuses[FAILED]
+    routes = {model.partition("/")[0] for trial in evidence.trials for model in trial.models}
+    configs = list(evidence.record.conditions.values())
+    spec = evidence.record.spec
+    raised = {
+        "These worlds have scripted agents. What scripted agents do says nothing about LLMs.": bool(
+            routes & {"scripted", "mock"}
+        ),
+        f"{statuses[FAILED]} run(s) failed. They count as failed, not as collapses, and are left "
+        "out of differences. The list of runs gives the reasons.": statuses[FAILED] > 0,
+        f"{unfinished} run(s) are paused or yet to start. Their seeds are left out of all but the "
+        "survival curves, where paused runs are censored.": unfinished > 0,
+        "The models call tools in different ways, which may itself change what they do. See the "
+        "table of models.": len({m for modes in tool_modes(evidence).values() for m in modes}) > 1,
+        "The models did not all have one prompt budget.": len(prompt_budgets(configs)) > 1,
+        "The plan was changed after runs had finished. Only what it said before then counts as "
+        "planned.": spec is not None and spec.plan != evidence.record.first_plan,
+        "Some logs have no seed, so they cannot be paired and are in no difference.": any(
+            seed < 0 for seed in evidence.complete_seeds
+        ),
+    }
+    return [caution for caution, applies in raised.items() if applies]
+
+
+def highlights(evidence: Evidence, findings: Sequence[Finding]) -> list[str]:
+    """A sentence on the whole, then one on each of the clearest differences."""
+    tested = [finding for finding in findings if finding.adjusted_p is not None]
+    seeds = len(evidence.complete_seeds)
+    if not tested:
+        few = f"fewer than {SEEDS_TO_RANK} complete seeds are shared by any two conditions"
+        why = "there is only one condition" if len(evidence.conditions) == 1 else few
+        return [f"Nothing is ranked or tested: {why}."]
+    if smallest_p(evidence) > ALPHA:
+        return [
+            f"With {seeds} seeds no difference can be confirmed, however large: the smallest "
+            f"possible p is {number(smallest_p(evidence))}. Six seeds are the least that can "
+            f"reach {ALPHA}. The estimates below show where to look."
+        ]
+    verdicts = Counter(finding.verdict for finding in tested)
+    planned = sum(finding.contrast.planned for finding in tested)
+    among = f"{planned} planned" if planned else f"{len(tested)} exploratory"
+    lead = f"Of {among} comparisons, {verdicts['differs']} show a difference after correction."
+    if planned:
+        lead += f" Of {len(tested) - planned} exploratory ones, {verdicts['lead']} are leads."
+    else:
+        lead += " The study file planned none, so confirm them on new seeds."
+    clear = [finding for finding in tested if finding.verdict in ("differs", "lead")]
+    clear.sort(key=lambda f: (not f.contrast.planned, f.adjusted_p, -abs(f.effect_size or 1e9)))
+    rest = len(clear) - _MOST_LISTED
+    more = [f"{rest} more are in the report's tables."] if rest > 0 else []
+    return [lead, *map(sentence, clear[:_MOST_LISTED]), *more]

@@ -1,0 +1,55 @@
+"""The section on where the variance comes from."""
+
+from longtown.lab.reporting import charts
+from longtown.lab.reporting.page import Report
+from longtown.lab.reporting.text import Cell, Code
+from longtown.lab.study.analysis.questions import crossed, measures_of
+from longtown.lab.study.analysis.trials import Evidence
+from longtown.lab.study.analysis.variance import variance_shares
+from longtown.lab.study.report.findings import ranged
+
+
+def add_variance(report: Report, evidence: Evidence) -> None:
+    planned = "variance" in evidence.record.first_plan.questions
+    report.section(
+        "Outside events or inner dynamics?", badge="planned" if planned else "exploratory"
+    )
+    cubes = [
+        (condition, measure, cube)
+        for condition in evidence.conditions
+        for measure in measures_of(evidence)
+        if (cube := crossed(evidence, condition, measure)) is not None
+    ]
+    if not cubes:
+        report.note(
+            "This study cannot tell. It needs two complete seeds with ",
+            Code("feed_seeds = 3"),
+            " and ",
+            Code("repeats = 2"),
+            ", which cross the weather and news with each world's own luck.",
+        )
+        return
+    report.text(
+        "The variance between runs, split by its source. The world seed fixes the start, all luck "
+        "and which model plays whom; the feed seed fixes weather and news; repeats differ only in "
+        "the models' sampling, of which scripted agents have none."
+    )
+    table: list[dict[str, Cell]] = []
+    bars = []
+    for condition, measure, cube in cubes:
+        shares = variance_shares(cube)
+        table.append(
+            {"condition": condition, "measure": measure}
+            | {"seeds × feeds × repeats": " × ".join(map(str, cube.shape))}
+            | {source: ranged(share, percent=True) for source, share in shares.items()}
+        )
+        bars += [
+            {"what": f"{condition}: {measure}", "source": source, "share of variance": share.value}
+            for source, share in shares.items()
+        ]
+    if bars:
+        chart = charts.bars(
+            bars, "what", "share of variance", color="source", stacked=True, domain=(0, 1)
+        )
+        report.figure("variance", chart, "Shares of variance. The table has their intervals.")
+    report.table("variance", table, "With 95% intervals. A dash: the measure never varied.")

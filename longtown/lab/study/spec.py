@@ -1,0 +1,82 @@
+"""The study file."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StrictInt, field_validator
+
+from longtown.files.settings import Settings, read_toml, respell, validate
+from longtown.lab.runs.configs import find_plugins_beside
+
+MAX_RUNS = 100_000
+MAX_CONDITIONS = 500
+
+StudySource = str | os.PathLike[str] | Mapping[str, Any]
+Question = Literal["company", "variance", "shock", "appeal"]
+Seed = Annotated[StrictInt, Field(ge=0, lt=2**63)]
+
+
+class Plan(Settings):
+    """What the study sets out to test. Its report marks all else as exploratory."""
+
+    measures: tuple[str, ...] = ()
+    compare: tuple[tuple[str, str], ...] | None = None
+    """Pairs of conditions. Unset: every pair."""
+    questions: tuple[Question, ...] = ()
+
+
+class StudySpec(Settings):
+    name: str
+    seeds: tuple[Seed, ...] = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10)
+    feed_seeds: tuple[Seed, ...] | None = None
+    """Crossed with `seeds`. Unset: each seed is also its own feed seed."""
+    repeats: int = Field(1, ge=1, le=1000)
+    days: float | None = Field(None, gt=0)
+    budget: float | None = Field(None, ge=0)
+    rotate: bool = True
+    control_forks: bool = True
+    """Fork each run just before each planted item, and play on without it."""
+    world: dict[str, Any] = Field(default_factory=dict)
+    conditions: dict[str, dict[str, Any]] = Field(default_factory=dict, max_length=MAX_CONDITIONS)
+    sweep: dict[str, Any] = Field(default_factory=dict)
+    plan: Plan = Plan()
+
+    @field_validator("name")
+    @classmethod
+    def _can_name_runs(cls, name: str) -> str:
+        if not re.fullmatch(r"\w[\w .+-]{0,59}", name) or ".." in name:
+            raise ValueError(
+                "start with a letter or digit; use up to 60 of them, spaces and . _ - +"
+            )
+        return name
+
+    @field_validator("seeds", "feed_seeds", mode="before")
+    @classmethod
+    def _counted_or_listed(cls, seeds: object) -> object:
+        if type(seeds) is int and 1 <= seeds <= MAX_RUNS:
+            return range(1, seeds + 1)
+        if seeds is not None and not (isinstance(seeds, list | tuple) and seeds):
+            raise ValueError(f"give a number from 1 to {MAX_RUNS:,}, or a list such as [3, 7, 12]")
+        return seeds
+
+    @field_validator("seeds", "feed_seeds")
+    @classmethod
+    def _distinct(cls, seeds: tuple[int, ...] | None) -> tuple[int, ...] | None:
+        if seeds and len(set(seeds)) < len(seeds):
+            raise ValueError("a seed is listed twice; to rerun seeds, set repeats")
+        return seeds
+
+
+def read_study(source: StudySource) -> tuple[StudySpec, str]:
+    """A study, checked, and what to call it in an error. A file lends it its own name."""
+    if isinstance(source, Mapping):
+        return validate(StudySpec, source, "study"), "study"
+    path = Path(source)
+    data = {"name": path.stem, **respell(StudySpec, read_toml(path), str(path))}
+    spec = validate(StudySpec, data, str(path))
+    for world in (spec.world, *spec.conditions.values()):
+        find_plugins_beside(path, world)
+    return spec, str(path)
