@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from longtown.memory.records import Memory
 
+TRIVIAL = 1  # A memory of this importance, such as a step taken, is never searched for.
 _WORD = re.compile(r"[^\W_]{2,}")
 # Scripts that put no spaces between words are indexed by pairs of characters.
 _UNSPACED = re.compile("(?=([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{2}))")
@@ -50,6 +51,8 @@ class WordIndex:
 
     def add(self, memory: Memory) -> None:
         self.next_id = memory.id + 1
+        if memory.importance <= TRIVIAL:
+            return
         self._size += 1
         for word in words_of(memory.text):
             self._holders.setdefault(word, []).append(memory.id)

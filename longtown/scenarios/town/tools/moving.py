@@ -76,7 +76,7 @@ def list_places(turn: TownTurn) -> str:
     )
 
 
-@tool(category="moving")
+@tool(category="moving", importance=2)
 def describe_place(turn: TownTurn, place: AnyPlace) -> str:
     """Learn a place's hours, distance and use."""
     minutes = minutes_between(turn.world, turn.agent, turn.whereabouts, place)
