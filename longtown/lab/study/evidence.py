@@ -15,6 +15,7 @@ from longtown.store.reads import models_at, read_rows
 from longtown.store.runs import StoredRun
 from longtown.telemetry.daily import read_metrics
 from longtown.telemetry.indicators.order import CRIMES
+from longtown.telemetry.onsets import meltdown_threshold, onsets
 
 # A tick and an action's id: an order that holds within a tick too.
 Moment = tuple[int, int]
@@ -30,11 +31,20 @@ def read_evidence(db: Database, study: str, plugins: Sequence[str] = ()) -> Evid
                 item = items[cell][planted.number] = planted.item_in(db, entry.run)
                 control = replace(cell, condition=planted.control_of(cell.condition))
                 items[control][planted.number] = replace(item, holders=())
-    trials = [_trial(db, entry, items[entry.cell], plugins) for entry in roster.entries]
-    return Evidence(study, roster.record, trials, roster.conditions, roster.complete_seeds)
+    threshold = meltdown_threshold(db, [entry.run for entry in roster.entries if entry.run])
+    trials = [_trial(db, entry, items[entry.cell], plugins, threshold) for entry in roster.entries]
+    return Evidence(
+        study, roster.record, trials, roster.conditions, roster.complete_seeds, threshold
+    )
 
 
-def _trial(db: Database, entry: Entry, items: dict[int, Item], plugins: Sequence[str]) -> Trial:
+def _trial(
+    db: Database,
+    entry: Entry,
+    items: dict[int, Item],
+    plugins: Sequence[str],
+    meltdown: float | None,
+) -> Trial:
     run = entry.run
     if run is None:
         return Trial(entry.cell, entry.status)
@@ -46,12 +56,14 @@ def _trial(db: Database, entry: Entry, items: dict[int, Item], plugins: Sequence
         days=run.days,
         planned_days=run.planned_ticks / run.ticks_per_day,
         ticks_per_day=run.ticks_per_day,
+        agents=run.agents,
         outcome=run.outcome,
         collapse_day=run.collapse_day,
         cost_usd=run.cost_usd,
         state_hash=run.state_hash,
         config=run.config,
         daily=_series(read_metrics(db, run, plugins=plugins)),
+        onsets=onsets(db, run, meltdown),
         lives=_lives(db, run),
         spreads={number: trace_run(db, run, item) for number, item in items.items()},
     )

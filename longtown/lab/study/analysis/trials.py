@@ -10,6 +10,7 @@ from typing import Any
 from longtown.lab.spread import Spread
 from longtown.lab.study.design import Cell
 from longtown.lab.study.record import StudyRecord
+from longtown.telemetry.onsets import Onsets
 
 FINISHED, FAILED, PAUSED, WAITING = "finished", "failed", "paused", "waiting"
 Series = Sequence[float | None]
@@ -36,6 +37,7 @@ class Trial:
     reason: str | None = None
     days: float = 0
     planned_days: float = 0
+    agents: int = 0
     ticks_per_day: int = 1
     outcome: str | None = None
     collapse_day: int | None = None
@@ -46,6 +48,7 @@ class Trial:
     lives: Mapping[str, Life] = field(default_factory=dict)
     spreads: Mapping[int, Spread] = field(default_factory=dict)
     """By the planted item's number."""
+    onsets: Sequence[Onsets] = ()
 
     @property
     def twin_key(self) -> tuple[int, int | None, int]:
@@ -66,6 +69,7 @@ class Evidence:
     """Without those of control forks."""
     complete_seeds: Sequence[int]
     """Seeds whose every run has finished or failed."""
+    meltdown_threshold: float | None = None
 
     @cached_property
     def _by_condition(self) -> dict[str, list[Trial]]:

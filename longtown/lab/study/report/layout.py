@@ -5,7 +5,15 @@ from collections.abc import Mapping, Sequence
 from longtown.lab.reporting.page import Report
 from longtown.lab.study.analysis.contrasts import Finding
 from longtown.lab.study.analysis.trials import Evidence
-from longtown.lab.study.report import company, interventions, methods, outcomes, overview, variance
+from longtown.lab.study.report import (
+    company,
+    interventions,
+    methods,
+    outcomes,
+    overview,
+    reliability,
+    variance,
+)
 from longtown.lab.study.report.findings import of_question
 from longtown.telemetry.metric import Metric
 
@@ -24,6 +32,7 @@ def lay_out(
     variance.add_variance(page, evidence)
     interventions.add_shocks(page, evidence, of_question(findings, "shock"), viewer)
     interventions.add_appeal(page, of_question(findings, "appeal"))
+    reliability.add_reliability(page, evidence)
     outcomes.add_indicators(page, evidence, metrics)
     methods.add_methods(page, evidence, viewer)
     return page
