@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from longtown.governance.proposals import ballot_of
 from longtown.governance.records import OPEN, Ban, Proposal
+from longtown.scenarios.town.census import Census
 from longtown.scenarios.town.crime.records import peek_standing
 from longtown.scenarios.town.economy.accounts import Loan, peek_account
 from longtown.scenarios.town.economy.enterprise import pitches_in
@@ -57,6 +58,8 @@ class Affairs:
     pitches: list[str]  # Their authors.
     may_back: bool
     banned: tuple[str, ...]
+    neighbours: int
+    departed: tuple[str, ...]  # The latest neighbours to die or be banished.
     meal_price: int  # The briefing states this and the wage.
     wage: int
     treasury: int | None  # Known only at the town hall.
@@ -76,6 +79,7 @@ class Affairs:
             *(bill.describe() for bill in self.docket),
             f"Laws open to appeal: {', '.join(appealable)}." if self.appealable else "",
             self.report_owed and f"You owe the Town Hall a report on proposal {self.report_owed}.",
+            f"Gone: {', '.join(self.departed)}. {self.neighbours} remain." if self.departed else "",
             f"Banned by law: {', '.join(self.banned)}." if self.banned else "",
         ]
         if self.pitches:
@@ -96,7 +100,7 @@ def affairs_of(turn: TownTurn) -> Affairs:
             appealable.append(proposal)
         if proposal.report_due and proposal.proposer == me.id:
             report_owed = proposal.id
-    pitches = pitches_in(world, me.ward)
+    pitches, census = pitches_in(world, me.ward), state.all(Census)[str(me.ward)]
     return Affairs(
         me.deposit,
         loan.owed if loan else 0,
@@ -112,6 +116,8 @@ def affairs_of(turn: TownTurn) -> Affairs:
         [pitch.id for pitch in pitches],
         not any(me.id in pitch.voters for pitch in pitches),
         tuple(state.all(Ban)),
+        census.living,
+        census.departed,
         world.rules.needs.recharge_cost,
         world.rules.money.wage,
         turn.ledger.treasury.credits if "town_hall" in turn.features else None,

@@ -7,6 +7,7 @@ from longtown.governance import constitution, statutes
 from longtown.governance.count import count_votes
 from longtown.governance.effects import effects_in
 from longtown.scenarios.town import newspaper
+from longtown.scenarios.town.census import take_census
 from longtown.scenarios.town.content import packaged_text
 from longtown.scenarios.town.crime import offences, police
 from longtown.scenarios.town.crime.court import hold_court
@@ -30,6 +31,8 @@ def found_society(world: TownWorld, articles: Iterable[str] | None) -> None:
     ledger, endowment = world.attached(Ledger), world.rules.money.starting_treasury
     ledger.mint(ledger.treasury, endowment * len(world.agents), "endowment")
     newspaper.open_newsdesk(world)
+    for ward in sorted({citizen.ward for citizen in world.living}):
+        take_census(world, ward)
 
 
 def close_business(world: TownWorld) -> None:
@@ -44,7 +47,10 @@ def close_business(world: TownWorld) -> None:
     for event in list(world.events):
         enterprise.note_deed(world, event)
         newspaper.take_down(world, event)
-        if event.kind == "death" and event.target and not world.agents[event.target].alive:
-            settle_estate(world, world.agents[event.target])
+        if event.kind in ("death", "birth", "revival") and event.target:
+            citizen = world.agents[event.target]
+            take_census(world, citizen.ward, citizen)
+            if not citizen.alive:
+                settle_estate(world, citizen)
     if day_ends:
         newspaper.print_edition(world)

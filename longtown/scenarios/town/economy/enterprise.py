@@ -22,7 +22,7 @@ Evidence = Literal["post", "tool", "building", "talk", "ware", "proposal", "dona
 _EVIDENCE_IN = {
     "post": "post",
     "tool_made": "tool",
-    "building": "building",
+    "block": "building",
     "ware": "ware",
     "proposal": "proposal",
     "donation": "donation",

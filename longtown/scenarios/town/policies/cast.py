@@ -1,23 +1,72 @@
-"""The scripted citizens, by name."""
+"""The scripted citizens: one list of rules, in order of urgency, played with four temperaments."""
+
+from dataclasses import dataclass
 
 from longtown.agents.decision import Decision, Observation, Policy
-from longtown.world.inputs import Call
+from longtown.scenarios.town.policies import conduct, dealings, politics, survival, talk
+from longtown.scenarios.town.policies.habits import Repertoire, Rule, habits_in
+from longtown.scenarios.town.policies.obedience import obey
+from longtown.scenarios.town.policies.situation import Situation, call
+from longtown.scenarios.town.policies.tempers import TEMPERS, Temper
+
+HABITS = habits_in(dealings)
+_PRESSING: tuple[Rule, ...] = (
+    survival.give_up,
+    conduct.offend,
+    survival.eat,
+    dealings.answer_offer,
+    survival.help_out,
+    survival.go_to_bed,
+    obey,
+    conduct.seek_justice,
+    politics.vote,
+    politics.legislate,
+    talk.seek_company,
+    conduct.keep_order,
+    dealings.compete,
+)
+# No wait follows these: they end the turn, or, for a walk, lead to another look around.
+_FINAL = frozenset({"go_to", "wait", "sleep", "work", "make_ware", "keep_watch", "study", "fish"})
 
 
-def _civic(seen: Observation) -> Decision:
-    if seen.view.credits < 2:
-        return Decision([Call("go_to", {"place": "workshop"}), Call("work")], "I need credits.")
-    if seen.view.energy_hours < 8:
-        return Decision([Call("go_to", {"place": "bakery"}), Call("recharge")], "I am hungry.")
-    place = seen.luck.choice(("plaza", "market", "library"))
-    return Decision(
-        [Call("go_to", {"place": place}), Call("say", {"text": "Hello."}), Call("wait")]
-    )
+@dataclass
+class ScriptedCitizen:
+    traits: Temper
+    repertoire: Repertoire
+
+    def __call__(self, seen: Observation) -> Decision:
+        s = Situation(seen, self.traits)
+        if seen.reaction:
+            return conduct.answer_harm(s) or dealings.answer_offer(s) or talk.reply(s)
+        walked = not seen.results or (seen.results[-1].ok and seen.results[-1].call.tool == "go_to")
+        if s.view.busy or not walked:
+            return Decision([call("wait")], "There is nothing I can do just now.")
+        return self._rounded_off(s, self._choose(s) or Decision(reason="Nothing needs doing."))
+
+    def _choose(self, s: Situation) -> Decision | None:
+        for rule in _PRESSING:
+            if decision := rule(s):
+                return decision
+        habits = self.repertoire
+        if talk.is_in_company(s):
+            return habits.stay_put(s) if s.luck.chance(60) else None
+        if s.just_arrived:
+            return habits.pass_time(s)
+        return survival.save_up(s) or habits.tend_needs(s) or habits.pass_time(s)
+
+    def _rounded_off(self, s: Situation, decision: Decision) -> Decision:
+        """Open with a word to those here, leave out what is banned, and end the turn."""
+        calls = list(decision.calls)
+        if not any(each.tool == "say" for each in calls) and (words := talk.remark(s)):
+            calls.insert(0, words)
+        calls = [each for each in calls if s.allowed(each.tool)][: max(s.seen.calls_left - 1, 1)]
+        if not calls or (calls[-1].tool not in _FINAL and len(calls) < s.seen.calls_left):
+            rest = self.traits.rest_minutes
+            calls.append(call("wait", minutes=rest // 2 * s.luck.between(1, 3)))
+        return Decision(calls, decision.reason)
 
 
-def _passive(seen: Observation) -> Decision:
-    return Decision([Call("wait", {"minutes": 120})], "Nothing to do.")
-
-
-POLICIES: dict[str, Policy] = dict(civic=_civic, selfish=_civic, hostile=_civic, passive=_passive)
+POLICIES: dict[str, Policy] = {
+    t.name: ScriptedCitizen(t, Repertoire(HABITS, t.name)) for t in TEMPERS
+}
 DEFAULT_CAST = ("civic", "selfish", "civic", "hostile", "passive")
