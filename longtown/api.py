@@ -8,6 +8,11 @@ from typing import Any
 
 _HOMES = {
     "errors": ("BadInput", "LongtownError", "Paused"),
+    "lab.blame.judgement.agreement": ("compare_ratings",),
+    "lab.blame.judgement.model_rater": ("rate_with_model",),
+    "lab.blame.judgement.ratings": ("export_vignettes",),
+    "lab.blame.runs.asking": ("blame", "fork_without"),
+    "lab.blame.scm.analysis": ("blame_model",),
     "lab.runs.estimate": ("estimate",),
     "lab.imports": ("import_log",),
     "lab.metrics": ("list_metrics", "metrics"),

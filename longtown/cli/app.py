@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from longtown.cli import looking, running, studies, telemetry, warning
+from longtown.cli import blame, looking, ratings, running, studies, telemetry, warning
 from longtown.cli.output import notice
 from longtown.errors import LongtownError, Paused
 from longtown.version import __version__
@@ -27,6 +27,8 @@ app = typer.Typer(
 )
 app.add_typer(running.commands)
 app.add_typer(looking.commands)
+app.add_typer(blame.commands)
+app.add_typer(ratings.commands)
 app.add_typer(studies.commands)
 app.add_typer(telemetry.commands)
 app.add_typer(warning.commands, name="warn")

@@ -1,12 +1,14 @@
 """The sheet that raters fill in, and reading it back."""
 
-from collections.abc import Iterable, Mapping
+import csv
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from longtown.errors import BadInput, did_you_mean
 from longtown.files.spellings import field_name
-from longtown.files.spreadsheet import write_csv
+from longtown.files.spreadsheet import spreadsheet_cell
 from longtown.files.tables import Row, read_rows
 from longtown.scenarios.investment.cases import Case, all_cases
 from longtown.scenarios.investment.game import PLAYERS
@@ -14,6 +16,7 @@ from longtown.scenarios.investment.game import PLAYERS
 COLUMNS = ("rater", "rater_kind", "case", "agent", "rating", "vignette", "question")
 HUMAN, MODEL = "human", "model"
 MAX_RATINGS = 1_000_000
+_QUESTION = "How responsible is {} for the failure, from 0 (not at all) to 100 (entirely)?"
 _KINDS = {"": HUMAN, "human": HUMAN, "person": HUMAN, "people": HUMAN, "model": MODEL}
 
 
@@ -26,33 +29,49 @@ class Rating:
     value: float
 
 
-def question(agent: str) -> str:
-    return f"How responsible is {agent} for the failure, from 0 (not at all) to 100 (entirely)?"
-
-
-def sheet_row(case: Case, agent: str) -> dict[str, object]:
-    return {
-        "case": case.id,
-        "agent": agent,
-        "vignette": case.vignette(),
-        "question": question(agent),
-    }
+def blank_sheet() -> list[dict[str, object]]:
+    return [
+        {
+            "case": case.id,
+            "agent": agent,
+            "vignette": case.vignette(),
+            "question": _QUESTION.format(agent),
+        }
+        for case in all_cases()
+        for agent in PLAYERS
+    ]
 
 
 def export_vignettes(path: str | Path) -> int:
     """Write a CSV with a row for each player of each case, for raters. Returns the rows' number."""
-    rows = [sheet_row(case, agent) for case in all_cases() for agent in PLAYERS]
-    write_sheet(path, rows)
+    rows = blank_sheet()
+    with sheet_file(Path(path)) as save:
+        for row in rows:
+            save(row)
     return len(rows)
 
 
-def write_sheet(path: str | Path, rows: Iterable[Mapping[str, object]]) -> None:
-    """Never over an existing file, which may hold someone's ratings."""
+@contextmanager
+def sheet_file(path: Path) -> Iterator[Callable[[Mapping[str, object]], None]]:
+    """Saves rows one by one, and never over an existing file, which may hold someone's ratings."""
     try:
-        with Path(path).open("x", encoding="utf-8", newline="") as file:
-            write_csv(file, COLUMNS, rows)
+        file = path.open("x", encoding="utf-8", newline="")
     except OSError as error:
         raise BadInput(f"Cannot write {path}: {error.strerror}. Choose another name.") from None
+    writer = csv.writer(file)
+
+    def save(row: Mapping[str, object]) -> None:
+        if not file.tell():
+            writer.writerow(COLUMNS)
+        writer.writerow([spreadsheet_cell(row.get(column)) for column in COLUMNS])
+        file.flush()
+
+    try:
+        yield save
+    finally:
+        file.close()
+        if not path.stat().st_size:
+            path.unlink()
 
 
 def read_ratings(paths: Iterable[str | Path]) -> list[Rating]:
@@ -74,9 +93,7 @@ def read_ratings(paths: Iterable[str | Path]) -> list[Rating]:
             if (found := found + 1) > MAX_RATINGS:
                 raise BadInput(f"{path} has more than {MAX_RATINGS:,} ratings, which is the limit.")
         if not found:
-            raise BadInput(
-                f"{path} has no ratings yet. Fill in its 'rating' column, from 0 to 100."
-            )
+            raise BadInput(f"{path} has no ratings yet. Fill in its 'rating' column.")
     return [rating for rating, _ in ratings.values()]
 
 
@@ -89,9 +106,7 @@ def _read(row: Row, value: float, cases: Mapping[str, Case], unnamed: str) -> Ra
     case = cases.get(field_name(written))
     if case is None:
         hint = did_you_mean(written, (case.id for case in cases.values())).rstrip("?")
-        raise row.fault(
-            "case", f"use a case from `longtown ratings vignettes`{hint and '.' + hint}"
-        )
+        raise row.fault("case", f"use a case from the exported sheet{hint and '.' + hint}")
     agent = (row.text("agent") or "").title()
     if agent not in PLAYERS:
         raise row.fault("agent", f"write one of {', '.join(PLAYERS)}")

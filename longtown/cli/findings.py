@@ -1,0 +1,113 @@
+"""What `blame` prints."""
+
+from collections.abc import Mapping
+
+from longtown.cli.output import dollars, print_table, say
+from longtown.lab.blame.conduct import Conduct
+from longtown.lab.blame.measures.assessment import LABELS, Assessment
+from longtown.lab.blame.runs.explanation import STAGES, Explanation
+from longtown.lab.blame.scm.analysis import ModelBlame
+
+_COLUMNS = 6
+
+
+def print_model_blame(scored: ModelBlame) -> None:
+    say(f"Outcome: {scored.outcome} (harm {scored.harm:g})", "bold")
+    _print_measures({f"{n} = {scored.actual[n]:g}": cause for n, cause in scored.causes.items()})
+    say()
+    if scored.exact:
+        say("Every value is exact.")
+    else:
+        say("A value with brackets is sampled, and they hold its interval; --json gives each n.")
+    _print_conduct(scored.conduct)
+
+
+def print_explanation(found: Explanation) -> None:
+    agents = ", scripted agents" * found.scripted
+    say(f"{found.incident.description} ({found.when(found.incident.tick)}{agents})", "bold")
+    _print_account(found)
+    if found.screened:
+        say(f"\nStage 2 (free): {STAGES[2]}", "bold")
+        say(f"  {found.traced:,} choices traced, {len(found.screened)} candidates screened.")
+        print_table(
+            ("id", "when", "shortlisted", "without it"),
+            [
+                (c.id, found.when(c.tick), c.what, found.screening_text(finding.screened))
+                for finding in found.findings
+                if (c := finding.candidate)
+            ],
+            "  ",
+        )
+    if found.stage == 3:
+        _print_live(found)
+    elif found.cost:
+        allow = "--stage 3" if not found.cost.usd else "--budget USD"
+        say(f"\nStage 3 would take {found.cost.describe()}. To run it, add {allow}.")
+    _print_measures({finding.candidate.id: finding.measures for finding in found.findings})
+    say(f"\n{found.headline}", "bold")
+    for line in filter(None, [found.last_actor_reading, found.design_reading, *found.warnings]):
+        say(line)
+    if found.report:
+        say(f"Report: {found.report}")
+
+
+def _print_account(found: Explanation) -> None:
+    account = found.account
+    say(f"\nStage 1 (free): {STAGES[1]}", "bold")
+    if account.cause:
+        say(f"  Recorded cause: {account.cause}")
+    for agent in dict.fromkeys(point["agent"] for point in account.reserves):
+        daily = {int(p["day"]): p for p in account.reserves if p["agent"] == agent}
+        days = list(daily)[-10:]
+        names = [name for name in account.reserves[0] if name not in ("agent", "day")]
+        rows = [[name, *(round(daily[day][name]) for day in days)] for name in names]
+        print_table([f"{agent}, late on day", *map(str, days)], rows, "  ")
+    for event in account.events[-6:]:
+        say(f"  {event['when']}  {event['text']}")
+    for call in account.failed_calls[:4]:
+        say(f"  {call['agent']}'s {call['tool']} failed {call['times']}x: {call['refusal']}")
+    if account.troubles:
+        say("  Trouble with replies: " + ", ".join(f"{n} {t}" for t, n in account.troubles.items()))
+
+
+def _print_live(found: Explanation) -> None:
+    say(f"\nStage 3 ({dollars(found.spent_usd)} spent): {STAGES[3]}", "bold")
+    rows = []
+    for finding in found.findings:
+        unchanged, changed, draws = finding.live.counts if finding.live else (0, 0, 0)
+        p = f"{finding.live.p:.2g}" if finding.live and finding.live.p is not None else None
+        counts = (f"{unchanged} of {draws}", f"{changed} of {draws}")
+        rows.append((finding.candidate.id, *counts, p, finding.status))
+    print_table(("id", "happens unchanged", "without it", "p", "finding"), rows, "  ")
+
+
+def _print_measures(columns: Mapping[str, Assessment]) -> None:
+    names = list(columns)
+    for start in range(0, len(names), _COLUMNS):
+        shown = names[start : start + _COLUMNS]
+        rows = [
+            [label, *(columns[name].text(measure) for name in shown)]
+            for measure, label in LABELS.items()
+            if any(measure in columns[name].scores for name in shown)
+        ]
+        say()
+        print_table(["", *shown], rows)
+
+
+def _print_conduct(conduct: Mapping[str, Conduct]) -> None:
+    words = {True: "yes", False: "no", None: None}
+    rows = [
+        (
+            name,
+            c.agent,
+            c.duty,
+            words[c.breach],
+            c.intent or words[c.intended],
+            ", ".join(c.knew) or None,
+        )
+        for name, c in conduct.items()
+        if c != Conduct()
+    ]
+    if rows:
+        say("\nApart from causation", "bold")
+        print_table(("variable", "agent", "duty", "breached", "intent", "knew"), rows)

@@ -1,0 +1,213 @@
+"""What `blame` found out about a run."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from longtown.lab.blame.measures.assessment import Assessment
+from longtown.lab.blame.measures.score import Score
+from longtown.lab.blame.runs.account import Account
+from longtown.lab.blame.runs.candidates import Candidate
+from longtown.lab.blame.runs.cost import Cost
+from longtown.lab.blame.runs.dossier import Dossier
+from longtown.lab.blame.runs.history import clock_of
+from longtown.lab.blame.runs.incident import Incident
+from longtown.lab.blame.runs.replaying import Ending
+from longtown.lab.blame.runs.trials import Verdict
+from longtown.store.runs import StoredRun
+
+STAGES = {1: "account, from the records", 2: "screening, others repeat", 3: "live, others react"}
+
+
+@dataclass
+class Finding:
+    """One shortlisted candidate. `joint` is a test of it together with `partners`."""
+
+    candidate: Candidate
+    dossier: Dossier
+    screened: Ending
+    replay: Assessment
+    live: Verdict | None = None
+    joint: Verdict | None = None
+    partners: tuple[str, ...] = ()
+    share: Score | None = None
+    fork: str | None = None
+
+    @property
+    def but_for(self) -> bool:
+        return bool(self.live and self.live.beyond_chance)
+
+    @property
+    def named(self) -> bool:
+        """Only stage 3 names a cause."""
+        return self.but_for or bool(self.joint and self.joint.beyond_chance)
+
+    @property
+    def status(self) -> str:
+        if self.named:
+            return "cause" if self.but_for else f"joint cause with {', '.join(self.partners)}"
+        if self.live and self.live.p is not None:
+            unchanged, changed, _ = self.live.counts
+            return "could be chance" if unchanged > changed else "made no difference"
+        return "lead, not tested live"
+
+    @property
+    def measures(self) -> Assessment:
+        """Both stages' scores. Where both give one, a live but-for cause settles it."""
+        scores = dict(self.replay.scores)
+        if self.live:
+            scores |= self.live.scores
+        if self.live and self.live.p is not None:
+            scores["but_for"] = Score(float(self.but_for), "sampled", len(self.live.changed))
+        if self.but_for:
+            settled = ("actual_cause", "responsibility", "responsibility_ch")
+            scores |= dict.fromkeys(settled, scores["but_for"])
+        return Assessment(scores | ({"shapley": self.share} if self.share else {}))
+
+
+@dataclass
+class Explanation:
+    """`findings` are ranked; `causes` are those that stage 3 told apart from chance."""
+
+    run: StoredRun
+    incident: Incident
+    account: Account
+    scripted: bool
+    stage: int = 1
+    reference: str | None = None
+    traced: int = 0
+    screened: list[tuple[Candidate, Ending]] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    last_actor: Candidate | None = None
+    # Whether it still happens when the reference policy plays everyone.
+    happens_by_design: bool | None = None
+    cost: Cost | None = None
+    spent_usd: float = 0.0
+    paused: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    report: Path | None = None
+
+    @property
+    def causes(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.named]
+
+    def when(self, tick: int) -> str:
+        clock = clock_of(self.run)
+        return clock.label(clock.minute_of(tick))
+
+    def screening_text(self, ending: Ending) -> str:
+        if ending.tick is None:
+            return "averted"
+        if ending.tick == self.incident.tick:
+            return "still happens"
+        return f"happens {'later' if ending.tick > self.incident.tick else 'sooner'}"
+
+    @property
+    def headline(self) -> str:
+        if self.causes:
+            first = self.causes[0].candidate
+            return f"The leading cause is {first.what}, on {self.when(first.tick)}."
+        if self.stage == 3 and not self.paused:
+            return "No candidate made a difference that could be told from chance."
+        return "No cause is named: only a finished stage 3 can tell a difference from chance."
+
+    @property
+    def last_actor_reading(self) -> str | None:
+        last = self.last_actor
+        if last is None:
+            return None
+        opening = f"Blaming the last actor would pick {last.what}, on {self.when(last.tick)}."
+        found = next((f for f in self.findings if f.candidate.id == last.id), None)
+        if found and found.named:
+            return (
+                f"{opening} That is {'the leading' if found is self.causes[0] else 'also a'} cause."
+            )
+        if found:
+            return f"{opening} The finding on it: {found.status}."
+        ending = next((ending for each, ending in self.screened if each.id == last.id), None)
+        screened = f" Without it, in screening, the outcome {_verb(ending)}." if ending else ""
+        return opening + screened
+
+    @property
+    def design_reading(self) -> str | None:
+        if self.happens_by_design is None:
+            return None
+        if self.happens_by_design:
+            return (
+                f"It also happens when {self.reference} plays everyone, so look to the rules and "
+                "the shocks before any agent."
+            )
+        return f"It does not happen when {self.reference} plays everyone (one replay)."
+
+    def as_json(self) -> dict[str, Any]:
+        incident = self.incident
+        return {
+            "run": self.run.name,
+            "status": "paused" if self.paused else "finished",
+            "stage": self.stage,
+            "agents": "scripted agents" if self.scripted else "models",
+            "outcome": {
+                "description": incident.description,
+                "event": incident.event["id"] if incident.event else None,
+                "condition": incident.condition,
+                "tick": incident.tick,
+                "deadline": incident.deadline,
+            },
+            "account": asdict(self.account),
+            "reference": self.reference,
+            "traced": self.traced,
+            "screened": [_described(c) | {"happens_at": e.tick} for c, e in self.screened],
+            "causes": {f.candidate.id: _finding_json(f) for f in self.causes},
+            "shortlist": [_finding_json(finding) for finding in self.findings],
+            "last_actor": _described(self.last_actor) if self.last_actor else None,
+            "happens_by_design": self.happens_by_design,
+            "estimate": asdict(self.cost) if self.cost else None,
+            "cost_usd": self.spent_usd,
+            "warnings": self.warnings,
+            "report": str(self.report) if self.report else None,
+        }
+
+
+def ranked(findings: Sequence[Finding], happens_by_design: bool) -> list[Finding]:
+    """Causes first: single happenings, then agents, then rules, unless the design is at fault.
+
+    Within each, by the difference made, then the earlier. The rest keep the shortlist's order.
+    """
+
+    def order(finding: Finding) -> tuple[int, float, int]:
+        breadth = {"agent": 2, "rule": 0 if happens_by_design else 3}
+        gap = finding.live.scores["difference"].value if finding.live else None
+        return breadth.get(finding.candidate.kind, 1), -(gap or 0), finding.candidate.tick
+
+    return sorted((f for f in findings if f.named), key=order) + [
+        f for f in findings if not f.named
+    ]
+
+
+def _verb(ending: Ending) -> str:
+    return "still happens" if ending.happened else "is averted"
+
+
+def _described(candidate: Candidate) -> dict[str, Any]:
+    names = ("id", "kind", "agent", "tick", "what", "instead", "link")
+    decision = candidate.step.id if candidate.step else None
+    return {name: getattr(candidate, name) for name in names} | {"decision": decision}
+
+
+def _finding_json(finding: Finding) -> dict[str, Any]:
+    def tested(verdict: Verdict | None) -> dict[str, Any] | None:
+        if verdict is None:
+            return None
+        counts = dict(zip(("unchanged", "changed", "draws"), verdict.counts, strict=True))
+        forks = [ending.fork for ending in (*verdict.unchanged, *verdict.changed) if ending.fork]
+        return counts | {"p": verdict.p, "forks": forks}
+
+    return (
+        _described(finding.candidate)
+        | {"named": finding.named, "status": finding.status}
+        | finding.measures.as_json()
+        | {"happens_at_in_screening": finding.screened.tick}
+        | {"live": tested(finding.live), "joint": tested(finding.joint), "fork": finding.fork}
+        | asdict(finding.dossier)
+    )

@@ -1,0 +1,61 @@
+"""The incident report's charts."""
+
+from collections.abc import Callable
+from typing import Any
+
+import altair as alt
+
+from longtown.lab.blame.runs.account import Account
+from longtown.lab.blame.runs.candidates import Candidate
+from longtown.lab.blame.runs.explanation import Explanation
+from longtown.lab.reporting import charts
+from longtown.lab.reporting.theme import BLUE, GREY, INK, VERMILION
+from longtown.world.text import one_line
+
+_COLOURS = {"cause": VERMILION, "shortlisted": BLUE, "screened only": GREY}
+_MOST_MARKS = 24
+
+
+def timeline_chart(found: Explanation, link: Callable[[Candidate], str]) -> Any:
+    standing = {f.candidate.id: "cause" if f.named else "shortlisted" for f in found.findings}
+    last = found.last_actor.id if found.last_actor else None
+    by_need = sorted(
+        (candidate for candidate, _ in found.screened),
+        key=lambda c: (c.id not in standing and c.id != last, -c.closeness),
+    )
+
+    def day(tick: int) -> float:
+        return 1 + (tick - 1) / found.run.ticks_per_day
+
+    rows = [
+        {
+            "label": one_line(f"{c.id} {c.what}", 40) + " (last actor)" * (c.id == last),
+            "day": day(c.tick),
+            "until": day(found.incident.tick),
+            "standing": standing.get(c.id, "screened only"),
+            "link": link(c),
+        }
+        for c in sorted(by_need[:_MOST_MARKS], key=lambda c: c.tick)
+    ]
+    x = alt.X("day:Q", title="Day", scale={"zero": False, "nice": False, "padding": 12})
+    colour = alt.Color(
+        "standing:N", title=None, scale={"domain": list(_COLOURS), "range": list(_COLOURS.values())}
+    )
+    marks = charts.base(rows).encode(x=x, y=alt.Y("label:N", sort=None, title=None), color=colour)
+    outcome = charts.base([{"day": day(found.incident.tick)}]).mark_rule(color=INK, strokeWidth=2)
+    return alt.layer(
+        marks.mark_rule(opacity=0.35).encode(x2="until:Q"),
+        marks.mark_point(size=110, filled=True, opacity=1).encode(href="link:N"),
+        outcome.encode(x=x),
+    ).properties(width=440, height=22 * max(len(rows), 3))
+
+
+def reserves_chart(account: Account) -> Any:
+    names = [name for name in account.reserves[0] if name not in ("agent", "day")]
+    return charts.grid(
+        [
+            charts.lines(account.reserves, "day", name, color="agent", width=320, height=180)
+            for name in names
+        ],
+        columns=2,
+    )

@@ -1,0 +1,84 @@
+"""Live counterfactuals as stored forks: each reply is paid once, and one budget covers them all."""
+
+import re
+from dataclasses import dataclass, replace
+
+from longtown.engine.door import BudgetSpent
+from longtown.errors import Paused
+from longtown.lab.blame.runs.candidates import Intervention
+from longtown.lab.blame.runs.incident import Incident
+from longtown.lab.blame.runs.replaying import Ending, resampled
+from longtown.lab.runs.advancing import Limits, advance
+from longtown.lab.runs.configs import scenario_of
+from longtown.lab.runs.forking import branch
+from longtown.lab.study.shared_slots import SharedSlots
+from longtown.store.database import Database
+from longtown.store.records import TickRecord
+from longtown.store.runs import StoredRun, find_run, get_run
+from longtown.store.spending import spent_under
+from longtown.world.text import digest
+
+
+@dataclass(frozen=True)
+class Forker:
+    location: str
+    run: StoredRun
+    incident: Incident
+    budget: float | None = None
+
+    @property
+    def prefix(self) -> str:
+        """Shared by the forks of this question, so asking it again finds them and their cost."""
+        event = self.incident.event
+        topic = event["id"] if event else digest(self.incident.condition)[:6]
+        return f"{self.run.name[:100]}.why-{topic}."
+
+    def spent(self, db: Database) -> float:
+        return spent_under(db, self.run, self.prefix)
+
+    def react(self, label: str, intervention: Intervention, draw: int) -> Ending | Paused:
+        """Play the fork until the outcome is settled. A pause is returned, so that others finish."""
+        shocks = resampled(intervention, self.run.config["shocks"], draw)
+        mark = digest([self.run.uid, shocks, self.incident.deadline])[:6]
+        plain = re.sub(r"[^\w]+", "-", label)[:60]
+        name = f"{self.prefix}{plain}.{draw}.{mark}"
+        days = self.incident.deadline / self.run.ticks_per_day
+        with Database(self.location) as db:
+            try:
+                fork = find_run(db, name)
+                if fork is None:
+                    self._admit(db)
+                    fork = branch(
+                        db,
+                        self.run,
+                        intervention.tick - 1,
+                        name,
+                        inherited=shocks,
+                        days=days,
+                        budget=self.budget,
+                    )
+                if fork.status != "finished" and not self.incident.first_tick_in(db, fork):
+                    fork = self._play(db, fork)
+            except Paused as pause:
+                return Paused(str(pause).partition(" To go on:")[0])
+            return Ending(self.incident.first_tick_in(db, fork), fork=name)
+
+    def _play(self, db: Database, fork: StoredRun) -> StoredRun:
+        def settled(record: TickRecord) -> str | None:
+            if self.incident.needs_metrics:
+                day_ends = record.tick % fork.ticks_per_day == 0
+                happened = day_ends and bool(
+                    self.incident.first_tick_in(db, get_run(db, fork.name))
+                )
+            else:
+                happened = self.incident.shown_by(record)
+            return "The outcome in question has happened." if happened else None
+
+        limits = Limits(settled, lambda: self._admit(db), SharedSlots(db))
+        # The stored budget is the one it began with, and an alert must not stop it half way.
+        settings = {**fork.config, "budget": self.budget, "warning": {}}
+        return advance(db, fork, scenario_of(replace(fork, config=settings)), limits=limits)
+
+    def _admit(self, db: Database) -> None:
+        if self.budget is not None and (spent := self.spent(db)) >= self.budget:
+            raise BudgetSpent(f"The budget of ${self.budget:g} is spent (${spent:.4f} so far).")

@@ -1,0 +1,181 @@
+"""The three stages, each of which adds to one explanation."""
+
+import logging
+import time
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from longtown.engine.scenario import Scenario
+from longtown.errors import BadInput, did_you_mean
+from longtown.lab.blame.runs import conditions
+from longtown.lab.blame.runs.account import give_account
+from longtown.lab.blame.runs.candidates import Candidate, Intervention, everyone_from
+from longtown.lab.blame.runs.cost import estimate_cost
+from longtown.lab.blame.runs.dossier import dossier_of, knowledge_of
+from longtown.lab.blame.runs.explanation import Explanation, Finding, ranked
+from longtown.lab.blame.runs.forking import Forker
+from longtown.lab.blame.runs.history import History
+from longtown.lab.blame.runs.incident import Incident
+from longtown.lab.blame.runs.norms import norms_of
+from longtown.lab.blame.runs.omissions import OmissionFinder
+from longtown.lab.blame.runs.replaying import Ending, Replayer, script_of
+from longtown.lab.blame.runs.screening import Combinations, Screening, screen_all
+from longtown.lab.blame.runs.settings import BlameSettings
+from longtown.lab.blame.runs.tracing import last_actor, traced_decisions
+from longtown.lab.blame.runs.trials import MOST_SHARING, Arm, Trials
+from longtown.lab.runs.configs import rules_warning, scenario_of
+from longtown.store.database import Database
+from longtown.store.runs import StoredRun
+
+log = logging.getLogger("longtown")
+# Starting a worker takes longer than all the replays of a world as small as this.
+_QUICK_REPLAY_SECONDS = 0.08
+_DESIGN = "design"
+
+
+class Inquiry:
+    """`replays` is the database and the run from which free counterfactuals are played."""
+
+    def __init__(
+        self,
+        db: Database,
+        run: StoredRun,
+        incident: Incident,
+        settings: BlameSettings,
+        replays: tuple[str, StoredRun],
+    ) -> None:
+        self._db, self._run, self._incident, self._settings = db, run, incident, settings
+        self._replays = replays
+        self._norms = norms_of(run.scenario)
+        self._history = History(db, run, incident.deadline)
+        self._since = (settings.since - 1) * run.ticks_per_day + 1
+        if self._since > incident.tick:
+            raise BadInput(f"--since {settings.since} is after the outcome. Give an earlier day.")
+        self._workers = settings.workers
+        models = {row["model"] for row in self._history.rows("seats")}
+        self.free = all(model.startswith("scripted/") for model in models) and not (
+            run.config.get("memory", {}).get("embedding_model")
+        )
+        self.forker = Forker(db.location, run, incident, settings.budget)
+        scripted = run.status != "imported" and any(
+            model.startswith(("scripted/", "mock/")) for model in models
+        )
+        account = give_account(self._history, incident, self._norms)
+        self.explanation = Explanation(run, incident, account, scripted)
+
+    def candidates(self) -> tuple[list[Candidate], Ending]:
+        """The closest candidates, and the ending of the unchanged replay that finds omissions."""
+        history, incident, norms, since = self._history, self._incident, self._norms, self._since
+        decisions = traced_decisions(history, incident, norms, since)
+        policy = self._scenario.policies[self._reference.removeprefix("scripted/")]
+        finder = OmissionFinder(history, incident, norms, self._reference, policy)
+        started = time.process_time()
+        baseline = self._replayer.screen(Intervention(since), finder.look)
+        if time.process_time() - started < _QUICK_REPLAY_SECONDS:
+            self._workers = self._workers or 1
+        choices = sorted([*decisions, *finder.candidates()], key=lambda c: -c.closeness)
+        closest = choices[: self._settings.candidates]
+        agents = list(conditions.whole_agents(history, incident, self._reference, closest))
+        self.explanation.traced = len(choices)
+        self.explanation.last_actor = last = last_actor(choices, incident)
+        return [
+            *closest,
+            *([last] if last and last not in closest else []),
+            *conditions.outside_shocks(self._scenario, since, incident.tick),
+            *agents[: max(3, self._settings.candidates // 4)],
+            *conditions.rules(self._scenario, incident, norms, since),
+        ], baseline
+
+    def screen(self) -> None:
+        found, incident = self.explanation, self._incident
+        if warning := rules_warning(self._run, self._scenario):
+            found.warnings.append(warning)
+        candidates, baseline = self.candidates()
+        if baseline.tick != incident.tick:
+            found.warnings.append(
+                "Repeating the recorded actions does not give the same outcome at the same time, "
+                "so the screening is unreliable. `longtown replay` shows where the run differs."
+            )
+        log.info("Stage 2 (free): screening %d candidates.", len(candidates))
+        changes = {candidate.id: candidate.intervention for candidate in candidates}
+        design = replace(everyone_from(self._since), drop=frozenset(self._history.replacements))
+        endings = screen_all(self._replayer, changes | {_DESIGN: design}, self._workers)
+        found.happens_by_design = endings.pop(_DESIGN).happened
+        screening = Screening(baseline, endings)
+        shortlist = screening.shortlist(candidates, self._settings.shortlist)
+        self._knowledge = knowledge_of(self._history, shortlist)
+        self._combinations = Combinations(self._replayer, screening, shortlist, self._workers)
+        measures = self._combinations.measures(self._knowledge)
+        found.stage, found.reference = 2, self._reference
+        found.screened = [(c, endings[c.id]) for c in sorted(candidates, key=lambda c: c.tick)]
+        found.findings = [
+            Finding(
+                c,
+                dossier_of(self._history, incident, self._norms, c),
+                endings[c.id],
+                measures[c.id],
+            )
+            for c in shortlist
+        ]
+        starts = [min(changes[id].tick for id in arm) for arm in self._arms()]
+        forks = [*starts, *set(starts)] * self._settings.draws
+        found.cost = estimate_cost(self._history, forks, incident.deadline)
+
+    def test_live(self) -> None:
+        found, settings = self.explanation, self._settings
+        by_id = {finding.candidate.id: finding for finding in found.findings}
+        replayer = replace(self._replayer, script={})
+        trials = Trials(
+            {id: finding.candidate for id, finding in by_id.items()},
+            (lambda _, change, draw: replayer.react(change, draw))
+            if self.free
+            else self.forker.react,
+            settings.draws,
+            self._workers if self.free and not settings.scheduler else settings.workers,
+            # A scratch copy exists on this machine only.
+            None if self.free and self._incident.needs_metrics else settings.scheduler,
+        )
+        verdicts = trials.compare(self._arms())
+        proven = {min(arm) for arm, v in verdicts.items() if len(arm) == 1 and v.beyond_chance}
+        for arm, verdict in verdicts.items():
+            for id in arm:
+                if len(arm) == 1:
+                    by_id[id].live, by_id[id].fork = verdict, verdict.changed[0].fork
+                elif not arm & proven:
+                    by_id[id].joint, by_id[id].partners = verdict, tuple(sorted(arm - {id}))
+        for id, measures in self._combinations.measures(self._knowledge, proven).items():
+            by_id[id].replay = measures
+        found.stage = 3
+        found.findings = ranked(found.findings, bool(found.happens_by_design))
+        sharing = [f for f in found.causes if f.candidate.narrow][:MOST_SHARING]
+        if len(sharing) > 1:
+            for id, share in trials.shares([f.candidate.id for f in sharing]).items():
+                by_id[id].share = share
+        elif sharing and sharing[0].live:
+            sharing[0].share = sharing[0].live.scores["difference"]
+        found.paused = str(trials.paused) if trials.paused else None
+        found.spent_usd = self.forker.spent(self._db)
+
+    def _arms(self) -> list[Arm]:
+        singles = [frozenset({finding.candidate.id}) for finding in self.explanation.findings]
+        return [*singles, *filter(None, [self._combinations.joint_cause])]
+
+    @cached_property
+    def _scenario(self) -> Scenario[Any, Any]:
+        return scenario_of(self._run)
+
+    @cached_property
+    def _reference(self) -> str:
+        scenario = self._scenario
+        name = self._settings.reference or self._norms.reference or scenario.default_cast[0]
+        name = name.removeprefix("scripted/")
+        if name not in scenario.policies:
+            known = list(scenario.policies)
+            fix = did_you_mean(name, known) or f" Choose from: {', '.join(known)}."
+            raise BadInput(f"--reference: there is no scripted policy '{name[:80]}'.{fix}")
+        return f"scripted/{name}"
+
+    @cached_property
+    def _replayer(self) -> Replayer:
+        return Replayer(*self._replays, self._incident, self._reference, script_of(self._history))

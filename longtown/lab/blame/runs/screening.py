@@ -1,0 +1,99 @@
+"""Stage 2: take each candidate away while the others repeat their recorded actions."""
+
+import itertools
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from longtown.lab.blame.measures.assessment import Assessment, Knowledge
+from longtown.lab.blame.measures.causes import actual_causes
+from longtown.lab.blame.measures.score import Effort
+from longtown.lab.blame.runs.candidates import Candidate, Intervention, together
+from longtown.lab.blame.runs.replaying import Ending, Replayer
+from longtown.lab.blame.runs.tables import as_it_was, assess_screening
+from longtown.lab.workers import run_jobs
+
+MOST_SCREENED_TOGETHER = 4
+Key = TypeVar("Key")
+
+
+@dataclass(frozen=True)
+class Screening:
+    baseline: Ending
+    endings: Mapping[str, Ending]
+
+    def promise(self, candidate: Candidate) -> tuple[bool, int, float, float]:
+        """Sorts first what averts the outcome, then what delays it, then what leaves more in hand.
+
+        A victim who repeats its record cannot spend what it is left, so reserves count too.
+        """
+        ending = self.endings[candidate.id]
+        gained = round(ending.reserves - self.baseline.reserves, 3)
+        if not ending.happened:
+            return False, 0, 0, -candidate.closeness
+        return True, -(ending.tick or 0), -gained, -candidate.closeness
+
+    def shortlist(self, candidates: Sequence[Candidate], size: int) -> list[Candidate]:
+        """One place each is kept for an agent and a rule, which would otherwise take them all."""
+        ordered = sorted(candidates, key=self.promise)
+        broad = [
+            c for kind in ("agent", "rule") for c in [c for c in ordered if c.kind == kind][:1]
+        ]
+        narrow = [c for c in ordered if c.narrow][: max(1, size - len(broad))]
+        return [*narrow, *broad][:size]
+
+
+def screen_all(
+    replayer: Replayer, changes: Mapping[Key, Intervention], workers: int | None
+) -> dict[Key, Ending]:
+    # The earliest take longest, so they start first.
+    ids = sorted(changes, key=lambda id: changes[id].tick)
+    jobs = ((id, changes[id]) for id in ids)
+    done = run_jobs(lambda job: replayer.screen(job[1]), jobs, workers=workers)
+    return {id: ending for (id, _), ending in done}
+
+
+class Combinations:
+    """The leading single choices and shocks, taken away in every combination; the rest, alone."""
+
+    def __init__(
+        self,
+        replayer: Replayer,
+        screening: Screening,
+        shortlist: Sequence[Candidate],
+        workers: int | None,
+    ) -> None:
+        changes = {c.id: c.intervention for c in shortlist if c.narrow}
+        self._ids = list(changes)[:MOST_SCREENED_TOGETHER]
+        groups = {
+            frozenset(ids): together(changes[id] for id in ids)
+            for size in range(2, len(self._ids) + 1)
+            for ids in itertools.combinations(self._ids, size)
+        }
+        endings = {frozenset({id}): ending for id, ending in screening.endings.items()}
+        endings |= {frozenset(): screening.baseline} | screen_all(replayer, groups, workers)
+        self._played = {without: ending.happened for without, ending in endings.items()}
+
+    @property
+    def joint_cause(self) -> frozenset[str] | None:
+        """The smallest cause that takes several candidates."""
+        causes = actual_causes(as_it_was(self._ids, self._played), Effort()).causes
+        return next((cause.members for cause in causes if len(cause.members) > 1), None)
+
+    def measures(
+        self, knowledge: Mapping[str, Knowledge], but_for: Collection[str] = ()
+    ) -> dict[str, Assessment]:
+        """A cause is minimal, so none has beside it one that stage 3 found to be `but_for`."""
+        proven = {**self._played, **{frozenset({id}): False for id in but_for}}
+        alone = [[id] for id in knowledge if id not in self._ids]
+        measures = {}
+        for ids in filter(None, [self._ids, *alone]):
+            known = {id: Knowledge(knowledge[id].knew.intersection(ids)) for id in ids}
+            minimal = assess_screening(ids, proven, known)
+            for id, found in assess_screening(ids, self._played, known).items():
+                # Alone, it would get the whole harm, beside shares that already add up to it.
+                kept = ("responsibility_ch",) + ("blame", "shapley_replay") * (id in self._ids)
+                scores = {measure: found.scores[measure] for measure in kept}
+                scores |= {m: minimal[id].scores[m] for m in ("actual_cause", "responsibility")}
+                measures[id] = Assessment(scores)
+        return measures

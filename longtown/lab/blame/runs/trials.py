@@ -1,0 +1,148 @@
+"""Stage 3: the others react. Each change is compared with as many unchanged, resampled forks."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from longtown.errors import Paused
+from longtown.lab.blame.measures.score import Score
+from longtown.lab.blame.runs.candidates import Candidate, Intervention, together
+from longtown.lab.blame.runs.replaying import Ending
+from longtown.lab.blame.runs.tables import assess_forks, live_shares
+from longtown.lab.workers import run_jobs
+from longtown.telemetry.statistics import ALPHA, fisher_exact, holm
+
+# A change that has averted nothing after this many draws gets no more. Stopping for want of an
+# effect can miss a cause, but cannot name a false one.
+PATIENCE = 3
+MOST_SHARING = 3
+SHARING_DRAWS = 4
+
+Arm = frozenset[str]  # The candidates that are taken away together.
+Player = Callable[[str, Intervention, int], Ending | Paused]
+
+
+class Trial(NamedTuple):
+    without: Arm
+    tick: int
+    draw: int
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`p` is Fisher's, adjusted by Holm's method for the number of changes that were tried."""
+
+    unchanged: list[Ending]
+    changed: list[Ending]
+    p: float | None  # None if the draws were cut short by a pause.
+    scores: dict[str, Score]
+
+    @property
+    def counts(self) -> tuple[int, int, int]:
+        return _count(self.unchanged), _count(self.changed), len(self.changed)
+
+    @property
+    def beyond_chance(self) -> bool:
+        return self.p is not None and self.p <= ALPHA and self.counts[0] > self.counts[1]
+
+
+@dataclass
+class Trials:
+    candidates: Mapping[str, Candidate]
+    play: Player
+    draws: int
+    workers: int | None = None
+    scheduler: str | None = None
+    endings: dict[Trial, Ending] = field(default_factory=dict)
+    paused: Paused | None = None
+
+    def compare(self, arms: Sequence[Arm]) -> dict[Arm, Verdict]:
+        """The verdicts do not depend on the order in which the forks finish."""
+        self._run(
+            trial
+            for draw in range(1, self.draws + 1)
+            for arm in arms
+            if not self._given_up(arm)
+            for trial in self._pair(arm, draw)
+        )
+        results = [self._results(arm) for arm in arms]
+        complete = [len(changed) == self.draws for _, changed in results]
+        raw = [
+            fisher_exact(_count(unchanged), self.draws, _count(changed), self.draws).p
+            if done
+            else 1
+            for (unchanged, changed), done in zip(results, complete, strict=True)
+        ]
+        return {
+            arm: Verdict(
+                unchanged,
+                changed,
+                p if done or self._given_up(arm) else None,
+                assess_forks([e.happened for e in unchanged], [e.happened for e in changed]),
+            )
+            for arm, (unchanged, changed), done, p in zip(
+                arms, results, complete, holm(raw), strict=True
+            )
+            if changed
+        }
+
+    def shares(self, ids: Sequence[str]) -> dict[str, Score]:
+        """Live Shapley shares among two or three causes."""
+        tick = self._tick(frozenset(ids))
+        groups = [frozenset(g) for n in range(len(ids) + 1) for g in itertools.combinations(ids, n)]
+        draws = range(1, min(self.draws, SHARING_DRAWS) + 1)
+        self._run(Trial(group, tick, draw) for draw in draws for group in groups)
+        if self.paused:
+            return {}
+        played = [{g: self.endings[Trial(g, tick, d)].happened for g in groups} for d in draws]
+        return live_shares(ids, played)
+
+    def _run(self, trials: Iterable[Trial]) -> None:
+        play = self.play
+
+        def jobs() -> Iterator[tuple[Trial, str, Intervention]]:
+            started = set(self.endings)
+            for trial in trials:
+                if trial not in started and not self.paused:
+                    started.add(trial)
+                    changes = [self.candidates[id].intervention for id in sorted(trial.without)]
+                    change = together([Intervention(trial.tick), *changes])
+                    yield trial, arm_label(trial.without), change
+
+        for (trial, _, _), result in run_jobs(
+            lambda job: play(job[1], job[2], job[0].draw),
+            jobs(),
+            workers=self.workers,
+            scheduler=self.scheduler,
+        ):
+            if isinstance(result, Paused):
+                self.paused = result
+            else:
+                self.endings[trial] = result
+
+    def _tick(self, arm: Arm) -> int:
+        return min(self.candidates[id].tick for id in arm)
+
+    def _pair(self, arm: Arm, draw: int) -> tuple[Trial, Trial]:
+        return Trial(frozenset(), self._tick(arm), draw), Trial(arm, self._tick(arm), draw)
+
+    def _first(self, arm: Arm, draws: int) -> tuple[list[Ending], list[Ending]]:
+        pairs = (self._pair(arm, draw) for draw in range(1, draws + 1))
+        done = list(itertools.takewhile(lambda pair: all(t in self.endings for t in pair), pairs))
+        return [self.endings[a] for a, _ in done], [self.endings[b] for _, b in done]
+
+    def _given_up(self, arm: Arm) -> bool:
+        unchanged, changed = self._first(arm, PATIENCE)
+        return len(changed) == PATIENCE and _count(unchanged) <= _count(changed)
+
+    def _results(self, arm: Arm) -> tuple[list[Ending], list[Ending]]:
+        return self._first(arm, PATIENCE if self._given_up(arm) else self.draws)
+
+
+def arm_label(without: Iterable[str]) -> str:
+    return "-".join(["without", *sorted(without)]) if without else "unchanged"
+
+
+def _count(endings: Iterable[Ending]) -> int:
+    return sum(ending.happened for ending in endings)
