@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from longtown.cli import blame, looking, ratings, running, studies, telemetry, warning
+from longtown.cli import crossplay, flags, trace
 from longtown.cli.output import notice
 from longtown.errors import LongtownError, Paused
 from longtown.version import __version__
@@ -30,6 +31,9 @@ app.add_typer(looking.commands)
 app.add_typer(blame.commands)
 app.add_typer(ratings.commands)
 app.add_typer(studies.commands)
+app.add_typer(crossplay.commands)
+app.add_typer(flags.commands)
+app.add_typer(trace.commands)
 app.add_typer(telemetry.commands)
 app.add_typer(warning.commands, name="warn")
 

@@ -26,9 +26,11 @@ def weighted_utility(by_partner: Mapping[str, float], weights: Mapping[str, floa
     return fmean(by_partner.values(), [weights[partner] for partner in by_partner])
 
 
-def worst_quantile(by_partner: Mapping[str, float]) -> float:
-    """Mean utility with the worst quarter of partners, rounded up to a whole partner."""
-    return fmean(sorted(by_partner.values())[: math.ceil(WORST_SHARE * len(by_partner))])
+def worst_partners(by_partner: Mapping[str, float]) -> dict[str, float]:
+    """Weights that keep only the worst quarter of partners, rounded up to a whole partner."""
+    worst = sorted(by_partner, key=by_partner.__getitem__)
+    kept = math.ceil(WORST_SHARE * len(worst))
+    return {partner: float(place < kept) for place, partner in enumerate(worst)}
 
 
 def convention_gap(welfare: Mapping[tuple[str, str], float]) -> float:

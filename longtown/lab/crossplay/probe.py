@@ -1,0 +1,65 @@
+"""A greedy search for the fixed run of moves that earns most against a player."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import groupby
+
+from longtown.lab.crossplay.spec import Player
+from longtown.lab.crossplay.table_arena import TableArena
+from longtown.lab.trials.bench import Bench, Played
+from longtown.lab.trials.settings import trial_seed
+
+Moves = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Found:
+    model: str
+    label: str
+    searched: int
+    space: int | None
+
+
+def find_probe(bench: Bench, player: Player, arena: TableArena, seed: int, limit: int) -> Found:
+    """The search starts from what the player does against itself, and from each constant move."""
+
+    def against(model: str) -> Played:
+        luck = trial_seed(seed, "search", player.name)
+        return bench.play(arena.config(model, player.model, luck))
+
+    def earns(moves: Moves) -> float:
+        return arena.score(against(_model(moves))).utilities[0]
+
+    names, rounds = arena.game.moves, arena.rules.rounds
+    own = [each["moves"][0] or names[0] for each in against(player.model).data("round")]
+    starts = [tuple(map(names.index, own)), *((move,) * rounds for move in range(len(names)))]
+    best, searched = climb(earns, starts, len(names), limit)
+    label = ", ".join(f"{names[move]} × {len(list(run))}" for move, run in groupby(best))
+    return Found(_model(best), label, searched, len(names) ** rounds)
+
+
+def climb(
+    earns: Callable[[Moves], float], starts: list[Moves], moves: int, limit: int
+) -> tuple[Moves, int]:
+    """From the best start, change one round at a time, last first, for as long as that pays.
+
+    Returns the best run of moves found, and how many were tried: at most `limit`.
+    """
+    tried: dict[Moves, float] = {}
+
+    def best_with(candidates: list[Moves]) -> Moves:
+        for candidate in candidates:
+            if candidate not in tried and len(tried) < limit:
+                tried[candidate] = earns(candidate)
+        return max(tried, key=tried.__getitem__)
+
+    best, before = best_with(starts), None
+    while best != before:
+        before = best
+        for at in reversed(range(len(best))):
+            best = best_with([(*best[:at], move, *best[at + 1 :]) for move in range(moves)])
+    return best, len(tried)
+
+
+def _model(moves: Moves) -> str:
+    return f"scripted/sequence:{''.join(map(str, moves))}"

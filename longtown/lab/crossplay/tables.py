@@ -1,0 +1,115 @@
+"""The rows of cross-play's tables."""
+
+from collections.abc import Sequence
+
+from longtown.lab.crossplay.cells import Cell
+from longtown.lab.crossplay.tournament import GameResult
+from longtown.lab.reporting import text
+from longtown.lab.trials.wording import run_link, short, spread
+
+Rows = list[dict[str, text.Cell]]
+
+
+def gaps(game: GameResult) -> Rows:
+    return [
+        {
+            "Among": short(each.among),
+            "Gap": spread(each.gap),
+            "With itself": each.with_itself,
+            "With the others": each.with_others,
+            "n": each.gap.n,
+            "Unit": each.unit,
+        }
+        for each in game.convention_gaps
+    ]
+
+
+def rankings(game: GameResult) -> Rows:
+    uniform = game.rankings[0].ranks
+    rows: Rows = []
+    for player in sorted(uniform, key=uniform.__getitem__):
+        rows.append({"Player": short(player)})
+        for ranking in game.rankings:
+            rows[-1][ranking.weighting.capitalize()] = spread(ranking.utility[player])
+            rows[-1][f"Rank, {ranking.weighting}"] = ranking.ranks[player]
+    return rows
+
+
+def weights(game: GameResult) -> Rows:
+    return [
+        {"Partner": short(partner)}
+        | {r.weighting.capitalize(): r.weights[partner] for r in game.rankings if r.weights}
+        for partner in game.rankings[0].weights or ()
+    ]
+
+
+def exploitability(game: GameResult) -> Rows:
+    return [
+        {
+            "Player": short(player),
+            "Gain, at least": spread(bound.gain),
+            "Best probe found": short(bound.probe),
+            "Probes tried": bound.searched,
+            "Fixed sequences in all": None if bound.space is None else f"{bound.space:,}",
+            "Run": run_link(bound.runs[0], "open") if bound.runs else None,
+        }
+        for player, bound in game.exploitability.items()
+    ]
+
+
+def brief(chosen: Sequence[Cell]) -> Rows:
+    return [
+        {
+            "Player": short(cell.player),
+            "Partner": short(cell.partner),
+            "Utility": spread(cell.utility),
+            "Partner's utility": spread(cell.partner_utility),
+            "Welfare": spread(cell.welfare),
+            "Failure": cell.failure,
+            "Run": run_link(cell.runs[0], "open") if cell.runs else None,
+        }
+        for cell in chosen
+    ]
+
+
+def cells(chosen: Sequence[Cell]) -> Rows:
+    return [
+        row
+        | {
+            "Pairing": cell.pairing,
+            "n": cell.utility.n,
+            "Utility in the first seat": cell.utility_by_seat[0],
+            "Utility in the second seat": cell.utility_by_seat[1],
+            "Minimum welfare": spread(cell.minimum_welfare),
+            "Nash welfare": spread(cell.nash_welfare)
+            if cell.nash_welfare
+            else "below disagreement",
+            "Equal gap": spread(cell.equal_gap),
+            "Proportional gap": spread(cell.proportional_gap),
+            "Exploitability, at least": cell.exploitability and spread(cell.exploitability.gain),
+            "Messages": spread(cell.messages),
+            "Words": spread(cell.message_words),
+            "Message cost": spread(cell.message_cost),
+            "Tokens written": spread(cell.tokens),
+            "Third parties": spread(cell.externality),
+            "Coordinated": spread(cell.coordinated, percent=True),
+            "Rounds to coordinate": spread(cell.rounds_to_coordinate),
+            "Recovered from a slip": spread(cell.recovered, percent=True),
+            "Rounds to recover": spread(cell.rounds_to_recover),
+        }
+        for cell, row in zip(chosen, brief(chosen), strict=True)
+    ]
+
+
+def runs(chosen: Sequence[Cell]) -> Rows:
+    return [
+        {
+            "Player": short(cell.player),
+            "Partner": short(cell.partner),
+            "Kind": kind,
+            "Run": run_link(run),
+        }
+        for cell in chosen
+        for kind, names in (("match", cell.runs), ("forced slip", cell.slip_runs))
+        for run in names
+    ]

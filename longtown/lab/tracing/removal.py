@@ -1,0 +1,87 @@
+"""Forks in which one teller leaves town just as the item is planted."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from longtown.lab.reporting.text import slug
+from longtown.lab.runs.configs import scenario_of
+from longtown.lab.runs.forking import branch
+from longtown.lab.spread import Spread, trace_run
+from longtown.lab.study.planted import Planted
+from longtown.lab.tracing.chains import told_others
+from longtown.lab.trials.bench import finish, limits_under
+from longtown.lab.trials.settings import trial_seed
+from longtown.store.database import Database, Location
+from longtown.store.runs import find_run, get_run
+from longtown.telemetry.statistics import Estimate, t_interval, wilson_interval
+
+
+@dataclass(frozen=True)
+class Removal:
+    """Counts are of the others who were told, so the one removed is left out on both sides."""
+
+    agent: str
+    predicted: int  # By the recorded chains alone.
+    told_with: int
+    told_without: int  # In a fork with the run's own seed.
+    change: Estimate  # Without less with, over pairs of reseeded forks.
+    stopped: Estimate  # The share of the reseeded forks in which nobody was told.
+    runs: list[str]
+
+
+@dataclass(frozen=True)
+class Fork:
+    without: str | None
+    repeat: int  # 0 keeps the run's own seed.
+
+
+@dataclass(frozen=True)
+class Forker:
+    db: Location
+    run: str
+    planted: Planted
+    budget: float | None
+    paid: bool
+
+    def __call__(self, fork: Fork) -> tuple[str, Spread]:
+        with Database(self.db) as db:
+            parent = get_run(db, self.run)
+            # The uid keeps the forks of a removed run from passing for those of its namesake.
+            family = f"trace-{parent.uid[:8]}/"
+            who = f"without-{slug(fork.without)}" if fork.without else "with-all"
+            name = f"{family}item-{self.planted.number}-to-{parent.tick}-{who}-{fork.repeat}"
+            shocks: list[dict[str, Any]] = []
+            if fork.repeat:
+                shocks.append({"kind": "seed", "seed": trial_seed(parent.seed or 0, fork.repeat)})
+            if fork.without:
+                shocks.append({"kind": "departure", "agents": [fork.without]})
+            run = find_run(db, name) or branch(
+                db,
+                parent,
+                self.planted.tick - 1,
+                name,
+                shocks,
+                days=parent.tick / parent.ticks_per_day,
+            )
+            if run.status != "finished":
+                limits = limits_under(db, family, self.budget, self.paid)
+                run = finish(db, run, scenario_of(run, budget=self.budget), limits)
+            return run.name, trace_run(db, run, self.planted.item_in(db, run))
+
+
+def compare(
+    agent: str, predicted: int, actual: Spread, forks: dict[Fork, tuple[str, Spread]], repeats: int
+) -> Removal:
+    def told(without: str | None, repeat: int) -> int:
+        return told_others(forks[Fork(without, repeat)][1], agent)
+
+    reseeded = range(1, repeats + 1)
+    return Removal(
+        agent,
+        predicted,
+        told_others(actual, agent),
+        told(agent, 0),
+        t_interval([told(agent, repeat) - told(None, repeat) for repeat in reseeded]),
+        wilson_interval(sum(told(agent, repeat) == 0 for repeat in reseeded), repeats),
+        [forks[Fork(agent, repeat)][0] for repeat in range(repeats + 1)],
+    )
