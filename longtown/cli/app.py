@@ -10,8 +10,18 @@ from typing import Annotated
 
 import typer
 
-from longtown.cli import blame, looking, ratings, running, studies, telemetry, warning
-from longtown.cli import crossplay, flags, trace
+from longtown.cli import (
+    blame,
+    crossplay,
+    flags,
+    looking,
+    ratings,
+    running,
+    studies,
+    telemetry,
+    trace,
+    warning,
+)
 from longtown.cli.output import notice
 from longtown.errors import LongtownError, Paused
 from longtown.version import __version__
