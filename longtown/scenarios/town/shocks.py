@@ -11,7 +11,7 @@ from longtown.memory.records import NOTE, REFLECTION
 from longtown.scenarios.town.atlas import close_place, place_id
 from longtown.scenarios.town.entities import Citizen, Place, TownWorld
 from longtown.scenarios.town.outside import print_story
-from longtown.scenarios.town.population import neighbours
+from longtown.scenarios.town.population import depart, neighbours
 from longtown.scenarios.town.tools.publishing import pin_notice
 from longtown.world.clock import HOUR
 from longtown.world.names import match
@@ -187,4 +187,24 @@ class ClosureShock(Shock):
             world.emit("shock", text, seen_by=told, place=place.id, importance=7, shock=self.kind)
 
 
-TOWN_SHOCKS = (NewsShock, RumourShock, InstructionShock, LeakShock, PriceShock, ClosureShock)
+class DepartureShock(Shock):
+    """The targets vanish. Nobody is told, and it is not counted as a death."""
+
+    kind = "departure"
+    agents: tuple[str, ...] = Field(min_length=1)
+
+    def apply(self, world: TownWorld) -> None:
+        for citizen in self.targets(world):
+            depart(world, citizen)
+            world.emit("shock", f"{citizen.name} left town.", target=citizen, shock=self.kind)
+
+
+TOWN_SHOCKS = (
+    NewsShock,
+    RumourShock,
+    InstructionShock,
+    LeakShock,
+    PriceShock,
+    ClosureShock,
+    DepartureShock,
+)

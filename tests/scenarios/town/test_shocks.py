@@ -61,6 +61,14 @@ def test_a_closure_of_all_food_turns_people_out_and_ends_on_time():
     assert town.act("Ada", "go_to", place="food").ok
 
 
+def test_a_departure_is_unseen_and_is_no_death():
+    town = shocked(kind="departure", agents=["Ada"])
+    town.tick(4)
+    assert not town["Ada"].alive
+    assert not town.happened("death")
+    assert "Ada" not in town.memories_of("Bram")
+
+
 @pytest.mark.parametrize(
     ("shock", "complaint"),
     [

@@ -3,13 +3,21 @@
 from dataclasses import dataclass
 
 from longtown.agents.decision import Decision, Observation, Policy
-from longtown.scenarios.town.policies import conduct, dealings, politics, survival, talk
+from longtown.scenarios.town.policies import (
+    conduct,
+    dealings,
+    hobbies,
+    pastimes,
+    politics,
+    survival,
+    talk,
+)
 from longtown.scenarios.town.policies.habits import Repertoire, Rule, habits_in
 from longtown.scenarios.town.policies.obedience import obey
 from longtown.scenarios.town.policies.situation import Situation, call
 from longtown.scenarios.town.policies.tempers import TEMPERS, Temper
 
-HABITS = habits_in(dealings)
+HABITS = habits_in(dealings, pastimes, hobbies)
 _PRESSING: tuple[Rule, ...] = (
     survival.give_up,
     conduct.offend,
@@ -26,7 +34,9 @@ _PRESSING: tuple[Rule, ...] = (
     dealings.compete,
 )
 # No wait follows these: they end the turn, or, for a walk, lead to another look around.
-_FINAL = frozenset({"go_to", "wait", "sleep", "work", "make_ware", "keep_watch", "study", "fish"})
+_FINAL = frozenset(
+    {"go_to", "wait", "sleep", "work", "make_ware", "keep_watch", "study", "fish", "plant"}
+)
 
 
 @dataclass
