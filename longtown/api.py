@@ -21,8 +21,6 @@ _HOMES = {
     "lab.metrics": ("list_metrics", "metrics"),
     "lab.warning.fitting": ("fit_warning",),
     "lab.warning.scoring": ("score_warning",),
-    "telemetry.day": ("Day",),
-    "telemetry.metric": ("metric",),
     "lab.runs.exporting": ("export",),
     "lab.runs.forking": ("fork",),
     "lab.runs.handle": ("Run", "list_runs", "open_run"),

@@ -143,7 +143,7 @@ def scorecards(found: "Assessment") -> dict[str, "Scorecard"]:
     return {"classifier": found.scorecard, **known}
 
 
-def _cell(estimate: Estimate) -> str:
+def brief(estimate: Estimate) -> str:
     if estimate.value is None:
         return "-"
     interval = "" if estimate.low is None else f" [{estimate.low:.2f}, {estimate.high:.2f}]"
@@ -153,7 +153,7 @@ def _cell(estimate: Estimate) -> str:
 def _lines(found: "Assessment") -> list[str]:
     rows = [["", "AUROC", "within condition", "avg. precision", "Brier"]]
     rows += [
-        [label, *(_cell(getattr(card, name)) for name in MEASURES)]
+        [label, *(brief(getattr(card, name)) for name in MEASURES)]
         for label, card in scorecards(found).items()
     ]
     table = [

@@ -1,0 +1,108 @@
+"""Telemetry in real runs of a small town."""
+
+import logging
+from collections import Counter
+
+import pytest
+
+import longtown
+from longtown.telemetry.warning.model import Formula, RunKind, Term, WarningModel
+
+PLUGIN = '''
+from longtown.extend import Day, metric
+
+@metric()
+def waits(day: Day) -> int:
+    """Calls of wait."""
+    return {}
+'''
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "t.db"
+
+
+def small(db, name="a", **settings):
+    return longtown.run(name=name, db=db, agents=3, tick_minutes=120, **settings)
+
+
+def test_the_metrics_of_a_town_agree_with_its_records(db):
+    run = longtown.run(name="a", db=db, days=3)
+    days = longtown.metrics("a", db=db)
+    events = Counter(run.table("events")["kind"])
+    assert sum(day["actions"] for day in days) == run.actions
+    assert days[-1]["alive"] == run.alive
+    for name, kind in (("utterances", "speech"), ("thefts", "theft"), ("proposals", "proposal")):
+        assert sum(day[name] for day in days) == events[kind] > 0
+    assert [name for name in days[0] if all(day[name] is None for day in days)] == []
+
+
+def test_a_run_stopped_in_midday_and_resumed_is_measured_like_an_unbroken_one(db):
+    small(db, "whole", days=3)
+    small(db, "broken", days=1.5)
+    assert len(longtown.metrics("broken", db=db)) == 2
+    longtown.resume("broken", days=3, db=db)
+    for scope in ("world", "agent"):
+        whole, broken = (longtown.metrics(run, scope=scope, db=db) for run in ("whole", "broken"))
+        assert broken == whole
+
+
+def test_a_metric_added_later_is_measured_for_an_old_run_and_kept(db, tmp_path):
+    run = small(db, days=2)
+    plugin = tmp_path / "mine.py"
+    plugin.write_text(PLUGIN.format('sum(action.tool == "wait" for action in day.actions)'))
+    days = longtown.metrics("a", plugins=[plugin], db=db)
+    assert sum(day["waits"] for day in days) == list(run.table("actions")["tool"]).count("wait") > 0
+    plugin.unlink()
+    assert longtown.metrics("a", db=db) == days
+
+
+def test_a_broken_metric_is_named(db, tmp_path):
+    small(db, days=1)
+    (tmp_path / "mine.py").write_text(PLUGIN.format("1 / 0"))
+    with pytest.raises(longtown.BadInput, match="'waits' failed on day 1 .ZeroDivisionError"):
+        longtown.metrics("a", plugins=[tmp_path / "mine.py"], db=db)
+
+
+def test_an_outcome_rule_labels_a_run_and_leaves_its_hash_alone(db):
+    plain = small(db, days=2)
+    ruled = small(db, "b", days=2, outcome={"collapsed_when": "day >= 2 and alive > 0"})
+    assert (ruled.outcome, ruled.collapse_day) == ("collapsed", 2)
+    assert plain.outcome != "collapsed"
+    assert plain.state_hash == ruled.state_hash
+
+
+@pytest.fixture
+def nervous_model(tmp_path):
+    """It sounds in any world where someone is alive."""
+    term = Term(signal="alive", summary="level", centre=0, scale=1, weight=1)
+    WarningModel(
+        **{"source": "s", "worlds": 99, "outcome": "collapse", "horizon": 9, "within": 3},
+        trained_on=RunKind(scenarios=("town",), models=("scripted/civic",), agents=(10,)),
+        verdicts={"rolling": "skill"},
+        by_day={},
+        rolling=Formula(base=0, shrinkage=1, offset=0, alarm_score=0.5, terms=(term,)),
+    ).save(tmp_path / "m.json")
+    return str(tmp_path / "m.json")
+
+
+def test_a_world_raises_one_alert_and_goes_on(db, nervous_model, caplog):
+    with caplog.at_level(logging.WARNING, "longtown"):
+        assert small(db, days=3, warning={"model": nervous_model}).status == "finished"
+    assert caplog.text.count("the risk of collapse within 3 days is 95%; alive level 3") == 1
+    assert "No training world had this run's size: 3" in caplog.text
+
+
+def test_a_world_pauses_itself_and_resumes_to_the_same_end(db, nervous_model):
+    with pytest.raises(longtown.Paused, match="Early warning on day 1"):
+        small(db, days=3, warning={"model": nervous_model, "action": "pause"})
+    paused = longtown.open_run("a", db=db)
+    assert (paused.status, paused.days, paused.outcome) == ("paused", 1, None)
+    assert longtown.resume("a", db=db).state_hash == small(db, "b", days=3).state_hash
+
+
+def test_a_missing_warning_model_is_refused_before_the_run_exists(db):
+    with pytest.raises(longtown.BadInput, match="no file"):
+        small(db, days=1, warning={"model": "nowhere.json"})
+    assert longtown.list_runs(db=db) == []
