@@ -39,10 +39,10 @@ class RecordingDoor:
         answer = await fetch()
         if not answer.repeatable:
             answer.value = clean_json(answer.value)
-        if answer.call:
-            self.spent += answer.call.cost_usd or 0.0
+        cost = (answer.call.cost_usd or 0.0) if answer.call else 0.0
+        self.spent += cost
         record = InputRecord(key, digest, answer)
-        if self.store and not answer.repeatable:
+        if self.store and (cost or not answer.repeatable):
             self.store(record)
         else:
             self.pending.append(record)

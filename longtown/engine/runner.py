@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from longtown.agents.deciders import check_models, require_prices
@@ -19,7 +20,7 @@ from longtown.store.database import Database, StorageDown
 from longtown.store.records import Checkpoint, InputRecord, TickRecord
 from longtown.store.runs import StoredRun, get_run, parent_of
 from longtown.store.states import read_checkpoint
-from longtown.store.tapes import StoredTape, messages_by_tick
+from longtown.store.tapes import StoredTape, messages_by_tick, recorded_values
 from longtown.store.writer import RunWriter, create_run
 from longtown.world.inputs import Answer, InputKey
 
@@ -41,12 +42,17 @@ class Hooks:
 
 
 async def checked(
-    scenario: Scenario[Any, Any], door: RecordingDoor, checkpoint: Checkpoint | None, probe: bool
+    db: Database,
+    scenario: Scenario[Any, Any],
+    door: RecordingDoor,
+    checkpoint: Checkpoint | None,
+    probe: bool,
 ) -> tuple[Simulation, RunConfig]:
     """Fail now on what would fail later. The config comes back with its tool modes settled.
 
     Without `probe` the models are taken on trust: a sweep checks them once, not for every run.
     """
+    scenario.prepare(partial(recorded_values, db))
     simulation = Simulation(scenario, door, checkpoint)
     check_shocks(simulation.shocks, simulation.world)
     config: RunConfig = scenario.config
@@ -61,7 +67,7 @@ async def checked(
 async def start(db: Database, name: str, scenario: Scenario[Any, Any], probe: bool) -> StoredRun:
     """Store a new run at tick 0."""
     door = RecordingDoor()
-    simulation, config = await checked(scenario, door, None, probe)
+    simulation, config = await checked(db, scenario, door, None, probe)
     return create_run(
         db,
         simulation.latest,
@@ -123,6 +129,7 @@ class _Runner:
             check_budget=self._admit,
             on_wait=hooks.on_wait,
         )
+        scenario.prepare(partial(recorded_values, db))
         checkpoint = read_checkpoint(db, run, run.tick)
         self._simulation = Simulation(scenario, self._door, checkpoint, hooks.slots)
         if config.budget is not None:

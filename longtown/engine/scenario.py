@@ -8,7 +8,7 @@ from longtown.agents.decision import Policy, View
 from longtown.engine.config import RunConfig
 from longtown.engine.shocks import Shock
 from longtown.world.entities import Agent
-from longtown.world.inputs import Service, Steps
+from longtown.world.inputs import Recordings, Service, Steps
 from longtown.world.toolbox import Toolbox
 from longtown.world.turn import Turn
 from longtown.world.world import World
@@ -64,6 +64,10 @@ class Scenario(ABC, Generic[C, W]):
     def extra_turns(self, world: W) -> list[Any]:
         """The agents that get one more full turn, after the reactions."""
         return []
+
+    def prepare(self, recorded: Recordings) -> None:
+        """Load what the services need, so that a bad file fails before the first tick."""
+        return
 
     def services(self) -> Mapping[str, Service]:
         """What answers each kind of request. Making them must do no I/O."""

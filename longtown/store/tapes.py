@@ -1,11 +1,14 @@
 """A run's recorded inputs, for resume, replay and forks."""
 
+from collections.abc import Iterator
+from typing import Any
+
 from sqlalchemy import func, insert, select
 
 from longtown.store import tables
 from longtown.store.database import Database
 from longtown.store.reads import Row, read_model_calls, read_rows
-from longtown.store.runs import StoredRun
+from longtown.store.runs import StoredRun, get_run
 from longtown.world.inputs import Answer, InputKey, ModelCall
 
 _KEY = (*InputKey._fields, "digest")
@@ -55,6 +58,11 @@ class StoredTape:
 
 def _call_of(row: Row) -> ModelCall:
     return ModelCall(row["model"], **row["request"], **{name: row[name] for name in _BILL})
+
+
+def recorded_values(db: Database, run: str, purpose: str) -> Iterator[Any]:
+    """What a run was told in answer to one kind of request, in order."""
+    return (row["value"] for row in read_rows(db, get_run(db, run), "inputs", purpose=purpose))
 
 
 def messages_by_tick(db: Database, run: StoredRun) -> dict[int, list[tuple[str, str]]]:

@@ -1,6 +1,6 @@
 """The one door through which all that is not deterministic enters a world."""
 
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Callable, Generator, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -83,3 +83,5 @@ class Result:
 Steps = Generator[Request | Call, Any, T]
 # Answers one kind of request. It reports failure in its value, such as {"error": "timed out"}.
 Service = Callable[[dict[str, Any]], Awaitable[Answer]]
+# Given another run's name and a kind of request, the answers that it recorded, in order.
+Recordings = Callable[[str, str], Iterable[Any]]

@@ -3,7 +3,7 @@
 import logging
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from longtown.agents.limits import Slots
@@ -69,7 +69,7 @@ def advance(
     shown, bounds = progress or Progress(), limits or Limits()
     if warning := rules_warning(run, scenario):
         log.warning(warning)
-    watch = Watch(db, run)
+    watch = Watch(db, replace(run, config=scenario.config.model_dump(mode="json")))
 
     def on_tick(record: TickRecord) -> str | None:
         shown.ticked(record)

@@ -1,6 +1,7 @@
 """From a file, a mapping and overrides to a checked config; and from a stored run to its own."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,13 @@ from longtown.engine.config import RunConfig
 from longtown.engine.scenario import Scenario
 from longtown.errors import BadInput
 from longtown.files.settings import merge, read_toml, respell
+from longtown.files.spellings import field_name
 from longtown.scenarios.registry import build_scenario, read_config, scenario_type
 from longtown.store.runs import StoredRun
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 ModelChoice = str | Sequence[str] | Mapping[str, int] | None
+_PATH_KEYS = re.compile(r"feeds\.\w+\.file|warning\.model|prompts\.folder")
 
 
 def load_config(
@@ -45,15 +48,20 @@ def read_source(source: ConfigSource) -> tuple[dict[str, Any], str]:
     if source is None or isinstance(source, Mapping):
         return dict(source or {}), "config"
     data = read_toml(Path(source))
-    find_plugins_beside(Path(source), data)
+    find_files_beside(Path(source), data)
     return data, str(source)
 
 
-def find_plugins_beside(path: Path, data: dict[str, Any]) -> None:
-    """Make a config's plugin files absolute, in place: they are named relative to it."""
-    for key, plugins in data.items():
-        if key.casefold() == "plugins" and isinstance(plugins, list):
-            data[key] = [_beside(path, plugin) for plugin in plugins]
+def find_files_beside(path: Path, data: dict[str, Any], prefix: str = "") -> None:
+    """Make the paths in a config absolute, in place: they are written relative to its file."""
+    for key, value in data.items():
+        name = prefix + field_name(key)
+        if isinstance(value, dict):
+            find_files_beside(path, value, f"{name}.")
+        elif name == "plugins" and isinstance(value, list):
+            data[key] = [_beside(path, p) if str(p).endswith(".py") else p for p in value]
+        elif _PATH_KEYS.fullmatch(name) and value and isinstance(value, str):
+            data[key] = _beside(path, value)
 
 
 def count_models(model: str | Sequence[str] | Mapping[str, int], agents: object) -> dict[str, int]:
@@ -94,6 +102,5 @@ def rules_warning(run: StoredRun, scenario: Scenario[Any, Any]) -> str | None:
     )
 
 
-def _beside(config: Path, plugin: object) -> object:
-    is_file = isinstance(plugin, str) and plugin.endswith(".py")
-    return str((config.parent / str(plugin)).resolve()) if is_file else plugin
+def _beside(config: Path, written: str) -> str:
+    return str((config.parent / Path(written).expanduser()).resolve())

@@ -90,7 +90,7 @@ def branch(
     # The parent's models have been checked, and an unchanged fork needs no server at all.
     probe = probe and any(shock.get("kind") == "model" for shock in added)
     checkpoint = read_checkpoint(db, parent, tick)
-    _, config = run_blocking(runner.checked(scenario, door, checkpoint, probe))
+    _, config = run_blocking(runner.checked(db, scenario, door, checkpoint, probe))
     seeds = [shock["seed"] for shock in added if shock.get("kind") == "seed"]
     branched = branch_run(
         db,

@@ -30,6 +30,7 @@ _RESUMABLE = (
     "endpoints",
     "retries",
     "warning",
+    "outcome",
 )
 
 

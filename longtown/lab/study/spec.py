@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StrictInt, field_validator
 
 from longtown.files.settings import Settings, read_toml, respell, validate
-from longtown.lab.runs.configs import find_plugins_beside
+from longtown.lab.runs.configs import find_files_beside
 
 MAX_RUNS = 100_000
 MAX_CONDITIONS = 500
@@ -78,5 +78,5 @@ def read_study(source: StudySource) -> tuple[StudySpec, str]:
     data = {"name": path.stem, **respell(StudySpec, read_toml(path), str(path))}
     spec = validate(StudySpec, data, str(path))
     for world in (spec.world, *spec.conditions.values()):
-        find_plugins_beside(path, world)
+        find_files_beside(path, world)
     return spec, str(path)

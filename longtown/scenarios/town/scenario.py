@@ -28,8 +28,8 @@ from longtown.scenarios.town.travel import finish_journeys
 from longtown.scenarios.town.turn import TownTurn
 from longtown.scenarios.town.upkeep import sweep
 from longtown.scenarios.town.view import TownView, view_of
-from longtown.world.feeds.services import Feeds, Recordings
-from longtown.world.inputs import Service, Steps
+from longtown.world.feeds.services import Feeds
+from longtown.world.inputs import Recordings, Service, Steps
 from longtown.world.names import fold
 from longtown.world.sandbox import SANDBOX, run_step
 

@@ -14,11 +14,9 @@ from longtown.world.feeds import synthetic
 from longtown.world.feeds.items import NEWS, PAGE, WEATHER, Page, Unreachable, page_key
 from longtown.world.feeds.playback import Playback
 from longtown.world.feeds.settings import FeedSettings
-from longtown.world.inputs import Answer, Service
+from longtown.world.inputs import Answer, Recordings, Service
 from longtown.world.text import one_line
 
-# Given a run's name and a kind of request, the answers that it recorded, in order.
-Recordings = Callable[[str, str], Iterable[Any]]
 MAX_PAGE = 6000
 _MAX_TITLE, _MAX_STORY = 160, 400
 

@@ -84,7 +84,7 @@ def test_a_budget_pauses_the_run_and_is_cumulative(any_db):
     settings["endpoints"] = {"mock": {"price": {"input": 1, "output": 5}}}
     whole = longtown.run(**settings)
     cap = whole.cost_usd / 2
-    with pytest.raises(longtown.Paused, match="longtown resume poor .*--budget"):
+    with pytest.raises(longtown.Paused, match=r"longtown resume poor .*--budget"):
         longtown.run(name="poor", budget=cap, **settings)
     paused = longtown.open_run("poor", db=any_db)
     assert (paused.status, paused.outcome) == ("paused", None)
