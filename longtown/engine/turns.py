@@ -1,7 +1,7 @@
 """The turns of one tick: all decide at once, and their calls apply in a seeded order."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -160,9 +160,14 @@ class Turns:
         return record.id
 
 
-async def _all_at_once(work: Sequence[Awaitable[T]], instant: bool) -> list[T]:
+async def _all_at_once(work: Sequence[Coroutine[Any, Any, T]], instant: bool) -> list[T]:
     if instant:
-        return [await each for each in work]
+        try:
+            return [await each for each in work]
+        except BaseException:
+            for unstarted in work:
+                unstarted.close()
+            raise
     # Replies in flight are paid for, so let them arrive and be stored before any failure is raised.
     results = await asyncio.gather(*work, return_exceptions=True)
     finished: list[T] = []

@@ -80,4 +80,4 @@ def test_listing_imports_nothing_heavy(db):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.split()[-1] for line in imports.splitlines()}
     assert "longtown.store.runs" in loaded
-    assert not loaded & {"litellm", "polars", "numpy", "alembic", "pydantic"}
+    assert not loaded & {"litellm", "polars", "numpy", "alembic", "longtown.world"}
