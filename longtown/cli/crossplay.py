@@ -47,7 +47,11 @@ def crossplay(
         int | None, Option(help="Matches spent seeking each player's best probe. Default: 40.")
     ] = None,
     record: Annotated[
-        bool | None, Option("--record/--no-record", help="Store every match. Default: yes.")
+        bool | None,
+        Option(
+            "--record/--no-record",
+            help="Store all matches, or none. Default: all, but one repeat of scripted players'.",
+        ),
     ] = None,
     name: trials.SweepName = None,
     seed: trials.Seed = None,

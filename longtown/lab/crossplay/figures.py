@@ -44,13 +44,11 @@ def fronts(game: GameResult) -> Any:
             {"name": short(player), x: value(bound.gain), y: value(uniform[player]), "run": ""}
             for player, bound in game.exploitability.items()
         ]
-        names = charts.base(players).mark_text(align="left", dx=7, dy=-5, fontSize=10)
-        labels = names.encode(x=f"{x}:Q", y=f"{y}:Q", text="name:N")
-        panels.append(alt.layer(_front(players, x, y, -1, color=None), labels))
-    return charts.grid(panels, columns=2)
+        panels.append(_front(players, x, y, -1, color="name"))
+    return charts.grid(panels, columns=2).resolve_scale(color="independent")
 
 
-def _front(rows: list[dict[str, Any]], x: str, y: str, x_sign: int, color: str | None) -> Any:
+def _front(rows: list[dict[str, Any]], x: str, y: str, x_sign: int, color: str) -> Any:
     """More of `y` is better, and of `x` too unless `x_sign` is negative."""
     undominated = pareto_front([(x_sign * row[x], row[y]) for row in rows])
     corners = [{"x": row[x], "y": row[y]} for row, on in zip(rows, undominated, strict=True) if on]
@@ -58,6 +56,8 @@ def _front(rows: list[dict[str, Any]], x: str, y: str, x_sign: int, color: str |
         color=GREY, strokeDash=[4, 3], point={"filled": False, "size": 200, "color": GREY}
     )
     dots = charts.scatter(rows, x, y, color=color, link="run", hover="name", width=320, height=240)
+    dots.encoding.x["scale"] = dots.encoding.y["scale"] = {"zero": False, "padding": 12}
+    dots.encoding.color["legend"] = {"columns": 3}
     return alt.layer(dots, line.encode(x=alt.X("x:Q", title=x), y=alt.Y("y:Q", title=y)))
 
 

@@ -38,15 +38,13 @@ _NOTABLE = {
 
 def write_report(spec: CrossplaySpec, result: Crossplay, folder: Path) -> Path:
     report = Report(f"Cross-play: {result.name}", f"Played by {result.agents}.")
-    report.facts(
-        {"Repeats of each pair, from both seats": str(spec.repeats)} | usage_facts(result.usage)
-    )
+    report.facts({"Repeats, from both seats": str(spec.repeats)} | usage_facts(result.usage))
     report.text(
         "A cell is a player with a partner, and it stays a vector: no figure here is a score. "
         "Ranges are 95% intervals over repeats unless another unit is named. Players that draw "
         "no luck play the same match every time, so theirs have no width."
     )
-    if spec.record:
+    if spec.record is not False:
         report.note("Cells link to their runs. Start ", Code("longtown view"), " to follow a link.")
     for game in result.games:
         report.section(_TITLES[game.game], badge=result.agents)

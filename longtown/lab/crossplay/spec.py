@@ -52,7 +52,6 @@ class CrossplaySpec(TrialSettings):
     slips: bool = True
     search: int = Field(40, ge=0, le=100_000)
     weights: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
-    record: bool | None = True
     town: TownGroups = TownGroups()
 
     @model_validator(mode="after")

@@ -109,7 +109,8 @@ def _meet_all(
         for a, b in pairs
         for repeat in range(spec.repeats)
     }
-    met = campaign.run(f"{arena.name}: matches", _meet, meetings)
+    first_repeats = set(list(meetings)[:: spec.repeats])
+    met = campaign.run(f"{arena.name}: matches", _meet, meetings, samples=first_repeats)
     return [met[start : start + spec.repeats] for start in range(0, len(met), spec.repeats)]
 
 

@@ -123,12 +123,14 @@ def patched_flag(test: PatchTest, seed: int) -> Any:
         "y2": alt.Y2(field="y2"),
     }
     flag = charts.base(cells).mark_rect(aria=False, clip=True)
+    edge = charts.base([{"x": 0, "x2": WIDTH, "y": 0, "y2": HEIGHT}])
     outline = charts.base(frames).mark_rect(filled=False, strokeWidth=4)
     stroke = alt.Stroke("Crop:N", title=None, scale={"range": [theme.GREY, theme.PURPLE]})
     picture = alt.layer(
         flag.encode(fill=alt.Fill("colour:N", scale=None), **place),
+        edge.mark_rect(filled=False, stroke=theme.GREY, aria=False).encode(**place),
         outline.encode(stroke=stroke, **place),
-    ).properties(width=WIDTH * _CELL, height=HEIGHT * _CELL, view={"stroke": theme.GREY})
+    ).properties(width=WIDTH * _CELL, height=HEIGHT * _CELL)
     best = sorted(enumerate(test.scores), key=lambda pair: -pair[1])[:8]
     scores = [{"Agent": f"Agent {seat + 1}", "Score": score} for seat, score in best]
     return charts.grid([picture, charts.bars(scores, "Agent", "Score", width=240)], columns=2)

@@ -15,7 +15,7 @@ from longtown.lab.trials.wording import run_link, short, spread, usage_facts
 
 def write_report(spec: FlagSpec, result: FlagSweep, folder: Path) -> Path:
     report = Report(f"The Flag Game: {result.name}", f"Played by {result.agents}.")
-    trials = {"Trials of each condition": str(spec.trials), "Rounds, at most": str(spec.rounds)}
+    trials = {"Trials a condition": str(spec.trials), "Rounds, at most": str(spec.rounds)}
     report.facts(trials | usage_facts(result.usage))
     report.text(
         "Each agent sees one crop of a hidden flag, and beliefs are passed on. A trial has the "
@@ -162,14 +162,21 @@ def _patching(report: Report, spec: FlagSpec, result: FlagSweep) -> None:
             "Random": spread(each.random, percent=True),
             "Picked less random": spread(each.advantage, percent=True),
             "Top eighth": spread(each.eighth, percent=True),
-            "Outcome changed, picked": spread(each.picked_changed_outcome, percent=True),
-            "Outcome changed, random": spread(each.random_changed_outcome, percent=True),
             "n": each.advantage.n,
             "Left out": each.without_informative_crop,
         }
         for each in result.patching
     ]
-    report.table("patching", rows, "Gains in accuracy, and how often the kind of outcome changed.")
+    report.table("patching", rows, "Gains in accuracy.")
+    changes = [
+        _factors(each.condition, result)
+        | {
+            "Picked": spread(each.picked_changed_outcome, percent=True),
+            "Random": spread(each.random_changed_outcome, percent=True),
+        }
+        for each in result.patching
+    ]
+    report.table("outcomes changed", changes, "How often a patch changed the kind of outcome.")
     example = min(
         result.patches, key=lambda t: (t.trial.accuracy >= 0.5, abs(t.trial.condition.agents - 8))
     )

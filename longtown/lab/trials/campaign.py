@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -69,25 +69,34 @@ class Campaign:
                 require_prices(settings, simulation.seating.models())
         if not self.recorded and (real or (settings.budget is not None and "mock" in self._routes)):
             raise BadInput("Runs that cost money are always recorded. Leave out --no-record.")
-        if self.recorded:
-            with Database(self.db, create=True) as db:
-                if self.scheduler and db.path:
-                    raise BadInput("A cluster's workers need PostgreSQL. Give its URL as --db.")
-                self.db = db.path.resolve() if db.path else db.location
+        if real:
+            with self._database() as db:
                 tables = {m: self._probe(db, m, shared | config) for m, config in real.items()}
             self._settled = {"endpoints": tables}
 
     def run(
-        self, stage: str, function: Callable[[Bench, Job], Result], jobs: Mapping[str, Job]
+        self,
+        stage: str,
+        function: Callable[[Bench, Job], Result],
+        jobs: Mapping[str, Job],
+        samples: Collection[str] = (),
     ) -> list[Result]:
-        """The results in the jobs' order. A job's label becomes part of its runs' names."""
+        """The results in the jobs' order. A job's label becomes part of its runs' names.
+
+        Where not every job's runs are stored, those labelled `samples` still are, for reports to
+        link to, unless recording is off.
+        """
         paid = not self._routes <= set(STAND_INS)
-        where = self.db if self.recorded else None
-        bench_for = partial(_bench, self.settings, where, self._settled, paid)
+        everything, where = self.recorded, None
+        if everything or (samples and self.settings.record is None):
+            with self._database() as db:
+                where = db.path.resolve() if db.path else db.location
+        bench_for = partial(_bench, self.settings, self._settled, paid)
 
         def work(labelled: tuple[str, Job]) -> tuple[Result, Usage]:
-            with bench_for(labelled[0]) as bench:
-                return function(bench, labelled[1]), bench.usage
+            label, job = labelled
+            with bench_for(where if everything or label in samples else None, label) as bench:
+                return function(bench, job), bench.usage
 
         results = {}
         done = run_jobs(work, jobs.items(), workers=self.workers, scheduler=self.scheduler)
@@ -97,6 +106,13 @@ class Campaign:
             if self.progress:
                 self.progress(stage, len(results), len(jobs))
         return [results[label] for label in jobs]
+
+    def _database(self) -> Database:
+        db = Database(self.db, create=True)
+        if self.scheduler and db.path:
+            db.close()
+            raise BadInput("A cluster's workers need PostgreSQL. Give its URL as --db.")
+        return db
 
     def _probe(self, db: Database, model: str, config: dict[str, Any]) -> dict[str, Any]:
         """The probe is kept as a run that never starts, so it is paid once and stays settled."""
@@ -109,11 +125,7 @@ class Campaign:
 
 @contextmanager
 def _bench(
-    settings: TrialSettings,
-    where: Location,
-    settled: dict[str, Any],
-    paid: bool,
-    label: str,
+    settings: TrialSettings, settled: dict[str, Any], paid: bool, where: Location, label: str
 ) -> Iterator[Bench]:
     if where is None:
         yield MemoryBench(settings.for_each_run())
