@@ -40,13 +40,13 @@ def study(
     json: Json = False,
 ) -> None:
     """Run every condition with every seed. Repeat it to resume a study, or to grow one."""
-    shared = {"seeds": seeds, "days": days, "budget": budget, "workers": workers, "db": db}
+    shared = {"seeds": seeds, "days": days, "budget": budget, "workers": workers}
     if dry_run:
         projection = api.estimate_study(file, **shared)
         print_json(asdict(projection)) if json else _show_projection(projection)
         return
     try:
-        result = api.study(file, pilot=pilot, scheduler=scheduler, on_run=_tell, **shared)
+        result = api.study(file, pilot=pilot, scheduler=scheduler, on_run=_tell, db=db, **shared)
     except KeyboardInterrupt:
         notice("Interrupted. Repeat the command to go on.")
         raise Exit(130) from None

@@ -27,6 +27,9 @@ def check_design(design: Design) -> None:
             check_watch(config.model_dump(mode="json"))
             simulation = Simulation(build_scenario(config))
             check_shocks(simulation.shocks, simulation.world)
+            for model in simulation.seating.models():
+                if config.of_model(model).stands_in:
+                    simulation.deciders.get(model)
             if design.spec.budget is not None:
                 embedder = filter(None, [config.memory.embedding_model])
                 require_prices(config, [*simulation.seating.models(), *embedder])

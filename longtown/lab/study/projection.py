@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
 from longtown.engine.config import RunConfig
@@ -10,7 +9,7 @@ from longtown.lab.runs.estimate import estimate
 from longtown.lab.study.design import Design
 from longtown.lab.study.planted import planted_in
 from longtown.lab.workers import run_jobs
-from longtown.store.database import Database, Location
+from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import StoredRun
 
@@ -42,10 +41,9 @@ class Projection:
     """None without a budget, and if the cost is unknown or nothing."""
 
 
-def from_rehearsals(design: Design, workers: int | None, db: Location) -> Projection:
+def from_rehearsals(design: Design, workers: int | None) -> Projection:
     configs = {name: config.model_dump(mode="json") for name, config in design.conditions.items()}
-    rehearse = partial(estimate, db=db)
-    found = dict(run_jobs(lambda name: rehearse(configs[name]), configs, workers=workers))
+    found = dict(run_jobs(lambda name: estimate(configs[name]), configs, workers=workers))
     rows = []
     for name in configs:
         runs, worlds = _size(design, name)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from longtown.lab.study.analysis.trials import FAILED, FINISHED, PAUSED, WAITING
 from longtown.lab.study.design import Cell, cells_of
 from longtown.lab.study.record import StudyRecord
+from longtown.lab.study.spec import StudySpec
 from longtown.store.database import Database
 from longtown.store.runs import StoredRun
 from longtown.store.studies import get_study, members
@@ -44,7 +45,8 @@ def read_roster(db: Database, study: str) -> Roster:
             cell = Cell(cell.condition, seed, cell.feed_seed, cell.repeat + 1)
         condition = record.conditions.get(origins.get(cell.condition, cell.condition), {})
         entries[cell] = Entry(cell, _status(member.run, condition.get("days")), member.run)
-    for cell in _expected(record, entries, origins):
+    expected = _expected(record.spec, record, entries, origins) if record.spec else list(entries)
+    for cell in expected:
         entries.setdefault(cell, Entry(cell, WAITING))
     named = dict.fromkeys([*record.conditions, *(cell.condition for cell in entries)])
     used = {cell.condition for cell in entries} - origins.keys()
@@ -53,7 +55,7 @@ def read_roster(db: Database, study: str) -> Roster:
         entries.values(),
         key=lambda e: (e.cell.seed, places[e.cell.condition], e.cell.feed_seed or 0, e.cell.repeat),
     )
-    open_seeds = {e.cell.seed for e in ordered if e.status not in (FINISHED, FAILED)}
+    open_seeds = {cell.seed for cell in expected if entries[cell].status not in (FINISHED, FAILED)}
     complete = sorted({cell.seed for cell in entries} - open_seeds)
     return Roster(record, ordered, [name for name in named if name in used], complete)
 
@@ -65,10 +67,9 @@ def _status(run: StoredRun, days: float | None) -> str:
     return {"failed": FAILED, "new": WAITING}.get(run.status, PAUSED)
 
 
-def _expected(record: StudyRecord, known: dict[Cell, Entry], origins: dict[str, str]) -> list[Cell]:
-    spec = record.spec
-    if spec is None:
-        return []
+def _expected(
+    spec: StudySpec, record: StudyRecord, known: dict[Cell, Entry], origins: dict[str, str]
+) -> list[Cell]:
     controls = [name for name, origin in origins.items() if origin in record.current]
     conditions = [*record.current, *(controls if spec.control_forks else ())]
     seeds = {*spec.seeds, *(cell.seed for cell in known if cell.seed in record.seed_order)}

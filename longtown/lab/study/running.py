@@ -18,7 +18,7 @@ from longtown.lab.study.record import StudyRecord, revise
 from longtown.lab.study.spec import StudySource, StudySpec, read_study
 from longtown.lab.workers import local_cores, run_jobs
 from longtown.store.database import Database, Location
-from longtown.store.runs import StoredRun, find_run
+from longtown.store.runs import StoredRun, delete_run, find_run
 from longtown.store.studies import find_study, members, save_study, spent_by_seed
 
 # Told of each run as it stops, with how many have stopped and how many there were to do.
@@ -44,6 +44,10 @@ def study(
     """
     design = _design(source, seeds=seeds, days=days, budget=budget)
     with Database(db, create=True) as database:
+        earlier = (find_study(database, design.spec.name) or {}).get("spec") or {}
+        if design.spec.budget is None and earlier.get("budget") is not None:
+            # Forgetting the flag must not lift the cap.
+            design = _design(source, seeds=seeds, days=days, budget=earlier["budget"])
         preflight.check_reach(database, scheduler)
         preflight.check_names(database, design)
         launch = _Launch(database, design, workers, scheduler, on_run)
@@ -57,10 +61,9 @@ def estimate_study(
     days: float | None = None,
     budget: float | None = None,
     workers: int | None = None,
-    db: Location = None,
 ) -> Projection:
-    """Check a study and estimate its calls, tokens and cost, with no paid call and nothing stored."""
-    return from_rehearsals(_design(source, seeds=seeds, days=days, budget=budget), workers, db)
+    """Check a study and estimate its calls, tokens and cost. It pays and stores nothing."""
+    return from_rehearsals(_design(source, seeds=seeds, days=days, budget=budget), workers)
 
 
 def _design(source: StudySource, **overrides: object) -> Design:
@@ -93,9 +96,13 @@ class _Launch:
                     f"'{member.run.name}' has already run {member.run.days} days, so study "
                     f"'{self._name}' cannot be cut to {config.days:g}. Give it a new name."
                 )
-        started = {member.condition for member in known}
+        started = {member.condition for member in known if member.run.tick}
         seen = any(member.run.status == FINISHED for member in known)
         self._record = revise(StudyRecord.model_validate(stored or {}), design, started, seen)
+        for member in known:
+            # A condition that never played a tick may have been corrected, so it starts afresh.
+            if member.condition not in started and member.run.status != "running":
+                delete_run(db, member.run)
         self._positions = {seed: place for place, seed in enumerate(self._record.seed_order)}
         self._probed: dict[str, StoredRun] = {}
         self._save()
@@ -155,7 +162,7 @@ class _Launch:
         return queue.halt, seconds
 
     def _probe(self, todo: list[Cell]) -> None:
-        """Try every condition's models before any plays, and keep their tool modes for all seeds."""
+        """Try every condition's models before any plays; all its seeds keep their tool modes."""
         firsts = {cell.condition: cell for cell in reversed(todo)}
         tried = {member.condition for member in members(self._db, self._name)}
         jobs = [self._assignment(c) for name, c in reversed(firsts.items()) if name not in tried]

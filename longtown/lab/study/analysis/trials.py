@@ -83,7 +83,8 @@ class Evidence:
 
     def complete(self, condition: str) -> list[Trial]:
         seeds = set(self.complete_seeds)
-        return [trial for trial in self.all_of(condition) if trial.cell.seed in seeds]
+        ended = (t for t in self.all_of(condition) if t.status in (FINISHED, FAILED))
+        return [trial for trial in ended if trial.cell.seed in seeds]
 
     def finished(self, condition: str) -> list[Trial]:
         return [trial for trial in self.complete(condition) if trial.status == FINISHED]

@@ -1,0 +1,56 @@
+import json
+import signal
+from pathlib import Path
+
+import psutil
+import pytest
+
+import longtown
+from tests.support.shell import shell, shell_json, start, wait_for_tick
+
+EXAMPLES = Path(__file__).parents[2] / "examples/studies"
+COSTLY = """
+seeds = 2
+days = 1
+[world]
+agents = 2
+tick_minutes = 240
+models = { mock = 2 }
+endpoints.mock.price = { input = 1, output = 5 }
+"""
+
+
+def test_a_study_out_of_budget_prints_its_summary_and_exits_3(db, tmp_path):
+    (tmp_path / "costly.toml").write_text(COSTLY)
+    done = shell("study", tmp_path / "costly.toml", "--budget", 0.001, "--db", db, "--json")
+    assert done.returncode == 3
+    assert json.loads(done.stdout)["counts"] == dict(finished=0, failed=0, paused=1, waiting=1)
+    assert "higher --budget" in done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_stopped_study_leaves_no_worker_behind_and_goes_on_to_the_same_hashes(
+    db, tmp_path, sent, status
+):
+    words = ("study", EXAMPLES / "mix.toml", "--seeds", 1, "--days", 3)
+    process = start(*words, "--workers", 2, "--db", db)
+    wait_for_tick(process, db, 5)
+    workers = psutil.Process(process.pid).children()
+    process.send_signal(sent)
+
+    assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == status
+    assert len(workers) >= 2
+    _, left = psutil.wait_procs(workers, timeout=5)
+    assert all(each.status() == psutil.STATUS_ZOMBIE for each in left)
+    resumed = shell_json(*words, "--db", db)["runs"]
+    whole = longtown.study(words[1], seeds=1, days=3, workers=1, db=tmp_path / "whole.db").runs
+    assert [run["state_hash"] for run in resumed] == [each.run.state_hash for each in whole]
+
+
+@pytest.mark.slow
+def test_the_published_design_with_real_models_passes_a_dry_run_without_keys():
+    found = shell_json("study", EXAMPLES / "published-models.toml", "--dry-run", "--days", 0.25)
+    assert found["runs"] == 50
+    assert all(condition["cost_usd"] > 0 for condition in found["conditions"])

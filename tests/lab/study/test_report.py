@@ -1,0 +1,70 @@
+import csv
+import json
+
+import pytest
+
+import longtown
+from longtown.lab.reporting.figures import Figure
+from tests.support.studies import CIVIC, MIXED, small_study
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Drawing is most of a report's time, and one test covers it."""
+    monkeypatch.setattr(Figure, "render", lambda *_: "")
+
+
+def table(report, name):
+    return list(
+        csv.DictReader((report.path.parent / f"tables/{name}.csv").read_text().splitlines())
+    )
+
+
+@pytest.mark.slow
+def test_a_report_answers_all_four_questions_from_one_study(db, tmp_path):
+    rumour = {"kind": "rumour", "tick": 2, "agents": ["Ada"], "text": "<b>The well is dry</b>"}
+    conditions = {
+        "civic": CIVIC,
+        "mixed": MIXED,
+        "appeal": MIXED | {"rules": {"governance": {"reversibility": "appeal"}}},
+        "<i>told": CIVIC | {"shocks": [rumour]},
+    }
+    longtown.study(small_study(conditions=conditions, seeds=3, feed_seeds=2), workers=1, db=db)
+
+    report = longtown.report("small", tmp_path / "out", db=db)
+
+    page = report.path.read_text()
+    assert "cannot tell" not in page and "scripted agents" in page
+    assert "<b>" not in page and "<i>" not in page
+    assert {f.contrast.question for f in report.findings} >= {"company", "shock", "appeal"}
+    assert {row["plan"] for row in table(report, "differences")} == {"exploratory"}
+    saw = table(report, "item-1-stages")[0]
+    assert float(saw["with it"]) >= 1 / 4 and float(saw["without"]) == 0
+    assert (report.smallest_p, len(table(report, "runs"))) == (0.25, 30)
+    assert (tmp_path / "out/figures/survival.pdf").exists()
+    assert json.loads(json.dumps(report.summary()))["complete_seeds"] == 3
+
+
+def test_two_seeds_rank_nothing_and_a_late_plan_is_no_plan(db, tmp_path, undrawn):
+    longtown.study(small_study(seeds=1), workers=1, db=db)
+    longtown.study(small_study(plan={"measures": ["total votes"]}), workers=1, db=db)
+
+    report = longtown.report("small", tmp_path / "out", db=db)
+
+    assert "Nothing is ranked" in report.highlights[-1]
+    assert any("plan was changed" in line for line in report.highlights)
+    assert "total votes" in {finding.contrast.measure for finding in report.findings}
+    assert {(f.verdict, f.contrast.planned) for f in report.findings} == {("too few seeds", False)}
+
+
+def test_a_study_with_no_complete_seed_still_has_a_report(db, tmp_path, undrawn):
+    longtown.study(small_study(days=3), pilot=True, workers=1, db=db)
+    report = longtown.report("small", tmp_path / "out", db=db)
+    assert [row["status"] for row in table(report, "runs")] == ["paused"] * 2 + ["waiting"] * 2
+    assert report.outcomes == {"civic": {}, "mixed": {}}
+
+
+def test_an_unknown_study_is_named_with_the_nearest(db):
+    longtown.study(small_study(seeds=1, days=0.2), workers=1, db=db)
+    with pytest.raises(longtown.BadInput, match="Did you mean 'small'"):
+        longtown.report("smal", db=db)

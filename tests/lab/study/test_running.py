@@ -1,0 +1,139 @@
+import pytest
+
+import longtown
+from tests.support.endpoint import Endpoint
+from tests.support.studies import CIVIC, hashes, small_study
+
+PRICED = {"endpoints": {"mock": {"price": {"input": 1, "output": 5}}}}
+MOCKS = {"a": {"models": {"mock/civic": 4}}, "b": {"models": {"mock/selfish": 4}}}
+FRAGILE = """
+from pathlib import Path
+from longtown.extend import Decision, policy
+
+@policy
+def fragile(seen):
+    if Path(__file__).with_name("broken").exists():
+        raise RuntimeError("out of order")
+    return Decision([], "idle")
+"""
+
+
+def run(data, db, **options):
+    return longtown.study(data, db=db, **{"workers": 1} | options)
+
+
+def test_conditions_share_starting_states_and_whole_seeds_go_first(db):
+    order = []
+    study = run(small_study(), db, on_run=lambda stored, *_: order.append(stored.name))
+    assert order == ["small-civic-s1", "small-mixed-s1", "small-civic-s2", "small-mixed-s2"]
+    first, second, third, _ = (each.run.initial_hash for each in study.runs)
+    assert first == second != third
+    assert (study.status, study.complete_seeds) == ("finished", [1, 2])
+
+
+def test_a_study_grown_by_seeds_and_days_equals_one_run_at_once(any_db, tmp_path):
+    run(small_study(seeds=1), any_db)
+    grown = run(small_study(days=2), any_db)
+    assert hashes(grown) == hashes(run(small_study(days=2), tmp_path / "whole.db"))
+
+
+def test_a_finished_study_plays_nothing_again_and_keeps_seeds_that_the_file_drops(db):
+    run(small_study(), db)
+    played = []
+    again = run(small_study(seeds=[2]), db, on_run=lambda stored, *_: played.append(stored))
+    assert (played, again.complete_seeds) == ([], [1, 2])
+
+
+@pytest.mark.slow
+def test_two_workers_reach_the_hashes_of_one(db, tmp_path):
+    serial = run(small_study(), tmp_path / "serial.db")
+    assert hashes(run(small_study(), db, workers=2)) == hashes(serial)
+
+
+def test_a_condition_cannot_change_once_it_has_runs_but_its_address_can(db):
+    run(small_study(seeds=1), db)
+    with pytest.raises(longtown.BadInput, match=r"'memory\.episodic' of condition 'civic'"):
+        run(small_study({"memory": {"episodic": False}}), db)
+    assert run(small_study({"concurrency": 2}), db).status == "finished"
+
+
+def test_a_run_that_only_shares_a_name_is_left_alone(db):
+    longtown.run(name="small-civic-s1", days=0.1, agents=2, db=db)
+    with pytest.raises(longtown.BadInput, match="needs the name 'small-civic-s1'"):
+        run(small_study(), db)
+
+
+def test_a_pilot_keeps_its_day_and_projects_what_the_study_then_costs(db, tmp_path):
+    data = small_study(PRICED, conditions=MOCKS, days=2, budget=100)
+    pilot = run(data, db, pilot=True)
+    assert [each.run and each.run.days for each in pilot.runs] == [1, 1, None, None]
+    projection = pilot.projection
+    assert projection.cost_usd == pytest.approx(pilot.cost_usd * 2 * 2)
+    assert projection.seeds_in_budget == int(100 / (pilot.cost_usd * 2))
+    assert projection.hours > 0
+
+    whole, fresh = run(data, db), run(data, tmp_path / "fresh.db")
+    assert (hashes(whole), whole.cost_usd) == (hashes(fresh), fresh.cost_usd)
+
+
+def test_one_budget_buys_whole_seeds_and_a_larger_one_goes_on(db, tmp_path):
+    data = small_study(PRICED, conditions=MOCKS, seeds=3)
+    fresh = run(data, tmp_path / "fresh.db")
+
+    inside_a_run = run(data, db, budget=fresh.cost_usd / 20)
+    assert [each.status for each in inside_a_run.runs[:3]] == ["paused", "waiting", "waiting"]
+    assert "study's budget" in inside_a_run.reason
+
+    assert run(data, db).cost_usd == inside_a_run.cost_usd, "the cap outlasts its flag"
+
+    between_seeds = run(data, db, budget=fresh.cost_usd / 2)
+    assert (between_seeds.status, between_seeds.complete_seeds) == ("paused", [1])
+    assert {each.status for each in between_seeds.runs[2:]} == {"waiting"}
+
+    done = run(data, db, budget=fresh.cost_usd * 2)
+    assert (hashes(done), done.cost_usd) == (hashes(fresh), pytest.approx(fresh.cost_usd))
+
+
+def test_a_failed_run_is_shown_as_failed_and_tried_again(db, tmp_path):
+    (tmp_path / "fragile.py").write_text(FRAGILE)
+    (tmp_path / "broken").touch()
+    fragile = {"models": {"scripted/fragile": 4}, "plugins": [str(tmp_path / "fragile.py")]}
+    data = small_study(conditions={"fragile": fragile, "civic": CIVIC})
+
+    study = run(data, db)
+    assert [each.status for each in study.runs] == ["failed", "finished"] * 2
+    assert (study.status, study.runs[0].run.outcome) == ("failed", None)
+    assert "out of order" in study.reason
+
+    (tmp_path / "broken").unlink()
+    assert run(data, db).status == "finished"
+
+
+def test_a_planted_item_gets_a_fork_that_equals_a_world_never_given_it(db):
+    rumour = {"kind": "rumour", "tick": 3, "text": "The well is poisoned."}
+    conditions = {"told": {"shocks": [rumour]}, "quiet": {}}
+    ends = hashes(run(small_study(seeds=1, conditions=conditions), db))
+    assert ends["small-told-s1-without-1"] == ends["small-quiet-s1"] != ends["small-told-s1"]
+
+
+def test_a_dry_run_counts_every_run(tmp_path):
+    data = small_study(PRICED, conditions=MOCKS, repeats=3)
+    projection = longtown.estimate_study(data, workers=1)
+    actual = run(data | {"repeats": 1}, tmp_path / "real.db").cost_usd
+    assert projection.runs == 12
+    assert projection.cost_usd == pytest.approx(3 * actual, rel=0.5)
+
+
+def test_a_remote_scheduler_needs_postgresql(db):
+    with pytest.raises(longtown.BadInput, match="cannot share a SQLite file"):
+        run(small_study(), db, scheduler="tcp://head-node.invalid:8786")
+
+
+@pytest.mark.slow
+def test_workers_share_one_endpoint_limit_and_probe_once_per_condition(db):
+    with Endpoint(delay=(0.02, 0.04)) as endpoint:
+        world = {"api_base": endpoint.url, "concurrency": 3, "models": {"openai/loop": 4}}
+        study = run(small_study(world, conditions={}, seeds=4), db, workers=2)
+    assert (study.status, endpoint.most_at_once) == ("finished", 3)
+    probed = [set(each.run.table("model_calls")["purpose"]) >= {"probe"} for each in study.runs]
+    assert probed == [True, False, False, False]

@@ -1,0 +1,39 @@
+"""Studies small enough for a test, and evidence made by hand."""
+
+from longtown.lab.study.analysis.trials import Evidence, Trial
+from longtown.lab.study.design import Cell, Design
+from longtown.lab.study.record import StudyRecord, revise
+from longtown.lab.study.spec import read_study
+
+CIVIC = {"models": {"scripted/civic": 4}}
+MIXED = {"models": {"scripted/civic": 2, "scripted/hostile": 2}}
+
+
+def small_study(world=(), **changes):
+    return {
+        "name": "small",
+        "seeds": 2,
+        "days": 1,
+        "world": {"agents": 4, "tick_minutes": 240, **dict(world)},
+        "conditions": {"civic": CIVIC, "mixed": MIXED},
+    } | changes
+
+
+def design_of(data):
+    return Design(*read_study(data))
+
+
+def hashes(study):
+    return {each.run.name: each.run.state_hash for each in study.runs}
+
+
+def trial(condition, seed, status="finished", repeat=1, **fields):
+    return Trial(Cell(condition, seed, None, repeat), status, **fields)
+
+
+def evidence_of(trials, data=None):
+    record = revise(StudyRecord(), design_of(data), (), False) if data else StudyRecord()
+    unfinished = {t.cell.seed for t in trials if t.status in ("paused", "waiting")}
+    conditions = record.current or list(dict.fromkeys(t.cell.condition for t in trials))
+    seeds = sorted({t.cell.seed for t in trials} - unfinished)
+    return Evidence("made", record, trials, conditions, seeds)
