@@ -7,7 +7,6 @@ import asyncio
 import bisect
 import contextlib
 import itertools
-import os
 import statistics
 import subprocess
 import sys
@@ -68,10 +67,14 @@ def repeated_prefix_share(requests: Iterable[Row]) -> float:
         sent = orjson.dumps([request["tools"], request["messages"]])
         place = bisect.bisect(earlier, sent)
         nearest = earlier[max(place - 1, 0) : place + 1]
-        repeated += max((len(os.path.commonprefix([sent, each])) for each in nearest), default=0)
+        repeated += max((_shared_start(sent, each) for each in nearest), default=0)
         total += len(sent)
         earlier.insert(place, sent)
     return repeated / total
+
+
+def _shared_start(a: bytes, b: bytes) -> int:
+    return bisect.bisect(range(1, len(a) + 1), False, key=lambda end: a[:end] != b[:end])
 
 
 def wall_time(agents: int, ticks: int = 6) -> Figures:

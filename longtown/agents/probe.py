@@ -22,7 +22,8 @@ _DESCRIBED = {
 }
 _ASK = "This is a connection test. Call the one tool that you have been given, once."
 _PROBE_TOKENS = 128
-_REPLY_TOKENS = 1024
+# Models without native tools tend to be small and slow, and to ramble up to the cap.
+_REPLY_TOKENS = {"native": 1024, "json": 400, "text": 400}
 _THINKING_TOKENS = 8192
 
 logger = logging.getLogger("longtown")
@@ -41,7 +42,7 @@ def ring_bell(_: object) -> str:
 
 
 def assumed(model: ModelSettings, mode: Mode, thinks: bool = False) -> Abilities:
-    cap = _THINKING_TOKENS if thinks or _told_to_think(model) else _REPLY_TOKENS
+    cap = _THINKING_TOKENS if thinks or _told_to_think(model) else _REPLY_TOKENS[mode]
     if model.context_tokens:
         cap = min(cap, model.context_tokens // 4)
     return Abilities(mode, model.max_tokens or cap)

@@ -160,7 +160,7 @@ class AgentSettings(Settings):
     tool_mode: ToolMode = Field("auto", description="How models call tools.")
     concurrency: Concurrency = Field(16, description="Requests in flight per endpoint.")
     max_tokens: ReplyTokens | None = Field(
-        None, description="The cap on a reply. Unset: 1024, or 8192 for a model that thinks."
+        None, description="The cap on a reply. Unset: 400 to 8192, by what the model can do."
     )
     context_tokens: ContextTokens | None = Field(
         None, description="Make each prompt, with its tools and reply, fit a context of this size."

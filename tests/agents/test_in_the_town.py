@@ -29,8 +29,9 @@ def test_three_requests_in_ten_failing_leave_the_hash_unchanged():
 def test_prompts_fit_the_context_that_they_are_told_to(mode, context, db):
     crowded = {"news_tokens": 5000, "recall_tokens": 5000}
     world = {"days": 0.5, "tool_mode": mode, "context_tokens": context, "prompts": crowded}
+    world["max_tokens"] = 400
     longest = longtown.run(world, model="mock", db=db).table("model_calls")["prompt_tokens"].max()
-    assert longest * HEADROOM + min(1024, context // 4) <= context
+    assert longest * HEADROOM + 400 <= context
 
 
 def test_no_key_reaches_the_database_even_when_the_server_quotes_it(db, monkeypatch):

@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 from longtown.agents.chat import Form, Mode
+from longtown.world.arguments import Lookup, MaxLength
 from longtown.world.tools import Tier, Tool
 
 # A model held to a schema can loop inside a list or a string until its tokens run out.
 _MOST_CALLS = 6
 _LONGEST_REASON = 240
+_LONGEST_NAME = 60
+_LONGEST_BOUND = 1000  # llama.cpp unrolls a bound into its grammar, and refuses long ones.
 
 
 class Detail(IntEnum):
@@ -95,7 +98,21 @@ def _bare_schema(tool: Tool) -> dict[str, Any]:
 @lru_cache(maxsize=2048)
 def _call_schema(tool: Tool) -> dict[str, Any]:
     args = _bare_schema(tool) | {"additionalProperties": False}
+    hints = get_type_hints(tool.function, include_extras=True)
+    for name, schema in args["properties"].items():
+        if schema == {"type": "string"}:
+            longest = _length_limit(hints[name]) or MaxLength().characters
+            if longest <= _LONGEST_BOUND:
+                schema["maxLength"] = longest
     return object_of(tool={"type": "string", "enum": [tool.name]}, args=args)
+
+
+def _length_limit(hint: Any) -> int | None:
+    if isinstance(hint, MaxLength):
+        return hint.characters
+    if isinstance(hint, Lookup):
+        return _LONGEST_NAME
+    return next(filter(None, map(_length_limit, reversed(get_args(hint)))), None)
 
 
 def _turn_schema(tools: tuple[Tool, ...], opening: bool) -> dict[str, Any]:
