@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from longtown.errors import BadInput
@@ -14,6 +14,8 @@ from longtown.files.text import MAX_LINE_CHARACTERS, read_lines
 MAX_COLUMNS = 10_000
 _SEPARATORS = ",;\t|"
 _LINES_SAMPLED = 60
+# Read after the last line. An open quote swallows it, which the csv module would not report.
+_END = "\ufffe"
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -71,11 +73,16 @@ def read_delimited(
     """Each row under the header, as cells by normalised column name."""
     line = 0
     try:
-        rows = (row for row in _split(read_lines(path), separator) if row[0] >= header_line)
+        lines = chain(read_lines(path), [_END])
+        rows = (row for row in _split(lines, separator) if row[0] >= header_line)
         line, header = next(rows, (0, []))
         columns = _columns(header, f"{path}, line {line}")
         for line, cells in rows:
-            is_comment = cells[0].startswith("#") and len(cells) == 1
+            if cells[-1].endswith(_END):
+                if cells != [_END]:
+                    raise BadInput(f"{path}, line {line}: a quote is never closed. Close it.")
+                return
+            is_comment = cells[0].startswith(("#", "```")) and len(cells) == 1
             if cells == header or is_comment:
                 continue
             if len(cells) > len(columns):

@@ -12,7 +12,9 @@ from longtown.files.text import MAX_LINE_CHARACTERS, open_text
 
 MAX_RECORD_NESTING = 100
 _CHUNK = 1 << 18
-_BETWEEN_RECORDS = re.compile(r"[\s,\ufeff\x1a\x1e]*")
+# Beside spaces and commas, a comment line or the fence of a file copied from a chat.
+_BETWEEN_RECORDS = re.compile(r"(?:[\s,\ufeff\x1a\x1e]++|(?://|#|```).*\n|```\Z)*+")
+_OPENING = re.compile(_BETWEEN_RECORDS.pattern + r'(\{\s*["}]|\[\s*[\[{\]])')
 
 
 class _Window:
@@ -40,6 +42,11 @@ class _Window:
             self.move_to(gap.end() if gap else self.at)
             if self.at < len(self.text) or not self.widen():
                 return self.text[self.at : self.at + 1]
+
+
+def is_json(path: str | Path) -> bool:
+    with open_text(path) as file:
+        return bool(_OPENING.match(file.read(4096)))
 
 
 def read_json_records(path: str | Path) -> Iterator[tuple[int, dict[str, Any]]]:

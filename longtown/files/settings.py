@@ -6,6 +6,7 @@ import tomllib
 import types
 import typing
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
@@ -33,6 +34,9 @@ class Settings(pydantic.BaseModel):
 def read_toml(path: str | Path) -> dict[str, Any]:
     """A TOML file's contents."""
     text = read_text(path, MAX_CONFIG_CHARACTERS).rstrip("\x1a")
+    # Text copied from a web page or a chat brings its code fence and its no-break spaces.
+    text = re.sub(r"(?s)\A```\w*(\n.*)```\s*\Z", r"\1", text)
+    text = re.sub(r"(?m)^[\w. \xa0-]*+=[ \xa0]*", lambda key: key[0].replace("\xa0", " "), text)
     too_deep = BadInput(f"{path} is nested too deeply: the limit is {MAX_NESTING} levels.")
     # The parser's time grows with the square of a dotted key's length.
     if re.search(r"(?m)^[ \t\[]*+(?:[\w\"' -]++\.){200}", text):
@@ -99,12 +103,15 @@ def validate(model_type: type[Model], data: object, source: str) -> Model:
 
 def respell(annotation: Any, data: Any, source: str) -> Any:
     """`data` with its keys and choices spelt as the model spells them. Use it before `merge`."""
-    options = _alternatives(annotation)
+    return _respelt(_alternatives(annotation), data, source)
+
+
+def _respelt(options: list[Any], data: Any, source: str) -> Any:
     if isinstance(data, str):
         choices = {field_name(c): c for option in options for c in _choices(option)}
         return data if str in options else choices.get(field_name(data), data)
     if isinstance(data, list | tuple):
-        return type(data)(respell(_inner(options, i), x, source) for i, x in enumerate(data))
+        return type(data)(_respelt(_inner(options, i), x, source) for i, x in enumerate(data))
     if not isinstance(data, Mapping):
         return data
     known = {field_name(name): name for name in _fields(options)}
@@ -113,7 +120,11 @@ def respell(annotation: Any, data: Any, source: str) -> Any:
         name = known.get(field_name(key), key) if isinstance(key, str) else key
         if name in respelt:
             raise BadInput(f"{source}: '{name}' is set twice, once as '{key}'. Remove one.")
-        respelt[name] = respell(_inner(options, name), value, source)
+        respelt[name] = (
+            value
+            if isinstance(value, int | float | None)
+            else _respelt(_inner(options, name), value, source)
+        )
     return respelt
 
 
@@ -138,11 +149,15 @@ def _choices(option: Any) -> list[str]:
 
 
 def _fields(options: list[Any]) -> dict[str, list[Any]]:
+    return _fields_of(*[o for o in options if isinstance(o, type(pydantic.BaseModel))])
+
+
+@cache
+def _fields_of(*models: Any) -> dict[str, list[Any]]:
     fields: dict[str, list[Any]] = {}
-    for option in options:
-        if get_origin(option) is None and hasattr(option, "model_fields"):
-            for name, field in option.model_fields.items():
-                fields.setdefault(field.alias or name, []).append(field.annotation)
+    for model in models:
+        for name, field in model.model_fields.items():
+            fields.setdefault(field.alias or name, []).extend(_alternatives(field.annotation))
     return fields
 
 
@@ -154,11 +169,11 @@ def _inner(options: list[Any], step: str | int) -> list[Any]:
         if not (isinstance(origin, type) and args):
             continue
         if issubclass(origin, Mapping):
-            inner.append(args[-1])
+            inner += _alternatives(args[-1])
         elif isinstance(step, int):
             by_position = origin is tuple and args[-1] is not Ellipsis
-            inner.extend(args[step : step + 1] if by_position else args[:1])
-    return _alternatives(inner)
+            inner += _alternatives(list(args[step : step + 1] if by_position else args[:1]))
+    return inner
 
 
 def _faults(model_type: type[Model], data: Any, error: pydantic.ValidationError) -> list[str]:

@@ -33,6 +33,11 @@ def field_name(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", text).casefold()
 
 
+def label_key(label: str) -> str:
+    """Equal for labels that differ only in letter case, accent encoding or a final full stop."""
+    return unicodedata.normalize("NFKC", label).casefold().strip().removesuffix(".")
+
+
 def is_blank(value: object) -> bool:
     """Whether a cell holds nothing, or one of the usual words for nothing."""
     return value is None or (isinstance(value, str) and value.strip().casefold() in _BLANKS)
@@ -40,12 +45,13 @@ def is_blank(value: object) -> bool:
 
 def parse_boolean(text: str) -> bool:
     try:
-        return _BOOLEANS[re.sub(r"(?<=[.,]0)0+$", "", text.strip().casefold())]
+        return _BOOLEANS[re.sub(r"(?<=[.,]0)0+$", "", label_key(text))]
     except KeyError:
         raise ValueError("write 1 or 0, true or false, yes or no") from None
 
 
 def _bare_number(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text) if re.search("[０-９]", text) else text
     text = re.sub(r"[$€£¥%'’]|(?<=\d)\s(?=\d{3})", "", text).strip().replace("−", "-")
     return f"-{text[1:-1]}" if text.startswith("(") and text.endswith(")") else text
 

@@ -8,7 +8,6 @@ Column names are matched through `field_name`. A blank cell reads as None.
 
 import json
 import math
-import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,9 +18,8 @@ from typing import Any, TypeVar
 from longtown.errors import BadInput, did_you_mean
 from longtown.files import spellings
 from longtown.files.delimited import find_layout, read_delimited
-from longtown.files.json_stream import read_json_records
+from longtown.files.json_stream import is_json, read_json_records
 from longtown.files.spellings import Ambiguous, field_name, is_blank
-from longtown.files.text import open_text
 
 Value = TypeVar("Value")
 
@@ -34,9 +32,7 @@ class Table:
     ) -> None:
         self.path = path
         self._stated_day_first = day_first
-        with open_text(path) as file:
-            is_json = re.match(r'\s*(\{\s*["}]|\[\s*[\[{\]])', file.read(4096))
-        self._layout = None if is_json else find_layout(path, expect)
+        self._layout = None if is_json(path) else find_layout(path, expect)
 
     def __iter__(self) -> Iterator["Row"]:
         if self._layout:

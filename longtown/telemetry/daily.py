@@ -16,6 +16,8 @@ from longtown.telemetry.metric import Metric, Scope
 Values = dict[str, Any]
 # Beside the three scopes, each day stores what it carries forward and how it was measured.
 _CARRIED, _STAMP = "carried", "stamp"
+# A game has no places. Thousands of small ones would store these as zeros for every agent.
+_TOWN_FAMILIES = ("order", "space", "governance", "expression", "social fabric", "economy")
 
 
 def read_metrics(
@@ -78,7 +80,12 @@ def measure_day(db: Database, run: StoredRun, tick: int, metrics: Mapping[str, M
     }
     values: dict[tuple[str, str], Values] = {}
     for scope, subjects in shares.items():
-        chosen = [metric for metric in metrics.values() if scope in metric.scopes]
+        in_full = scope == "world" or "place" in whole.state or run.status == "imported"
+        chosen = [
+            metric
+            for metric in metrics.values()
+            if scope in metric.scopes and (in_full or metric.family not in _TOWN_FAMILIES)
+        ]
         for subject, share in subjects.items():
             values[scope, subject] = kept.get((scope, subject), {}) | _measure(chosen, whole, share)
     for agent in whole.by_agent:

@@ -95,7 +95,8 @@ def window_entropies(tools: Sequence[str], window: int) -> list[float]:
     counts: Counter[str] = Counter()
     entropies, total = [], 0.0
     for step, tool in enumerate(tools):
-        for name, change in [(tools[step - window], -1)] * (step >= window) + [(tool, 1)]:
+        leaving = [(tools[step - window], -1)] if step >= window else []
+        for name, change in [*leaving, (tool, 1)]:
             total += terms[counts[name] + change] - terms[counts[name]]
             counts[name] += change
         if step >= window - 1:

@@ -71,6 +71,11 @@ def test_an_unreadable_config_is_refused(tmp_path, text, message):
         read_toml(tmp_path / "w.toml")
 
 
+def test_a_config_copied_from_a_web_page_is_read(tmp_path):
+    (tmp_path / "w.toml").write_text('```toml\nname\xa0=\xa0"a\xa0b"\n```\n', encoding="utf-8")
+    assert read_toml(tmp_path / "w.toml") == {"name": "a\xa0b"}
+
+
 def test_a_missing_file_suggests_its_neighbour(tmp_path):
     (tmp_path / "world.toml").touch()
     with pytest.raises(BadInput, match="Did you mean 'world"):

@@ -16,6 +16,8 @@ SAME_TABLE = {
     "declared": "sep=|\nday|price\n1|1.125\n2|1234.5\n",
     "index": ",day,price\n0,1.0,1.125\n1,2.0,1.2345e3\n",
     "joined": "day,price\n1,1.125\nday,price\n2,1234.5\n# end\n",
+    "fenced": "```csv\nday,price\n1,1.125\n2,１２３４．５\n```",
+    "commented": '// export\n```json\n{"day": 1, "price": 1.125}\n{"day": 2, "price": 1234.5}\n```',
     "lines": '{"Day": 1, "price": 1.125}\n\n{"day": "2", "price": 1234.5}\n',
     "array": '[\n {"day": 1,\n "price": 1.125},\n {"day": 2, "price": 1234.5}]',
 }
@@ -94,6 +96,7 @@ def test_records_that_straddle_the_read_buffer_are_whole(rows):
         ("", "no rows"),
         ("dya,b\n1,2\n", "no column 'day'. Did you mean 'dya'"),
         ("day,b\n1,2\n1,2,3\n", "line 3: 3 cells under 2 headings"),
+        ('day,b\n1,"2\n3,4\n', "line 2: a quote is never closed"),
         ("day,Day\n1,2\n", "2 columns are called 'day'"),
         ('{"day": 1}\n{"day": }\n', "line 2: this record is not valid JSON"),
         ('[{"day": 1},', "cut off"),
@@ -101,7 +104,7 @@ def test_records_that_straddle_the_read_buffer_are_whole(rows):
         ('{"day": ' + "[" * 100_000, "nested"),
         (b"PK\x03\x04abc", "workbook"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_broken_table_is_refused_with_its_line(rows, text, message):
     with pytest.raises(BadInput, match=message):

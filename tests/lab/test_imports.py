@@ -137,8 +137,9 @@ def test_a_mapping_gives_any_log_its_meaning():
         "Export of actions\n\n" + LOG.replace("Who,When", "WHO, when") + "\n,,,,\n",
         LOG.replace("2026-03-12", "12/03/2026").replace("2026-03-13", "13/03/2026"),
         LOG.replace("2026-03-12", "3/12/26").replace("2026-03-13", "3/13/26"),
+        LOG.replace("ann,2026-03-13", "ANN,2026-03-13").replace("DONE", "Done."),
     ],
-    ids=["bom-crlf", "semicolons", "title", "day-first", "month-first"],
+    ids=["bom-crlf", "semicolons", "title", "day-first", "month-first", "letter-case"],
 )
 def test_a_log_saved_another_way_reads_the_same(variant):
     import_mapped()

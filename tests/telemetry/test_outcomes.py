@@ -45,5 +45,5 @@ def test_the_config_sets_the_thresholds_or_a_rule_of_its_own():
 
 
 def test_a_rule_over_an_unknown_metric_is_refused():
-    with pytest.raises(BadInput, match="no metric 'gnii'. Did you mean 'gini'"):
+    with pytest.raises(BadInput, match=r"no metric 'gnii'\. Did you mean 'gini'"):
         OutcomeRules.of({"outcome": {"collapsed_when": "gnii > 0.8"}}, 10).check(QUIET)

@@ -48,6 +48,7 @@ def test_the_sliding_entropy_agrees_with_counting_each_window():
     tools = random.Random(1).choices("abcdef", k=300)
     expected = [entropy(tools[end - 7 : end]) for end in range(7, 301)]
     assert reliability.window_entropies(tools, 7) == pytest.approx(expected)
+    assert reliability.window_entropies(tools[:3], 7) == []
 
 
 def test_a_meltdown_needs_high_entropy_that_has_risen():

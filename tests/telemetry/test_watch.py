@@ -61,7 +61,7 @@ def test_a_metric_added_later_is_measured_for_an_old_run_and_kept(db, tmp_path):
 def test_a_broken_metric_is_named(db, tmp_path):
     small(db, days=1)
     (tmp_path / "mine.py").write_text(PLUGIN.format("1 / 0"))
-    with pytest.raises(longtown.BadInput, match="'waits' failed on day 1 .ZeroDivisionError"):
+    with pytest.raises(longtown.BadInput, match=r"'waits' failed on day 1 \(ZeroDivisionError"):
         longtown.metrics("a", plugins=[tmp_path / "mine.py"], db=db)
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from longtown.lab.reporting import charts
 from longtown.lab.reporting.page import Report
-from longtown.lab.reporting.text import Range
+from longtown.lab.reporting.text import Cell, Range
 from longtown.lab.warning.summary import (
     MEASURES,
     alarm_sentence,
@@ -169,9 +169,13 @@ def _by_day(report: Report, skills: list[DaySkill], horizon: int) -> None:
         f"Forecasts of the outcome by day {horizon}, among the worlds still standing on each day. "
         "Exploratory: these were not tested, and the best day flatters.",
     )
-    rows = [
-        {"day": skill.day, "worlds": skill.auroc.n, "AUROC": _range(skill.auroc)}
-        | {"within condition": _range(skill.within_condition_auroc)}
+    rows: list[dict[str, Cell]] = [
+        {
+            "day": skill.day,
+            "worlds": skill.auroc.n,
+            "AUROC": _range(skill.auroc),
+            "within condition": _range(skill.within_condition_auroc),
+        }
         for skill in skills
     ]
     report.table("skill by day", rows, "The same figures.", folded=True)

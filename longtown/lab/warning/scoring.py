@@ -85,7 +85,8 @@ def score_warning(
     for day in range(1, history.collapse_day or history.last_day + 1):
         formulas = (fitted.by_day.get(day), fitted.rolling)
         if any(formulas):
-            days.append(DayRisk(day, *(f and f.forecast(history.days, day) for f in formulas)))
+            by_horizon, soon = (f.forecast(history.days, day) if f else None for f in formulas)
+            days.append(DayRisk(day, by_horizon, soon))
     return WarningScore(
         *(stored.name, path, fitted.outcome, fitted.horizon, fitted.within),
         *(kind.is_scripted, history.collapse_day, cautions, days),

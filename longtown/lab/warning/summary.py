@@ -38,7 +38,7 @@ def _estimate(name: str, estimate: Estimate | None) -> dict[str, Any]:
 
 
 def _card(card: "Scorecard | None") -> dict[str, Any]:
-    pairs = (_estimate(name, card and getattr(card, name)) for name in MEASURES)
+    pairs = (_estimate(name, getattr(card, name) if card else None) for name in MEASURES)
     return {key: value for pair in pairs for key, value in pair.items()}
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from longtown.files.spellings import field_name, is_blank
+from longtown.files.spellings import field_name, is_blank, label_key
 from longtown.files.tables import Row, Table
+from longtown.files.terminal import printable
 from longtown.telemetry.importers.mapping import LogMapping, ToolRule
 from longtown.telemetry.indicators.order import CRIMES
 from longtown.world.text import clean_json, clean_text, one_line
@@ -16,6 +17,7 @@ LONGEST_NAME = 200
 _SEARCHED_CHARACTERS = 4000
 _TOOL_NAME = re.compile(r"\w[\w.:/ -]{0,79}")
 _NO_RULE = ToolRule()
+_MOST_SPELLINGS = 200_000
 _SECONDS_A_DAY = 86_400
 
 
@@ -46,9 +48,10 @@ class LogReader:
         self.table = table
         self.mapping = mapping
         self.skipped = 0
+        self._spellings: dict[tuple[str | None, str], str] = {}
         columns = mapping.columns
         self._agent, self._time = columns.agent or "", columns.time or ""
-        self._successes = {str(value).casefold() for value in mapping.success.values}
+        self._successes = {label_key(str(value)) for value in mapping.success.values}
         self.rules = {field_name(tool): rule for tool, rule in mapping.tools.items()}
         for category, tools in mapping.categories.items():
             for tool in map(field_name, tools):
@@ -73,12 +76,22 @@ class LogReader:
 
     def name(self, row: Row, column: str | None) -> str | None:
         """An agent's name, without what the mapping strips from it."""
-        name, suffix = self.label(row, column), self.mapping.strip_from_names
-        return suffix.sub("", name) or name if name and suffix else name
+        name = row.text(column) if column else None
+        if name and (suffix := self.mapping.strip_from_names):
+            name = suffix.sub("", name[:LONGEST_NAME]) or name
+        return name and self._spelt("agent", name)
 
     def label(self, row: Row, column: str | None) -> str | None:
         text = row.text(column) if column else None
-        return text and _short(text)
+        return text and self._spelt(column, text)
+
+    def _spelt(self, kind: str | None, text: str) -> str:
+        """The first spelling that the log gave this label, so that 'Ann' and 'ann' are one."""
+        label = _short(text)
+        key = (kind, label_key(label))
+        if key not in self._spellings and len(self._spellings) < _MOST_SPELLINGS:
+            self._spellings[key] = label
+        return self._spellings.get(key, label)
 
     def time(self, row: Row) -> float:
         """In steps if the mapping counts steps; otherwise in days since 1970."""
@@ -139,12 +152,12 @@ class LogReader:
             return matched if reply else None
         column = self.mapping.columns.success
         if column and (status := row.text(column)) is not None:
-            return status.casefold() in self._successes if self._successes else row.boolean(column)
+            return label_key(status) in self._successes if self._successes else row.boolean(column)
         return True if self._presumes_success(rule) else None
 
 
 def _short(text: str) -> str:
-    return one_line(clean_text(text), LONGEST_NAME)
+    return one_line(printable(text) or "?", LONGEST_NAME)
 
 
 def _category(tool: str, rule: ToolRule) -> str:

@@ -61,4 +61,5 @@ def transfer_volume(day: Day) -> float:
     amounts = [payment.data.get("amount") for payment in _transfers(day)]
     if None in amounts:
         raise Unknown
-    return sum(filter(None, amounts))
+    volume: float = sum(filter(None, amounts))
+    return volume

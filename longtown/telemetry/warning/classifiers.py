@@ -33,7 +33,7 @@ class Terms:
         """Each term's share of each score: labellings × terms × cases."""
         values = standard.T[self.columns]
         if self.cuts is not None:
-            values = (values > self.cuts[:, :, None]) - 0.5
+            values = np.where(values > self.cuts[:, :, None], 0.5, -0.5)
         return self.weights[:, :, None] * values
 
     def scores(self, standard: Floats) -> Floats:
@@ -56,7 +56,8 @@ def classifier_for(cases: Cases, kind: str = "logistic") -> Classifier:
 
 
 def logistic(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(np.minimum(-log_odds, 700)))
+    chance: Floats = 1 / (1 + np.exp(np.minimum(-log_odds, 700)))
+    return chance
 
 
 def base_log_odds(labels: Booleans) -> Floats:

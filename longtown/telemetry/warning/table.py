@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from longtown.errors import BadInput
-from longtown.files.spellings import is_blank
+from longtown.files.spellings import is_blank, label_key
 from longtown.files.tables import Row, read_rows
 from longtown.telemetry.warning.history import History
 
@@ -72,6 +72,9 @@ def read_table(path: str | Path, *, has_outcome: bool = True) -> tuple[list[Hist
                 raise row.fault("collapsed", "write 0 before the day of collapse and 1 from it on")
             run.collapsed[day] = collapsed
     texts = signals.text_columns()
+    spellings: dict[str, str] = {}
+    for run in runs.values():
+        run.condition = spellings.setdefault(label_key(run.condition), run.condition)
     return [_history(name, run, texts, path) for name, run in sorted(runs.items())], texts
 
 
@@ -89,7 +92,7 @@ def _run_of(row: Row, runs: dict[str, _Run]) -> _Run:
     run = runs.setdefault(name, _Run("", ""))
     for column in ("condition", "seed"):
         label, before = _label(row, column), getattr(run, column)
-        if label and before and label.casefold() != before.casefold():
+        if label and before and label_key(label) != label_key(before):
             raise row.fault(column, f"run '{name}' had '{before}'; give each run its own name")
         setattr(run, column, before or label)
     return run
