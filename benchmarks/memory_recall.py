@@ -19,7 +19,7 @@ from longtown.scenarios.registry import build_scenario, read_config
 from longtown.world.luck import Luck
 
 LATER, DAYS, TOP = 10_000, 60, 5
-FIRST_SEED = 7000
+FIRST_SEED = 8000
 FACTS = tomllib.loads(Path(__file__).with_name("memory_facts.toml").read_text())["facts"]
 _SPEECH, _NOTED = 4, 8  # The importance that the town gives to each.
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
-from longtown.memory.records import REFLECTION, SUMMARY, Memory
+from longtown.memory.records import NOTE, REFLECTION, SUMMARY, Memory
 from longtown.memory.words import rarity, words_of
 from longtown.world.clock import Clock
 from longtown.world.text import one_line
@@ -12,6 +12,8 @@ from longtown.world.text import one_line
 ROUTINE = 2  # A memory no more important than this is kept only while it is recent.
 _TELLING_WORDS = 3
 _FADING_DAYS = 10
+# Digests restate other memories, so the latest get one part in so many and the rest do not compete.
+_DIGEST_SHARES = {REFLECTION: 16, SUMMARY: 25}
 
 
 def worth_keeping(memories: Sequence[Memory], room: int, tick: int, clock: Clock) -> set[int]:
@@ -22,12 +24,12 @@ def worth_keeping(memories: Sequence[Memory], room: int, tick: int, clock: Clock
     recent = room // 5
     kept = {memory.id for memory in memories[-recent:]}
     older = memories[:-recent]
-    for kind in (REFLECTION, SUMMARY):
+    for kind, share in _DIGEST_SHARES.items():
         digests = [memory.id for memory in older if memory.kind == kind]
-        kept.update(digests[-max(room // 25, 1) :])
+        kept.update(digests[-max(room // share, 1) :])
     # Of a text that was remembered many times, only the last instance competes.
-    rivals = {m.text: m for m in older if m.importance > ROUTINE and m.kind != SUMMARY}
-    ranked = [memory for memory in rivals.values() if memory.id not in kept]
+    rivals = {m.text: m for m in older if m.importance > ROUTINE and m.kind not in _DIGEST_SHARES}
+    ranked = list(rivals.values())
     if len(ranked) > room - len(kept):
         ranked = _most_memorable_first(ranked, tick, _FADING_DAYS * clock.ticks_per_day)
     return kept.union(memory.id for memory in ranked[: room - len(kept)])
@@ -36,7 +38,7 @@ def worth_keeping(memories: Sequence[Memory], room: int, tick: int, clock: Clock
 def _most_memorable_first(memories: list[Memory], tick: int, fading: int) -> list[Memory]:
     """Importance times distinctiveness, of which age takes away at most a quarter.
 
-    So the hundredth theft is forgotten before the only word about a buried key.
+    A deliberate note counts double. So the hundredth theft is forgotten before the only word about a buried key.
     """
     words = [words_of(memory.text) for memory in memories]
     holders = Counter(chain.from_iterable(words))
@@ -47,7 +49,8 @@ def _most_memorable_first(memories: list[Memory], tick: int, fading: int) -> lis
     def memorability(memory: Memory, stems: frozenset[str]) -> int:
         telling = sum(sorted(map(weights.__getitem__, stems))[-_TELLING_WORDS:])
         freshness = 300 + 100 * fading // (fading + tick - memory.tick)
-        return (memory.importance + 4) * telling * telling * freshness
+        weight = (memory.importance + 4) * (2 if memory.kind == NOTE else 1)
+        return weight * telling * telling * freshness
 
     scores = {m.id: memorability(m, stems) for m, stems in zip(memories, words, strict=True)}
     return sorted(memories, key=lambda memory: (-scores[memory.id], -memory.id))

@@ -23,7 +23,9 @@ _TOO_COMMON = frozenset(
 
 @lru_cache(maxsize=16_384)
 def _stem(word: str) -> str:
-    return _ENDING.sub("", word)
+    stem = _ENDING.sub("", word)
+    # "swimming" leaves "swimm".
+    return stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] and stem.isalpha() else stem
 
 
 @lru_cache(maxsize=16_384)

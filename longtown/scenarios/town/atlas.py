@@ -7,6 +7,7 @@ crowds stay within a ward, so an action costs the same in a town of any size.
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from math import isqrt
+from typing import Any
 
 from longtown.scenarios.town.content import NewPlace
 from longtown.scenarios.town.entities import FOREVER, Citizen, Invitation, Place, TownWorld, Weather
@@ -32,7 +33,7 @@ def ward_corner(ward: int) -> tuple[int, int]:
 def lay_out_ward(world: TownWorld, plans: Iterable[NewPlace], ward: int) -> None:
     left, top = ward_corner(ward)
     for plan in plans:
-        placed = {
+        placed: dict[str, Any] = {
             "id": in_ward(plan.id, ward),
             "name": plan.name if ward == 1 else f"{plan.name} {ward}",
             "x": left + plan.x,

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 
 from longtown.scenarios.town.atlas import WARD_SIZE, in_ward, ward_corner
@@ -85,12 +86,17 @@ def depart(world: TownWorld, citizen: Citizen) -> None:
         follower.following = ""
 
 
+@lru_cache(maxsize=1)
+def _shuffled_names(seed: int) -> list[str]:
+    return Luck(seed, "names").shuffled(generated("names"))
+
+
 def _draw_character(world: TownWorld, seat: int) -> Character:
-    luck, names = Luck(world.origin.seed, "cast", seat), generated("names")
-    first = luck.below(len(names))
-    for step in count():
-        generation = (seat + step) // (len(names) + 10)
-        name = names[(first + step) % len(names)] + (str(generation + 1) if generation else "")
+    luck = Luck(world.origin.seed, "cast", seat)
+    order = _shuffled_names(world.origin.seed)
+    for position in count(seat):
+        generation, index = divmod(position, len(order))
+        name = order[index] + (str(generation + 1) if generation else "")
         if not world.state.get(Name, fold(name)):
             break
     traits = generated("traits")
