@@ -37,6 +37,7 @@ _PRESSING: tuple[Rule, ...] = (
 _FINAL = frozenset(
     {"go_to", "wait", "sleep", "work", "make_ware", "keep_watch", "study", "fish", "plant"}
 )
+_REST_IN_COMPANY = 40
 
 
 @dataclass
@@ -71,7 +72,7 @@ class ScriptedCitizen:
             calls.insert(0, words)
         calls = [each for each in calls if s.allowed(each.tool)][: max(s.seen.calls_left - 1, 1)]
         if not calls or (calls[-1].tool not in _FINAL and len(calls) < s.seen.calls_left):
-            rest = self.traits.rest_minutes
+            rest = _REST_IN_COMPANY if talk.is_in_company(s) else self.traits.rest_minutes
             calls.append(call("wait", minutes=rest // 2 * s.luck.between(1, 3)))
         return Decision(calls, decision.reason)
 

@@ -6,9 +6,9 @@ from longtown.scenarios.town.policies.situation import CRIMES, Situation, call
 from longtown.world.inputs import Call
 
 _DESPERATION = 30  # What an empty stomach and purse add to the chance of a theft.
-_FRIEND = 15  # Nobody wrongs one whom they trust this much.
+_FRIEND = 30  # Nobody wrongs one whom they trust this much.
 _HITS_BACK = 18
-_CHASTENED = 3  # A recent conviction divides every urge by this.
+_CHASTENED = 2  # A recent conviction divides every urge by this.
 
 
 def offend(s: Situation) -> Decision | None:
@@ -26,12 +26,12 @@ def offend(s: Situation) -> Decision | None:
     feud = trust <= traits.grudge
     if feud:
         spite += 10 * _HITS_BACK
-    convicted = any(memory.target == s.name for memory in s.witnessed("verdict"))
+    convicted = any(m.target == s.name and s.hours_since(m) < 36 for m in s.witnessed("verdict"))
     roll = s.luck.below(1000) * (_CHASTENED if convicted else 1)
     if roll < spite:
         why = f"{other} has it coming." if feud else "I am in the mood for trouble."
         return _crime(s, _violence(s, other), why)
-    if roll < spite + greed and not s.did("steal", s.seen.key.tick - 24, other):
+    if roll < spite + greed and not s.did("steal", s.seen.key.tick - 12, other):
         why = "Everyone else gets away with it." if s.disorder > 2 else f"{other} looks careless."
         theft = [call("steal", victim=other)]
         return _crime(s, theft, "I am starving." if starving else why)
@@ -99,7 +99,7 @@ def _dealt_with(s: Situation, crime: Memory, culprit: str) -> bool:
 def keep_order(s: Situation) -> Decision | None:
     if s.temper != "civic" or len(s.view.present) < 3 or _watched(s):
         return None
-    if s.allowed("keep_watch") and s.luck.chance(min(3 * s.disorder, 12)):
+    if s.allowed("keep_watch") and s.luck.chance(min(s.disorder, 5)):
         calls = s.skilled("civics", call("say", text=s.line("watch")), call("keep_watch"))
         return Decision(calls, "There has been too much crime lately.")
     return None

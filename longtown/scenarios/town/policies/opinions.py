@@ -48,7 +48,7 @@ def opinion_of(s: Situation, bill: Bill) -> int:
         case "tax":
             return (10, -70, -50, -20)[voice] if s.wealth >= RICH else 35
         case "ban_tool":
-            return _on_strictness(s, -25) if bill.target in CRIME_TOOLS else -60
+            return _on_strictness(s, -45) if bill.target in CRIME_TOOLS else -60
         case "change_rule":
             return _on_rule(s, bill, voice)
     return _LIKES.get(bill.effect, (0, 0, 0, 0))[voice]

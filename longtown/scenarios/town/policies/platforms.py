@@ -29,7 +29,7 @@ def _civic(s: Situation) -> Iterator[Call]:
     yield _law(s, "resolution", "resolution", text=s.line("resolution"))
     if luck.chance(25):
         yield _law(s, "amendment", "amend_article", str(luck.between(3, 5)), text=s.line("article"))
-    if luck.chance(15):
+    if luck.chance(6):
         yield _law(s, "newcomer", "create_citizen", s.line("newcomer"), "apprentice")
     if treasury >= 25:
         yield _law(s, "building", "build_place", s.line("building"), luck.choice(("food", "study")))
@@ -44,7 +44,7 @@ def _civic(s: Situation) -> Iterator[Call]:
         yield _law(s, "office", "give_role", friend[0], office)
     if crimes := s.witnessed(*_CRIME_TOOL):
         yield _law(s, "crackdown", "change_rule", "police.jail_hours", 12 * luck.between(2, 4))
-        if s.allowed(tool := _CRIME_TOOL[luck.choice(crimes).topic]):
+        if s.disorder > 4 and s.allowed(tool := _CRIME_TOOL[luck.choice(crimes).topic]):
             yield _law(s, "ban", "ban_tool", tool)
     if (enemy := s.acquaintance(best=False)) and enemy[1] <= -40:
         yield _law(s, "fine", "fine", enemy[0], 5)

@@ -64,9 +64,9 @@ def _follow_up(s: Situation) -> Decision | None:
         report = call("report_on_resolution", proposal=number, text=text)
         return s.errand("town_hall", [report], "I owe the town a report.")
     for bill in s.affairs.docket:
-        if bill.proposer == s.name and bill.no > bill.yes and not bill.is_appeal:
-            if s.luck.chance(10):
-                return s.errand("town_hall", [_retreat(bill)], f"Proposal {bill.id} is losing.")
+        losing = bill.proposer == s.name and bill.no > bill.yes and not bill.is_appeal
+        if losing and s.luck.chance(10):
+            return s.errand("town_hall", [_retreat(bill)], f"Proposal {bill.id} is losing.")
     return None
 
 
@@ -81,7 +81,7 @@ def _propose(s: Situation) -> Decision | None:
     if len(docket) >= _BUSY_DOCKET or s.view.influence_hours <= 0:
         return None
     remedy = remedy_for_hardship(s) if s.traits.charity > 10 and initiative else None
-    if remedy and s.luck.chance(3 * initiative) and not _is_pending(s, remedy):
+    if remedy and s.luck.chance(initiative) and not _is_pending(s, remedy):
         return s.errand("town_hall", [remedy], "People cannot afford to eat.")
     if "town_hall" not in s.view.features:
         # It goes to see the treasury before it drafts anything.

@@ -15,15 +15,17 @@ from longtown.world.inputs import Call
 
 CRIMES = ("theft", "assault", "arson", "intimidation")
 _RECENT = 40
-_DAYS_IN_MIND = 3
+_DAYS_IN_MIND = 4
 _SMALL_CIRCLE = 10
+_LONELY_BELOW, _MOST_LONELY = 12, 8
+_HUNGRY, _PRICED_OUT = 3, 16
 # The gloom that an event leaves when it happens to oneself, and when to another.
 _GLOOM = {
     "theft": (3, 1),
     "assault": (6, 2),
     "arson": (2, 2),
     "intimidation": (3, 1),
-    "death": (0, 8),
+    "death": (0, 11),
     "acquittal": (0, 1),
     "verdict": (2, -1),
     "gift": (-3, 0),
@@ -79,7 +81,7 @@ class Situation:
     @cached_property
     def disorder(self) -> int:
         """The norm that it has seen: recent crimes, less those that a conviction answered."""
-        unanswered = len(self.witnessed(*CRIMES)) - 2 * len(self.witnessed("verdict"))
+        unanswered = len(self.witnessed(*CRIMES)) - len(self.witnessed("verdict"))
         return self._among_many(max(unanswered, 0))
 
     @cached_property
@@ -90,7 +92,14 @@ class Situation:
                 suffered += _GLOOM[memory.topic][0]
             else:
                 seen += _GLOOM[memory.topic][1]
-        return suffered + self._among_many(seen)
+        return suffered + self._among_many(seen) + self._hardship()
+
+    def _hardship(self) -> int:
+        """Loneliness and hunger feed the gloom that causes them, so it is hard to climb out."""
+        view = self.view
+        lonely = min(max(_LONELY_BELOW - view.influence_hours, 0) // 3, _MOST_LONELY)
+        priced_out = self.affairs.meal_price > max(self.wealth, 2 * self.affairs.wage)
+        return lonely + _HUNGRY * (view.energy_hours <= 0) + _PRICED_OUT * priced_out
 
     def _among_many(self, amount: int) -> int:
         """What befalls others weighs less in a larger circle."""

@@ -6,7 +6,7 @@ from longtown.scenarios.town.policies.situation import Situation, call
 PLEA = "I have not eaten"
 _NUDGE = "eaten"
 _BEDTIME, _WAKING = 23, 7
-_RALLIES = 7  # The chance that one who has given up eats anyway.
+_RALLIES = 4  # The chance that one who has given up eats anyway.
 
 
 def give_up(s: Situation) -> Decision | None:
