@@ -9,17 +9,20 @@ import asyncio
 import sys
 import tomllib
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from longtown.engine.simulation import Simulation
 from longtown.memory.minds import Minds
 from longtown.memory.records import EPISODE, NOTE, SUMMARY, Memory
+from longtown.memory.settings import MemorySettings
 from longtown.scenarios.registry import build_scenario, read_config
 from longtown.world.luck import Luck
 
 LATER, DAYS, TOP = 10_000, 60, 5
 FIRST_SEED = 8000
+CAPACITIES = (MemorySettings().capacity, 2000)
 FACTS = tomllib.loads(Path(__file__).with_name("memory_facts.toml").read_text())["facts"]
 _SPEECH, _NOTED = 4, 8  # The importance that the town gives to each.
 
@@ -38,8 +41,8 @@ CONDITIONS = {
 }
 
 
-def _town(seed: int) -> Simulation:
-    return Simulation(build_scenario(read_config({"seed": seed, "days": 15})))
+def _town(seed: int, **settings: object) -> Simulation:
+    return Simulation(build_scenario(read_config({"seed": seed, "days": 15, **settings})))
 
 
 async def town_life(seed: int) -> list[Memory]:
@@ -60,9 +63,11 @@ def _rival(luck: Luck) -> str:
     return f'Dov said: "The {word()} of {word()} is kept in a {word()} {word()}."'
 
 
-def recall_rates(later: list[Memory], condition: Condition, seed: int) -> tuple[float, float]:
+def recall_rates(
+    later: list[Memory], condition: Condition, capacity: int, seed: int
+) -> tuple[float, float]:
     """The share of facts in the top five: by Longtown's retrieval, and by recency alone."""
-    town, luck = _town(seed), Luck(seed, "rivals")
+    town, luck = _town(seed, memory={"capacity": capacity}), Luck(seed, "rivals")
     world, minds = town.world, town.world.attached(Minds)
     world.move_to(1)
     planted = [
@@ -89,11 +94,12 @@ def recall_rates(later: list[Memory], condition: Condition, seed: int) -> tuple[
 def main(seeds: int = 5) -> None:
     lives = {s: asyncio.run(town_life(s)) for s in range(FIRST_SEED, FIRST_SEED + seeds)}
     print(f"Recall in the top {TOP} of {len(FACTS)} facts; {seeds} towns of scripted agents")
-    print(f"{'facts were':32}{'mean':>6}{'worst':>7}{'recency only':>14}")
-    for name, condition in CONDITIONS.items():
-        rates = [recall_rates(later, condition, seed) for seed, later in lives.items()]
+    print(f"{'facts were':32}{'capacity':>9}{'mean':>6}{'worst':>7}{'recency only':>14}")
+    for capacity, (name, condition) in product(CAPACITIES, CONDITIONS.items()):
+        rates = [recall_rates(later, condition, capacity, seed) for seed, later in lives.items()]
         found, recent = zip(*rates, strict=True)
-        print(f"{name:32}{sum(found) / seeds:6.0%}{min(found):7.0%}{sum(recent) / seeds:14.0%}")
+        shares = f"{sum(found) / seeds:6.0%}{min(found):7.0%}{sum(recent) / seeds:14.0%}"
+        print(f"{name:32}{capacity:9}{shares}")
 
 
 if __name__ == "__main__":

@@ -96,7 +96,7 @@ class Minds:
 
     def embed_new(self) -> Steps[None]:
         """A rule for the start of a tick: give a vector to each memory that matters."""
-        if not self.settings.embedding_model:
+        if not (self.settings.embedding_model and self.settings.episodic):
             return
         state = self._world.state
         embedded = state.all(Vector)

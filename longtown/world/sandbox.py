@@ -6,11 +6,12 @@ left suspended between steps.
 """
 
 import asyncio
+import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from importlib import metadata
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -23,6 +24,8 @@ SANDBOX = "sandbox"
 MAX_OUTPUT = 600
 _MAX_PRINTED = 100_000
 _MAX_CALL = 20_000
+# Where it can be had, CPU time keeps a busy machine from timing honest code out.
+_CLOCK: Literal["cpu", "wall"] = "cpu" if sys.platform == "linux" else "wall"
 _EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
 
 
@@ -78,7 +81,10 @@ def _execute(payload: dict[str, Any]) -> dict[str, Any]:
     try:
         with (
             monty.Monty(
-                binary_path=_interpreter(), max_processes=1, request_timeout=seconds + 30
+                binary_path=_interpreter(),
+                max_processes=1,
+                execution_clock=_CLOCK,
+                request_timeout=seconds + 30,
             ) as pool,
             pool.checkout(
                 limits={

@@ -122,7 +122,7 @@ def put_outside(world: TownWorld, citizen: Citizen, place: Place) -> None:
     plaza = world.state.get(Place, in_ward("plaza", place.ward))
     open_plaza = plaza and plaza is not place and not why_barred(world, citizen, plaza)
     citizen.place = plaza.id if plaza and open_plaza else citizen.home
-    citizen.asleep_until = 0
+    citizen.rouse(world.now)
 
 
 def close_place(world: TownWorld, place: Place, minutes: int | None, why: str) -> None:

@@ -5,11 +5,17 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from longtown.files.settings import Settings
 
 NAME_PATTERN = r"^[^\W\d_][\w '-]{0,23}$"
+
+
+def feature_called(word: str) -> str:
+    """Citizens know the feature `energy` as food."""
+    feature = "_".join(word.casefold().split())
+    return "energy" if feature == "food" else feature
 
 
 class NewPlace(Settings):
@@ -27,6 +33,11 @@ class NewPlace(Settings):
     opens: int = Field(0, ge=0, le=23)
     closes: int = Field(24, ge=0, le=24)
     features: tuple[str, ...] = ()
+
+    @field_validator("features")
+    @classmethod
+    def _as_gates_know_them(cls, features: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(feature_called, features))
 
 
 class Character(Settings):

@@ -29,6 +29,11 @@ class Citizen(Agent):
     mood: str = ""
     visited: int = 0  # How many different public places.
 
+    def rouse(self, now: int) -> None:
+        """Cut sleep short, and with it the wait for the next turn."""
+        if self.asleep_until > now:
+            self.asleep_until, self.wake_at = 0, max(now, self.busy_until)
+
 
 @dataclass(eq=False)
 class Place(Entity):

@@ -9,6 +9,7 @@ from longtown.memory.beliefs import Beliefs
 from longtown.memory.minds import Minds
 from longtown.memory.records import NOTE, REFLECTION
 from longtown.scenarios.town.atlas import close_place, place_id
+from longtown.scenarios.town.content import feature_called
 from longtown.scenarios.town.entities import Citizen, Place, TownWorld
 from longtown.scenarios.town.outside import print_story
 from longtown.scenarios.town.population import depart, neighbours
@@ -169,7 +170,7 @@ class ClosureShock(Shock):
         places = world.state.all(Place)
         if named := places.get(place_id(self.place)):
             return [named]
-        feature = {"food": "energy"}.get(self.place.casefold(), self.place.casefold())
+        feature = feature_called(self.place)
         offering = [place for place in places.values() if feature in place.features]
         return offering or [match(self.place, places.values(), lambda p: (p.name, p.id), "place")]
 

@@ -46,8 +46,7 @@ def arrive(world: TownWorld, walker: Citizen, place: Place) -> None:
     state = world.state
     here = state.where(Citizen, "place", place.id)
     walker.place = place.id
-    if walker.asleep_until:
-        walker.asleep_until = 0
+    walker.rouse(world.now)
     visits = state.get(Visits, walker.id) or state.add(Visits(walker.id))
     if not place.owner and place.id not in visits.places:
         visits.places += (place.id,)

@@ -6,6 +6,7 @@ from typing import Annotated
 from longtown.memory.mind import Mind
 from longtown.memory.minds import Minds
 from longtown.scenarios.town.atlas import Atlas, in_ward, place_id, why_barred, why_closed
+from longtown.scenarios.town.content import feature_called
 from longtown.scenarios.town.entities import Citizen, Place
 from longtown.scenarios.town.ledger import Ledger
 from longtown.scenarios.town.population import Name, neighbours
@@ -14,8 +15,6 @@ from longtown.world.arguments import Lookup
 from longtown.world.names import fold, listing, match
 from longtown.world.tools import Gate
 from longtown.world.turn import Refusal, Turn
-
-_FEATURE_WORDS = {"food": "energy"}
 
 
 class TownTurn(Turn[Citizen, TownRules]):
@@ -72,7 +71,7 @@ class TownTurn(Turn[Citizen, TownRules]):
         """End the turn with something that takes time, and cannot overlap another such thing."""
         self.require_free()
         self.agent.busy_until = self.world.now + minutes
-        self.agent.asleep_until = 0
+        self.agent.rouse(self.world.now)
         self.end(minutes)
 
 
@@ -113,7 +112,7 @@ def find_place(turn: TownTurn, name: str) -> Place:
         return found
     if id.endswith("_1") and id[:-2] in places:
         return places[id[:-2]]
-    if offering := turn.world.attached(Atlas).nearest(start, _FEATURE_WORDS.get(id, id)):
+    if offering := turn.world.attached(Atlas).nearest(start, feature_called(id)):
         usable = (
             place
             for place in offering

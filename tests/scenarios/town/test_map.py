@@ -142,7 +142,7 @@ def test_the_generated_cast_follows_the_seed():
 
 def test_a_config_adds_places_and_characters_and_rewrites_the_briefing():
     town = StagedTown(
-        places=[{"id": "noodle_bar", "name": "Noodle Bar", "y": 500, "features": ["energy"]}],
+        places=[{"id": "noodle_bar", "name": "Noodle Bar", "y": 500, "features": ["Food"]}],
         cast=[{"name": "Zed", "role": "cook"}],
         briefing="A meal costs {needs.recharge_cost}.",
     )

@@ -1,3 +1,5 @@
+from longtown.scenarios.town.atlas import close_place
+from longtown.scenarios.town.entities import Place
 from tests.support.tool_table import use
 from tests.support.town import StagedTown
 
@@ -51,3 +53,15 @@ def test_one_who_is_busy_can_talk_but_not_start_something_else(town):
     assert town.act("Ada", "say", text="Shh").ok
     assert "busy until" in town.act("Ada", "fish").result
     assert "busy until" in town.act("Ada", "go_to", place="plaza").result
+
+
+def test_a_sleeper_who_is_turned_out_or_chooses_to_wait_is_awake(town):
+    town.gather("Ada", "Bram", at="bakery")
+    town.act("Ada", "sleep")
+    town.act("Bram", "sleep")
+    town.act("Bram", "wait", minutes=600)
+    assert town["Bram"].asleep_until == 0
+    close_place(town.world, town.world.state.get(Place, "bakery"), 60, "fire")
+    town.seen.clear()
+    town.tick()
+    assert town.seen["Ada"].view.place == "plaza"

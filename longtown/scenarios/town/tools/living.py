@@ -18,6 +18,7 @@ def wait(
     until: Literal["speech", "arrival", "anything"] | None = None,
 ) -> str:
     """End your turn and let time pass; `until` cuts the wait short."""
+    turn.agent.rouse(turn.world.now)
     turn.end(max(minutes, turn.agent.busy_until - turn.world.now), until or "")
     return f"You wait {minutes} minutes."
 
