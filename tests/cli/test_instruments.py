@@ -1,0 +1,72 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support.shell import shell, shell_json
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def test_the_theory_is_one_json_object():
+    theory = ("--zealots", 0.45, "--rival", 0.15, "--bias", -0.5)
+    solved = shell_json("flags", "--theory", "--agents", 8, *theory)
+    figures = [solved[key] for key in ("accuracy", "collapse", "polarization")]
+    assert figures == pytest.approx([0.803, 0.046, 0.312], abs=0.001)
+
+
+@pytest.mark.slow
+def test_flags_runs_with_mock_agents_and_draws_its_report(db, tmp_path):
+    small = ("--agents", "2,4", "--trials", 2, "--rounds", 2, "--set", 'countries=["Mali"]')
+    where = ("--db", db, "--out", tmp_path / "out", "--workers", 1)
+    result = shell_json("flags", "--model", "mock/civic", "--patch", *small, *where)
+    assert result["usage"]["model_calls"] > 0
+    assert "scripted agents" in Path(result["report"]).read_text()
+    drawn = {path.stem for path in (tmp_path / "out/figures").glob("*.svg")}
+    assert drawn == {"accuracy", "outcomes", "phases", "patching", "attribution"}
+
+
+@pytest.mark.slow
+def test_crossplay_runs_with_mock_agents_and_draws_its_report(db, tmp_path):
+    small = ("--game", "commons", "--talk", "--repeats", 1, "--rounds", 4, "--search", 2)
+    players = ("--model", "mock/civic", "--model", "mock/selfish", "--probe", "none")
+    done = shell("crossplay", *players, *small, "--db", db, "--out", tmp_path, "--workers", 1)
+    assert done.returncode == 0, done.stderr
+    assert "scripted agents" in done.stdout
+    page = (tmp_path / "index.html").read_text()
+    assert "Exploitability, a lower bound" in page
+    assert "run=crossplay%2Fcommons-civic-with-selfish" in page
+
+
+@pytest.mark.slow
+def test_trace_follows_the_example_rumour(db, tmp_path):
+    shell_json("run", EXAMPLES / "flags/rumour.toml", "--name", "a", "--db", db)
+    done = shell("trace", "a", "--removals", 1, "--repeats", 2, "--db", db, "--out", tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "First to have it: Ada." in done.stdout
+    assert "Whose removal" in (tmp_path / "index.html").read_text()
+
+
+def test_a_wrong_number_is_bad_input():
+    done = shell("flags", "--theory", "--agents", "eight")
+    assert (done.returncode, "agents" in done.stderr, "Traceback" in done.stderr) == (
+        2,
+        True,
+        False,
+    )
+
+
+@pytest.mark.small_model
+@pytest.mark.parametrize(
+    "command",
+    [
+        "flags --agents 2 --trials 1 --rounds 1",
+        "crossplay --game dilemma --probe none --repeats 1 --rounds 2 --search 0",
+    ],
+)
+def test_a_real_model_plays(command, db):
+    model = ("--model", "openai/small", "--api-base", os.environ["LONGTOWN_TEST_MODEL_URL"])
+    more = ("--set", "max_tokens=80", "--db", db, "--workers", 1, "--no-report")
+    result = shell_json(*command.split(), *model, *more)
+    assert result["agents"] == "models"
+    assert result["usage"]["model_calls"] >= 6
