@@ -89,7 +89,7 @@ def _decode(decoder: json.JSONDecoder, window: _Window, where: str) -> dict[str,
         except ValueError:
             raise BadInput(f"{where}: a number in this record has too many digits.") from None
         else:
-            opened = sum(window.text.count(bracket, window.at, end) for bracket in "[{")
+            opened = window.text.count("[", window.at, end) + window.text.count("{", window.at, end)
             if opened > MAX_RECORD_NESTING and is_nested_beyond(record, MAX_RECORD_NESTING):
                 raise BadInput(too_deep)
             window.move_to(end)

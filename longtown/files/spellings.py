@@ -15,6 +15,7 @@ _BOOLEANS = {
 }
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
 _NUMERIC = re.compile(r"[+-]?[\d.,]*\d[.,]?(?:[eE][+-]?\d+)?")
+_COUNT = re.compile(r"(\d{9,19}|\d{5})([.,]\d+)?")
 _DATE_IN_FIGURES = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d{2})(?!\d)")
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONE_HOURS |= {"CET": 1, "CEST": 2, "JST": 9, "UTC": 0, "GMT": 0, "Z": 0}
@@ -98,7 +99,7 @@ def parse_moment(text: str, day_first: bool | None = None) -> datetime:
     """A date and time in UTC, which is also assumed where the text names no zone."""
     text = text.strip()
     try:
-        if re.fullmatch(r"\d{9,19}([.,]\d+)?|\d{5}([.,]\d+)?", text):
+        if _COUNT.fullmatch(text):
             return _from_count(text.replace(",", "."))
         try:
             moment = datetime.fromisoformat(text)

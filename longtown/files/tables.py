@@ -99,7 +99,7 @@ class Row:
         return found
 
     def text(self, column: str) -> str | None:
-        value = self.value(column)
+        value = self.cells[column] if column in self.cells else self.value(column)
         if value is None or isinstance(value, str):
             return (value or "").strip() or None
         return json.dumps(value, ensure_ascii=False)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from longtown.files.spellings import field_name, is_blank, label_key
@@ -16,6 +17,8 @@ from longtown.world.text import clean_json, clean_text, one_line
 LONGEST_NAME = 200
 _SEARCHED_CHARACTERS = 4000
 _TOOL_NAME = re.compile(r"\w[\w.:/ -]{0,79}")
+# A small number that is no spreadsheet's date, which would be from 30,000 to 69,999.
+_STEP_COUNT = re.compile(r"(?![3-6]\d{4})\d{1,5}([.,]\d+)?")
 _NO_RULE = ToolRule()
 _MOST_SPELLINGS = 200_000
 _SECONDS_A_DAY = 86_400
@@ -49,6 +52,7 @@ class LogReader:
         self.mapping = mapping
         self.skipped = 0
         self._spellings: dict[tuple[str | None, str], str] = {}
+        self._spelt = lru_cache(maxsize=10_000)(self._first_spelling)
         columns = mapping.columns
         self._agent, self._time = columns.agent or "", columns.time or ""
         self._successes = {label_key(str(value)) for value in mapping.success.values}
@@ -77,18 +81,18 @@ class LogReader:
     def name(self, row: Row, column: str | None) -> str | None:
         """An agent's name, without what the mapping strips from it."""
         name = row.text(column) if column else None
-        if name and (suffix := self.mapping.strip_from_names):
-            name = suffix.sub("", name[:LONGEST_NAME]) or name
-        return name and self._spelt("agent", name)
+        return name and self._spelt(None, name[: 2 * LONGEST_NAME])
 
     def label(self, row: Row, column: str | None) -> str | None:
         text = row.text(column) if column else None
-        return text and self._spelt(column, text)
+        return text and self._spelt(column, text[: 2 * LONGEST_NAME])
 
-    def _spelt(self, kind: str | None, text: str) -> str:
-        """The first spelling that the log gave this label, so that 'Ann' and 'ann' are one."""
+    def _first_spelling(self, column: str | None, text: str) -> str:
+        """As the log first spelt it, so that 'Ann' and 'ann' are one. Agents have no `column`."""
+        if column is None and (suffix := self.mapping.strip_from_names):
+            text = suffix.sub("", text) or text
         label = _short(text)
-        key = (kind, label_key(label))
+        key = (column, label_key(label))
         if key not in self._spellings and len(self._spellings) < _MOST_SPELLINGS:
             self._spellings[key] = label
         return self._spellings.get(key, label)
@@ -101,7 +105,7 @@ class LogReader:
                 raise row.fault(self._time, "write a number")
             return step
         text = row.text(self._time) or ""
-        if re.fullmatch(r"\d{1,5}([.,]\d+)?", text) and not re.match(r"[3-6]\d{4}", text):
+        if _STEP_COUNT.fullmatch(text):
             raise row.fault(
                 self._time,
                 "that is no date; if it counts steps, set steps_per_day under [time] in a mapping",
