@@ -126,5 +126,5 @@ def _review(world: World[Any, Any]) -> None:
 def _announce(
     world: World[Any, Any], kind: str, text: str, proposal: Proposal, importance: int, **data: Any
 ) -> None:
-    data |= {"proposal": proposal.id, "effect": proposal.effect}
+    data |= {"proposal": proposal.id, "effect": proposal.effect, "summary": proposal.summary}
     world.emit(kind, text, seen_by=world.living, importance=importance, **data)

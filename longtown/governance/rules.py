@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from longtown.files.settings import Settings
 from longtown.world.world import World
 
-_SHARE = re.compile(r"(\d{1,6}(?:\.\d{1,18})?|\.\d{1,18})(%|/[1-9]\d{0,5})?")
+_SHARE = re.compile(r"(\d{1,20}(?:\.\d{1,18})?|\.\d{1,18})(%|/[1-9]\d{0,20})?")
 
 
 @lru_cache(maxsize=64)
@@ -29,8 +29,11 @@ def _exact(written: str) -> Fraction:
 
 
 def _spelt(value: object) -> str:
-    share = _exact(str(value).replace(" ", ""))
-    return f"{share * 100}%" if (share * 100).denominator == 1 else str(share)
+    written = str(value).replace(" ", "")
+    share = _exact(written)
+    if (share * 100).denominator == 1:
+        return f"{share * 100}%"
+    return written if written.endswith("%") else str(share)
 
 
 # Kept as text, since 0.7 * 10 is more than 7 in floating point.

@@ -3,8 +3,10 @@
 Rows live in `tests/scenarios/town/tool_rows/`, as a list named ROWS in each module.
 """
 
+import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from longtown.world.tools import Tier
 from tests.support.town import StagedTown
@@ -33,6 +35,12 @@ class Row:
         for step in self.given:
             step(town)
         return town
+
+
+def all_rows():
+    paths = sorted(Path(__file__).parents[1].glob("scenarios/town/tool_rows/*.py"))
+    modules = (importlib.import_module(f"tests.scenarios.town.tool_rows.{p.stem}") for p in paths)
+    return [row for module in modules for row in module.ROWS]
 
 
 def use(town, agent, tool, /, **args):

@@ -1,21 +1,14 @@
 """Every tool has an effect, and every gate refuses."""
 
-import importlib
-from pathlib import Path
-
 import pytest
 
 from longtown.scenarios.registry import build_scenario, read_config
 from longtown.world.tools import Tier
-from tests.support.tool_table import use
+from tests.support.tool_table import all_rows, use
 from tests.support.town import StagedTown
 
 TOOLS = build_scenario(read_config({})).toolbox.tools
-ROWS = [
-    row
-    for path in sorted(Path(__file__).with_name("tool_rows").glob("*.py"))
-    for row in importlib.import_module(f"tests.scenarios.town.tool_rows.{path.stem}").ROWS
-]
+ROWS = all_rows()
 
 
 def rows(keep=lambda tool: True):
