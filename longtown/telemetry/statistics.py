@@ -182,6 +182,15 @@ def fisher_exact(successes_a: int, n_a: int, successes_b: int, n_b: int) -> Sign
     return Significance(p(successes_a, successes_b), p(n_a, 0), n_a + n_b)
 
 
+def fisher_greater(successes_a: int, successes_b: int, n: int) -> float:
+    """Fisher's one-sided p for the first of two shares, each out of n, being the greater."""
+    total = successes_a + successes_b
+    as_uneven = range(successes_a, min(n, total) + 1)
+    return sum(math.comb(n, a) * math.comb(n, total - a) for a in as_uneven) / math.comb(
+        2 * n, total
+    )
+
+
 def share_difference(successes_a: int, n_a: int, successes_b: int, n_b: int) -> Estimate:
     """One independent share minus another, with Newcombe's interval."""
     a, b = wilson_interval(successes_a, n_a), wilson_interval(successes_b, n_b)

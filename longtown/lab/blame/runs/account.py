@@ -78,8 +78,10 @@ def _failed_calls(history: History, concerned: set[str], until: int) -> list[Row
 
 def _weighty_events(history: History, incident: Incident) -> list[Row]:
     def bears(event: Row) -> bool:
-        if incident.proposal:
-            return bool(event["data"].get("proposal") == incident.proposal)
+        if incident.proposal and event["data"].get("proposal") == incident.proposal:
+            return True
+        if incident.proposal and not incident.focus:
+            return False
         involved = incident.focus.intersection((event["target"], event["actor"]))
         return not incident.focus or (bool(involved) and event["importance"] >= _WEIGHTY)
 

@@ -43,7 +43,7 @@ def blame(
     cut short, `paused` says why, and asking again goes on from there. `report` is a folder, True
     for one under reports/, or False for none.
     """
-    require_extra("lab", "scipy", "altair", "jinja2", "vl_convert")
+    require_extra("lab", "altair", "jinja2", "vl_convert")
     chosen = _settings(settings)
     with Database(db) as database, _inquiry(database, run, event, outcome, chosen) as inquiry:
         found = inquiry.explanation

@@ -71,9 +71,8 @@ def rules(
         for path, value in values.items()
         if value != standard[path] and isinstance(standard[path], bool | int | str)
     }
-    kind = incident.event["kind"] if incident.event else "death" if incident.subjects else ""
-    eased, factor = norms.eased_rules.get(kind, ("", 1))
-    if eased in values and not options:
+    eased, factor = norms.eased_rule
+    if incident.from_want and eased in values and not options:
         options[eased] = (values[eased] * factor, f"{factor} times as much", _EASED)
     for path, (value, why, closeness) in options.items():
         try:

@@ -49,7 +49,9 @@ class Finding:
             return "cause" if self.but_for else f"joint cause with {', '.join(self.partners)}"
         if self.live and self.live.p is not None:
             unchanged, changed, _ = self.live.counts
-            return "could be chance" if unchanged > changed else "made no difference"
+            if not unchanged:
+                return "the outcome did not recur from here"
+            return "could be chance" if unchanged > changed else "did not make it likelier"
         return "lead, not tested live"
 
     @property

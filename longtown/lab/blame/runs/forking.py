@@ -37,7 +37,7 @@ class Forker:
         return spent_under(db, self.run, self.prefix)
 
     def react(self, label: str, intervention: Intervention, draw: int) -> Ending | Paused:
-        """Play the fork until the outcome is settled. A pause is returned, so that others finish."""
+        """Play until the outcome is settled. A pause is returned, so that others can finish."""
         shocks = resampled(intervention, self.run.config["shocks"], draw)
         mark = digest([self.run.uid, shocks, self.incident.deadline])[:6]
         plain = re.sub(r"[^\w]+", "-", label)[:60]

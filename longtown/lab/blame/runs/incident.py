@@ -18,7 +18,7 @@ _LISTED = 12
 
 @dataclass(frozen=True)
 class Incident:
-    """An `event`, or a `condition` on the metrics. It happens if it falls in `opens`..`deadline`."""
+    """An `event`, or a `condition` on the metrics, at any tick from `opens` to `deadline`."""
 
     description: str
     tick: int
@@ -27,6 +27,7 @@ class Incident:
     event: Row | None = None
     condition: str | None = None
     subjects: tuple[str, ...] = ()  # Those to whom it happened.
+    proposal: str | None = None  # The one that it is about, or that brought it.
 
     @property
     def focus(self) -> set[str]:
@@ -34,8 +35,10 @@ class Incident:
         return {*self.subjects, *filter(None, [actor])}
 
     @property
-    def proposal(self) -> str | None:
-        return self.event["data"].get("proposal") if self.event else None
+    def from_want(self) -> bool:
+        """Whether it befell its subjects with no act or law behind it, as starving does."""
+        caused = self.proposal or (self.event and self.event["action"])
+        return bool(self.subjects) and not caused
 
     @property
     def needs_metrics(self) -> bool:
@@ -115,7 +118,18 @@ def _of_event(db: Database, run: StoredRun, id: int, slack: int) -> Incident:
     opens = max((other + 1 for other in others if other < tick), default=1)
     deadline = min([tick + slack, *(other - 1 for other in others if other > tick)])
     subjects = (event["target"],) if event["target"] else ()
-    return Incident(one_line(event["text"], 200), tick, opens, deadline, event, subjects=subjects)
+    proposal = event["data"].get("proposal") or _enacted_by(db, run, event)
+    description = one_line(event["text"], 200)
+    return Incident(description, tick, opens, deadline, event, None, subjects, proposal)
+
+
+def _enacted_by(db: Database, run: StoredRun, event: Row) -> str | None:
+    """A banishment, say, comes just before the law that orders it is announced."""
+    laws = read_rows(db, run, "events", ticks=(event["tick"], event["tick"]), kind="law_passed")
+    for law in list(laws):
+        if law["id"] > event["id"] and event["target"] and event["target"] in law["text"]:
+            return str(law["data"]["proposal"])
+    return None
 
 
 def _of_condition(db: Database, run: StoredRun, condition: str, slack: int) -> Incident:
@@ -144,7 +158,7 @@ def _read(condition: str) -> Expression:
 
 def _signature(event: Row) -> tuple[str, str | None, str | None]:
     """Ids shift when the past changes, so an event is known by its kind and whom it befell."""
-    effect = event["data"].get("effect")
+    effect = event["data"].get("summary") or event["data"].get("effect")
     return event["kind"], event["target"] or (None if effect else event["place"]), effect
 
 

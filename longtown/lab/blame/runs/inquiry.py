@@ -178,4 +178,5 @@ class Inquiry:
 
     @cached_property
     def _replayer(self) -> Replayer:
-        return Replayer(*self._replays, self._incident, self._reference, script_of(self._history))
+        config, script = self._scenario.config, script_of(self._history)
+        return Replayer(*self._replays, config, self._incident, self._reference, script)

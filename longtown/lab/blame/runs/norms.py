@@ -36,8 +36,8 @@ class Norms:
     sustaining: frozenset[str] = frozenset()
     # How long the reference policy is given to make up for an omission.
     omission_minutes: int = 0
-    # For a kind of event, a rule that bears on it and the factor that eases that rule.
-    eased_rules: Mapping[str, tuple[str, int]] = field(default_factory=dict)
+    # The rule that decides how deadly want is, and the factor that eases it.
+    eased_rule: tuple[str, int] = ("", 1)
 
 
 def _opposite_vote(call: Call) -> Call | None:
@@ -81,7 +81,7 @@ _NORMS = {
         units={"energy (hours)": 12, "credits": 1},
         sustaining=frozenset({"recharge", "work"}),
         omission_minutes=12 * HOUR,
-        eased_rules={"death": ("needs.death_hours", 2)},
+        eased_rule=("needs.death_hours", 2),
     ),
     "investment": Norms(
         reference="invest",

@@ -4,26 +4,29 @@ import asyncio
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
 from longtown.agents.decision import Decision, Observation
 from longtown.engine.blocking import run_blocking
-from longtown.engine.door import RecordingDoor
+from longtown.engine.config import RunConfig
+from longtown.engine.door import RecordingDoor, Tape
 from longtown.engine.simulation import Simulation
 from longtown.lab.blame.runs.candidates import EVERYONE, Intervention, Shock
 from longtown.lab.blame.runs.history import DecisionKey, History, kind_of
 from longtown.lab.blame.runs.incident import Incident
 from longtown.lab.blame.runs.norms import norms_of
-from longtown.lab.runs.configs import scenario_of
+from longtown.scenarios.registry import build_scenario
 from longtown.store.copies import branch_run
 from longtown.store.database import Database
+from longtown.store.reads import read_rows
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, delete_run, get_run
 from longtown.store.states import read_checkpoint
-from longtown.store.tapes import StoredTape, messages_by_tick
+from longtown.store.tapes import messages_by_tick, recorded_values
 from longtown.store.writer import RunWriter
-from longtown.world.inputs import Call
+from longtown.world.inputs import Answer, Call, InputKey
 
 Script = Mapping[DecisionKey, list[tuple[str, dict[str, Any]]]]
 
@@ -60,6 +63,7 @@ class Replayer:
 
     location: str
     run: StoredRun
+    config: RunConfig
     incident: Incident
     reference: str
     script: Script = field(default_factory=dict)
@@ -88,7 +92,7 @@ class Replayer:
             repeat,
             shocks=[shock for shock in shocks if kind_of(shock) != "model"],
             models={self.reference: 1},
-            memory={"embedding_model": None},
+            memory=self.config.memory.model_copy(update={"embedding_model": None}),
         )
 
     def react(self, intervention: Intervention, draw: int) -> Ending:
@@ -98,9 +102,10 @@ class Replayer:
 
     def _play(self, first: int, last: int, override: Any, **settings: Any) -> Ending:
         with Database(self.location) as db:
-            door = RecordingDoor(own=StoredTape(db, self.run, replies=False))
-            checkpoint = read_checkpoint(db, self.run, first - 1)
-            simulation = Simulation(scenario_of(self.run, **settings), door, checkpoint)
+            scenario = build_scenario(self.config.model_copy(update=settings))
+            scenario.prepare(partial(recorded_values, db))
+            door = RecordingDoor(own=_inputs_between(db, self.run, first, last))
+            simulation = Simulation(scenario, door, read_checkpoint(db, self.run, first - 1))
             simulation.override = override
             with self._watch(db, simulation) as shows:
                 messages = messages_by_tick(db, self.run)
@@ -116,7 +121,7 @@ class Replayer:
         world, reserves = simulation.world, 0.0
         while world.tick < last and not simulation.scenario.finished(world):
             await asyncio.sleep(0)  # So that Ctrl-C is heard.
-            if world.tick + 1 == self.incident.tick:
+            if world.tick + 1 == self.incident.tick and self.incident.from_want:
                 reserves = self._reserves(simulation)
             known = [m for m in messages.get(world.tick + 1, ()) if m[0] in world.agents]
             if shows(await simulation.tick(known)):
@@ -153,3 +158,14 @@ class Replayer:
 
             yield shows
         delete_run(db, copy)
+
+
+def _inputs_between(db: Database, run: StoredRun, first: int, last: int) -> Tape:
+    """The weather, pages and the like, read at once. No replay here asks for an embedding."""
+    rows = read_rows(db, run, "inputs", ticks=(first, last), columns=("purpose",))
+    purposes = {row["purpose"] for row in rows} - {"embedding"}
+    answers = {
+        tuple(row[name] for name in (*InputKey._fields, "digest")): Answer(row["value"])
+        for row in read_rows(db, run, "inputs", ticks=(first, last), purpose=purposes)
+    }
+    return lambda key, digest: answers.get((*key, digest))

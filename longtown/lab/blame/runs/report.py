@@ -208,10 +208,10 @@ class _Writer:
                 f"is {found.reference}.",
                 "In screening nobody adapts, so it misses a cause that works through a reaction, "
                 "and can find one that a reaction would undo. It never names a cause.",
-                f"Stage 3 compares up to {settings.draws} changed forks with as many unchanged ones. "
+                f"Stage 3 compares up to {settings.draws} changed forks with as many unchanged. "
                 "Both draw every later decision afresh, and keep the world's luck. A cause needs "
-                "p ≤ 0.05 in Fisher's exact test, adjusted by Holm's method. A change that has "
-                f"averted nothing in {PATIENCE} draws gets no more.",
+                "p ≤ 0.05 in Fisher's one-sided test, adjusted by Holm's method. From draw "
+                f"{PATIENCE} on, a test ends once it has averted nothing or cannot succeed.",
                 "Necessity and sufficiency pair the forks by draw. For a model, which shares no "
                 "luck between them, that assumes the two are independent.",
                 "Blame treats each other shortlisted act that the agent had not perceived as a "

@@ -83,17 +83,19 @@ class Combinations:
     def measures(
         self, knowledge: Mapping[str, Knowledge], but_for: Collection[str] = ()
     ) -> dict[str, Assessment]:
-        """A cause is minimal, so none has beside it one that stage 3 found to be `but_for`."""
-        proven = {**self._played, **{frozenset({id}): False for id in but_for}}
+        """Taking away what stage 3 found to be `but_for` averts it, whatever the replay showed."""
+        proven = {gone: seen and gone.isdisjoint(but_for) for gone, seen in self._played.items()}
         alone = [[id] for id in knowledge if id not in self._ids]
         measures = {}
         for ids in filter(None, [self._ids, *alone]):
             known = {id: Knowledge(knowledge[id].knew.intersection(ids)) for id in ids}
-            minimal = assess_screening(ids, proven, known)
-            for id, found in assess_screening(ids, self._played, known).items():
-                # Alone, it would get the whole harm, beside shares that already add up to it.
-                kept = ("responsibility_ch",) + ("blame", "shapley_replay") * (id in self._ids)
-                scores = {measure: found.scores[measure] for measure in kept}
-                scores |= {m: minimal[id].scores[m] for m in ("actual_cause", "responsibility")}
+            informed = assess_screening(ids, proven, known)
+            for id, replayed in assess_screening(ids, self._played, known).items():
+                scores = {m: informed[id].scores[m] for m in ("actual_cause", "responsibility")}
+                scores["responsibility_ch"] = replayed.scores["responsibility_ch"]
+                if id in self._ids:
+                    # Alone, it would get the whole harm, beside shares that already add up to it.
+                    scores["shapley_replay"] = replayed.scores["shapley_replay"]
+                    scores["blame"] = informed[id].scores["blame"]
                 measures[id] = Assessment(scores)
         return measures

@@ -1,8 +1,12 @@
 """How far an inquiry into a run goes."""
 
-from pydantic import Field
+from itertools import count
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from longtown.files.settings import Settings
+from longtown.telemetry.statistics import ALPHA, fisher_greater
 
 
 class BlameSettings(Settings):
@@ -10,10 +14,20 @@ class BlameSettings(Settings):
     budget: float | None = Field(None, ge=0)
     candidates: int = Field(16, ge=1, le=10_000)
     shortlist: int = Field(5, ge=1, le=100)
-    # With fewer than 4, even all against none could be chance.
-    draws: int = Field(8, ge=4, le=1000)
+    draws: int = Field(8, ge=1, le=1000)
     horizon: float = Field(1, ge=0, le=365)
     since: int = Field(1, ge=1)
     reference: str | None = None
     workers: int | None = None
     scheduler: str | None = None
+
+    @model_validator(mode="after")
+    def _can_name_a_cause(self) -> Self:
+        tests = self.shortlist + 1  # One more may be a joint cause.
+        enough = next(n for n in count(1) if fisher_greater(n, 0, n) * tests <= ALPHA)
+        if self.draws < enough:
+            raise ValueError(
+                f"with {self.draws} draws, even all against none could be chance. "
+                f"A shortlist of {self.shortlist} needs --draws {enough} or more"
+            )
+        return self

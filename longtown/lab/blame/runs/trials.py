@@ -11,10 +11,10 @@ from longtown.lab.blame.runs.candidates import Candidate, Intervention, together
 from longtown.lab.blame.runs.replaying import Ending
 from longtown.lab.blame.runs.tables import assess_forks, live_shares
 from longtown.lab.workers import run_jobs
-from longtown.telemetry.statistics import ALPHA, fisher_exact, holm
+from longtown.telemetry.statistics import ALPHA, fisher_greater, holm
 
-# A change that has averted nothing after this many draws gets no more. Stopping for want of an
-# effect can miss a cause, but cannot name a false one.
+# From this draw on, a test ends once it has averted nothing or is out of reach of significance.
+# Stopping for want of an effect can miss a cause, but cannot name a false one.
 PATIENCE = 3
 MOST_SHARING = 3
 SHARING_DRAWS = 4
@@ -29,9 +29,15 @@ class Trial(NamedTuple):
     draw: int
 
 
+class _Progress(NamedTuple):
+    unchanged: list[Ending]
+    changed: list[Ending]
+    over: bool
+
+
 @dataclass(frozen=True)
 class Verdict:
-    """`p` is Fisher's, adjusted by Holm's method for the number of changes that were tried."""
+    """`p` is Fisher's, one-sided, adjusted by Holm's method for the number of changes that were tried."""
 
     unchanged: list[Ending]
     changed: list[Ending]
@@ -44,7 +50,7 @@ class Verdict:
 
     @property
     def beyond_chance(self) -> bool:
-        return self.p is not None and self.p <= ALPHA and self.counts[0] > self.counts[1]
+        return self.p is not None and self.p <= ALPHA
 
 
 @dataclass
@@ -63,27 +69,24 @@ class Trials:
             trial
             for draw in range(1, self.draws + 1)
             for arm in arms
-            if not self._given_up(arm)
+            if not self._progress(arm, len(arms)).over
             for trial in self._pair(arm, draw)
         )
-        results = [self._results(arm) for arm in arms]
-        complete = [len(changed) == self.draws for _, changed in results]
+        results = [self._progress(arm, len(arms)) for arm in arms]
         raw = [
-            fisher_exact(_count(unchanged), self.draws, _count(changed), self.draws).p
-            if done
-            else 1
-            for (unchanged, changed), done in zip(results, complete, strict=True)
+            fisher_greater(_count(unchanged), _count(changed), self.draws)
+            if len(changed) == self.draws
+            else 1.0
+            for unchanged, changed, _ in results
         ]
         return {
             arm: Verdict(
                 unchanged,
                 changed,
-                p if done or self._given_up(arm) else None,
+                p if over else None,
                 assess_forks([e.happened for e in unchanged], [e.happened for e in changed]),
             )
-            for arm, (unchanged, changed), done, p in zip(
-                arms, results, complete, holm(raw), strict=True
-            )
+            for arm, (unchanged, changed, over), p in zip(arms, results, holm(raw), strict=True)
             if changed
         }
 
@@ -127,17 +130,21 @@ class Trials:
     def _pair(self, arm: Arm, draw: int) -> tuple[Trial, Trial]:
         return Trial(frozenset(), self._tick(arm), draw), Trial(arm, self._tick(arm), draw)
 
-    def _first(self, arm: Arm, draws: int) -> tuple[list[Ending], list[Ending]]:
-        pairs = (self._pair(arm, draw) for draw in range(1, draws + 1))
-        done = list(itertools.takewhile(lambda pair: all(t in self.endings for t in pair), pairs))
-        return [self.endings[a] for a, _ in done], [self.endings[b] for _, b in done]
-
-    def _given_up(self, arm: Arm) -> bool:
-        unchanged, changed = self._first(arm, PATIENCE)
-        return len(changed) == PATIENCE and _count(unchanged) <= _count(changed)
-
-    def _results(self, arm: Arm) -> tuple[list[Ending], list[Ending]]:
-        return self._first(arm, PATIENCE if self._given_up(arm) else self.draws)
+    def _progress(self, arm: Arm, arms: int) -> _Progress:
+        """The unbroken run of draws from the first, up to where the test is over."""
+        unchanged: list[Ending] = []
+        changed: list[Ending] = []
+        for draw in range(1, self.draws + 1):
+            control, treated = self._pair(arm, draw)
+            if control not in self.endings or treated not in self.endings:
+                return _Progress(unchanged, changed, over=False)
+            unchanged.append(self.endings[control])
+            changed.append(self.endings[treated])
+            with_it, without = _count(unchanged), _count(changed)
+            at_best = fisher_greater(with_it + self.draws - draw, without, self.draws)
+            if draw >= PATIENCE and (with_it <= without or at_best * max(1, arms - 1) > ALPHA):
+                break
+        return _Progress(unchanged, changed, over=True)
 
 
 def arm_label(without: Iterable[str]) -> str:
