@@ -24,15 +24,12 @@ def timed(workers: int, seeds: str, days: str) -> tuple[float, list[str]]:
     return seconds, [run["state_hash"] for run in json.loads(done.stdout)["runs"]]
 
 
-def main(seeds: str = "10", days: str = "15") -> None:
+def measure(seeds: str = "10", days: str = "15") -> dict[str, float]:
     (one, serial), (two, parallel) = (timed(workers, seeds, days) for workers in (1, 2))
     if serial != parallel:
         raise SystemExit("The two studies reached different hashes.")
-    print(
-        f"{len(serial)} runs of {days} days, scripted agents, SQLite: {one:.1f} s on one core, "
-        f"{two:.1f} s on two, {one / two:.2f} times as fast, with equal hashes."
-    )
+    return {"runs": len(serial), "one_core_s": one, "two_cores_s": two, "speed_up": one / two}
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    print(json.dumps(measure(*sys.argv[1:])))

@@ -12,6 +12,8 @@ import orjson
 from longtown.world.inputs import ModelCall
 
 _REMEMBERED = 8192
+# After a line, after a memory's "[id] " so that its witnesses share its text, and between objects.
+_CUTS = ((b"\\n", b"\\n\0"), (b"] ", b"] \0"), (b"},{", b"},\0{"))
 
 
 class _Recent:
@@ -56,7 +58,10 @@ class Cutter:
     def _part(self, part: bytes) -> str:
         ids: str | None = self._parts.young.get(part) or self._parts.old.get(part)
         if ids is None:
-            cuts = part.replace(b"\\n", b"\\n\0").replace(b"},{", b"},\0{").split(b"\0")
+            marked = part
+            for boundary, cut in _CUTS:
+                marked = marked.replace(boundary, cut)
+            cuts = marked.split(b"\0")
             known = self._ids.young.get
             ids = _as_ranges([known(cut) or self.piece(cut) for cut in cuts])
         self._parts.young[part] = ids

@@ -76,19 +76,16 @@ class State:
         return table
 
     def get(self, entity_type: type[E], id: str) -> E | None:
-        return self.all(entity_type).get(id)
+        table = self._tables.get(entity_type.table)
+        return (self.all(entity_type) if table is None else table).get(id)
 
     def where(self, entity_type: type[E], field: str, value: object) -> list[E]:
         """The entities whose field has this value, by id, from an index built on first use."""
-        table = self.all(entity_type)
-        indexes = self._indexes[entity_type.table]
-        index = indexes.get(field)
-        if index is None:
-            index = indexes[field] = {}
-            for entity in table.values():
-                index.setdefault(getattr(entity, field), {})[entity.id] = entity
-        found = index.get(value)
-        return [found[id] for id in sorted(found)] if found else []
+        try:
+            found = self._indexes[entity_type.table][field].get(value)
+        except KeyError:
+            found = self._index(entity_type, field).get(value)
+        return list(map(found.__getitem__, sorted(found))) if found else []
 
     def add(self, entity: E) -> E:
         if entity.id in self.all(type(entity)):
@@ -167,6 +164,13 @@ class State:
         for change in self.snapshot():
             entity = self._tables.get(change.table, {}).get(change.id)
             yield change if entity is None else change._replace(data=orjson.dumps(entity).decode())
+
+    def _index(self, entity_type: type[Entity], field: str) -> dict[Any, dict[str, Any]]:
+        index: dict[Any, dict[str, Any]] = {}
+        for entity in self.all(entity_type).values():
+            index.setdefault(getattr(entity, field), {})[entity.id] = entity
+        self._indexes[entity_type.table][field] = index
+        return index
 
     def _save(self, table: str, id: str, data: str | None) -> bool:
         saved = self._saved.setdefault(table, {})

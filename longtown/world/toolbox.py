@@ -1,6 +1,6 @@
 """A scenario's catalogue of tools: which are on offer to whom, and why others are refused."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from longtown.errors import BadInput, did_you_mean
@@ -11,7 +11,7 @@ from longtown.world.turn import Refusal, Turn
 from longtown.world.world import World
 
 MAX_OFFERED = 64
-_CACHED_OFFERS = 2048
+_CACHED = 256
 
 
 class Toolbox:
@@ -28,8 +28,11 @@ class Toolbox:
         for tool in tools:
             if self.tools.setdefault(tool.name, tool) is not tool:
                 raise BadInput(f"Two tools are named '{tool.name}'. Rename one of them.")
-        self._gates = tuple(dict.fromkeys(t.gate for t in self.tools.values() if t.gate))
-        self._offers: dict[object, tuple[Tool, ...]] = {}
+        self._gates: dict[Callable[[Any], Hashable] | None, list[Gate]] = {None: []}
+        for gate in dict.fromkeys(tool.gate for tool in self.tools.values() if tool.gate):
+            self._gates.setdefault(gate.depends_on, []).append(gate)
+        self._dependencies = [reads for reads in self._gates if reads]
+        self._allowed: dict[object, _Allowed] = {}
 
     def amendments(self, world: World[Any, Any]) -> tuple[tuple[Tool, ...], tuple[str, ...]]:
         """The tools added to this world (the same objects each time) and the names banned in it."""
@@ -42,19 +45,22 @@ class Toolbox:
     def offered(self, turn: Turn[Any, Any]) -> tuple[Tool, ...]:
         """Core tools, then those the situation opens, then skills, the latest loaded first.
 
-        Equal situations give the same tuple, so what is derived from it can be cached.
+        Equal situations give equal tuples, so what is derived from one can be cached.
         """
         added, banned = self.amendments(turn.world)
-        gates = (*self._gates, *(t.gate for t in added if t.gate)) if added else self._gates
-        open_gates = tuple([gate for gate in gates if gate.is_open(turn)])
-        key = (open_gates, turn.agent.skills, added, banned)
-        offer = self._offers.get(key)
-        if offer is None:
-            if len(self._offers) >= _CACHED_OFFERS:
-                self._offers.clear()
-            offer = _select(self.catalogue(turn.world), open_gates, turn.agent.skills)
-            self._offers[key] = offer
-        return offer
+        key = (
+            *[reads(turn) for reads in self._dependencies],
+            *[gate.is_open(turn) for gate in self._gates[None]],
+            *[tool.gate.is_open(turn) for tool in added if tool.gate],
+            *(added, banned),
+        )
+        allowed = self._allowed.get(key)
+        if allowed is None:
+            if len(self._allowed) >= _CACHED:
+                self._allowed.clear()
+            tools = [t for t in self.catalogue(turn.world) if not t.gate or t.gate.is_open(turn)]
+            allowed = self._allowed[key] = _Allowed(tools)
+        return allowed.with_skills(turn.agent.skills)
 
     def usable(self, turn: Turn[Any, Any], written: str) -> Tool:
         """The tool of that name, if this agent may use it right now; else a `Refusal`."""
@@ -78,11 +84,21 @@ class Toolbox:
         raise Refusal(f"There is no tool '{one_line(written, 40)}'.{hint}")
 
 
-def _select(
-    catalogue: list[Tool], open_gates: tuple[Gate, ...], skills: tuple[str, ...]
-) -> tuple[Tool, ...]:
-    allowed = [tool for tool in catalogue if tool.gate is None or tool.gate in open_gates]
-    offer = [tool for tier in (Tier.CORE, Tier.GATED) for tool in allowed if tool.tier is tier]
-    for skill in reversed(skills):
-        offer += [tool for tool in allowed if tool.tier is Tier.SKILL and tool.category == skill]
-    return tuple(offer[:MAX_OFFERED])
+class _Allowed:
+    """The tools whose gates are open in one situation."""
+
+    def __init__(self, tools: list[Tool]) -> None:
+        self._always = [t for tier in (Tier.CORE, Tier.GATED) for t in tools if t.tier is tier]
+        self._by_skill: dict[str, list[Tool]] = {}
+        for tool in tools:
+            if tool.tier is Tier.SKILL:
+                self._by_skill.setdefault(tool.category, []).append(tool)
+        self._offers: dict[tuple[str, ...], tuple[Tool, ...]] = {}
+
+    def with_skills(self, skills: tuple[str, ...]) -> tuple[Tool, ...]:
+        if skills not in self._offers:
+            if len(self._offers) >= _CACHED // 4:
+                self._offers.clear()
+            loaded = [tool for skill in reversed(skills) for tool in self._by_skill.get(skill, ())]
+            self._offers[skills] = (*self._always, *loaded)[:MAX_OFFERED]
+        return self._offers[skills]

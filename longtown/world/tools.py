@@ -1,7 +1,7 @@
 """A tool is one typed, decorated function: its schema, gate and docs all come from it."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -29,6 +29,8 @@ class Gate:
 
     needs: str  # Completes "only ...", as in "at the town hall".
     is_open: Callable[[Any], bool]  # Takes the turn.
+    # If this function of the turn is all that `is_open` reads, the answer is kept for each value.
+    depends_on: Callable[[Any], Hashable] | None = None
 
 
 @dataclass(frozen=True, eq=False)

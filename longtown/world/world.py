@@ -1,7 +1,7 @@
 """A world: its state, its time, its rules in force and the events of the current tick."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar
 
 import orjson
 from pydantic import BaseModel
@@ -62,9 +62,11 @@ class World(Generic[A, R]):
 
     def attached(self, part: Callable[..., T]) -> T:
         """This world's one `part(world)`, made on first use: its minds, or a derived cache."""
-        if part not in self._attached:
-            self._attached[part] = part(self)
-        return cast(T, self._attached[part])
+        try:
+            found: T = self._attached[part]
+        except KeyError:
+            found = self._attached[part] = part(self)
+        return found
 
     def attach(self, part: type[T], instance: T) -> None:
         self._attached[part] = instance

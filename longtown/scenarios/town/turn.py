@@ -1,6 +1,7 @@
 """What the town's tools are handed, and the argument types and gates that they share."""
 
 from functools import cache
+from operator import attrgetter
 from typing import Annotated
 
 from longtown.memory.mind import Mind
@@ -15,6 +16,8 @@ from longtown.world.arguments import Lookup
 from longtown.world.names import fold, listing, match
 from longtown.world.tools import Gate
 from longtown.world.turn import Refusal, Turn
+
+_FEATURES = attrgetter("features")
 
 
 class TownTurn(Turn[Citizen, TownRules]):
@@ -138,4 +141,4 @@ AnyPlace = Annotated[Place, Lookup(find_place)]
 @cache
 def at(feature: str, needs: str) -> Gate:
     """Open at the places that have a feature, while they are open."""
-    return Gate(needs, lambda turn: feature in turn.features)
+    return Gate(needs, lambda turn: feature in turn.features, _FEATURES)
