@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired, Protocol, TypedDict
 
 from longtown.agents.decision import Evening, Observation
-from longtown.agents.prompts.tokens import tokens_in
 from longtown.agents.settings import ModelSettings
 from longtown.world.inputs import Answer
-from longtown.world.text import canonical, digest
+from longtown.world.text import digest
 
 Message = dict[str, Any]
 # How tools are offered: in `tools`, as a `response_format` schema, or in the prompt alone.
@@ -31,12 +30,8 @@ class Form:
     tools: list[dict[str, Any]] = field(default_factory=list)
     params: dict[str, Any] = field(default_factory=dict)
     shared_tools: int = 0  # So many lead the list wherever the agent is.
-    digest: str = field(init=False)
-    tokens: int = field(init=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "digest", digest([self.tools, self.params]))
-        object.__setattr__(self, "tokens", tokens_in(canonical(self.tools)) if self.tools else 0)
+    digest: str = ""
+    tokens: int = 0  # Of the tools.
 
 
 @dataclass(slots=True)

@@ -84,6 +84,7 @@ class Interviewer:
                     break
                 troubles.append("retried")
             key = key._replace(attempt=key.attempt + 1)
+        prompt.messages = messages  # A signed reply holds only after exactly what was sent.
         troubles += ["shrunk"] * bool(prompt.size) + ["lost"] * bool(problem)
         return Exchange(prompt, reply, reading, tuple(troubles))
 

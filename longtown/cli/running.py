@@ -64,7 +64,7 @@ def run(
     flags |= {"budget": budget, "realtime": realtime}
     settings = read_settings(set_ or ()) | {k: v for k, v in flags.items() if v is not None}
     if dry_run:
-        estimate = api.estimate(world, model=model, **settings)
+        estimate = api.estimate(world, model=model, db=db, **settings)
         print_json(estimate.as_json()) if json else say(estimate.describe())
         return
     _play(

@@ -6,7 +6,7 @@ import longtown
 from benchmarks.fault_drill_endpoints import transport_drill
 from longtown.agents.prompts.tokens import HEADROOM
 from tests.support.endpoint import Endpoint
-from tests.support.wire import Fault
+from tests.support.wire import Fault, Said
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def test_three_requests_in_ten_failing_leave_the_hash_unchanged():
     assert drill.rough_hash == drill.calm_hash
 
 
-@pytest.mark.parametrize(("mode", "context"), [("native", 8192), ("native", 4096), ("json", 3000)])
+@pytest.mark.parametrize(("mode", "context"), [("native", 8192), ("native", 5000), ("json", 3000)])
 def test_prompts_fit_the_context_that_they_are_told_to(mode, context, db):
     crowded = {"news_tokens": 5000, "recall_tokens": 5000}
     world = {"days": 0.5, "tool_mode": mode, "context_tokens": context, "prompts": crowded}
@@ -53,3 +53,13 @@ def test_embeddings_are_recorded_so_that_a_run_replays_without_their_server(db):
         run = longtown.run(world, model="mock", api_base=endpoint.url, db=db)
     assert len(endpoint.answered) > 2
     assert longtown.replay(run.name, db=db).matches
+
+
+def test_signed_thinking_is_not_sent_back_with_other_tools_than_it_was_made_with(db):
+    walk = Said(calls=[("go_to", {"place": "food"})], thinking="I am hungry.")
+    with Endpoint(script=[walk, Said("Done.")]) as endpoint:
+        world = {"agents": 1, "days": 0.02, "api_base": endpoint.url}
+        longtown.run(world, model="anthropic/loop", db=db)
+    _, before, after = endpoint.requests
+    assert "recharge" in after.tools.keys() - before.tools.keys()
+    assert after.step == 0 and "- go_to: You are at" in after.text

@@ -119,11 +119,17 @@ def test_calls_without_ids_get_the_same_ones_every_time():
     calls = [{"type": "function", "function": {"name": "vote", "arguments": '{"choice": "no"}'}}]
     bodies = [one_tick(Said(extra={"tool_calls": calls}), REST)[1][1].body for _ in range(2)]
     assert bodies[0] == bodies[1]
-    assert bodies[0]["messages"][3] | {"tool_call_id": ""} == {
-        "role": "tool",
-        "tool_call_id": "",
-        "content": "You voted no.",
-    }
+    _, _, said, result = bodies[0]["messages"]
+    assert result["tool_call_id"] == said["tool_calls"][0]["id"]
+    assert result["content"].startswith("You voted no.")
+
+
+def test_a_turn_only_ever_adds_to_what_was_sent_and_ends_on_a_tool_s_message():
+    vote = Said(calls=[("vote", {"choice": "no"})])
+    _, asked = one_tick(GARBLED, vote, GARBLED, vote, REST)
+    _, first, _, second, third = (each.body["messages"] for each in asked)
+    assert second[:2] == first and third[:4] == second
+    assert [m["role"] for m in third[2:]] == ["assistant", "tool"] * 2
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,8 @@ TRANSPORT_FAULTS = {
     "hang": Fault(connection="hang"),
 }
 OVERFLOW = Fault(400, "This model's maximum context length is exceeded: prompt is too long.")
+# The last two, OpenAI's Responses and Gemini's own format, can only be answered from a script.
+_ROUTES = ("/v1/chat/", "/v1/messages", "/v1/embeddings", "/v1/responses", "/v1/models/")
 
 
 @dataclass
@@ -92,7 +94,7 @@ class Endpoint:
             delay = self._random.uniform(*self.delay)
             outcome = self._planned(asked)
         time.sleep(delay)
-        if outcome is None and "input" not in asked.body:
+        if outcome is None and not asked.path.endswith("embeddings"):
             outcome = self.reply(asked)
         with self._lock:
             self._at_once -= 1
@@ -144,7 +146,7 @@ class _Handler(BaseHTTPRequestHandler):
             return None
         key = self.headers.get("x-api-key") or self.headers.get("Authorization", "").split(" ")[-1]
         asked = Asked(self.path, json.loads(raw), key, hashlib.sha256(raw).hexdigest())
-        if self.path not in ("/v1/chat/completions", "/v1/messages", "/v1/embeddings"):
+        if not self.path.startswith(_ROUTES):
             return self._fail(Fault(404, f"No route {self.path}", "not_found_error"))
         outcome = self.server.endpoint.serve(asked)
         if isinstance(outcome, Fault):

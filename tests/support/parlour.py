@@ -13,7 +13,7 @@ from longtown.engine.simulation import Simulation
 from longtown.files.settings import validate
 from longtown.store.records import InputRecord, TickRecord
 from longtown.world.entities import Agent
-from longtown.world.inputs import Call, InputKey, ModelCall
+from longtown.world.inputs import Answer, Call, InputKey, ModelCall
 from longtown.world.toolbox import Toolbox
 from longtown.world.tools import tool
 from longtown.world.turn import Turn
@@ -122,9 +122,9 @@ class Sitting:
         return [call for call in played if call]
 
     async def _play(self, ticks: int, earlier: list[InputRecord]) -> None:
-        tape = {(record.key, record.digest): (record.answer.value,) for record in earlier}
+        tape = {(record.key, record.digest): record.answer for record in earlier}
 
-        def recorded(key: InputKey, digest: str) -> tuple[Any] | None:
+        def recorded(key: InputKey, digest: str) -> Answer | None:
             return tape.get((key, digest))
 
         config = self.config

@@ -23,7 +23,7 @@ _in_flight: WeakKeyDictionary[asyncio.AbstractEventLoop, int] = WeakKeyDictionar
 def load_litellm() -> Any:
     for name, value in _SWITCHES.items():
         os.environ.setdefault(name, value)
-    warnings.filterwarnings("ignore", "Item .* on TypedDict class .* `ReadOnly`")
+    warnings.filterwarnings("ignore", "Items? .* on TypedDict class .* `ReadOnly`")
     import litellm
 
     litellm.suppress_debug_info = True  # It prints to standard output otherwise.

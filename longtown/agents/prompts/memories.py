@@ -1,7 +1,9 @@
 """Each kind of memory as lines of a prompt, within its budget of tokens."""
 
+import re
 from collections.abc import Iterable
 from itertools import zip_longest
+from operator import attrgetter
 
 from longtown.agents.prompts.tokens import BYTES_PER_TOKEN
 from longtown.memory.bonds import Bond
@@ -13,7 +15,8 @@ from longtown.world.text import one_line
 _TOKENS_PER_EPISODE = 30
 _LATELY = 4
 _LONGEST_RECALLED = 260
-_CUE_NEWS = 2
+_CUE_NAMES = 4
+_NAME = re.compile(r"(?<=[a-z:,] )[A-Z]\w+")  # Of a place or a person: a capital in mid-sentence.
 _CUE_CHARACTERS = 120
 _SHORTEST_EXCERPT = 40
 
@@ -50,13 +53,15 @@ def news_text(news: list[Memory], tokens: int) -> str:
 
 
 def recalled_text(mind: Mind, news: list[Memory], situation: str, clock: Clock, tokens: int) -> str:
-    """What came just before the news, and what the news and the situation bring to mind."""
+    """What came just before the news, and what its weightiest item and the names at hand recall."""
     if not tokens:
         return ""
     before = news[0].id if news else mind.next_id
     lately = mind.latest(_LATELY, before)[::-1]
-    cues = [memory.text[:_CUE_CHARACTERS] for memory in news[-_CUE_NEWS:]]
-    query = " ".join([situation[:_CUE_CHARACTERS], *cues])
+    cues = _NAME.findall(situation, 0, _CUE_CHARACTERS)[:_CUE_NAMES]
+    if news:
+        cues.append(max(reversed(news), key=attrgetter("importance")).text[:_CUE_CHARACTERS])
+    query = " ".join(cues)
     earlier = mind.recall(query, tokens // _TOKENS_PER_EPISODE, lately[-1].id if lately else before)
     # They take turns, so that neither crowds out the other.
     found = [m for pair in zip_longest(lately, earlier) for m in pair if m]

@@ -1,12 +1,16 @@
 """The tools on offer as a model is shown them. Equal offers share one rendering."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
-from typing import Any, get_args, get_type_hints
+from operator import attrgetter
+from typing import Any, NamedTuple, get_args, get_type_hints
 
 from longtown.agents.chat import Form, Mode
+from longtown.agents.prompts.tokens import tokens_in
 from longtown.world.arguments import Lookup, MaxLength
+from longtown.world.text import canonical, digest
 from longtown.world.tools import Tier, Tool
 
 # A model held to a schema can loop inside a list or a string until its tokens run out.
@@ -31,26 +35,56 @@ class Offer:
     further: str = ""
 
 
-@lru_cache(maxsize=512)
+class _Group(NamedTuple):
+    by_name: dict[str, Tool]
+    functions: list[dict[str, Any]]
+    listing: str
+    digest: str
+    tokens: int
+
+
+@lru_cache(maxsize=1024)
 def offer_of(tools: tuple[Tool, ...], mode: Mode, detail: Detail, opening: bool) -> Offer:
-    """`opening` is for a turn's first step, where a schema asks for at least one call."""
-    by_name = {tool.name: tool for tool in tools}
-    core = [tool for tool in tools if tool.tier is Tier.CORE]
+    """`opening` is for a turn's first step, where a schema asks for at least one call.
+
+    What changes least comes first, in one order, so that more requests begin alike and hit a
+    provider's cache: core tools, then skills, then those that a place or a role opens.
+    """
+    by_tier: dict[Tier, list[Tool]] = {Tier.CORE: [], Tier.SKILL: [], Tier.GATED: []}
+    for tool in tools:
+        by_tier[tool.tier].append(tool)
+    by_tier[Tier.SKILL].sort(key=attrgetter("category"))
+    core, skills, gated = (_group(tuple(group), detail) for group in by_tier.values())
+    by_name = core.by_name | skills.by_name | gated.by_name
     if mode == "native":
-        functions = [_function(tool, detail) for tool in tools]
-        return Offer(by_name, Form(functions, shared_tools=len(core)))
-    params = schema_format("turn", _turn_schema(tools, opening)) if mode == "json" and tools else {}
-    return Offer(
-        by_name,
-        Form(params=params),
-        "\n".join(_line(tool, detail) for tool in core),
-        "\n".join(_line(tool, detail) for tool in tools if tool.tier is not Tier.CORE),
+        form = Form(
+            core.functions + skills.functions + gated.functions,
+            shared_tools=len(core.functions),
+            digest=core.digest + skills.digest + gated.digest,
+            tokens=core.tokens + skills.tokens + gated.tokens,
+        )
+        return Offer(by_name, form)
+    held = mode == "json" and tools
+    form = schema_form("turn", _turn_schema(by_name.values(), opening)) if held else Form()
+    return Offer(by_name, form, core.listing, f"{skills.listing}\n{gated.listing}".strip())
+
+
+@lru_cache(maxsize=1024)
+def _group(tools: tuple[Tool, ...], detail: Detail) -> _Group:
+    functions = [_function(tool, detail) for tool in tools]
+    written = canonical(functions)
+    return _Group(
+        {tool.name: tool for tool in tools},
+        functions,
+        "\n".join([_line(tool, detail) for tool in tools]),
+        digest(written),
+        tokens_in(written),
     )
 
 
-def schema_format(name: str, schema: dict[str, Any]) -> dict[str, Any]:
-    wanted = {"name": name, "schema": schema}
-    return {"response_format": {"type": "json_schema", "json_schema": wanted}}
+def schema_form(name: str, schema: dict[str, Any]) -> Form:
+    wanted = {"type": "json_schema", "json_schema": {"name": name, "schema": schema}}
+    return Form(params={"response_format": wanted}, digest=digest(wanted))
 
 
 def object_of(**properties: dict[str, Any]) -> dict[str, Any]:
@@ -73,6 +107,7 @@ def _function(tool: Tool, detail: Detail) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
+@lru_cache(maxsize=2048)
 def _line(tool: Tool, detail: Detail) -> str:
     notes = [
         f"{name}: {parameter.schema['description']}"
@@ -101,7 +136,7 @@ def _call_schema(tool: Tool) -> dict[str, Any]:
     hints = get_type_hints(tool.function, include_extras=True)
     for name, schema in args["properties"].items():
         if schema == {"type": "string"}:
-            longest = _length_limit(hints[name]) or MaxLength().characters
+            longest = _length_limit(hints.get(name)) or MaxLength().characters
             if longest <= _LONGEST_BOUND:
                 schema["maxLength"] = longest
     return object_of(tool={"type": "string", "enum": [tool.name]}, args=args)
@@ -115,7 +150,7 @@ def _length_limit(hint: Any) -> int | None:
     return next(filter(None, map(_length_limit, reversed(get_args(hint)))), None)
 
 
-def _turn_schema(tools: tuple[Tool, ...], opening: bool) -> dict[str, Any]:
+def _turn_schema(tools: Iterable[Tool], opening: bool) -> dict[str, Any]:
     return object_of(
         reason={"type": "string", "maxLength": _LONGEST_REASON},
         calls={

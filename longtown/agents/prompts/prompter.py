@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from longtown.agents.chat import Form, Message, Mode
 from longtown.agents.decision import Evening, Identity, Observation
 from longtown.agents.prompts import memories
-from longtown.agents.prompts.offers import Detail, Offer, object_of, offer_of, schema_format
+from longtown.agents.prompts.offers import Detail, Offer, object_of, offer_of, schema_form
 from longtown.agents.prompts.settings import PromptSettings
 from longtown.agents.prompts.template import PLACEHOLDERS
 from longtown.memory.mind import Mind
@@ -103,6 +103,11 @@ class Prompter:
         """The same conversation, with what the model `said`, its results and what has changed."""
         percent = SIZES[earlier.size].percent
         offer = self._offer(seen, earlier.size)
+        if offer.form.digest != earlier.form.digest and any(
+            map(_signed, [*earlier.messages, said])
+        ):
+            # Claude's signatures cover the tools that it was offered, so they cannot be kept.
+            return self.turn(seen, earlier.size, earlier)
         situation, _ = self._situation(seen.view)
         messages = [*earlier.messages, said]
         told = [_outcome(result, percent) for result in seen.results]
@@ -117,7 +122,10 @@ class Prompter:
             "situation": "" if situation == earlier.situation else situation,
             "calls_left": str(seen.calls_left),
         }
-        messages.append(_user(self._templates["turn"].fill(user), None))
+        text = self._templates["turn"].fill(user)
+        messages = (
+            _extended(messages, text) if "tool_calls" in said else [*messages, _user(text, None)]
+        )
         return TurnPrompt(
             messages, offer.form, earlier.size, offer, situation, *_so_far(seen, earlier)
         )
@@ -132,18 +140,8 @@ class Prompter:
         return EveningPrompt([_user(text, None)], form, size, set(shown))
 
     def with_complaint(self, messages: list[Message], problem: str) -> list[Message]:
-        """The unusable reply is not sent back: a provider may refuse it, and a model may copy it.
-
-        The complaint joins the last message, since some servers want roles to alternate.
-        """
-        complaint, content = (
-            self._templates["retry"].fill({"problem": problem}),
-            messages[-1]["content"],
-        )
-        if isinstance(content, str):
-            return [*messages[:-1], _user(f"{content}\n\n{complaint}", None)]
-        parts = [*content, {"type": "text", "text": complaint}]
-        return [*messages[:-1], {"role": "user", "content": parts}]
+        """The unusable reply is not sent back: a provider may refuse it, or a model copy it."""
+        return _extended(messages, self._templates["retry"].fill({"problem": problem}))
 
     def _offer(self, seen: Observation, size: int) -> Offer:
         opening = self._mode == "json" and not (seen.key.step or seen.reaction)
@@ -180,6 +178,21 @@ def _user(text: str, image: bytes | None) -> Message:
     return {"role": "user", "content": parts}
 
 
+def _extended(messages: list[Message], text: str) -> list[Message]:
+    """Add to the last message. After a tool's, a user message would be refused by Mistral's
+    models, and make others discard their thinking so far."""
+    content = messages[-1]["content"]
+    if isinstance(content, str):
+        return [*messages[:-1], messages[-1] | {"content": f"{content}\n\n{text}"}]
+    return [*messages[:-1], messages[-1] | {"content": [*content, {"type": "text", "text": text}]}]
+
+
+def _signed(message: Message) -> bool:
+    return "thinking_blocks" in message or "reasoning_details" in message.get(
+        "provider_specific_fields", ()
+    )
+
+
 def _outcome(result: Result, percent: int) -> str:
     text, limit = result.text or "Done.", _LONGEST_RESULT * percent // 100
     text = text if len(text) <= limit else f"{text[:limit]}…"
@@ -200,4 +213,4 @@ def _evening_form(ids: list[int]) -> Form:
         reflection={"type": "string", "minLength": 1, "maxLength": 600},
         episodes=cited | {"maxItems": 6},
     )
-    return Form(params=schema_format("reflection", schema))
+    return schema_form("reflection", schema)

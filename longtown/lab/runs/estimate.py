@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 from longtown.agents.prices import cost_of, price_of
@@ -11,6 +12,8 @@ from longtown.engine.config import RunConfig
 from longtown.lab.runs.configs import ConfigSource, ModelChoice, load_config
 from longtown.lab.runs.rehearsal import Usage, rehearse
 from longtown.scenarios.registry import build_scenario
+from longtown.store.database import Database, Location
+from longtown.store.tapes import recorded_values
 
 _MOST_REHEARSALS = 3
 # Each rehearsal is cut to this many agent-ticks, which is the whole of the default world.
@@ -84,7 +87,7 @@ class Estimate:
 
 
 def estimate(
-    config: ConfigSource = None, *, model: ModelChoice = None, **settings: Any
+    config: ConfigSource = None, *, model: ModelChoice = None, db: Location = None, **settings: Any
 ) -> Estimate:
     """Estimate the calls, tokens and cost of `run` with the same arguments. Nothing is stored."""
     checked = load_config(config, model, **settings)
@@ -98,6 +101,7 @@ def estimate(
             "memory": checked.memory.model_copy(update={"embedding_model": None}),
         }
         scenario = build_scenario(checked.model_copy(update=changed))
+        scenario.prepare(partial(_recorded, db))
         rehearsal = run_blocking(rehearse(scenario, ticks))
         stretch = 1 if rehearsal.finished else checked.ticks / rehearsal.ticks
         for label, usage in rehearsal.by_model.items():
@@ -112,6 +116,12 @@ def estimate(
         tuple(_priced(checked, label, usage) for label, usage in mean.items() if usage.calls),
         (min(totals), max(totals)),
     )
+
+
+def _recorded(location: Location, run: str, purpose: str) -> list[Any]:
+    """A feed may replay another run's weather or news; nothing else opens the database."""
+    with Database(location) as db:
+        return list(recorded_values(db, run, purpose))
 
 
 def _priced(config: RunConfig, label: str, usage: Usage) -> ModelEstimate:

@@ -9,6 +9,7 @@ from longtown.agents.decision import Decider, Decision, Observation
 from longtown.agents.prompts.tokens import tokens_in_messages
 from longtown.engine.door import RecordingDoor
 from longtown.engine.scenario import Scenario
+from longtown.engine.shocks import check_shocks
 from longtown.engine.simulation import Simulation
 from longtown.world.inputs import ModelCall
 
@@ -36,6 +37,7 @@ class Rehearsal:
 async def rehearse(scenario: Scenario[Any, Any], most_ticks: int) -> Rehearsal:
     door = RecordingDoor()
     simulation = Simulation(scenario, door)
+    check_shocks(simulation.shocks, simulation.world)
     simulation.deciders = _Understudies(simulation)
     rehearsal = Rehearsal()
     sent: set[int] = set()
