@@ -1,5 +1,7 @@
 """The commands that read, copy and remove what is stored, and start a config."""
 
+import shlex
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -11,12 +13,20 @@ from longtown.cli.output import dollars, notice, print_json, print_table, say
 from longtown.errors import BadInput
 
 commands = Typer()
+# Studies and sweeps make many runs, each named FAMILY/….
+_UNFOLDED = 12
 
 
 @commands.command()
-def ls(db: Db = None, json: Json = False) -> None:
+def ls(
+    prefix: Annotated[str, Argument(help="Only the runs whose names start like this.")] = "",
+    db: Db = None,
+    json: Json = False,
+) -> None:
     """List the runs."""
-    runs = api.list_runs(db=db)
+    runs = [run for run in api.list_runs(db=db) if run.name.startswith(prefix)]
+    families = Counter(run.name.partition("/")[0] + "/" for run in runs if "/" in run.name)
+    folded = {name: n for name, n in families.items() if n > _UNFOLDED and not prefix}
     if json:
         print_json([run.summary() for run in runs])
     elif not runs:
@@ -32,8 +42,11 @@ def ls(db: Db = None, json: Json = False) -> None:
                     run.parent and f"{run.parent} at tick {run.fork_tick}",
                 )
                 for run in runs
+                if not run.name.startswith(tuple(folded))
             ),
         )
+        for name, count in folded.items():
+            say(f"and {count} runs under {name}, which `longtown ls {shlex.quote(name)}` lists")
 
 
 @commands.command()
@@ -87,9 +100,13 @@ def copy(
 
 @commands.command()
 def rm(name: RunName, db: Db = None, json: Json = False) -> None:
-    """Delete a run for good. Its forks stay."""
-    api.remove_run(name, db=db)
-    print_json({"removed": name}) if json else say(f"Removed '{name}'.")
+    """Delete a run for good, or with NAME/ all the runs under it. Forks stay."""
+    family = [run.name for run in api.list_runs(db=db) if run.name.startswith(name)]
+    names = family if family and name.endswith("/") else [name]
+    for each in names:
+        api.remove_run(each, db=db)
+    removed = f"'{name}'" if names == [name] else f"{len(names)} runs"
+    print_json({"removed": names}) if json else say(f"Removed {removed}.")
 
 
 @commands.command()

@@ -12,7 +12,7 @@ from longtown.agents.limits import Slots
 from longtown.engine.config import RunConfig
 from longtown.engine.door import RecordingDoor, Tape, blank_tape
 from longtown.engine.scenario import Scenario
-from longtown.engine.shocks import ResampleShock, SeedShock, check_shocks, read_shocks
+from longtown.engine.shocks import ResampleShock, SeedShock, check_shocks, read_shocks, with_ids
 from longtown.engine.simulation import Simulation
 from longtown.engine.spool import spool, spooled
 from longtown.errors import LongtownError, Paused
@@ -56,6 +56,9 @@ async def checked(
     simulation = Simulation(scenario, door, checkpoint)
     check_shocks(simulation.shocks, simulation.world)
     config: RunConfig = scenario.config
+    config = config.model_copy(
+        update={"shocks": with_ids(config.shocks, simulation.shocks, simulation.world)}
+    )
     if not probe:
         return simulation, config
     models, budgeted = simulation.seating.models(), config.budget is not None

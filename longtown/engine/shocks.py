@@ -167,6 +167,19 @@ def check_shocks(shocks: Iterable[Shock], world: World[Any, Any]) -> None:
             raise BadInput(f"shock {number} ({shock.kind}): {problem}") from None
 
 
+def with_ids(
+    written: Iterable[dict[str, Any]], shocks: Iterable[Shock], world: World[Any, Any]
+) -> tuple[dict[str, Any], ...]:
+    """A change of model lasts while names change, so it is stored with its agents' ids."""
+    return tuple(
+        {key: value for key, value in table.items() if key.casefold() != "agents"}
+        | {"agents": [_agent_called(world, name).id for name in shock.agents]}
+        if isinstance(shock, ModelShock) and shock.agents
+        else table
+        for table, shock in zip(written, shocks, strict=True)
+    )
+
+
 def _agent_called(world: World[Any, Any], name: str) -> Agent:
     agents: dict[str, Agent] = world.agents
     return agents.get(name) or match(name, agents.values(), lambda a: (a.id, a.name), "agent")

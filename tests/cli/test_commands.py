@@ -81,3 +81,11 @@ def test_listing_imports_nothing_heavy(db):
     loaded = {line.split()[-1] for line in imports.splitlines()}
     assert "longtown.store.runs" in loaded
     assert not loaded & {"litellm", "polars", "numpy", "alembic", "longtown.world"}
+
+
+def test_a_family_of_runs_is_listed_in_one_line_and_removed_in_one_command(db):
+    for name in ("sweep", *(f"sweep/{number}" for number in range(13))):
+        longtown.run(db=db, name=name, agents=1, days=0.01)
+    assert "13 runs under sweep/" in shell("ls", "--db", db).stdout
+    assert len(shell_json("rm", "sweep/", "--db", db)["removed"]) == 13
+    assert [run.name for run in longtown.list_runs(db=db)] == ["sweep"]
