@@ -30,6 +30,8 @@ _HOMES = {
     "lab.study.handle": ("Study", "open_study"),
     "lab.study.report.writing": ("report",),
     "lab.study.running": ("estimate_study", "study"),
+    "viewer.exporting": ("export_view",),
+    "viewer.serving": ("view",),
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = sorted(_HOME_OF)

@@ -20,6 +20,7 @@ from longtown.cli import (
     studies,
     telemetry,
     trace,
+    viewing,
     warning,
 )
 from longtown.cli.output import notice
@@ -38,6 +39,7 @@ app = typer.Typer(
 )
 app.add_typer(running.commands)
 app.add_typer(looking.commands)
+app.add_typer(viewing.commands)
 app.add_typer(blame.commands)
 app.add_typer(ratings.commands)
 app.add_typer(studies.commands)

@@ -1,0 +1,181 @@
+"""The reads behind the viewer: a page of rows, part of a state, and a few tallies."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import orjson
+from sqlalchemy import ColumnElement, Result, Table, event, func, or_, select, tuple_
+
+from longtown.store import tables
+from longtown.store.database import Database
+from longtown.store.reads import Row
+from longtown.store.rows import unpack
+from longtown.store.runs import StoredRun
+
+PagedTable = Literal["actions", "events", "decisions", "model_calls", "memories", "entities"]
+Position = tuple[int, int]  # A tick, and a row's number.
+
+_NUMBERED_BY_SEQ = ("model_calls", "entities")
+_SEARCHED = {"actions": ("args", "result", "tool"), "decisions": ("reason",)}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which rows. A part that is left empty selects all."""
+
+    ticks: tuple[int, int]
+    ids: tuple[int, int] | None = None
+    agents: Sequence[str] = ()  # Of an event: its actor or its target. "" is nobody's doing.
+    kinds: Sequence[str] = ()  # Of an action: its tool. Of a decision or a call: its purpose.
+    text: str = ""
+    proposal: str = ""
+
+
+def refuse_writes(db: Database) -> None:
+    """From now on the database itself rejects any write through this handle."""
+    setting = "PRAGMA query_only = ON" if db.path else "SET default_transaction_read_only = on"
+
+    @event.listens_for(db.engine, "connect")
+    def restrict(connection: Any, _: Any) -> None:
+        connection.execute(setting)
+        connection.commit()
+
+    db.engine.dispose()
+
+
+def read_page(
+    db: Database,
+    run: StoredRun,
+    table: PagedTable,
+    selection: Selection,
+    *,
+    limit: int,
+    after: Position | None = None,
+    newest_first: bool = False,
+) -> tuple[list[Row], Position | None]:
+    """Up to `limit` rows, and the position to go on from if there are more."""
+    source = tables.metadata.tables[table]
+    number = source.c.seq if table in _NUMBERED_BY_SEQ else source.c.id
+    # One agent's memories lie together in the order of their ids, which is also that of time.
+    order = [number] if table == "memories" else [source.c.tick, number]
+    first, last = selection.ticks
+    query = select(*[c for c in source.c if c.name != "run"]).where(source.c.run == run.id)
+    if after:
+        here, there = tuple_(*order), tuple_(*after[-len(order) :])
+        query = query.where(here < there if newest_first else here > there)
+        first, last = (first, min(last, after[0])) if newest_first else (max(first, after[0]), last)
+    if selection.ids:
+        query = query.where(number.between(*selection.ids))
+    query = query.where(source.c.tick.between(first, last), *_conditions(source, selection))
+    query = query.order_by(*[c.desc() if newest_first else c for c in order]).limit(limit + 1)
+    with db.reading() as connection:
+        rows = _plain(connection.execute(query))
+    page = rows[:limit]
+    for row in page:
+        for name in tables.JSON_COLUMNS & row.keys():
+            row[name] = row[name] and orjson.loads(row[name])
+    return page, (page[-1]["tick"], page[-1][number.name]) if len(rows) > limit else None
+
+
+def _plain(result: Result[Any]) -> list[Row]:
+    names = [str(name) for name in result.keys()]  # noqa: SIM118
+    return [dict(zip(names, row, strict=True)) for row in result]
+
+
+def _conditions(source: Table, selection: Selection) -> list[ColumnElement[bool]]:
+    c, conditions = source.c, list[ColumnElement[bool]]()
+    if (agents := selection.agents) and "actor" in c:
+        conditions.append(or_(func.coalesce(c.actor, "").in_(agents), c.target.in_(agents)))
+    elif agents:
+        conditions.append((c.agent if "agent" in c else c.id).in_(agents))
+    if selection.kinds:
+        kind = next(c[name] for name in ("tool", "kind", "purpose") if name in c)
+        conditions.append(kind.in_(selection.kinds))
+    if text := selection.text:
+        # SQLite folds the case of ASCII letters alone, and a column of JSON escapes its quotes.
+        cases = {text} if text.isascii() else {text, text.lower(), text.upper(), text.capitalize()}
+        spellings = cases | {orjson.dumps(case).decode()[1:-1] for case in cases}
+        names = _SEARCHED.get(source.name) or [n for n in ("text", "reply", "data") if n in c][:1]
+        conditions.append(
+            or_(*[c[n].icontains(s, autoescape=True) for n in names for s in sorted(spellings)])
+        )
+    if selection.proposal and "data" in c:
+        cited = orjson.dumps({"proposal": selection.proposal}).decode()[1:-1]
+        conditions.append(c.data.contains(cited, autoescape=True))
+    return conditions
+
+
+def read_entities(
+    db: Database, run: StoredRun, tick: int, kinds: Collection[str] | None = None
+) -> dict[str, dict[str, Row]]:
+    """Some kinds of entity at the end of a tick. The other kinds are never decoded."""
+    snapshots, entities = tables.snapshots.c, tables.entities.c
+    with db.reading() as connection:
+        latest = connection.execute(
+            select(snapshots.tick, snapshots.packed)
+            .where(snapshots.run == run.id, snapshots.tick <= tick)
+            .order_by(snapshots.tick.desc())
+            .limit(1)
+        ).first()
+        query = (
+            select(entities.kind, entities.id, entities.data)
+            .where(entities.run == run.id)
+            .where(entities.tick > (latest.tick if latest else -1), entities.tick <= tick)
+            .order_by(entities.tick, entities.seq)
+        )
+        changes = connection.execute(query.where(entities.kind.in_(kinds)) if kinds else query)
+        changed = {(kind, id): data for kind, id, data in changes.all()}
+    state: dict[str, dict[str, Row]] = {kind: {} for kind in kinds or ()}
+    for kind, data in unpack(latest.packed) if latest else ():
+        if not kinds or kind in kinds:
+            entity = orjson.loads(data)
+            state.setdefault(kind, {})[entity["id"]] = entity
+    for (kind, id), data in changed.items():
+        if data is None:
+            state.get(kind, {}).pop(id, None)
+        else:
+            state.setdefault(kind, {})[id] = orjson.loads(data)
+    return state
+
+
+def count_events(
+    db: Database, run: StoredRun, kinds: Collection[str], ticks: tuple[int, int], limit: int
+) -> list[Row]:
+    """For each tick and kind: how many there were, and the `id` of the first."""
+    c = tables.events.c
+    query = (
+        select(c.tick, c.kind, func.min(c.id).label("id"), func.count().label("count"))
+        .where(c.run == run.id, c.tick.between(*ticks), c.kind.in_(kinds))
+        .group_by(c.tick, c.kind)
+        .order_by(c.tick, c.kind)
+        .limit(limit)
+    )
+    with db.reading() as connection:
+        return _plain(connection.execute(query))
+
+
+def tools_used(db: Database, run: StoredRun, limit: int) -> list[str]:
+    c = tables.actions.c
+    query = select(c.tool).where(c.run == run.id).distinct().order_by(c.tool).limit(limit)
+    with db.reading() as connection:
+        return list(connection.scalars(query))
+
+
+def parting_tick(db: Database, one: StoredRun, other: StoredRun) -> int | None:
+    """The first tick whose states differ, or are unknown. None if the shorter run never does."""
+    a, b = tables.ticks.alias().c, tables.ticks.alias().c
+    query = select(func.min(a.tick)).where(a.run == one.id, b.run == other.id, a.tick == b.tick)
+    differ = or_(a.state_hash != b.state_hash, a.state_hash.is_(None), b.state_hash.is_(None))
+    with db.reading() as connection:
+        tick: int | None = connection.scalar(query.where(differ))
+    return tick if one.state_hash and other.state_hash else 0
+
+
+def study_sizes(db: Database) -> dict[str, int]:
+    """The number of runs in each study."""
+    names, places = tables.studies.c, tables.study_runs.c
+    size = select(func.count()).where(places.study == names.name).scalar_subquery()
+    query = select(names.name, size).order_by(names.name)
+    with db.reading() as connection:
+        return {name: int(count) for name, count in connection.execute(query)}

@@ -1,0 +1,51 @@
+"""The web application: the API, the page, and the guard around both."""
+
+import mimetypes
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+
+from longtown.errors import BadInput, LongtownError
+from longtown.version import __version__
+from longtown.viewer.archive import Archive
+from longtown.viewer.charts import vega_script
+from longtown.viewer.guard import Guard
+from longtown.viewer.routes import as_json, router
+
+PAGE = Path(__file__).with_name("page")
+
+
+def make_app(archive: Archive, guard: Guard, warning: str | None = None) -> FastAPI:
+    # Windows may call .js plain text, which browsers refuse as a module.
+    mimetypes.add_type("text/javascript", ".js")
+    # FastAPI's own documentation pages load scripts from another host.
+    app = FastAPI(
+        title="Longtown viewer",
+        version=__version__,
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.archive, app.state.warning = archive, warning
+    app.middleware("http")(guard)
+    app.include_router(router)
+
+    @app.exception_handler(LongtownError)
+    def explain(_: Request, error: LongtownError) -> Response:
+        missing = str(error).startswith("There is no ")
+        status = 404 if missing else 400 if isinstance(error, BadInput) else 503
+        return as_json({"error": str(error)}, status)
+
+    @app.exception_handler(RequestValidationError)
+    def name_the_parameter(_: Request, error: RequestValidationError) -> Response:
+        faults = (f"{fault['loc'][1]}: {fault['msg']}." for fault in error.errors())
+        return as_json({"error": " ".join(faults)}, 400)
+
+    @app.get("/vega.js", include_in_schema=False)
+    def vega() -> Response:
+        return Response(vega_script(), media_type="text/javascript")
+
+    app.mount("/", StaticFiles(directory=PAGE, html=True))
+    return app

@@ -1,0 +1,111 @@
+"""What the page is told about a run. The server and a static copy share these."""
+
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+from typing import Any
+
+import orjson
+
+from longtown.lab.reporting.theme import PALETTE
+from longtown.store import browsing
+from longtown.store.database import Database
+from longtown.store.membership import studies_of
+from longtown.store.pieces import joined, piece_ids
+from longtown.store.reads import Row, models_at, read_pieces, read_rows
+from longtown.store.runs import StoredRun, parent_of
+from longtown.world.clock import DAY
+
+# What the time bar marks.
+MARKED = (
+    *("death", "theft", "assault", "arson", "intimidation"),
+    *("law_passed", "law_undone", "shock"),
+)
+MAX_TOOLS = 1000
+_SUMMARY = (
+    *("name", "uid", "scenario", "status", "reason", "created", "tick", "planned_ticks", "days"),
+    *("ticks_per_day", "agents", "alive", "actions", "model_calls", "cost_usd", "outcome"),
+    *("collapse_day", "parent", "fork_tick"),
+)
+# A page may be published, and these can name private hosts or hold credentials.
+_PRIVATE_SETTINGS = ("api_base", "api_key_env", "endpoints", "params")
+
+
+def summary_of(run: StoredRun) -> Row:
+    return {name: getattr(run, name) for name in _SUMMARY} | {
+        "models": list(run.config.get("models") or ()),
+        # As text: JavaScript would round a large one.
+        "seed": None if run.seed is None else str(run.seed),
+    }
+
+
+def description_of(db: Database, run: StoredRun) -> Row:
+    parent = parent_of(db, run)
+    return summary_of(run) | {
+        "parent_here": parent and parent.name,
+        "tick_minutes": DAY / run.ticks_per_day,
+        "start_hour": run.config.get("start_hour", 0),
+        "colours": colours_of(db, run),
+        "studies": studies_of(db, run),
+        "settings": dict(_flattened(run.config)),
+    }
+
+
+def colours_of(db: Database, run: StoredRun) -> dict[str, str]:
+    """By model. One that a shock brings in comes last, so that the others keep their colours."""
+    seats = sorted((seat["tick"], seat["model"]) for seat in read_rows(db, run, "seats"))
+    return dict(zip(dict.fromkeys(model for _, model in seats), cycle(PALETTE)))
+
+
+def _flattened(table: dict[str, Any], path: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in table.items():
+        if key in _PRIVATE_SETTINGS:
+            continue
+        if isinstance(value, dict) and key != "models":
+            yield from _flattened(value, f"{path}{key}.")
+            continue
+        text = value if isinstance(value, str) else orjson.dumps(value).decode()
+        if not (path.startswith("feeds.") and "://" in text):
+            yield path + key, text
+
+
+def state_of(
+    db: Database,
+    run: StoredRun,
+    tick: int,
+    kinds: Sequence[str],
+    ward: int | None = None,
+    agent: str | None = None,
+) -> Row:
+    """The agents, their `seat`s and the entities of some kinds; one ward's, or one agent's."""
+    state = browsing.read_entities(db, run, tick, {"agent", *kinds})
+    state["seat"] = {id: {"id": id, "model": m} for id, m in models_at(db, run, tick).items()}
+    wards = {id: each.get("ward", 1) for id, each in state["agent"].items()}
+
+    def is_wanted(entity: Row) -> bool:
+        holder = entity.get("agent") or entity.get("owner") or entity["id"]
+        if agent is not None:
+            return bool(holder == agent)
+        return ward is None or entity.get("ward", wards.get(holder, ward)) == ward
+
+    return {
+        "tick": tick,
+        "wards": max(wards.values(), default=1),
+        "entities": {kind: list(filter(is_wanted, rows.values())) for kind, rows in state.items()},
+    }
+
+
+def name_tools(db: Database, run: StoredRun, decisions: Sequence[Row]) -> None:
+    """Turn each decision's `tools` into the names that were on offer."""
+    offers = read_pieces(db, run, (row["tools"] for row in decisions if row["tools"]))
+    for row in decisions:
+        row["tools"] = offers.get(row["tools"], "").split()
+
+
+def pieces_of(db: Database, run: StoredRun, calls: Sequence[Row]) -> dict[int, str]:
+    return read_pieces(db, run, (id for call in calls for id in piece_ids(call["request"])))
+
+
+def join_requests(db: Database, run: StoredRun, calls: Sequence[Row]) -> None:
+    pieces = pieces_of(db, run, calls)
+    for call in calls:
+        call["request"] = joined(call["request"], pieces)

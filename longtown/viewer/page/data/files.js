@@ -1,0 +1,119 @@
+// The API's answers, worked out from the files of a static copy (see exporting.py).
+
+import { dayOf } from "../words.js";
+
+const KEPT_FILES = 60;
+const files = new Map();
+
+function file(name) {
+  const reading = files.get(name) ?? download(name);
+  files.delete(name);
+  files.set(name, reading);
+  if (files.size > KEPT_FILES) files.delete(files.keys().next().value);
+  return reading;
+}
+
+async function download(name) {
+  const response = await fetch(`records/${name}.json`).catch(() => null);
+  if (response?.ok) return response.json();
+  files.delete(name);
+  throw new Error(`records/${name}.json could not be loaded. Is this copy whole?`);
+}
+
+export async function answer(path, params) {
+  const run = await file("run");
+  const [subject, table] = path.split("/");
+  if (params.run && String(params.run) !== run.name) {
+    throw new Error(`This copy holds only the run '${run.name}'.`);
+  }
+  if (subject === "rows") return page(run, table, params);
+  if (subject === "state") return state(run, params);
+  if (subject === "marks") return { rows: await file("marks"), next: null, through: run.tick };
+  if (subject === "chart") {
+    const index = (await file("metrics")).findIndex((metric) => metric.name === params.metric);
+    return structuredClone(await file(`chart-${params.scope ?? "world"}-${index}`));
+  }
+  if (["run", "tools", "metrics", "risk"].includes(subject)) return file(subject);
+  throw new Error(`This copy holds only the run '${run.name}'.`);
+}
+
+async function state(run, { tick, kind = [], ward, agent }) {
+  const day = Math.min(dayOf(run, tick), dayOf(run, run.tick));
+  const [eve, changes, seats] = await Promise.all(
+    [`state-${day}`, `entities-${day}`, "seats"].map(file),
+  );
+  const kinds = new Map(["agent", ...kind].map((k) => [k, new Map(Object.entries(eve[k] ?? {}))]));
+  for (const change of changes.filter((row) => row.tick <= tick)) {
+    if (change.data) kinds.get(change.kind)?.set(change.id, change.data);
+    else kinds.get(change.kind)?.delete(change.id);
+  }
+  const seated = seats.filter((seat) => seat.tick <= tick);
+  kinds.set("seat", new Map(seated.map((s) => [s.agent, { id: s.agent, model: s.model }])));
+  const agents = kinds.get("agent");
+  const isWanted = (entity) => {
+    const holder = entity.agent || entity.owner || entity.id;
+    if (agent) return holder === agent;
+    return !ward || (entity.ward ?? agents.get(holder)?.ward ?? ward) === ward;
+  };
+  return {
+    wards: [...agents.values()].reduce((most, each) => Math.max(most, each.ward ?? 1), 1),
+    entities: Object.fromEntries(
+      [...kinds].map(([name, rows]) => [name, [...rows.values()].filter(isWanted)]),
+    ),
+  };
+}
+
+async function page(run, table, params) {
+  const { limit = 100, after, order } = params;
+  const sign = order === "newest" ? -1 : 1;
+  const [tick, id] = after ? after.split(".").map(Number) : [];
+  const isAhead = (row) => !after || sign * (row.tick - tick || numberOf(row) - id) > 0;
+  const isWanted = selector(params);
+  const rows = [];
+  const names = await filesOf(run, table, params);
+  for (const name of sign > 0 ? names : names.reverse()) {
+    const found = (await file(name)).filter((row) => isAhead(row) && isWanted(row));
+    for (const row of (sign > 0 ? found : found.reverse()).slice(0, limit + 1)) rows.push(row);
+    if (rows.length > limit) break;
+  }
+  const shown = rows.slice(0, limit);
+  return {
+    rows: table === "model_calls" ? await Promise.all(shown.map(withRequest)) : shown,
+    next: rows.length > limit ? `${shown.at(-1).tick}.${numberOf(shown.at(-1))}` : null,
+  };
+}
+
+async function filesOf(run, table, { agent, first_tick = 0, last_tick = run.tick }) {
+  if (table === "memories") {
+    const index = (await file("agents")).indexOf(agent);
+    return index < 0 ? [] : [`memories-${index}`];
+  }
+  const [first, last] = [first_tick, Math.min(last_tick, run.tick)].map((t) => dayOf(run, t));
+  return Array.from({ length: Math.max(last - first + 1, 0) }, (_, n) => `${table}-${first + n}`);
+}
+
+const numberOf = (row) => row.seq ?? row.id;
+
+function selector({ first_tick, last_tick, first_id, last_id, agent, kind, text, proposal }) {
+  const within = (value, low, high) => value >= (low ?? 0) && value <= (high ?? Infinity);
+  const [agents, kinds] = [agent, kind].map((wanted) => [wanted || []].flat());
+  const involved = (row) =>
+    "actor" in row ? [row.actor ?? "", row.target] : [row.agent ?? row.id];
+  const wording = (row) => row.text ?? `${JSON.stringify(row.args)}\n${row.result}\n${row.tool}`;
+  return (row) =>
+    within(row.tick, first_tick, last_tick) &&
+    within(numberOf(row), first_id, last_id) &&
+    (!agents.length || involved(row).some((id) => agents.includes(id))) &&
+    (!kinds.length || kinds.includes(row.tool ?? row.kind ?? row.purpose)) &&
+    (!proposal || row.data?.proposal === proposal) &&
+    (!text || wording(row).toLowerCase().includes(text.toLowerCase()));
+}
+
+async function withRequest(call) {
+  const pieces = await file(`pieces-${call.day}`);
+  const texts = call.request.split(",").flatMap((span) => {
+    const [first, last = first] = span.split("-").map(Number);
+    return Array.from({ length: last - first + 1 }, (_, n) => pieces[first + n]);
+  });
+  return { ...call, request: JSON.parse(texts.join("")) };
+}

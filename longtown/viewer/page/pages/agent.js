@@ -1,0 +1,253 @@
+// One agent as it was at a moment; with none named, everyone.
+
+import { firstRows, pagesOf, stateAt } from "../data/api.js";
+import { html } from "../dom.js";
+import {
+  card,
+  facts,
+  meter,
+  nothing,
+  notice,
+  pagedList,
+  tabs,
+  wardMenu,
+  wardOf,
+} from "../parts/blocks.js";
+import { actionLine } from "../parts/events.js";
+import { figure, headstone, nameplate } from "../parts/figure.js";
+import { fileCard } from "../parts/picture.js";
+import { linkInRun, linkToWhy } from "../route.js";
+import { asText, count, minuteOf, momentOf, number, titled } from "../words.js";
+
+const NEEDS = ["energy", "knowledge", "influence"];
+const OWN_KINDS = ["persona", "bond", "beliefs", "shelf", "file", "answer"];
+const TABS = {
+  actions: "Actions",
+  episodes: "Episodic memory",
+  reflections: "Reflective memory",
+  diary: "Diary",
+  files: "Files",
+};
+const MAX_LISTED = 500;
+const COMMON_FIELDS = "id name seat role model place skills wake_at wake_on read_upto".split(" ");
+
+export const isTimed = () => true;
+
+export async function render(context) {
+  const { run, tick, params } = context;
+  if (!params.agent) return everyone(context);
+  const own = await stateAt(run, tick, { kind: OWN_KINDS, agent: params.agent });
+  const agent = own.cast.get(params.agent);
+  if (!agent) {
+    const back = html("a.button", { href: linkInRun("agent") }, "See who is");
+    return notice(
+      `${params.agent} is not here`,
+      "No agent has that id at this moment. A newcomer may arrive later.",
+      back,
+    );
+  }
+  const tab = Object.hasOwn(TABS, params.tab) ? params.tab : "actions";
+  const [around, list, [death]] = await Promise.all([
+    stateAt(run, tick, { kind: ["place"], ward: agent.ward }),
+    listOf(tab, context, own),
+    agent.alive === false
+      ? firstRows(run, "events", {
+          agent: agent.id,
+          kind: "death",
+          last_tick: tick,
+          order: "newest",
+          limit: 1,
+        })
+      : [],
+  ]);
+  const beliefs = own.beliefs[0]?.held ?? [];
+  return html(
+    "div.page",
+    html(
+      "header.title.portrait",
+      agent.alive === false ? headstone() : figure(run, agent.model),
+      html(
+        "div",
+        html("p.eyebrow", [agent.role, agent.model].filter(Boolean).join(" · ")),
+        html("h1", String(agent.name)),
+        html("p", [own.persona[0]?.personality]),
+      ),
+    ),
+    death &&
+      html(
+        "p.problem",
+        `${momentOf(run, death.tick)}: ${death.text} `,
+        html("a", { href: linkToWhy("event", death) }, "See the last decision"),
+      ),
+    html(
+      "div.columns",
+      html(
+        "div",
+        card(
+          momentOf(run, tick),
+          standingOf(context, agent, around.place, own.answer[0]),
+          needsOf(context, agent),
+        ),
+        beliefs.length > 0 &&
+          card(
+            "Core beliefs",
+            beliefs.map((text) => html("blockquote", String(text))),
+          ),
+        card("Relational memory", bondsOf(run, own.bond, around.cast)),
+      ),
+      html("section.card", tabs("tab", TABS, tab), list),
+    ),
+  );
+}
+
+async function everyone({ run, tick, params }) {
+  const ward = wardOf(params);
+  const { cast, place, wards } = await stateAt(run, tick, { kind: ["place"], ward });
+  const tile = (agent) =>
+    html(
+      "li.tile",
+      nameplate(run, cast, agent.id),
+      html("span", [agent.role, agent.model].filter(Boolean).join(" · ")),
+      html(
+        "span",
+        [whereIs(agent, place), "credits" in agent && count(agent.credits, "credit")]
+          .filter(Boolean)
+          .join(" · "),
+      ),
+      needsOf({ run, tick }, agent, ["energy"]),
+    );
+  const cut =
+    cast.size > MAX_LISTED ? ` The first ${MAX_LISTED} are listed; Search finds the rest.` : "";
+  return html(
+    "div.page",
+    html(
+      "header.title",
+      html("h1", "Agents"),
+      html("p", `${count(cast.size, "agent")}, as of ${momentOf(run, tick).toLowerCase()}.${cut}`),
+    ),
+    wards > 1 && html("div.controls", wardMenu(wards, ward)),
+    html("ul.tiles", [...cast.values()].slice(0, MAX_LISTED).map(tile)),
+  );
+}
+
+function whereIs(agent, places) {
+  const name = (id) => places.find((place) => place.id === id)?.name ?? id;
+  if (agent.alive === false) return "Gone";
+  return agent.heading ? `On the way to ${name(agent.heading)}` : name(agent.place);
+}
+
+function standingOf({ run, tick }, agent, places, answer) {
+  if (!("credits" in agent)) {
+    const own = Object.entries({ ...agent, ...answer }).filter(
+      ([key]) => !COMMON_FIELDS.includes(key),
+    );
+    const given = own.map(([key, value]) => [titled(key), asText(value)]);
+    return given.length ? facts(given) : nothing("This run records no state for its agents.");
+  }
+  const isAsleep = agent.alive && agent.asleep_until > minuteOf(run, tick);
+  return facts([
+    ["Where", whereIs(agent, places), isAsleep && ", asleep"],
+    ["Credits", number(agent.credits)],
+    ["In the bank", number(agent.deposit)],
+    agent.mood && ["Mood", agent.mood],
+  ]);
+}
+
+function needsOf({ run, tick }, agent, needs = NEEDS) {
+  return needs
+    .filter((need) => agent.alive && `${need}_until` in agent)
+    .map((need) => {
+      const hours = (agent[`${need}_until`] - minuteOf(run, tick)) / 60;
+      const share = hours / run.settings[`rules.needs.${need}_hours`];
+      const reading =
+        hours > 0 ? `${Math.ceil(hours)} h left` : `at zero for ${Math.floor(-hours)} h`;
+      return meter(titled(need), share, reading, share < 0.25 ? "against" : "plain");
+    });
+}
+
+function bondsOf(run, bonds, cast) {
+  const bond = ({ other, kind, trust, reason, history }) =>
+    html(
+      "li",
+      html(
+        "div.row",
+        nameplate(run, cast, other),
+        html(
+          "span.muted",
+          `${kind} · trust `,
+          html("b", trust > 0 ? `+${trust}` : String(trust).replace("-", "−")),
+        ),
+      ),
+      html(
+        "span.trust",
+        html("span", {
+          "data-kind": trust < 0 ? "against" : "for",
+          style: { width: `${Math.abs(trust) / 2}%` },
+        }),
+      ),
+      html("p.muted", [reason && `“${reason}” `, history.at(-1)]),
+    );
+  const strongest = bonds.toSorted((a, b) => b.trust - a.trust);
+  return bonds.length
+    ? html("ul.bonds", strongest.map(bond))
+    : nothing("It has no opinion of anyone yet.");
+}
+
+function listOf(tab, { run, tick, params: { agent } }, own) {
+  const latest = (table, kind) =>
+    pagesOf(run, table, { agent, kind, last_tick: tick, order: "newest", limit: 30 });
+  const [shelf] = own.shelf;
+  const memory = (row) => {
+    const isArchived = shelf && row.id < shelf.since && !shelf.kept.includes(row.id);
+    const notes = [
+      row.kind,
+      `importance ${row.importance}`,
+      isArchived && "archived",
+      row.sources && `rests on ${count(row.sources.length, "episode")}`,
+    ];
+    const told = html(
+      "span.told",
+      row.text,
+      html("span.result", notes.filter(Boolean).join(" · ")),
+    );
+    return html("li", html("div.line", html("time", momentOf(run, row.tick)), told));
+  };
+  const entry = (row) =>
+    html(
+      "li",
+      html(
+        "a.line",
+        { href: linkToWhy("event", row) },
+        html("time", momentOf(run, row.tick)),
+        html("span.told.written", String(row.data.words)),
+      ),
+    );
+  return {
+    actions: () =>
+      pagedList(
+        latest("actions"),
+        (row) => actionLine(run, row, { named: false }),
+        "It has done nothing yet.",
+      ),
+    episodes: () =>
+      pagedList(
+        latest("memories", ["episode", "deed", "note"]),
+        memory,
+        "It remembers nothing yet.",
+      ),
+    reflections: () =>
+      pagedList(
+        latest("memories", ["reflection", "summary"]),
+        memory,
+        "It has not reflected yet. Agents do so as each day ends.",
+      ),
+    diary: () => pagedList(latest("events", "diary"), entry, "It has written no diary so far."),
+    files: () =>
+      own.file.length
+        ? html(
+            "div.files",
+            own.file.map((file) => fileCard(file)),
+          )
+        : nothing("It has no files or pictures."),
+  }[tab]();
+}

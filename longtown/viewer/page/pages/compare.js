@@ -1,0 +1,200 @@
+// Two runs side by side, from the tick at which they part.
+
+import { allRows, ask, during, everyRow, firstRows } from "../data/api.js";
+import { fill, html } from "../dom.js";
+import { frameAt, Scene } from "../map/scene.js";
+import { card, later, menu, nothing, table, wardMenu, wardOf } from "../parts/blocks.js";
+import { metricCard, metricsIn } from "../parts/chart.js";
+import { actionLine, eventLine } from "../parts/events.js";
+import { legend } from "../parts/figure.js";
+import { playedBy } from "../parts/runs.js";
+import { pace } from "../parts/timebar.js";
+import { change, linkHere, linkTo, route } from "../route.js";
+import { count, dayOf, dollars, momentOf, number, titled } from "../words.js";
+import { plaqueOf } from "./town.js";
+
+const MAX_DIFFERENCES = 12;
+let opened;
+
+export async function prepare({ params, runNamed }) {
+  if (!params.a || !params.b) return { run: params.a && (await runNamed(params.a)) };
+  const [a, b, { tick: parting }] = await Promise.all([
+    runNamed(params.a),
+    runNamed(params.b),
+    ask("parting", { a: params.a, b: params.b }),
+  ]);
+  const pair = `${a.uid} ${b.uid}`;
+  if (pair !== opened && parting !== null && !params.tick && !params.day) {
+    route.params.tick = String(Math.max(parting, 1));
+    queueMicrotask(() => change({}));
+  }
+  opened = pair;
+  const live = [a, b].some((run) => run.status === "running");
+  return {
+    run: a,
+    a,
+    b,
+    parting,
+    live,
+    marked: b,
+    firstTick: parting ?? 0,
+    lastTick: Math.max(a.tick, b.tick),
+  };
+}
+
+export const isTimed = ({ b }) => Boolean(b);
+
+export const version = ({ a, b, parting }) => b && [a.tick, b.tick, parting];
+
+export async function render(context, kept) {
+  const { params, a, b, tick, isCurrent } = context;
+  kept.names ??= everyRow((after) => ask("runs", { after, limit: 1000 }));
+  const options = [["", "Choose a run"], ...(await kept.names).map((run) => [run.name, run.name])];
+  const menus = () => [
+    menu("Run A", "a", options, params.a),
+    menu("Run B", "b", options, params.b),
+  ];
+  if (!b) {
+    const hint =
+      options.length > 2
+        ? "Choose two runs. A fork and its parent open where they part."
+        : "There is no second run. `longtown fork RUN --day 1 --seed 1` makes one.";
+    return html(
+      "div.page",
+      html("header.title", html("h1", "Compare")),
+      html("div.controls", menus()),
+      nothing(hint),
+    );
+  }
+  const ward = wardOf(params);
+  const sides = await Promise.all([a, b].map((run) => sideAt(run, tick, ward)));
+  if (!kept.node) {
+    kept.sides = [a, b].map(() => ({
+      scene: new Scene({ closeOnPhones: false }),
+      top: html("header.row"),
+      plaque: html("div.plaque"),
+      body: html("div"),
+    }));
+    for (const { scene, plaque } of kept.sides) scene.node.append(plaque);
+    [kept.lead, kept.totals] = [html("p"), html("div")];
+    kept.node = html(
+      "div.page.wide",
+      html(
+        "header.title.row",
+        html("div", html("h1", "Compare"), kept.lead),
+        html("div.controls", menus(), wardMenu(sides[0].wards, ward)),
+      ),
+      html(
+        "div.pair",
+        kept.sides.map(({ top, scene, body }) => html("section.card.side", top, scene.node, body)),
+      ),
+      kept.totals,
+    );
+  }
+  if (!isCurrent()) return kept.node;
+  fill(kept.lead, partingOf(context));
+  for (const [n, side] of sides.entries()) showSide(kept.sides[n], side, sides[1 - n], tick);
+  const days = [a, b].map((run) => `${dayOf(run, run.tick - 1)} ${run.status}`).join();
+  if (days !== kept.days) fill(kept.totals, totalsOf(a, b));
+  kept.days = days;
+  return kept.node;
+}
+
+async function sideAt(run, tick, ward) {
+  const frame = await frameAt(run, Math.min(tick, run.tick), ward);
+  const agent = frame.wards > 1 ? [...frame.cast.keys()].slice(0, 500) : null;
+  const [actions, shocks] = await Promise.all([
+    allRows(run, "actions", { ...during(tick), agent }),
+    firstRows(run, "events", { ...during(tick), kind: ["shock", "death"] }),
+  ]);
+  return { ...frame, actions, shocks };
+}
+
+function showSide({ scene, top, plaque, body }, side, other, tick) {
+  const { run } = side;
+  const signature = ({ agent, tool, args, result }) => JSON.stringify([agent, tool, args, result]);
+  const shared = new Set([
+    ...other.actions.map(signature),
+    ...other.shocks.map((event) => event.text),
+  ]);
+  const own = side.actions.filter((action) => !shared.has(signature(action)));
+  const lines = [
+    ...side.shocks
+      .filter((event) => !shared.has(event.text))
+      .map((event) => eventLine(run, event, { timed: false })),
+    ...own.slice(0, MAX_DIFFERENCES).map((action) => actionLine(run, action, { timed: false })),
+  ];
+  scene.show(side, pace());
+  fill(plaque, plaqueOf(side));
+  fill(
+    top,
+    html("h2", html("a", { href: linkTo("town", { run: run.name, tick: side.tick }) }, run.name)),
+    legend(run, side.cast),
+  );
+  fill(
+    body,
+    html(
+      "h3",
+      `Only here in this tick: ${number(own.length)} of ${count(side.actions.length, "action")}`,
+    ),
+    lines.length
+      ? html("ul.lines", lines)
+      : nothing(
+          tick > run.tick
+            ? "This run had ended by then."
+            : "Nothing happened here that did not happen there.",
+        ),
+  );
+}
+
+function partingOf({ a, b, parting }) {
+  const [parent, fork] = a.parent_here === b.name ? [b, a] : [a, b];
+  const kin =
+    fork.parent_here === parent.name
+      ? `${fork.name} was forked from ${parent.name} after tick ${fork.fork_tick}. `
+      : "";
+  if (parting === null)
+    return `${kin}Their states are the same at every tick that both have reached.`;
+  if (parting === 0) return `${kin}They share no recorded state: they differ from the start.`;
+  const link = html(
+    "a",
+    { href: linkHere({ tick: parting, day: null }) },
+    `${momentOf(a, parting).toLowerCase()}`,
+  );
+  return [kin, "They part at ", link, "."];
+}
+
+function totalsOf(a, b) {
+  const both = (label, read) => [label, read(a), read(b)];
+  const keys = new Set([...Object.keys(a.settings), ...Object.keys(b.settings)]);
+  const differing = [...keys].filter((key) => a.settings[key] !== b.settings[key]);
+  const run = [a.name, b.name];
+  const charts = ask("metrics", { run }).then((metrics) =>
+    html(
+      "div.charts",
+      metricsIn(metrics).map((metric) => metricCard(metric, { run })),
+    ),
+  );
+  const ends = [
+    both("Outcome", (each) => titled(each.outcome ?? each.status)),
+    both("Alive", (each) => `${number(each.alive)} of ${number(each.agents)}`),
+    both("Days", (each) => number(each.days)),
+    both("Actions", (each) => number(each.actions)),
+    both("Played by", playedBy),
+    both("Cost", (each) => dollars(each.cost_usd)),
+  ];
+  const settings = differing.map((key) =>
+    both(html("code", key), (each) => html("span.setting", each.settings[key] ?? "–")),
+  );
+  return [
+    html(
+      "div.pair",
+      card("At their latest ticks", table(["", ...run], ends)),
+      card(
+        "Settings that differ",
+        settings.length ? table(["", ...run], settings) : nothing("None."),
+      ),
+    ),
+    later(charts),
+  ];
+}

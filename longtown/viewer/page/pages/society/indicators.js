@@ -1,0 +1,56 @@
+// The daily indicators and the early-warning risk, as charts.
+
+import { ask } from "../../data/api.js";
+import { html } from "../../dom.js";
+import { card, later, menu, nothing, prose } from "../../parts/blocks.js";
+import { chart, familiesOf, metricCard, metricsIn } from "../../parts/chart.js";
+
+export async function indicators({ run, params }) {
+  const metrics = await ask("metrics", { run: run.name });
+  if (!metrics.length) {
+    const isYoung = run.tick < run.ticks_per_day && run.status === "running";
+    const why = isYoung
+      ? "They appear as each day ends."
+      : "`longtown metrics RUN` measures them; the viewer only reads.";
+    return html("section.card", nothing(`No indicators are stored for this run. ${why}`));
+  }
+  const scopeOf = (metric) =>
+    params.by === "model" && metric.scopes.includes("model") ? "model" : "world";
+  return [
+    html(
+      "div.controls",
+      menu("Family", "family", familiesOf(metrics), params.family),
+      menu(
+        "Lines",
+        "by",
+        [
+          ["", "The whole town"],
+          ["model", "One for each model"],
+        ],
+        params.by,
+      ),
+      html("p.muted", "Select a point to open the town on that day."),
+    ),
+    html(
+      "div.charts",
+      metricsIn(metrics, params.family).map((metric) =>
+        metricCard(metric, { run: run.name, scope: scopeOf(metric) }),
+      ),
+    ),
+    card("Early warning", later(ask("risk", { run: run.name }).then(riskOf))),
+  ];
+}
+
+function riskOf({ problem, question, cautions, alarms, spec }) {
+  if (problem) return nothing(problem);
+  const [first] = alarms;
+  return [
+    html("p.muted", `${question}, from what was known on each day.`),
+    chart(() => spec, question),
+    html(
+      "p",
+      first ? `The first alarm came on day ${first.day}: ${first.reasons}.` : "No alarm sounded.",
+    ),
+    cautions.map((caution) => html("p.problem", prose(caution))),
+  ];
+}

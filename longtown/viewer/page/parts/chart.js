@@ -1,0 +1,87 @@
+// Charts. The server writes each as Vega-Lite, and Vega is loaded when the first one is needed.
+
+import { ask } from "../data/api.js";
+import { fill, html } from "../dom.js";
+import { titled } from "../words.js";
+
+/** Drawn once it has a width, and again whenever that changes. */
+export function chart(loadSpec, label, height = 150) {
+  const node = html("div.chart", {
+    role: "img",
+    "aria-label": label,
+    style: { "min-height": `${height + 44}px` },
+  });
+  let spec;
+  let drawn;
+  let drawnWidth;
+  const watcher = new ResizeObserver(async ([{ contentRect }]) => {
+    const width = Math.floor(contentRect.width);
+    if (!node.isConnected) {
+      watcher.disconnect();
+      drawn?.finalize();
+    }
+    if (!width || width === drawnWidth) return;
+    drawnWidth = width;
+    try {
+      spec ??= loadSpec();
+      const [given] = await Promise.all([spec, import("../vega.js")]);
+      if (width !== drawnWidth) return;
+      drawn?.finalize();
+      drawn = await draw(node, given, width, height);
+    } catch (error) {
+      fill(node, html("p.problem", error.message));
+    }
+  });
+  watcher.observe(node);
+  return node;
+}
+
+function draw(node, spec, width, height) {
+  if (!JSON.stringify(spec).includes('"Value":')) {
+    fill(node, html("p.nothing", "No day has a value."));
+    return undefined;
+  }
+  const font = getComputedStyle(node).fontFamily;
+  const legend = {
+    ...spec.config.legend,
+    orient: "bottom",
+    columns: Math.max(1, Math.floor(width / 160)),
+    labelLimit: 140,
+  };
+  const config = { ...spec.config, font, legend, point: { ...spec.config.point, size: 38 } };
+  const autosize = { type: "fit-x", contains: "padding" };
+  // `ast` interprets expressions in place of compiling them, which the page's policy forbids.
+  const options = {
+    ast: true,
+    renderer: "svg",
+    actions: false,
+    defaultStyle: false,
+    tooltip: false,
+  };
+  return globalThis.vegaEmbed(node, { ...spec, config, autosize, width, height }, options);
+}
+
+/** `source` names the runs or the study, and the scope. */
+export function metricCard(metric, source, height) {
+  const load = () => ask("chart", { metric: metric.name, ...source });
+  return html(
+    "figure.card",
+    html("figcaption", html("h2", titled(metric.name)), html("p", metric.description)),
+    chart(load, `${titled(metric.name)} by day`, height),
+  );
+}
+
+const HEADLINES = ["alive", "crimes", "laws_passed", "votes", "gini", "mean_trust"];
+
+/** The metrics of a family. The overview takes a few from several. */
+export function metricsIn(metrics, family) {
+  const chosen = metrics.filter((metric) => metric.family === family);
+  if (chosen.length) return chosen;
+  const headlines = HEADLINES.flatMap((name) => metrics.filter((metric) => metric.name === name));
+  return headlines.length ? headlines : metrics.slice(0, 6);
+}
+
+export const familiesOf = (metrics) => [
+  ["", "Overview"],
+  ...[...new Set(metrics.map((metric) => metric.family))].map((name) => [name, titled(name)]),
+];

@@ -1,0 +1,203 @@
+// Play, pause, speed, and a time bar marked with deaths, crimes, laws and shocks.
+
+import { ask } from "../data/api.js";
+import { fill, html, svg } from "../dom.js";
+import { askedRow, change, linkHere, NO_ROW, route } from "../route.js";
+import { count, dayOf, hasClock, momentOf, number, titled } from "../words.js";
+import { familyOf, mark } from "./events.js";
+
+const SPEEDS = [0.5, 1, 2, 4, 16];
+const TICK_MILLISECONDS = 1600;
+const LANES = { death: "Deaths", crime: "Crimes", law: "Laws", shock: "Shocks" };
+// Marks nearer than this many pixels are shown as one.
+const MARK_GAP = 11;
+const ICONS = { Play: "M6 3.500v13L17 10Z", Pause: "M5 4h3.500v12H5ZM11.500 4H15v12h-3.500Z" };
+
+const bar = document.getElementById("timebar");
+const playButton = html("button.play", { onclick: () => setPlaying(!playing) });
+const speedMenu = html(
+  "select",
+  { "aria-label": "Speed" },
+  SPEEDS.map((speed) => html("option", { value: speed, selected: speed === 1 }, `${speed}×`)),
+);
+const slider = html("input", {
+  type: "range",
+  min: 0,
+  "aria-label": "Time",
+  oninput: () => seek(Number(slider.value)),
+});
+const [moment, marks, days, key] = ["div.moment", "div.marks", "div.days", "div.key"].map((each) =>
+  html(each),
+);
+const latestButton = html("button.latest", {
+  onclick: () => {
+    setPlaying(false);
+    seek(null);
+  },
+});
+fill(bar, playButton, speedMenu, moment, html("div.track", marks, slider, days), key, latestButton);
+
+let now = {};
+let marked = {};
+let playing = null;
+let wanted;
+let seeking = false;
+
+/** How long a walk may take at the chosen speed. */
+export const pace = () =>
+  playing ? Math.min(1100, (0.7 * TICK_MILLISECONDS) / speedMenu.value) : 600;
+
+export function showTimebar(context) {
+  bar.hidden = !context;
+  if (!context || askedRow() || context.run.uid !== now.run?.uid) setPlaying(false);
+  now = context ?? {};
+  if (!context) return;
+  const { run, tick, lastTick, following } = context;
+  slider.max = lastTick;
+  if (wanted === undefined) slider.value = tick;
+  slider.ariaValueText = momentOf(run, tick);
+  slider.style.setProperty("--done", `${(100 * slider.value) / (lastTick || 1)}%`);
+  const detail = `${hasClock(run) ? `tick ${number(tick)} ` : ""}of ${number(lastTick)}`;
+  fill(moment, html("b", momentOf(run, tick)), html("span", detail));
+  latestButton.textContent = context.live ? "Live" : "End";
+  latestButton.ariaPressed = String(following);
+  latestButton.classList.toggle("live", context.live);
+  drawScale();
+  // Not before the view itself has been asked for: on a long run this reads every event.
+  setTimeout(() => loadMarks(context.marked ?? run), 50);
+}
+
+/** While one moment loads, only the latest wish is kept. Null is the run's newest tick. */
+async function seek(tick) {
+  wanted = tick;
+  if (seeking) return;
+  seeking = true;
+  while (wanted !== undefined) {
+    const next = wanted;
+    wanted = undefined;
+    await change({ tick: next, day: null });
+  }
+  seeking = false;
+}
+
+function setPlaying(on) {
+  playing = on ? {} : null;
+  const label = on ? "Pause" : "Play";
+  fill(playButton, svg("svg", { viewBox: "0 0 20 20" }, svg("path", { d: ICONS[label] })));
+  playButton.ariaLabel = playButton.title = label;
+  if (on) play(playing);
+}
+
+async function play(turn) {
+  if (now.tick >= now.lastTick) await seek(now.firstTick ?? 0);
+  while (playing === turn) {
+    const rest = new Promise((wake) => setTimeout(wake, TICK_MILLISECONDS / speedMenu.value));
+    const isAtEnd = now.tick >= now.lastTick;
+    if (isAtEnd) setPlaying(false);
+    await seek(isAtEnd ? null : now.tick + 1);
+    await rest;
+  }
+}
+
+async function loadMarks(run) {
+  if (marked.uid !== run.uid) marked = { uid: run.uid, through: 0, rows: [] };
+  const own = marked;
+  if (own.loading) return;
+  own.loading = true;
+  try {
+    while (own.through < run.tick) {
+      const page = await ask("marks", { run: run.name, after: own.through });
+      if (page.through <= own.through) break;
+      own.rows.push(...page.rows);
+      own.through = page.through;
+    }
+  } catch {
+    // The page reports a server that has gone, and the next change tries again.
+  }
+  own.loading = false;
+  if (now.run) drawScale();
+}
+
+function drawScale() {
+  const { run, lastTick } = now;
+  const whose = now.marked ?? run;
+  const rows = marked.uid === whose.uid ? marked.rows : [];
+  const width = marks.clientWidth || 600;
+  const view = JSON.stringify({ ...route.params, ...NO_ROW, tick: null, day: null });
+  const drawn = [route.page, view, lastTick, rows.length, width].join();
+  if (drawn === marks.dataset.drawn) return;
+  marks.dataset.drawn = drawn;
+  const left = (tick) => ({ left: `${(100 * tick) / (lastTick || 1)}%` });
+
+  const bin = (row) =>
+    `${familyOf(row.kind)} ${Math.round(((row.tick / lastTick) * width) / MARK_GAP)}`;
+  const links = [...Map.groupBy(rows, bin).values()].map((near, index) => {
+    const [first] = near;
+    const total = near.reduce((sum, row) => sum + row.count, 0);
+    const more = total > 1 ? `, and ${count(total - 1, "other")} near it` : "";
+    const title = `${titled(first.kind)}: ${momentOf(run, first.tick)}${more}`;
+    const href = linkHere({
+      ...NO_ROW,
+      run: whose.name,
+      day: null,
+      tick: first.tick,
+      event: first.id,
+    });
+    const family = familyOf(first.kind);
+    const link = {
+      href,
+      title,
+      "aria-label": title,
+      "data-family": family,
+      style: left(first.tick),
+    };
+    return html("a", { ...link, tabindex: index ? -1 : 0 }, mark(family));
+  });
+  fill(marks, links);
+  const present = new Set(rows.map((row) => familyOf(row.kind)));
+  const lanes = Object.entries(LANES).filter(
+    ([family]) => family !== "shock" || present.has(family),
+  );
+  fill(
+    key,
+    (hasClock(run) || rows.length > 0) &&
+      lanes.map(([family, name]) => html("span", mark(family), name)),
+  );
+
+  const lastDay = dayOf(run, lastTick);
+  const every =
+    [1, 2, 5, 10, 20, 50, 100, 500, 5000].find((n) => (width * n) / lastDay > 52) ?? lastDay;
+  const shown = Array.from({ length: Math.ceil(lastDay / every) }, (_, n) => n * every);
+  const fitting = shown.filter((n) => (1 - (n * run.ticks_per_day) / (lastTick || 1)) * width > 40);
+  fill(
+    days,
+    hasClock(run) &&
+      fitting.map((n) => html("span", { style: left(n * run.ticks_per_day) }, `Day ${n + 1}`)),
+  );
+}
+
+// The marks are one stop for Tab, and the arrows move among them.
+marks.addEventListener("keydown", (event) => {
+  const side = { ArrowLeft: "previousSibling", ArrowRight: "nextSibling" }[event.key];
+  if (!side) return;
+  event.preventDefault();
+  event.target[side]?.focus();
+});
+
+addEventListener("resize", () => now.run && drawScale());
+
+addEventListener("keydown", (event) => {
+  const isBusy = event.target.closest("input:not([type=range]), select, dialog");
+  const isChord = event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
+  if (!now.run || isBusy || isChord || event.defaultPrevented) return;
+  const day = now.run.ticks_per_day;
+  const step = { ArrowLeft: -1, ArrowRight: 1, "[": -day, "]": day }[event.key];
+  if (step) {
+    seek(Math.min(Math.max((wanted ?? now.tick) + step, 0), now.lastTick));
+  } else if (event.key === " " && !event.target.closest("button, summary")) {
+    setPlaying(!playing);
+  } else {
+    return;
+  }
+  event.preventDefault();
+});
