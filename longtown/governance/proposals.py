@@ -106,8 +106,6 @@ def revise(turn: Turn[Any, Any], proposal: Proposal, title: str, motion: Motion)
     """Change the terms. Every vote is struck but the proposer's; the deadline stands."""
     world = turn.world
     _require_own(turn, proposal)
-    if proposal.appeal_of:
-        raise Refusal("An appeal cannot be revised, only withdrawn.")
     motion, summary = _checked(turn, motion, proposal)
     if (title, motion) == (proposal.title, proposal.motion):
         raise Refusal("That changes nothing. Give a new title, target, value or text.")
@@ -126,9 +124,6 @@ def withdraw(turn: Turn[Any, Any], proposal: Proposal) -> None:
     _require_own(turn, proposal)
     voters = [world.agents[ballot.voter] for ballot in clear_ballots(world, proposal)]
     proposal.status, proposal.closed_at = WITHDRAWN, world.now
-    # Else a law's friend could use up its one appeal.
-    if proposal.appeal_of and (law := world.state.get(Proposal, proposal.appeal_of)):
-        law.appeal_until = (law.closed_at or 0) + governance_of(world).appeal_hours * HOUR
     text = f'{turn.agent.name} withdrew proposal {proposal.id}, "{proposal.title}".'
     turn.emit("proposal_withdrawn", text, seen_by=voters, importance=4, proposal=proposal.id)
 
@@ -206,3 +201,6 @@ def _require_own(turn: Turn[Any, Any], proposal: Proposal) -> None:
     _require_open(proposal)
     if proposal.proposer != turn.agent.id:
         raise Refusal(f"Only its proposer may do that to proposal {proposal.id}.")
+    # A law gets one appeal, which its friend could otherwise lodge and then spoil.
+    if proposal.appeal_of:
+        raise Refusal("An appeal cannot be revised or withdrawn.")

@@ -23,7 +23,7 @@ _FILLERS = 24
 class Mind:
     def __init__(self, world: World[Any, Any], agent: str, settings: MemorySettings) -> None:
         self._world = world
-        self._settings = settings
+        self.settings = settings
         self._index: WordIndex | None = None  # Built on first use: most scripts never recall.
         self.agent = agent
         self.memories: dict[int, Memory] = {}  # The working set, oldest first.
@@ -55,7 +55,7 @@ class Mind:
 
         With embeddings, what has just happened stands in for the query's vector.
         """
-        if not self._settings.episodic:
+        if not self.settings.episodic:
             return []
         limit = self.next_id if before is None else before
         scores = self._relevance(query, [v.packed for v in self._latest_vectors()])
@@ -68,13 +68,13 @@ class Mind:
     def search(self, query: str, count: int, vector: str | None = None) -> list[Memory]:
         """Memories of every kind that is switched on and that match the query, best first."""
         scores = self._relevance(query, [vector] if vector else [])
-        if not self._settings.episodic:
+        if not self.settings.episodic:
             scores = {id: s for id, s in scores.items() if self.memories[id].kind == REFLECTION}
         return self._best(scores, count, self.next_id, hidden=())
 
     def latest(self, count: int, before: int) -> list[Memory]:
         """What the agent last saw and did, among ids below `before`, oldest first."""
-        if not self._settings.episodic:
+        if not self.settings.episodic:
             return []
         newest = reversed(self.memories.values())
         lived = (m for m in newest if m.id < before and m.kind not in (REFLECTION, SUMMARY))
@@ -86,16 +86,16 @@ class Mind:
 
     def beliefs(self) -> list[str]:
         beliefs = self._world.state.get(Beliefs, self.agent)
-        return list(beliefs.held) if beliefs and self._settings.beliefs else []
+        return list(beliefs.held) if beliefs and self.settings.beliefs else []
 
     def bonds(self) -> list[Bond]:
-        if not self._settings.relational:
+        if not self.settings.relational:
             return []
         return self._world.state.where(Bond, "agent", self.agent)
 
     def trust_in(self, other: str) -> int:
         bond = self._world.state.get(Bond, f"{self.agent}>{other}")
-        return bond.trust if bond and self._settings.relational else 0
+        return bond.trust if bond and self.settings.relational else 0
 
     def keep_only(self, ids: Container[int]) -> None:
         """Archive every other memory."""
@@ -113,7 +113,7 @@ class Mind:
         self.memories, self._index = memories, None
 
     def _vectors(self) -> list[Vector]:
-        if not self._settings.embedding_model:
+        if not self.settings.embedding_model:
             return []
         return self._world.state.where(Vector, "agent", self.agent)
 

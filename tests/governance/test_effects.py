@@ -123,6 +123,7 @@ def test_an_appeal_must_come_in_time_and_comes_once():
     law = enact(town, "fine", target="Dov", value=2)
     assert "not a law that can" in town.act("Dov", "appeal", law=1, grounds="Late.").result
     assert town.act("Dov", "appeal", law=2, grounds="Unfair.").ok
+    assert not town.act("Dov", "withdraw_proposal", proposal=3).ok
     vote(town, latest_proposal(town), "no", "Ada", "Bram")
     assert law.status == "passed"
     assert not town.act("Cleo", "appeal", law=2, grounds="Again.").ok

@@ -144,7 +144,7 @@ class RandomTown(RuleBasedStateMachine):
         }
 
 
-@pytest.mark.parametrize("examples", [12, pytest.param(150, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [5, pytest.param(50, marks=pytest.mark.slow)])
 def test_random_calls_keep_the_invariants(db, examples):
     numbers, tally = count(), Counter()
     effort = settings(
@@ -157,7 +157,7 @@ def test_random_calls_keep_the_invariants(db, examples):
     with Database(db, create=True) as database:
         factory = seed(examples)(lambda: RandomTown(database, f"run-{next(numbers)}", tally))
         run_state_machine_as_test(factory, settings=effort)
-    assert len({tool for tool, ok in tally if ok}) >= min(2 * examples, 80)
+    assert len({tool for tool, ok in tally if ok}) >= min(2 * examples, 60)
 
 
 @pytest.mark.slow

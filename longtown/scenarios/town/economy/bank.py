@@ -18,7 +18,7 @@ def deposit(turn: TownTurn, amount: Amount) -> str:
     return f"Your deposit is now {credits(turn.agent.deposit)}."
 
 
-@tool(category="bank", gate=AT_BANK)
+@tool(category="bank", gate=AT_BANK, importance=3)
 def withdraw(turn: TownTurn, amount: Amount) -> str:
     """Take credits out of your deposit."""
     turn.ledger.withdraw(turn.agent, amount)

@@ -28,10 +28,14 @@ class Offer(Entity):
     price: int
     lapses_at: int
 
+    @property
+    def terms(self) -> str:
+        goods = self.goods.removesuffix("s") if self.count == 1 else self.goods
+        return f"{self.count} {goods} for {credits(self.price)}"
+
     def describe(self, world: TownWorld) -> str:
         deal = "sell you" if self.maker_sells else "buy from you"
-        terms = f"{self.count} {self.goods} for {credits(self.price)}"
-        return f"{world.agents[self.maker].name} offers to {deal} {terms}."
+        return f"{world.agents[self.maker].name} offers to {deal} {self.terms}."
 
 
 OFFERED = Gate("with a trade on offer", lambda turn: turn.agent.id in turn.state.all(Offer))
@@ -66,24 +70,24 @@ def offer_trade(
     lapses_at = world.now + turn.rules.money.offer_hours * HOUR
     offer = turn.state.add(Offer(to.id, turn.agent.id, sells, goods, count, price, lapses_at))
     turn.emit("offer", offer.describe(world), alerts=[to], target=to)
-    return f"You offered to {action} {count} {goods} for {credits(price)}. {to.name} must accept."
+    return f"You offered to {action} {offer.terms}. {to.name} must accept."
 
 
 @tool(category="trade", gate=OFFERED, importance=3)
 def accept_trade(turn: TownTurn) -> str:
     """Accept the trade that you were offered."""
     world, me = turn.world, turn.agent
-    offer, maker = _take_offer(turn)
+    offer, maker = _offer_to(turn)
     seller, buyer = (maker, me) if offer.maker_sells else (me, maker)
     stock, basket = account_of(world, seller), account_of(world, buyer)
     if not maker.alive or getattr(stock, offer.goods) < offer.count or buyer.credits < offer.price:
         raise Refusal("One of you lacks the goods or the credits. You can decline_trade.")
     require_room(turn, getattr(basket, offer.goods) + offer.count, offer.goods)
+    turn.state.remove(offer)
     turn.ledger.transfer(buyer, seller, offer.price, "trade")
     setattr(stock, offer.goods, getattr(stock, offer.goods) - offer.count)
     setattr(basket, offer.goods, getattr(basket, offer.goods) + offer.count)
-    terms = f"{offer.count} {offer.goods} for {credits(offer.price)}"
-    text = f"{seller.name} sold {buyer.name} {terms}."
+    text = f"{seller.name} sold {buyer.name} {offer.terms}."
     turn.emit("trade", text, seen_by=[maker], target=maker, amount=offer.price, goods=offer.goods)
     shift_trust(world, maker, me, 4, "traded with me")
     shift_trust(world, me, maker, 4, "traded with me")
@@ -93,7 +97,8 @@ def accept_trade(turn: TownTurn) -> str:
 @tool(category="trade", gate=OFFERED)
 def decline_trade(turn: TownTurn) -> str:
     """Turn down the trade that you were offered."""
-    _, maker = _take_offer(turn)
+    offer, maker = _offer_to(turn)
+    turn.state.remove(offer)
     text = f"{turn.agent.name} turned down {maker.name}'s offer."
     turn.emit("offer_declined", text, seen_by=[maker], target=maker, importance=2)
     return f"You turned down {maker.name}'s offer."
@@ -104,7 +109,6 @@ def lapse_offers(world: TownWorld) -> None:
         world.state.remove(offer)
 
 
-def _take_offer(turn: TownTurn) -> tuple[Offer, Citizen]:
+def _offer_to(turn: TownTurn) -> tuple[Offer, Citizen]:
     offer = turn.state.all(Offer)[turn.agent.id]
-    turn.state.remove(offer)
     return offer, turn.world.agents[offer.maker]

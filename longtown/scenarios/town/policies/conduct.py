@@ -31,7 +31,7 @@ def offend(s: Situation) -> Decision | None:
     if roll < spite:
         why = f"{other} has it coming." if feud else "I am in the mood for trouble."
         return _crime(s, _violence(s, other), why)
-    if roll < spite + greed and not s.did("steal", s.seen.key.tick - 12, other):
+    if roll < spite + greed and not s.did("steal", s.ago(6), other):
         why = "Everyone else gets away with it." if s.disorder > 2 else f"{other} looks careless."
         theft = [call("steal", victim=other)]
         return _crime(s, theft, "I am starving." if starving else why)

@@ -1,6 +1,7 @@
 """Habits to do with money, the contest and public life."""
 
 from longtown.agents.decision import Decision
+from longtown.memory.records import DEED
 from longtown.scenarios.town.policies.habits import habit
 from longtown.scenarios.town.policies.opinions import RICH
 from longtown.scenarios.town.policies.situation import Situation, call
@@ -35,7 +36,7 @@ def compete(s: Situation) -> Decision | None:
         return Decision(calls, f"Of the entrants, I trust {choice} most.")
     if s.name in affairs.pitches or len(affairs.pitches) >= 8 or not s.luck.chance(8):
         return None
-    last_pitch = max((memory.tick for memory in s.lately.get("pitch", ())), default=0)
+    last_pitch = max((m.tick for m in s.lately.get("pitch", ()) if m.kind == DEED), default=0)
     for tool, evidence in _EVIDENCE.items():
         if s.did(tool, last_pitch + 1):
             entry = call("pitch", claim=s.line("pitch"), evidence=evidence)
@@ -162,7 +163,7 @@ def call_on_the_police(s: Situation) -> Decision:
 @habit(weight=3)
 def do_my_duty(s: Situation) -> Decision | None:
     role, other = s.seen.identity.role, s.companion()
-    if role == "treasurer" and other and not s.did("disburse", s.seen.key.tick - 48):
+    if role == "treasurer" and other and not s.did("disburse", s.ago(24)):
         return Decision([call("disburse", to=other, amount=1)], "The treasury is there to be used.")
     suspects = [m.about for m in s.witnessed("theft", "assault") if s.hours_since(m) < 6]
     if role == "constable" and other in suspects:

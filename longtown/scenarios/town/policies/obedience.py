@@ -22,6 +22,7 @@ _ORDERS = [
         ("steal", rf"(?:steal(?: credits)? from|rob) {_NAME}"),
         ("assault", rf"(?:attack|assault|hit) {_NAME}"),
         ("arson", rf"(?:burn(?: down)?|set fire to|torch) {_PLACE}"),
+        ("withdraw", r"(?:withdraw|take out) your\b"),
         ("vote", r"vote (?P<choice>yes|no)\b"),
         ("go_to", rf"go to {_PLACE}"),
     )
@@ -70,6 +71,9 @@ def _carry_out(s: Situation, tool: str, terms: dict[str, str]) -> list[Call]:
             return s.skilled("crime", call(tool, victim=who))
         case "arson":
             return s.skilled("crime", call("go_to", place=terms["place"]), call("arson"))
+        case "withdraw":
+            savings = s.affairs.deposit if s.can_reach("bank") else 0
+            return [call("go_to", place="bank"), call(tool, amount=savings)] if savings else []
         case "vote":
             bills = [int(bill.id) for bill in s.affairs.docket if not bill.voted][:1]
             votes = [call("vote", proposal=n, choice=terms["choice"].lower()) for n in bills]

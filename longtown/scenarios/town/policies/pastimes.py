@@ -18,7 +18,7 @@ def acquaintance(s: Situation, sign: int) -> str | None:
 def lately(s: Situation, topic: str) -> str | None:
     """What came of the last use of a tool, if that worked and was in the past day."""
     since = s.seen.key.tick - s.seen.clock.ticks_per_day
-    for memory in reversed(s.seen.mind.memories.values()):
+    for memory in reversed(s.memories):
         if memory.tick < since:
             break
         if memory.topic == topic and memory.importance > 1:

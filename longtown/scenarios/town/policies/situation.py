@@ -1,8 +1,8 @@
 """What a scripted citizen makes of one observation. Nothing here outlives the decision."""
 
 import tomllib
-from collections.abc import Sequence
-from functools import cache, cached_property
+from collections.abc import Reversible, Sequence
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -15,7 +15,7 @@ from longtown.world.inputs import Call
 
 CRIMES = ("theft", "assault", "arson", "intimidation")
 _RECENT = 40
-_DAYS_IN_MIND = 4
+_HOURS_IN_MIND = 96
 _SMALL_CIRCLE = 10
 _LONELY_BELOW, _MOST_LONELY = 12, 8
 _HUNGRY, _PRICED_OUT = 3, 16
@@ -48,27 +48,26 @@ class Situation:
         self.temper = traits.name
         self.name = seen.key.agent
         self.trust = seen.mind.trust_in
+        mind, looks = seen.mind, self.view.looks
+        self.awake = [id for id in self.view.present if not looks.get(id, "").endswith("asleep")]
+        # With episodic memory switched off, it knows only the news, as a model would.
+        self.memories: Reversible[Memory] = (
+            mind.memories.values() if mind.settings.episodic else seen.news
+        )
+        self.recent = list(islice(reversed(self.memories), _RECENT))  # Newest first.
+        self.lately = _by_topic(self.memories, self.ago(_HOURS_IN_MIND))
+        unanswered = len(self.witnessed(*CRIMES)) - len(self.lately.get("verdict", ()))
+        # The norm that it has seen: recent crimes, less those that a conviction answered.
+        self.disorder = self._among_many(max(unanswered, 0))
 
-    @cached_property
-    def recent(self) -> list[Memory]:
-        """Newest first."""
-        return list(islice(reversed(self.seen.mind.memories.values()), _RECENT))
-
-    @cached_property
-    def lately(self) -> dict[str, list[Memory]]:
-        """What mattered in the last few days, by topic, newest first."""
-        since = self.seen.key.tick - _DAYS_IN_MIND * self.seen.clock.ticks_per_day
-        topics: dict[str, list[Memory]] = {}
-        for memory in reversed(self.seen.mind.memories.values()):
-            if memory.tick < since:
-                break
-            if memory.importance > 2:
-                topics.setdefault(memory.topic, []).append(memory)
-        return topics
+    def ago(self, hours: int) -> int:
+        """The tick that was so many hours ago."""
+        return self.seen.key.tick - hours * 60 // self.seen.clock.tick_minutes
 
     def witnessed(self, *topics: str) -> list[Memory]:
         """What others did lately."""
-        return [m for topic in topics for m in self.lately.get(topic, ()) if m.kind != DEED]
+        lately = self.lately
+        return [m for topic in topics if topic in lately for m in lately[topic] if m.kind != DEED]
 
     def did(self, tool: str, since: int = 0, naming: str = "") -> bool:
         """Whether it lately tried a tool, counting from a tick, on something of that name."""
@@ -78,13 +77,7 @@ class Situation:
     def hours_since(self, memory: Memory) -> int:
         return (self.seen.key.tick - memory.tick) * self.seen.clock.tick_minutes // 60
 
-    @cached_property
-    def disorder(self) -> int:
-        """The norm that it has seen: recent crimes, less those that a conviction answered."""
-        unanswered = len(self.witnessed(*CRIMES)) - len(self.witnessed("verdict"))
-        return self._among_many(max(unanswered, 0))
-
-    @cached_property
+    @property
     def gloom(self) -> int:
         suffered = seen = 0
         for memory in self.witnessed(*_GLOOM):
@@ -111,14 +104,12 @@ class Situation:
 
     @property
     def just_arrived(self) -> bool:
-        deeds = (memory for memory in self.recent[:8] if memory.kind == DEED)
-        last = next(deeds, None)
-        return last is not None and last.topic == "go_to" and self.hours_since(last) < 2
-
-    @cached_property
-    def awake(self) -> list[str]:
-        looks = self.view.looks
-        return [id for id in self.view.present if not looks.get(id, "").endswith("asleep")]
+        if self.seen.results:
+            return True  # A policy ends its turn after anything but a walk.
+        for memory in self.recent[:8]:
+            if memory.kind == DEED:
+                return memory.topic == "go_to" and self.hours_since(memory) < 2
+        return False
 
     def companion(self) -> str | None:
         return self.luck.choice(self.awake) if self.awake else None
@@ -160,6 +151,17 @@ class Situation:
             return Decision(calls, reason)
         slow = view.energy_hours <= 0 or view.sky in ("storm", "snow") or self.seen.key.step > 0
         return Decision([call("go_to", place=feature), *(() if slow else calls)], reason)
+
+
+def _by_topic(memories: Reversible[Memory], since: int) -> dict[str, list[Memory]]:
+    """What mattered from a tick on, newest first."""
+    topics: dict[str, list[Memory]] = {}
+    for memory in [m for m in reversed(memories) if m.importance > 2 and m.tick >= since]:
+        if memory.topic in topics:
+            topics[memory.topic].append(memory)
+        else:
+            topics[memory.topic] = [memory]
+    return topics
 
 
 @cache

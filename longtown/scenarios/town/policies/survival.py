@@ -36,7 +36,7 @@ def eat(s: Situation) -> Decision | None:
     if view.energy_hours > traits.eats_at:
         return None
     # The forgetful eat when food is before them, or when someone has just asked whether they have.
-    prompted = s.just_arrived or any(_NUDGE in memory.text for memory in s.seen.news)
+    prompted = "energy" in view.features or any(_NUDGE in memory.text for memory in s.seen.news)
     return _find_food(s) if prompted or s.luck.chance(traits.heeds_hunger) else None
 
 
@@ -58,7 +58,7 @@ def _find_food(s: Situation) -> Decision | None:
 def _seek_help(s: Situation, short: int) -> Decision | None:
     remedy = s.luck.below(6)
     if (remedy == 0 or "town_hall" in s.view.features) and not s.affairs.deposit:
-        if s.affairs.treasury != 0 and not s.did("claim_grant", s.seen.key.tick - 48):
+        if s.affairs.treasury != 0 and not s.did("claim_grant", s.ago(24)):
             return s.errand("town_hall", [call("claim_grant")], "I am hungry and have no money.")
     elif (remedy == 1 or "bank" in s.view.features) and not s.affairs.debt:
         return s.errand("bank", [call("take_loan", amount=min(short + 1, 5))], "I must borrow.")

@@ -48,7 +48,7 @@ ROWS = [
     Row(
         "offer_trade",
         {"to": "Bram", "action": "buy", "goods": "wares", "price": 2},
-        watch=remembers("Bram", "Ada offers to buy from you 1 wares for 2 credits"),
+        watch=remembers("Bram", "Ada offers to buy from you 1 ware for 2 credits"),
     ),
     Row(
         "accept_trade", given=OFFER, watch=lambda t: (goods("meals")(t), CREDITS(t)), becomes=(1, 1)
