@@ -23,6 +23,15 @@ from longtown.world.inputs import Door, InputKey, Service
 from longtown.world.text import digest
 
 S = TypeVar("S", bound=AgentSettings)
+_SHAPE_REQUESTS = (
+    "name",
+    "tool_mode",
+    "max_tokens",
+    "context_tokens",
+    "reasoning_effort",
+    "vision",
+    "params",
+)
 
 logger = logging.getLogger("longtown")
 
@@ -144,6 +153,20 @@ def require_prices(settings: AgentSettings, labels: Iterable[str]) -> None:
                 f'dollars per million tokens:\n[endpoints."{table}"]\n'
                 "price = { input = 1.00, output = 5.00 }"
             )
+
+
+def require_same_requests(before: AgentSettings, after: AgentSettings) -> None:
+    """A run may move to another address, key, limit or price. Else it would no longer replay."""
+    if before.retries.tries != after.retries.tries:
+        raise BadInput("Changing retries.tries would change turns that are on record.")
+    for label in {*before.models, *before.endpoints}:
+        was, now = before.of_model(label), after.of_model(label)
+        for setting in _SHAPE_REQUESTS:
+            if getattr(was, setting) != getattr(now, setting):
+                raise BadInput(
+                    f"Changing {setting} of {label} would change requests that are on record. Fork "
+                    "the run instead, to a new name with its own table under [endpoints]."
+                )
 
 
 def _check_name(settings: AgentSettings, label: str) -> None:

@@ -114,7 +114,8 @@ class Interviewer:
     def _too_long(self, request: ChatRequest) -> Paused:
         return Paused(
             f"Even the smallest prompt, of about {_tokens(request)} tokens, is too long for "
-            f"{self._model.name}. Give it a larger context, or use --tool-mode json."
+            f"{self._model.name}. Give its server a larger context, or fork the run to a model "
+            "whose tool_mode is json."
         )
 
     def _watch(self, problem: str) -> None:
@@ -125,8 +126,8 @@ class Interviewer:
             if unusable > self._model.retries.unusable_share * len(recent):
                 raise Paused(
                     f"{unusable} of the last {len(recent)} replies of {self._model.name} were "
-                    f"unusable (the latest: {problem}). Try a higher max_tokens, another "
-                    "tool_mode, or another model."
+                    f"unusable (the latest: {problem}). Resume to bear with it, or fork the run "
+                    "to a model with a higher max_tokens or another tool_mode."
                 )
 
 

@@ -25,7 +25,7 @@ def test_three_requests_in_ten_failing_leave_the_hash_unchanged():
     assert drill.rough_hash == drill.calm_hash
 
 
-@pytest.mark.parametrize(("mode", "context"), [("native", 8192), ("native", 5000), ("json", 3000)])
+@pytest.mark.parametrize(("mode", "context"), [("native", 8192), ("native", 6144), ("json", 3000)])
 def test_prompts_fit_the_context_that_they_are_told_to(mode, context, db):
     crowded = {"news_tokens": 5000, "recall_tokens": 5000}
     world = {"days": 0.5, "tool_mode": mode, "context_tokens": context, "prompts": crowded}

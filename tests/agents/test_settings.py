@@ -1,5 +1,6 @@
 import pytest
 
+from longtown.agents.deciders import require_same_requests
 from longtown.agents.settings import AgentSettings
 from longtown.errors import BadInput
 from longtown.files.settings import validate
@@ -41,3 +42,11 @@ def test_an_address_may_be_pasted_with_its_route():
 def test_params_cannot_override_what_longtown_relies_on(name):
     with pytest.raises(BadInput, match=name):
         settings(params={name: 1})
+
+
+def test_a_run_may_move_to_another_address_but_not_to_other_requests():
+    before = settings(models={"openai/x": 1})
+    moved = {"api_base": "http://x/v1", "price": {"input": 1, "output": 2}}
+    require_same_requests(before, settings(endpoints={"openai/x": moved}))
+    with pytest.raises(BadInput, match="max_tokens of openai/x"):
+        require_same_requests(before, settings(endpoints={"openai/x": {"max_tokens": 99}}))
