@@ -14,6 +14,7 @@ _BOOLEANS = {
     **dict.fromkeys(("0", "0.0", "0,0", "false", "f", "no", "n", "falsch", "faux"), False),
 }
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
+_PLAIN = re.compile(r"-?[0-9]{1,30}(\.[0-9]+)?")
 _NUMERIC = re.compile(r"[+-]?[\d.,]*\d[.,]?(?:[eE][+-]?\d+)?")
 _COUNT = re.compile(r"(\d{9,19}|\d{5})([.,]\d+)?")
 _DATE_IN_FIGURES = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d{2})(?!\d)")
@@ -59,6 +60,8 @@ def _bare_number(text: str) -> str:
 
 def decimal_mark_shown(text: str) -> str | None:
     """The decimal mark that a number's spelling proves, if it proves one."""
+    if _PLAIN.fullmatch(text):
+        return "." if "." in text and not _GROUPED.fullmatch(text) else None
     text = _bare_number(text)
     marks = re.findall("[.,]", text)
     if not marks or not _NUMERIC.fullmatch(text):
@@ -70,6 +73,8 @@ def decimal_mark_shown(text: str) -> str | None:
 
 def parse_number(text: str, decimal_mark: str | None = None) -> float:
     """A finite number. `decimal_mark` decides only cases such as 1,234 and 1.234."""
+    if _PLAIN.fullmatch(text) and (decimal_mark == "." or not _GROUPED.fullmatch(text)):
+        return float(text)
     bare = _bare_number(text)
     if not _NUMERIC.fullmatch(bare):
         raise ValueError("write a number, such as 12 or 0.5")

@@ -32,6 +32,7 @@ class Table:
     ) -> None:
         self.path = path
         self._stated_day_first = day_first
+        self._decimal_mark: str | None = None
         self._layout = None if is_json(path) else find_layout(path, expect)
 
     def __iter__(self) -> Iterator["Row"]:
@@ -60,12 +61,13 @@ class Table:
 
     def parse_number(self, text: str) -> float:
         try:
-            return spellings.parse_number(text)
+            return spellings.parse_number(text, self._decimal_mark)
         except Ambiguous:
             if len(self.decimal_marks) == 1:
-                return spellings.parse_number(text, *self.decimal_marks)
+                (self._decimal_mark,) = self.decimal_marks
+                return spellings.parse_number(text, self._decimal_mark)
             from_decimal_comma_locale = self._layout and self._layout[0] == ";"
-            if self.decimal_marks or "," in text or from_decimal_comma_locale:
+            if "," in text or from_decimal_comma_locale:
                 raise
             return spellings.parse_number(text, ".")
 

@@ -91,7 +91,7 @@ def _explain(reader: LogReader, seen: Survey, rows: Conversion, *, named_tools: 
         _log.warning("Skipped %d records with no agent or no time.", reader.skipped)
     if rows.inferred:
         _log.warning(
-            "%d deaths are inferred, from silence to the log's end. If the world ran on after "
+            "Deaths inferred from silence to the log's end: %d. If the world ran on after "
             "its last record, pass --days.",
             len(rows.inferred),
         )

@@ -78,6 +78,11 @@ def test_an_ambiguous_number_is_refused(rows, text):
         rows(text)[0].number("a")
 
 
+def test_a_number_that_proves_its_own_mark_keeps_it_in_any_file(rows):
+    read = rows('a,b\n1.234,"1,5"\n0.5,7\n')
+    assert [row.number(column) for row in read for column in "ab"] == [1.234, 1.5, 0.5, 7]
+
+
 def test_words_for_nothing_are_none_and_booleans_take_many_spellings(rows):
     (row,) = rows("a,b,c,d\nN/A,YES,0.00,12%\n")
     assert (row.number("a"), row.boolean("b"), row.boolean("c")) == (None, True, False)

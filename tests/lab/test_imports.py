@@ -14,7 +14,6 @@ START = datetime(2026, 3, 13, 9, tzinfo=UTC)
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("LONGTOWN_DB", raising=False)
 
 
 def record(hour, name, tool, response, target=None, **args):
@@ -59,6 +58,7 @@ def test_an_emergence_world_log_needs_no_mapping_and_counts_only_successes():
     expected |= {"proposals": 1, "votes": 1, "share_with_majority": 0, "bond_density": 0.5}
     assert {name: first[name] for name in expected} == expected
     assert first["turnout_so_far"] == pytest.approx(2 / 3)
+    assert run.table("proposals")["proposer"].to_list() == ["Col"]
 
 
 def test_what_a_log_cannot_tell_is_null():
@@ -81,10 +81,11 @@ def test_a_death_is_inferred_from_silence_and_marked():
     )
 
 
-def test_the_order_of_records_does_not_matter():
-    forwards, backwards = import_emergence(), import_emergence(EMERGENCE[::-1], "back")
+def test_the_order_of_records_does_not_matter(any_db):
+    forwards = import_emergence(db=any_db)
+    backwards = import_emergence(EMERGENCE[::-1], "back", db=any_db)
     assert forwards.table("actions").equals(backwards.table("actions"))
-    assert longtown.metrics("ew") == longtown.metrics("back")
+    assert longtown.metrics("ew", db=any_db) == longtown.metrics("back", db=any_db)
 
 
 def test_a_log_that_breaks_midway_leaves_nothing_behind():

@@ -18,11 +18,6 @@ def waits(day: Day) -> int:
 '''
 
 
-@pytest.fixture
-def db(tmp_path):
-    return tmp_path / "t.db"
-
-
 def small(db, name="a", **settings):
     return longtown.run(name=name, db=db, agents=3, tick_minutes=120, **settings)
 

@@ -112,7 +112,7 @@ def questions(fit: "WarningFit") -> list[tuple[str, str, "Question"]]:
             f"From day {protocol.day}, will a world {fall} by day {findings.horizon}?",
             f"{fixed.worlds} worlds, of which {fixed.fallen} did. Left out: "
             f"{findings.already_collapsed} that already had, and {findings.stopped_early} that "
-            "stopped early.",
+            "stopped early or cannot tell.",
             fixed,
         ),
         (

@@ -101,6 +101,9 @@ class Conversion:
             text = f"{deed.agent}: {deed.tool}{f' ({target})' if target else ''}"
             data = _details(kind, deed, target)
             yield _event(tick, 2 * id, kind, text, data, **where)
+            if kind == "proposal":
+                made = {"id": data["proposal"] or f"action {id}", "proposer": deed.agent}
+                yield _entity("proposal", tick, id, made | {"title": deed.detail("title")})
             if kind == "proposal" and reader.mapping.proposer_votes:
                 own_vote = data | {"choice": "yes", "implicit": True}
                 yield _event(tick, 2 * id + 1, "vote", text, own_vote, **where)

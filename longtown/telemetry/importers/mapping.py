@@ -68,6 +68,7 @@ class ToolRule(Settings):
     # Where each detail is: an argument's or a column's name. A named group of `success` wins.
     amount: str = "amount"
     proposal: str = "proposal"
+    title: str = "title"
     choice: str = "choice"
     kind: str = "kind"
 

@@ -39,7 +39,7 @@ class Deed:
     groups: dict[str, str | None]
 
     def detail(self, name: str) -> str | None:
-        """Its amount, proposal, choice or kind, as text."""
+        """Its amount, proposal, title, choice or kind, as text."""
         key = getattr(self.rule, name)
         found = self.groups.get(name) or self.args.get(key)
         text = self.row.text(key) if found is None else str(found)

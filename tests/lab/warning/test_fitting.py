@@ -15,7 +15,6 @@ from tests.support.histories import as_csv, made_up_worlds
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("LONGTOWN_DB", raising=False)
 
 
 def fit(worlds, **options):
