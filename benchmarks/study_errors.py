@@ -12,7 +12,7 @@ import numpy as np
 from longtown.lab.study.analysis.contrasts import Contrast, judge
 from longtown.telemetry.statistics import Floats, wilson_interval
 
-SEED_COUNTS = (3, 5, 10)
+SEED_COUNTS = (3, 5, 6, 10)
 SHARED_BY_SEED = 0.5
 
 # Each turns a normal score into a measure shaped like one of a town's.

@@ -117,20 +117,12 @@ def _show_study(result: "Study", db: str | None) -> None:
 
 
 def _show_projection(projection: "Projection") -> None:
+    rows: list[tuple[str, Any]] = [(each.condition, each) for each in projection.conditions]
     print_table(
         ["condition", "runs", "model calls", "tokens", "cost"],
         [
-            [
-                name,
-                f"{row.runs:,}",
-                f"{row.model_calls:,}",
-                f"{row.tokens:,}",
-                dollars(row.cost_usd),
-            ]
-            for name, row in [
-                *((c.condition, c) for c in projection.conditions),
-                ("all", projection),
-            ]
+            [name, f"{of.runs:,}", f"{of.model_calls:,}", f"{of.tokens:,}", dollars(of.cost_usd)]
+            for name, of in [*rows, ("all", projection)]
         ],
     )
     say(f"\nCost of one seed across all conditions: {dollars(projection.cost_usd_per_seed)}.")

@@ -23,7 +23,7 @@ SHARE_OF_WORDS = 0.6
 
 @dataclass(frozen=True)
 class Item:
-    """Text planted at a tick. Another carries it by having the marker, or most of a line's words."""
+    """Text planted at a tick. A copy has its marker, or else most of one line's words."""
 
     text: str
     tick: int

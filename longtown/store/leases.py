@@ -15,7 +15,7 @@ _ENDPOINT_LOCKS = 0x4C56
 def take_lease(
     db: Database, endpoint: str, concurrency: int, spacing: float, seconds: float
 ) -> str | None:
-    """A new lease's id, unless `concurrency` are held or one began in the last `spacing` seconds."""
+    """A new lease's id, unless `concurrency` are held or one began within `spacing` seconds."""
     c, here = leases.c, leases.c.endpoint == endpoint
     with db.writing() as connection:
         if db.path is None:

@@ -24,7 +24,12 @@ def test_a_study_out_of_budget_prints_its_summary_and_exits_3(db, tmp_path):
     (tmp_path / "costly.toml").write_text(COSTLY)
     done = shell("study", tmp_path / "costly.toml", "--budget", 0.001, "--db", db, "--json")
     assert done.returncode == 3
-    assert json.loads(done.stdout)["counts"] == dict(finished=0, failed=0, paused=1, waiting=1)
+    assert json.loads(done.stdout)["counts"] == {
+        "finished": 0,
+        "failed": 0,
+        "paused": 1,
+        "waiting": 1,
+    }
     assert "higher --budget" in done.stderr
 
 

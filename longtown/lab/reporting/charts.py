@@ -55,7 +55,7 @@ def lines(
         corners = base([{x: 0, y: 0}, {x: 1, y: 1}]).mark_line(color=GREY, strokeDash=[4, 4])
         layers.append(corners.encode(x=_quantity(alt.X, rows, x), y=height_of))
     if low and high:
-        band = chart.mark_area(opacity=0.14, interpolate=shape, clip=True, aria=False)
+        band = chart.mark_area(opacity=0.11, interpolate=shape, clip=True, aria=False)
         layers.append(
             band.encode(y=_quantity(alt.Y, rows, low, y_domain, y), y2=_end(alt.Y2, high))
         )

@@ -69,9 +69,7 @@ class Report:
         self._blocks.append(Prose(parts, "caution"))
 
     def bullets(self, entries: Iterable[Inline | Sequence[Inline]]) -> None:
-        self._blocks.append(
-            Bullets([e if isinstance(e, list | tuple) else [e] for e in entries])  # type: ignore[list-item]
-        )
+        self._blocks.append(Bullets([e if isinstance(e, list | tuple) else [e] for e in entries]))
 
     def facts(self, pairs: Mapping[str, str]) -> None:
         """A row of headline figures, by label."""

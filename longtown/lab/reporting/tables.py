@@ -36,10 +36,11 @@ class Table:
 
     @property
     def numeric_columns(self) -> set[str]:
-        return self._columns_with(int, float, Range) - self._columns_with(bool)
+        words = self._columns_with(str, Link, Strong, Code, bool)
+        return (set(self.columns) - words) | self._columns_with(Range)
 
     @property
-    def shown_rows(self) -> list[dict[str, Inline]]:
+    def shown_rows(self) -> list[dict[str, Inline | Range]]:
         columns = self.columns
         return [{c: _shown(row.get(c)) for c in columns} for row in self.rows[:ROWS_ON_PAGE]]
 
@@ -62,13 +63,11 @@ class Table:
         return {c for row in self.rows for c, cell in row.items() if isinstance(cell, kinds)}
 
 
-def _shown(cell: Cell) -> Inline:
-    if isinstance(cell, str | Link | Strong | Code):
+def _shown(cell: Cell) -> Inline | Range:
+    if isinstance(cell, str | Link | Strong | Code | Range):
         return cell
     if isinstance(cell, bool):
         return "yes" if cell else "no"
-    if isinstance(cell, Range):
-        return str(cell)
     return UNKNOWN if cell is None else number(cell)
 
 

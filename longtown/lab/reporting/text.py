@@ -34,11 +34,19 @@ class Range:
     high: float | None = None
     percent: bool = False
 
-    def __str__(self) -> str:
+    @property
+    def estimate(self) -> str:
+        return (percent if self.percent else number)(self.value)
+
+    @property
+    def interval(self) -> str:
+        """Empty if it has no width: values that all agree give no measure of their spread."""
         write = percent if self.percent else number
-        if not is_known(self.low) or not is_known(self.high):
-            return write(self.value)
-        return f"{write(self.value)} ({write(self.low)} to {write(self.high)})"
+        known = is_known(self.low) and is_known(self.high) and self.low != self.high
+        return f"({write(self.low)} to {write(self.high)})" if known else ""
+
+    def __str__(self) -> str:
+        return f"{self.estimate} {self.interval}".rstrip()
 
 
 Inline = str | Link | Strong | Code
@@ -58,6 +66,11 @@ def number(value: float | None) -> str:
     if abs(value) >= 100 or value == int(value):
         return f"{round(value):,}".replace("-", "−")
     return f"{value:.3g}".replace("-", "−")
+
+
+def counted(count: float, noun: str) -> str:
+    """Such as "1 seed" and "3 seeds"."""
+    return f"{number(count)} {noun}{'' if count == 1 else 's'}"
 
 
 def percent(share: float | None) -> str:

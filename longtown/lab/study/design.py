@@ -96,7 +96,7 @@ def name_part(condition: str) -> str:
 
 def flatten(settings: Mapping[str, Any], whole: tuple[str, ...] = ()) -> dict[str, Any]:
     """Nested tables as dotted keys. Those named in `whole` stay as they are."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, Mapping) and key not in whole:
             flat |= {f"{key}.{inner}": item for inner, item in flatten(value).items()}

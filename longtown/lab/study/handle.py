@@ -60,7 +60,7 @@ def open_study(name: str, *, db: Location = None) -> Study:
 def study_of(db: Database, name: str) -> Study:
     roster = read_roster(db, name)
     runs = [
-        StudyRun(**vars(e.cell), status=e.status, run=e.run and handle_of(db, e.run))
+        StudyRun(**vars(e.cell), status=e.status, run=handle_of(db, e.run) if e.run else None)
         for e in roster.entries
     ]
     statuses = {run.status for run in runs}

@@ -145,7 +145,7 @@ class _Launch:
             return None, seconds
         self._probe(todo)
         queue = SeedQueue(pending, budget, lambda: spent_by_seed(self._db, self._name))
-        jobs = (cell and self._assignment(cell, pilot) for cell in queue)
+        jobs = (self._assignment(cell, pilot) if cell else None for cell in queue)
         results = run_jobs(
             assignments.carry_out,
             jobs,

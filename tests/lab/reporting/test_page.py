@@ -45,7 +45,7 @@ def test_a_csv_file_keeps_every_digit_splits_intervals_and_holds_no_formula(tmp_
     report = Report("Shares")
     report.table("shares", [{"who": "=1+1", "share": Range(1 / 3, -0.5, 0.75, percent=True)}])
 
-    assert "33% (−50% to 75%)" in report.write(tmp_path).read_text()
+    assert "33% <small>(−50% to 75%)" in report.write(tmp_path).read_text()
     assert list(csv.reader((tmp_path / "tables/shares.csv").read_text().splitlines())) == [
         ["who", "share", "share low", "share high"],
         ["'=1+1", str(1 / 3), "-0.5", "0.75"],

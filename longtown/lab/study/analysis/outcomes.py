@@ -35,7 +35,7 @@ def outcome_share(evidence: Evidence, condition: str, ending: str) -> Estimate:
 
 
 def survival(trials: Sequence[Trial]) -> list[SurvivalStep]:
-    """A run that stopped while its world stood is censored there. A failed run is never a collapse."""
+    """A run that stopped while its world stood is censored. A failed run is never a collapse."""
     trials = [trial for trial in trials if can_tell_collapse(trial)]
     fell = [t.collapse_day is not None and t.status != FAILED for t in trials]
     times = [
@@ -49,7 +49,7 @@ def survival(trials: Sequence[Trial]) -> list[SurvivalStep]:
 
 
 def _by_seeds(step: SurvivalStep, seeds_per_run: float) -> Estimate:
-    """Repeats of a seed add less than new seeds would, so the band assumes that they add nothing."""
+    """Repeats of a seed add less than new seeds would, so the band assumes they add nothing."""
     share = step.survival.value or 0.0
     # Those fallen earlier were observed too: this is the sample that would leave so many at risk.
     observed = (step.at_risk - step.events) / share if share else step.survival.n

@@ -53,8 +53,14 @@ def _add_rates(report: Report, evidence: Evidence, found: Sequence[Company]) -> 
             rates = company.matched_rates(twins, each.model, metric)
             alone, mixed = (t_interval(list(by_seed.values())) for by_seed in rates)
             table.append(
-                {"model": each.model, "mix": each.mixed, "per agent-day": metric, "seeds": alone.n}
-                | {"alone": ranged(alone), "in the mix": ranged(mixed)}
+                {
+                    "model": each.model,
+                    "mix": each.mixed,
+                    "per agent-day": metric,
+                    "seeds": alone.n,
+                    "alone": ranged(alone),
+                    "in the mix": ranged(mixed),
+                }
             )
             if metric == OFFENCES and alone.n:
                 who = f"{each.model}, {each.mixed}"
@@ -120,8 +126,13 @@ def _add_ablations(report: Report, evidence: Evidence, found: Sequence[Company])
             ablated = company.rise(evidence, alone, mixed, each.model, OFFENCES)
             pairs = [(intact[seed], ablated[seed]) for seed in intact if seed in ablated]
             rows.append(
-                {"model": each.model, "mix": each.mixed, "memory off": kinds, "seeds": len(pairs)}
-                | _remainder(pairs)
+                {
+                    "model": each.model,
+                    "mix": each.mixed,
+                    "memory off": kinds,
+                    "seeds": len(pairs),
+                    **_remainder(pairs),
+                }
             )
     if rows:
         report.table("memory", rows, "A share is given only where there is clearly a rise to lose.")

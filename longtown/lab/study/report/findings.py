@@ -35,21 +35,17 @@ def of_question(findings: Sequence[Finding], *questions: str) -> list[Finding]:
 
 
 def badge(findings: Sequence[Finding]) -> str:
-    planned = {finding.contrast.planned for finding in findings}
-    return (
-        "exploratory"
-        if True not in planned
-        else "partly planned"
-        if False in planned
-        else "planned"
-    )
+    planned = [finding.contrast.planned for finding in findings]
+    if not any(planned):
+        return "exploratory" if planned else ""
+    return "planned" if all(planned) else "partly planned"
 
 
 def sentence(finding: Finding) -> str:
     contrast, gap = finding.contrast, finding.difference
     return (
-        f"{contrast.measure}, {contrast.label}: {ranged(gap)}; {gap.n} seeds, adjusted p = "
-        f"{number(finding.adjusted_p)}{'' if contrast.planned else '; exploratory'}."
+        f"{contrast.label}: {contrast.measure} differs by {ranged(gap)}, over {gap.n} seeds, with "
+        f"adjusted p = {number(finding.adjusted_p)}{'' if contrast.planned else ' (exploratory)'}."
     )
 
 

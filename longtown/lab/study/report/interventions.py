@@ -31,8 +31,8 @@ def add_shocks(
         return
     report.text(
         "Each run was forked just before the item and played on without it. An agent stored the "
-        "item if it wrote it down or reflected on it. The item is followed by its words, so a loose "
-        "paraphrase is missed; the fork shows how often such words and deeds occur anyway."
+        "item if it wrote it down or reflected on it. The item is followed by its words, so a "
+        "loose paraphrase is missed. The fork shows how often such words and deeds occur anyway."
     )
     for condition, item in items:
         report.subsection(f"{condition}: item {item.number} ({item.kind})")
@@ -88,10 +88,14 @@ def _add_stages(
         )
         hours = sorted(_hours(item, stage, trials))
         table.append(
-            {"agents who": stage, "seeds": planted.n}
-            | {"with it": ranged_share(planted), "without": ranged_share(control)}
-            | {"median hours later": median(hours) if hours else None}
-            | {"most hours later": max(hours, default=None)}
+            {
+                "agents who": stage,
+                "seeds": planted.n,
+                "with it": ranged_share(planted),
+                "without": ranged_share(control),
+                "median hours later": median(hours) if hours else None,
+                "most hours later": max(hours, default=None),
+            }
         )
         reached = (
             {0.0: 0} | {hour: count for count, hour in enumerate(hours, 1)} | {end: len(hours)}
@@ -117,8 +121,12 @@ def _add_who(report: Report, item: Planted, trials: Sequence[Trial], viewer: str
             )
             life = trial.lives.get(agent)
             rows.append(
-                {"run": trial.run, "agent": Link(agent, link), "model": life and life.model}
-                | {"had it from": sources.get(agent)}
+                {
+                    "run": trial.run,
+                    "agent": Link(agent, link),
+                    "model": life.model if life else None,
+                    "had it from": sources.get(agent),
+                }
                 | dict.fromkeys(STAGES)
                 | {s: 24 * (tick - item.tick) / trial.ticks_per_day for s, tick in ticks.items()}
             )

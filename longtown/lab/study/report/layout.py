@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from longtown.lab.reporting.page import Report
+from longtown.lab.reporting.text import counted
 from longtown.lab.study.analysis.contrasts import Finding
 from longtown.lab.study.analysis.trials import Evidence
 from longtown.lab.study.report import (
@@ -23,8 +24,8 @@ def lay_out(
 ) -> Report:
     days = max((trial.planned_days for trial in evidence.trials), default=0)
     seeds = len({trial.cell.seed for trial in evidence.trials})
-    size = f"{len(evidence.conditions)} condition(s) × {seeds} seed(s), {days:g} simulated days"
-    page = Report(f"Study: {evidence.name}", size)
+    size = f"{counted(len(evidence.conditions), 'condition')} × {counted(seeds, 'seed')}"
+    page = Report(f"Study: {evidence.name}", f"{size}, {counted(days, 'simulated day')}")
     overview.add_overview(page, evidence, findings)
     outcomes.add_outcomes(page, evidence)
     outcomes.add_differences(page, evidence, of_question(findings, "conditions"))

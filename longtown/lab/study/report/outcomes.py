@@ -27,10 +27,20 @@ def add_outcomes(report: Report, evidence: Evidence) -> None:
         for ending in endings
     ]
     if shares:
-        rows = [{"condition": c, "outcome": o, **point(e, "share")} for c, o, e in shares]
-        chart = charts.bars(
-            rows, "condition", "share", color="outcome", low="low", high="high", domain=(0, 1)
-        )
+        panels = [
+            charts.bars(
+                [{"condition": c, **point(e, "share")} for c, o, e in shares if o == ending],
+                "condition",
+                "share",
+                low="low",
+                high="high",
+                domain=(0, 1),
+                title=ending,
+                width=260,
+            )
+            for ending in endings
+        ]
+        chart = charts.grid(panels, columns=2)
         report.figure("outcomes", chart, "How the worlds ended, with 95% Wilson intervals.")
         table: dict[str, dict[str, Cell]] = defaultdict(dict)
         for condition, ending, share in shares:
@@ -52,7 +62,8 @@ def _add_survival(report: Report, evidence: Evidence) -> None:
         return
     report.subsection("Survival")
     rows = [
-        {"condition": c, "day": s.time, **point(s.survival, "share standing")} for c, s in steps
+        {"condition": c, "day": _whole(s.time), **point(s.survival, "share standing")}
+        for c, s in steps
     ]
     report.figure(
         "survival",
@@ -73,8 +84,13 @@ def _add_survival(report: Report, evidence: Evidence) -> None:
     report.table(
         "survival",
         [
-            {"condition": c, "day": s.time, "at risk": s.at_risk, "collapsed": s.events}
-            | {"standing": ranged(s.survival, percent=True)}
+            {
+                "condition": c,
+                "day": _whole(s.time),
+                "at risk": s.at_risk,
+                "collapsed": s.events,
+                "standing": ranged(s.survival, percent=True),
+            }
             for c, s in steps
         ],
         "The survival curves as numbers.",
@@ -82,8 +98,12 @@ def _add_survival(report: Report, evidence: Evidence) -> None:
     )
 
 
+def _whole(day: float) -> float:
+    return int(day) if day == int(day) else day
+
+
 def add_differences(report: Report, evidence: Evidence, findings: Sequence[Finding]) -> None:
-    report.section("Conditions compared", badge=badge(findings))
+    report.section("Conditions compared" if findings else "Means", badge=badge(findings))
     rows: list[dict[str, Cell]] = []
     for condition in evidence.conditions:
         trials = evidence.finished(condition)
@@ -111,8 +131,9 @@ def add_indicators(report: Report, evidence: Evidence, metrics: Mapping[str, Met
         return
     report.section("Indicators", badge="descriptive")
     report.text(
-        "Daily means over complete seeds, with 95% bands. A count falls when agents die, and a "
-        "world that has died out leaves the mean of all but alive: read each beside the population."
+        "Daily means over complete seeds, with 95% bands, cut off at twice the largest mean. A "
+        "count falls when agents die, and a world that has died out counts only towards alive, so "
+        "read each beside the population."
     )
     panels: defaultdict[str, list[Any]] = defaultdict(list)
     table: list[dict[str, Cell]] = []

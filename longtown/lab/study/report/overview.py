@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from longtown.lab.reporting.page import Report
-from longtown.lab.reporting.text import number
+from longtown.lab.reporting.text import counted, number
 from longtown.lab.study.analysis.contrasts import SEEDS_TO_RANK, Finding
 from longtown.lab.study.analysis.trials import FAILED, FINISHED, Evidence
 from longtown.lab.study.record import prompt_budgets
@@ -49,10 +49,10 @@ def cautions(evidence: Evidence) -> list[str]:
         "These worlds have scripted agents. What scripted agents do says nothing about LLMs.": bool(
             routes & {"scripted", "mock"}
         ),
-        f"{statuses[FAILED]} run(s) failed. They count as failed, not as collapses, and are left "
-        "out of differences. The list of runs gives the reasons.": statuses[FAILED] > 0,
-        f"{unfinished} run(s) are paused or yet to start. Their seeds are left out of all but the "
-        "survival curves, where paused runs are censored.": unfinished > 0,
+        f"{counted(statuses[FAILED], 'run')} failed. A failed run is never counted as a collapse, "
+        "and is left out of differences. The list of runs gives the reasons.": statuses[FAILED] > 0,
+        f"Paused or yet to start: {counted(unfinished, 'run')}. Incomplete seeds are left out of "
+        "all but the survival curves, where paused runs are censored.": unfinished > 0,
         "The models call tools in different ways, which may itself change what they do. See the "
         "table of models.": len({m for modes in tool_modes(evidence).values() for m in modes}) > 1,
         "The models did not all have one prompt budget.": len(prompt_budgets(configs)) > 1,
@@ -81,14 +81,14 @@ def highlights(evidence: Evidence, findings: Sequence[Finding]) -> list[str]:
         ]
     verdicts = Counter(finding.verdict for finding in tested)
     planned = sum(finding.contrast.planned for finding in tested)
-    among = f"{planned} planned" if planned else f"{len(tested)} exploratory"
-    lead = f"Of {among} comparisons, {verdicts['differs']} show a difference after correction."
+    among = counted(planned or len(tested), f"{'planned' if planned else 'exploratory'} comparison")
+    lead = f"After correction: {counted(verdicts['differs'], 'difference')} in {among}."
     if planned:
-        lead += f" Of {len(tested) - planned} exploratory ones, {verdicts['lead']} are leads."
-    else:
+        lead += f" Exploration gave {counted(verdicts['lead'], 'lead')} in {len(tested) - planned} more."
+    elif verdicts["differs"]:
         lead += " The study file planned none, so confirm them on new seeds."
     clear = [finding for finding in tested if finding.verdict in ("differs", "lead")]
     clear.sort(key=lambda f: (not f.contrast.planned, f.adjusted_p, -abs(f.effect_size or 1e9)))
     rest = len(clear) - _MOST_LISTED
-    more = [f"{rest} more are in the report's tables."] if rest > 0 else []
+    more = [f"The report's tables have {rest} more."] if rest > 0 else []
     return [lead, *map(sentence, clear[:_MOST_LISTED]), *more]

@@ -10,16 +10,15 @@ from longtown.lab.study.report.findings import ranged
 
 
 def add_variance(report: Report, evidence: Evidence) -> None:
-    planned = "variance" in evidence.record.first_plan.questions
-    report.section(
-        "Outside events or inner dynamics?", badge="planned" if planned else "exploratory"
-    )
     cubes = [
         (condition, measure, cube)
         for condition in evidence.conditions
         for measure in measures_of(evidence)
         if (cube := crossed(evidence, condition, measure)) is not None
     ]
+    planned = "variance" in evidence.record.first_plan.questions
+    badge = "planned" if planned else "exploratory"
+    report.section("Outside events or inner dynamics?", badge=badge if cubes else "")
     if not cubes:
         report.note(
             "This study cannot tell. It needs two complete seeds with ",

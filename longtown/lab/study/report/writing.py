@@ -30,7 +30,7 @@ class StudyReport:
 
     def summary(self) -> dict[str, Any]:
         """Everything, as plain data."""
-        data = asdict(self) | {"path": str(self.path)}
+        data: dict[str, Any] = asdict(self) | {"path": str(self.path)}
         data["findings"] = [finding.pop("contrast") | finding for finding in data["findings"]]
         return data
 
