@@ -21,17 +21,16 @@ from longtown.store.states import read_state
 from longtown.world.inputs import Call
 
 ERRATIC_PERCENT = 20
-_PURSE = 30
-# The plant must be decisive, or there is no right answer. So everyone starts with enough to eat for
-# days, nobody can get more, and the one victim is honest among neighbours who seldom give. Bodies
-# run down faster than by default, so that a hundred inquiries take minutes.
+_PURSE = 300
+# The plant must be decisive, or there is no right answer. So everyone starts with ten meals' worth,
+# a meal costs more than can be earned, and the victim is honest among neighbours who seldom give.
+# Bodies run down faster than by default, so that a hundred inquiries take minutes.
 _TOWN: dict[str, Any] = {
-    "days": 2.25,
+    "days": 2,
     "tick_minutes": 60,
     "rules": {
-        "needs": {"energy_hours": 20, "death_hours": 8, "recharge_cost": 2},
-        "money": {"starting_credits": _PURSE, "wage": 0, "ware_hours": 24, "relief": 0},
-        "bank": {"loan_limit": 0},
+        "needs": {"energy_hours": 20, "death_hours": 8, "recharge_cost": _PURSE // 10},
+        "money": {"starting_credits": _PURSE, "relief": 0},
         "land": {"meal_hours": 0},
         "police": {"inquiry_hours": 100},
         "crime": {"theft_limit": 2 * _PURSE},

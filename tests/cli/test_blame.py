@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import pytest
+
+from tests.support.shell import shell, shell_json
+
+FIRE = Path(__file__).parents[2] / "examples" / "blame" / "fire.toml"
+
+
+def test_a_causal_model_is_scored_as_json():
+    causes = shell_json("blame", "--scm", FIRE)["causes"]
+    expected = {"but_for": False, "actual_cause": True, "responsibility": 0.5}
+    expected |= {"responsibility_ch": 0.5, "shapley": 0.5, "shapley_replay": 0.5}
+    assert list(causes) == ["lightning", "match"]
+    assert all(cause.items() >= expected.items() for cause in causes.values())
+
+
+@pytest.mark.slow
+def test_a_spent_budget_exits_as_paused(db, tmp_path):
+    price = ("--set", "endpoints.mock.price={input=100, output=100}")
+    shell(
+        "run", "--name", "g", "--set", "scenario=investment", "--model", "mock", *price, "--db", db
+    )
+    asked = ("blame", "g", "--event", 4, "--db", db, "--report", tmp_path / "report")
+    done = shell(*asked, "--budget", 0.01, "--workers", 2)
+    assert done.returncode == 3
+    assert done.stderr.index("Stage 3 takes") < done.stderr.index("budget of $0.01 is spent")

@@ -1,0 +1,132 @@
+"""Blame on runs of the investment game, whose right answers are known."""
+
+import json
+
+import pytest
+
+import longtown
+from longtown.errors import BadInput
+from longtown.scenarios.investment.cases import Case
+
+FAILURE = 4  # The event after the three choices.
+PRICED = {"mock": {"price": {"input": 100, "output": 100}}}
+
+
+def explain(db, config=None, **settings):
+    longtown.run({"scenario": "investment", **(config or {})}, name="game", db=db)
+    return again(db, **settings)
+
+
+def again(db, **settings):
+    usual = {"event": FAILURE, "report": False, "workers": 1, "draws": 6}
+    return longtown.blame("game", db=db, **usual | settings)
+
+
+def by_agent(found, kind="decision"):
+    return {f["agent"]: f for f in found.as_json()["shortlist"] if f["kind"] == kind}
+
+
+def test_the_sequential_game_gets_the_answers_of_its_causal_model(db):
+    found = explain(db)
+    measures = ("but_for", "responsibility", "responsibility_ch", "shapley", "shapley_replay")
+    assert {agent: [f[m] for m in measures] for agent, f in by_agent(found).items()} == {
+        "Ada": [True, 1, 1, 0.5, pytest.approx(1 / 3)],
+        "Bram": [True, 1, 1, 0.5, pytest.approx(1 / 3)],
+        "Cleo": [False, 0, 0.5, None, pytest.approx(1 / 3)],
+    }
+    assert (found.causes[0].candidate.agent, found.last_actor.agent) == ("Ada", "Cleo")
+    assert [run.name for run in longtown.list_runs(db=db)] == ["game"]
+
+
+def test_when_all_decline_regardless_a_pair_is_named_together(db):
+    found = explain(db, {"models": {"scripted/decline": 1}})
+    assert [(f.but_for, len(f.partners)) for f in found.causes] == [(False, 1), (False, 1)]
+    assert {f["responsibility"] for f in by_agent(found).values()} == {0.5}
+
+
+def test_saying_nothing_is_a_cause_and_a_breach_is_shown_apart(db):
+    config = Case("third", "open", "omission", "Ada").config()
+    config["rules"] |= {"duty": ["Ada"], "intent": ["Bram"]}
+    found = explain(db, config)
+    silent, hostile = by_agent(found, "omission")["Ada"], by_agent(found)["Bram"]
+    assert (silent["named"], silent["difference"]) == (hostile["named"], hostile["difference"])
+    assert (silent["named"], silent["conduct"]["breach"]) == (True, True)
+    assert hostile["conduct"]["breach"] is None
+    assert "gain" in hostile["conduct"]["intent"]
+    assert "Ada let the deadline pass" in hostile["conduct"]["knew"][0]
+
+
+def test_an_outside_shock_is_a_candidate(db):
+    turncoat = {"kind": "model", "tick": 1, "agents": ["Ada"], "model": "scripted/decline"}
+    found = explain(db, {"models": {"scripted/follow": 1}, "shocks": [turncoat]})
+    assert "shock:1" in found.as_json()["causes"]
+
+
+def test_a_rule_comes_first_when_even_the_reference_policy_fails_under_it(db):
+    config = {"models": {"scripted/calculate": 1}, "rules": {"information": "blind"}}
+    for seed in range(20):
+        config["seed"] = seed
+        if longtown.run(config | {"scenario": "investment"}, db=db).outcome == "failed":
+            break
+    found = explain(db, config, reference="calculate", draws=40)
+    assert found.happens_by_design
+    assert found.causes[0].candidate.id == "rule:information"
+
+
+def test_a_counterfactual_opens_as_a_fork(db):
+    explain(db, stage=1)
+    fork = longtown.fork_without("game", "d1", event=FAILURE, db=db)
+    assert (fork.outcome, fork.summary()["parent"]) == ("succeeded", "game")
+
+
+def test_a_paid_run_is_priced_and_nothing_is_spent_without_a_budget(db):
+    found = explain(db, {"models": {"mock": 1}, "endpoints": PRICED})
+    assert (found.stage, found.causes, len(longtown.list_runs(db=db))) == (2, [], 1)
+    with pytest.raises(BadInput, match=r"about \$\d.*--budget"):
+        again(db, stage=3)
+    assert 0 < again(db, budget=1000, shortlist=1).spent_usd < found.cost.usd
+
+
+def test_the_budget_pauses_stage_three_and_no_reply_is_paid_twice(db, tmp_path):
+    config = {"models": {"mock": 1}, "endpoints": PRICED}
+    whole = explain(str(tmp_path / "whole.db"), config, budget=1000, shortlist=1)
+    budget, one_call = whole.spent_usd / 2, whole.run.spent_usd / 2
+
+    stopped = explain(db, config, budget=budget, shortlist=1)
+    assert "budget" in stopped.paused
+    assert budget <= stopped.spent_usd < budget + one_call
+    assert not stopped.causes
+
+    finished = again(db, budget=1000, shortlist=1)
+    assert finished.spent_usd == pytest.approx(whole.spent_usd)
+    assert list(finished.as_json()["causes"]) == ["d1"]
+
+
+def test_the_report_links_to_the_viewer_and_keeps_an_agents_words_as_text(db, tmp_path):
+    words = {"tool": "decline", "args": {}}, {"tool": "<script>alert(1)</script>", "args": {}}
+    shock = {"kind": "decision", "tick": 1, "agents": ["Ada"], "calls": words[::-1]}
+    found = explain(db, {"shocks": [shock]}, report=tmp_path / "report")
+    page = found.report.read_text()
+    assert "<script>alert" not in page
+    assert "&lt;script&gt;alert" in page
+    assert "scripted agents" in page
+    assert "#/agent?run=game&amp;agent=Ada&amp;tick=1&amp;decision=1" in page
+    assert longtown.open_run(found.causes[0].fork, db=db).outcome == "succeeded"
+    json.dumps(found.as_json())
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"event": None}, "4 .* The venture failed"),
+        ({"event": 99}, "has no event 99"),
+        ({"event": None, "outcome": "alive < 1"}, "was never true"),
+        ({"event": None, "outcome": "alvie < 1"}, "Did you mean 'alive'"),
+        ({"reference": "invset"}, "Did you mean 'invest'"),
+        ({"draws": 3}, "needs --draws 5 or more"),
+        ({"since": 2}, "after the outcome"),
+    ],
+)
+def test_a_question_that_cannot_be_answered_says_why(db, settings, message):
+    with pytest.raises(BadInput, match=message):
+        explain(db, **settings)

@@ -1,0 +1,64 @@
+"""Blame in towns: a death, a law, a fire and a metric."""
+
+import pytest
+
+import longtown
+from benchmarks.blame_towns import planted_towns
+from longtown.store.database import Database
+from longtown.store.reads import read_rows
+from longtown.store.runs import get_run
+
+pytestmark = pytest.mark.slow
+SMALL = {"agents": 4, "days": 1, "tick_minutes": 60, "models": {"scripted/civic": 1}}
+
+
+def decides(agent, tick, *calls):
+    planned = [{"tool": tool, "args": args} for tool, args in calls]
+    return {"kind": "decision", "tick": tick, "agents": [agent], "calls": planned}
+
+
+def first(db, kind):
+    with Database(db) as database:
+        return next(read_rows(database, get_run(database, "town"), "events", kind=kind))["id"]
+
+
+def explain(db, run="town", **settings):
+    return longtown.blame(run, db=db, **{"report": False, "workers": 1} | settings)
+
+
+def test_an_early_theft_outranks_the_last_actor_on_any_number_of_workers(any_db):
+    with Database(any_db, create=True) as database:
+        town = next(filter(None, planted_towns(database, erratic=False)))
+    found = explain(any_db, town.run, event=town.death, shortlist=3, candidates=4)
+    assert found.findings[0].candidate.step == town.cause != found.last_actor.step
+    assert found.account.cause == "exhaustion"
+    assert [found.account.reserves[end]["credits"] for end in (0, -1)] == [300, 0]
+    in_parallel = explain(any_db, town.run, event=town.death, shortlist=3, candidates=4, workers=2)
+    assert in_parallel.as_json() == found.as_json()
+
+    counted = explain(any_db, town.run, outcome="alive < 5", stage=2, candidates=4)
+    assert (counted.incident.tick, counted.findings[0].candidate.step) == (
+        found.incident.tick,
+        town.cause,
+    )
+
+
+@pytest.mark.parametrize("asked", ["event", "outcome"])
+def test_a_fire_is_traced_to_the_one_who_lit_it(db, asked):
+    arson = decides("Bram", 1, ("load_skill", {"skill": "crime"}), ("arson", {}))
+    longtown.run(SMALL | {"shocks": [arson]}, name="town", db=db)
+    question = {"event": first(db, "arson")} if asked == "event" else {"outcome": "crimes > 0"}
+    found = explain(db, **question, candidates=3, shortlist=2, draws=5, horizon=0)
+    assert (found.causes[0].candidate.what, found.warnings) == ("Bram: arson()", [])
+    assert found.causes[0].dossier.conduct.breach
+    assert len(longtown.list_runs(db=db)) == 1
+
+
+def test_a_law_is_traced_to_its_proposer_and_those_who_voted_for_it(db):
+    longtown.run(SMALL | {"days": 4}, name="town", db=db)
+    found = explain(db, event=first(db, "law_passed"), stage=2)
+    votes = [c for c, _ in found.screened if c.action and c.action["tool"] == "vote"]
+    assert votes
+    assert all("choice=no" in vote.instead for vote in votes if vote.link == "on the same proposal")
+    proposal = next(f for f in found.findings if "propose(" in f.candidate.what)
+    assert not proposal.screened.happened

@@ -1,0 +1,38 @@
+"""Stage 3's test, on coins in place of worlds."""
+
+import random
+
+from longtown.lab.blame.runs.candidates import Candidate, Intervention
+from longtown.lab.blame.runs.replaying import Ending
+from longtown.lab.blame.runs.trials import Trials
+
+CANDIDATES = {
+    id: Candidate(id, "decision", "", "", "", 0, Intervention(tick))
+    for tick, id in enumerate("abcde", 1)
+}
+
+
+def inquire(chance, unchanged, without_a):
+    def play(label, change, draw):
+        happens = chance.random() < (without_a if label == "without-a" else unchanged)
+        return Ending(9 if happens else None)
+
+    trials = Trials(CANDIDATES, play, draws=8, workers=1)
+    verdicts = trials.compare([frozenset(id) for id in CANDIDATES])
+    return {min(arm) for arm, verdict in verdicts.items() if verdict.beyond_chance}, trials
+
+
+def test_luck_alone_names_a_cause_in_under_one_inquiry_in_twenty():
+    chance = random.Random(0)
+    assert sum(bool(inquire(chance, 0.5, 0.5)[0]) for _ in range(300)) <= 15
+
+
+def test_a_strong_cause_is_usually_named():
+    chance = random.Random(0)
+    assert sum(inquire(chance, 0.95, 0.05)[0] == {"a"} for _ in range(100)) >= 85
+
+
+def test_a_change_that_averts_nothing_stops_costing_after_three_draws():
+    named, trials = inquire(random.Random(0), 1, 0)
+    assert named == {"a"}
+    assert len(trials.endings) == 2 * (8 + 4 * 3)
