@@ -1,5 +1,6 @@
 """Which decisions reached the outcome: who did what to whom, and who perceived it."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
@@ -13,7 +14,7 @@ from longtown.store.reads import Row
 # How close each kind of link is. An event's importance, from 1 to 10, is added. Time counts for
 # nothing, so that an early decision is found as surely as a late one.
 _DID_IT, _SAME_MATTER, _DONE_TO, _OWN_ACT, _WITNESSED = 100, 40, 12, 4, 0
-_PER_UNIT_LOST, _MOST_FOR_LOSS = 4, 40
+_PER_DOUBLING_LOST = 6
 _WEIGHTY = 5
 _VOTES_AGAINST = {"law_passed": "no", "law_rejected": "yes"}
 
@@ -25,7 +26,10 @@ def traced_decisions(
 ) -> list[Candidate]:
     """The decisions with a path to the outcome, closest first."""
     events = [
-        event
+        # A payment names no actor, though a decision may lie behind it.
+        event | {"actor": action["agent"]}
+        if (action := history.call_behind(event)) and not event["actor"]
+        else event
         for event in history.events
         if event["tick"] >= since and (not incident.event or event["id"] <= incident.event["id"])
     ]
@@ -108,7 +112,7 @@ class _Tracer:
     def _loss(self, agent: str, event: Row) -> float:
         lost = self._losses.get(agent, {}).get(event["tick"], 0.0)
         # Talk in the same tick is not what took it.
-        return 0 if "words" in event["data"] else min(_MOST_FOR_LOSS, _PER_UNIT_LOST * lost)
+        return 0 if "words" in event["data"] else _PER_DOUBLING_LOST * math.log2(1 + lost)
 
 
 def _losses(history: History, norms: Norms, agent: str) -> dict[int, float]:

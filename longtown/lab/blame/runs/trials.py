@@ -37,7 +37,7 @@ class _Progress(NamedTuple):
 
 @dataclass(frozen=True)
 class Verdict:
-    """`p` is Fisher's, one-sided, adjusted by Holm's method for the number of changes that were tried."""
+    """`p` is Fisher's, one-sided, adjusted by Holm's method for the number of changes tried."""
 
     unchanged: list[Ending]
     changed: list[Ending]
