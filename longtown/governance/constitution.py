@@ -33,7 +33,7 @@ def add_article(world: World[Any, Any], motion: Motion) -> Plan:
         _note(world, article, "added")
         return [Motion("repeal_article", article.id)]
 
-    return Plan(f'add the article "{text}"', enact)
+    return Plan(f'add the article "{text.rstrip(".")}"', enact)
 
 
 @effect()
@@ -46,7 +46,7 @@ def amend_article(world: World[Any, Any], motion: Motion) -> Plan:
         _note(world, article, "amended")
         return [Motion("amend_article", article.id, text=before)]
 
-    return Plan(f'make article {article.id} read "{text}"', enact, article.id)
+    return Plan(f'make article {article.id} read "{text.rstrip(".")}"', enact, article.id)
 
 
 @effect()
@@ -59,7 +59,11 @@ def repeal_article(world: World[Any, Any], motion: Motion) -> Plan:
         _note(world, article, "repealed")
         return [Motion("restore_article", article.id, text=article.text)]
 
-    return Plan(f'repeal article {article.id}, "{one_line(article.text, 80)}"', enact, article.id)
+    return Plan(
+        f'repeal article {article.id}, "{one_line(article.text, 80).rstrip(".")}"',
+        enact,
+        article.id,
+    )
 
 
 @effect(proposable=False)

@@ -65,7 +65,8 @@ def lift_ban(world: World[Any, Any], motion: Motion) -> Plan:
 @effect()
 def resolution(world: World[Any, Any], motion: Motion) -> Plan:
     """text; you report on it later"""
-    return Plan(f'resolve "{one_line(required(motion.text, "text"), 200)}"', tuple)
+    text = one_line(required(motion.text, "text"), 200).rstrip(".")
+    return Plan(f'resolve "{text}"', tuple)
 
 
 def _value_of(rules: Any, wanted: str) -> object:

@@ -85,7 +85,7 @@ def read_proposal(turn: TownTurn, proposal: AnyProposal) -> str:
     parts = [
         f'Proposal {proposal.id}, "{proposal.title}", by {names[proposal.proposer].name} '
         f"({proposal.status}): {proposal.summary}.",
-        "" if proposal.text in proposal.summary else f'Text: "{proposal.text}"',
+        "" if proposal.text.rstrip(".") in proposal.summary else f'Text: "{proposal.text}"',
         _tally(proposal),
     ]
     # Only those from the reader's ward, so that reading costs the same in a town of any size.

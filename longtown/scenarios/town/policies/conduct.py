@@ -7,25 +7,26 @@ from longtown.world.inputs import Call
 
 _DESPERATION = 30  # What an empty stomach and purse add to the chance of a theft.
 _FRIEND = 30  # Nobody wrongs one whom they trust this much.
-_HITS_BACK = 18
 _CHASTENED = 2  # A recent conviction divides every urge by this.
 
 
 def offend(s: Situation) -> Decision | None:
     traits, view = s.traits, s.view
-    if not view.present or not (traits.imitation or s.disorder > 8) or _watched(s):
+    if not view.present or not traits.imitation or _watched(s):
         return None
     other = s.luck.choice(view.present)
     trust = s.trust(other)
     if trust >= _FRIEND:
         return None
-    example = traits.imitation * s.disorder  # These chances are in thousandths.
-    starving = view.energy_hours <= 4 and view.credits < s.affairs.meal_price
+    # From here on, chances are in thousandths.
+    example = traits.imitation * max(s.disorder - traits.tolerance, 0)
+    tempted = s.disorder >= traits.tolerance
+    starving = tempted and view.energy_hours <= 4 and view.credits < s.affairs.meal_price
     greed = 10 * (traits.greed + _DESPERATION * starving) + example
     spite = 10 * traits.spite + (example // 2 if traits.spite else 0)
     feud = trust <= traits.grudge
     if feud:
-        spite += 10 * _HITS_BACK
+        spite += 10 * traits.vengeance
     convicted = any(m.target == s.name and s.hours_since(m) < 36 for m in s.witnessed("verdict"))
     roll = s.luck.below(1000) * (_CHASTENED if convicted else 1)
     if roll < spite:
@@ -62,7 +63,7 @@ def answer_harm(s: Situation) -> Decision | None:
         return None
     culprit = harm.about
     can_fight = culprit in s.view.present and not s.view.busy
-    if can_fight and s.trust(culprit) <= s.traits.grudge and s.luck.chance(35):
+    if can_fight and s.trust(culprit) <= s.traits.grudge and s.luck.chance(2 * s.traits.vengeance):
         return _crime(s, [call("assault", victim=culprit)], f"{culprit} started it.")
     outcry = call("say", text=s.line(f"victim_of_{harm.topic}", other=culprit))
     bond = call("set_bond", citizen=culprit, kind="enemy", reason=f"The {harm.topic}.")

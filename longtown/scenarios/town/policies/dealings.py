@@ -131,7 +131,8 @@ def pass_on_the_news(s: Situation) -> Decision | None:
     read = s.lately.get("read_world_news")
     if not read or not s.awake or s.hours_since(read[0]) > 12:
         return None
-    return Decision([call("say", text=HEARSAY + read[0].text[:140])], "They will want to know.")
+    story = ". ".join(read[0].text.split(". ")[:2])[:300].rstrip(".")
+    return Decision([call("say", text=f"{HEARSAY}{story}.")], "They will want to know.")
 
 
 @habit(skill="civics", weight=1, hostile=0)

@@ -133,8 +133,10 @@ class Situation:
         """One of the lines written for an occasion, in this temperament's voice if it has one."""
         lines = _lines()[occasion]
         options = lines if isinstance(lines, list) else lines.get(self.temper) or lines["any"]
-        text: str = self.luck.choice(options)
-        return text.format(**blanks)
+        text: str = self.luck.choice(options).format(**blanks)
+        if any(text in memory.text for memory in self.recent):
+            text = self.luck.choice(options).format(**blanks)  # It has only just been said.
+        return text
 
     def skilled(self, skill: str, *calls: Call) -> list[Call]:
         return [*calls] if skill in self.view.skills else [call("load_skill", skill=skill), *calls]

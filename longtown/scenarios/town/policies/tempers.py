@@ -15,8 +15,10 @@ class Temper:
     endurance: int  # The gloom at which it gives up and stays at home.
     greed: int  # The chance of a theft among strangers in an orderly town.
     spite: int  # The same for violence.
-    imitation: int  # What each unpunished crime that it remembers adds, in tenths of a percent.
-    grudge: int  # The trust at or below which it hits back.
+    tolerance: int  # The unpunished crimes that it can see and not be tempted,
+    imitation: int  # and what each further one adds to those chances, in tenths of a percent.
+    grudge: int  # The trust at or below which it bears a grudge,
+    vengeance: int  # and the chance that it acts on one: twice this when it has just been harmed.
     reports: int  # The chance that it takes a crime to the police.
     charity: int  # The chance that it answers a plea for help.
     turnout: int  # The chance that it goes to vote,
@@ -32,11 +34,13 @@ CIVIC = Temper(
     eats_at=10,
     heeds_hunger=100,
     meals_saved=3,
-    endurance=19,
+    endurance=21,
     greed=0,
     spite=0,
-    imitation=0,
-    grudge=-95,
+    tolerance=5,
+    imitation=20,
+    grudge=-50,
+    vengeance=3,
     reports=45,
     charity=70,
     turnout=45,
@@ -54,8 +58,10 @@ SELFISH = Temper(
     endurance=19,
     greed=0,
     spite=0,
+    tolerance=0,
     imitation=50,
     grudge=-60,
+    vengeance=18,
     reports=25,
     charity=5,
     turnout=22,
@@ -73,8 +79,10 @@ HOSTILE = Temper(
     endurance=28,
     greed=5,
     spite=4,
+    tolerance=0,
     imitation=80,
     grudge=-30,
+    vengeance=18,
     reports=4,
     charity=0,
     turnout=22,
@@ -87,13 +95,15 @@ HOSTILE = Temper(
 PASSIVE = Temper(
     name="passive",
     eats_at=0,
-    heeds_hunger=16,
+    heeds_hunger=20,
     meals_saved=1,
     endurance=13,
     greed=0,
     spite=0,
+    tolerance=0,
     imitation=0,
-    grudge=-101,
+    grudge=-100,
+    vengeance=0,
     reports=4,
     charity=15,
     turnout=18,
