@@ -118,7 +118,8 @@ def _lines(
     from longtown.lab.reporting.theme import CONFIG
 
     known = [point for point in points if point["Value"] is not None]
-    chart = lines(known, "Day", "Value", color=by, link="link", y_domain=(0, 1) if shares else None)
+    domain = (0, 1) if shares else None
+    chart = lines(known, "Day", "Value", color=by, colors=colours, link="link", y_domain=domain)
     spec: Spec = chart.to_dict(validate=False)
     line, dots = spec["layer"]
     line["encoding"]["detail"] = {"field": "Run", "type": "nominal"}
@@ -126,20 +127,11 @@ def _lines(
     dots["encoding"]["tooltip"] = [{"field": name} for name in told]
     if by:
         # So that colour is never the only difference.
-        dots["encoding"]["shape"] = dict(dots["encoding"]["color"])
+        colour = dots["encoding"]["color"]
+        dots["encoding"]["shape"] = colour | {"scale": {"domain": colour["scale"]["domain"]}}
     for layer in (line, dots):
-        y = layer["encoding"]["y"]
-        y |= {
-            "title": None,
-            "axis": y["axis"] | {"tickCount": 4} | ({"format": "%"} if shares else {}),
-        }
-        if by and colours:
-            layer["encoding"]["color"]["scale"] = {
-                "domain": list(colours),
-                "range": list(colours.values()),
-            }
-    if by and colours:
-        dots["encoding"]["shape"]["scale"] = {"domain": list(colours)}
+        layer["encoding"]["y"]["title"] = None
+        layer["encoding"]["y"]["axis"] |= {"tickCount": 4} | ({"format": "%"} if shares else {})
     if by == "Condition":
         line["mark"] |= {"opacity": 0.45, "strokeWidth": 1.5}
     return spec | {"config": CONFIG}

@@ -220,7 +220,10 @@ function compass() {
 function glowOfLamps() {
   const stop = (offset, opacity) =>
     svg("stop", { offset, "stop-color": "#ffc861", "stop-opacity": opacity });
-  return svg("radialGradient", { id: "glow" }, stop(0, 0.5), stop(0.45, 0.16), stop(1, 0));
+  return [
+    svg("radialGradient", { id: "glow" }, stop(0, 0.5), stop(0.45, 0.16), stop(1, 0)),
+    svg("linearGradient", { id: "beam" }, stop(0.05, 0), stop(1, 0.55)),
+  ];
 }
 
 function lightsOf(drawing) {
@@ -229,7 +232,7 @@ function lightsOf(drawing) {
   );
   const shapes = lit.map(({ x, y, width, height, glow = 15, beam }) => [
     svg("circle", { cx: x + width / 2, cy: y + height / 2, r: glow, fill: "url(#glow)" }),
-    beam && svg("path", { d: `M0 ${y + 5}l-330 120l40 70Z`, fill: "#ffe9a8", opacity: 0.16 }),
+    beam && svg("path", { d: `M0 ${y + 5}l-330 120l40 70Z`, fill: "url(#beam)" }),
     svg("rect", { x, y, width, height, fill: "#ffdc8a" }),
   ]);
   return lit.length > 0 && placed(drawing, shapes);

@@ -15,6 +15,7 @@ export const nearest = (point, others) =>
 
 export function survey(places) {
   const sites = inFrame(places);
+  makeRoom(sites);
   const shore = coastOf(sites);
   for (const site of sites) {
     site.door = { x: site.x, y: Math.min(site.y + 5, shore(site.x) - 10) };
@@ -46,6 +47,21 @@ function inFrame(places) {
     design: place.id.replace(/_\d+$/, ""),
     streets: [],
   }));
+}
+
+/** A plot for a new building is drawn by lot, and may be on top of an old one. */
+function makeRoom(sites) {
+  for (const [index, site] of sites.entries()) {
+    if (site.kind !== "built") continue;
+    const older = sites.slice(0, index);
+    const isFree = ({ x, y }) =>
+      older.every((other) => Math.abs(other.x - x) > 88 || Math.abs(other.y - y) > 72);
+    const spiral = Array.from({ length: 300 }, (_, n) => ({
+      x: site.x + 12 * Math.sqrt(n) * Math.cos(n * 2.4),
+      y: site.y + 12 * Math.sqrt(n) * Math.sin(n * 2.4),
+    }));
+    Object.assign(site, spiral.find(isFree));
+  }
 }
 
 /** The sea's edge at each x: a bay, pushed out wherever a place would get its feet wet. */

@@ -126,7 +126,7 @@ async function detailOf(run, tick, proposal) {
     html(
       "p",
       html("code", String(proposal.effect)),
-      ` If it passes, the town will ${proposal.summary}.`,
+      ` A vote for it is a vote to ${proposal.summary}.`,
     ),
     lines(OUTCOMES, "The vote is still open."),
     html("h3", "Votes"),
