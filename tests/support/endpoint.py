@@ -68,6 +68,7 @@ class Endpoint:
         self._random = random.Random(self.seed)
         self._lock = threading.Lock()
         self._at_once = 0
+        self._deck: list[int] = []
         self._connections: set[socket.socket] = set()
         self._server = _Server(("127.0.0.1", self.port), _Handler)
         self._server.endpoint = self
@@ -113,7 +114,9 @@ class Endpoint:
             return Fault(400, "response_format is not supported.", "invalid_request_error")
         if self._script and not asked.is_probe:
             return self._script.popleft()
-        if self._random.random() < self.fault_rate:
+        # Dealt from a deck, so that the rate holds over any twenty requests of a short run.
+        self._deck = self._deck or self._random.sample(range(20), 20)
+        if self._deck.pop() < 20 * self.fault_rate:
             return TRANSPORT_FAULTS[self._random.choice(list(self.faults))]
         return None
 

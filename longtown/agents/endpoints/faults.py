@@ -41,7 +41,9 @@ _BY_WORDING = tuple(
     for kind, pattern in (
         (Kind.QUOTA, r"insufficient.(quota|balance|credit|funds)|credit balance|billing.hard"),
         (Kind.QUOTA, r"spend(ing)?.(limit|cap)|reached your specified .{0,20}usage limit"),
-        (Kind.KEY, r"missing credentials|api.key.(not valid|invalid)|api_key client option"),
+        (Kind.KEY, r"missing .{0,30}(credentials|api.key)|api.key.(not valid|invalid|is required)"),
+        (Kind.KEY, r"api_key client option|locate credentials|credentials were not found"),
+        (Kind.REJECTED, r"No module named|pip install"),
         (
             Kind.NAME,
             r"LLM Provider NOT provided|model.not.found|(invalid|unknown|not a valid) model",
@@ -64,7 +66,9 @@ def classify(error: Exception, key: str | None) -> Fault:
     kind = _kind_of(error, status, f"{text} {getattr(error, 'body', '')}")
     quoted = _MESSAGE.search(text)
     cause = _NOISE.sub("", quoted[1] if quoted else text).strip() or "no answer in time"
-    if unreachable := _failure_to_connect(error):
+    if "LLM Provider NOT provided" in cause:
+        cause = "litellm knows no such provider (a server of your own is openai/NAME)"
+    elif unreachable := _failure_to_connect(error):
         kind, cause = Kind.UNREACHABLE, f"cannot connect ({unreachable})"
     elif 400 < status < 500 or status > 500:
         cause = f"{status} {cause}"

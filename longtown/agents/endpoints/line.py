@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import logging
 import random
 import time
 from collections.abc import Awaitable, Callable
@@ -19,8 +20,10 @@ from longtown.world.inputs import Door
 
 T = TypeVar("T")
 _LONGEST_BACKOFF = 60
-_FIRST_CONTACT_SECONDS = 60
+_FIRST_CONTACT_SECONDS = 45
 _jitter = random.Random()
+
+logger = logging.getLogger("longtown")
 
 
 @dataclass
@@ -56,40 +59,45 @@ class Line:
         }
 
     async def send(self, request: Callable[[], Awaitable[T]], first_contact: bool = False) -> T:
-        """Outlasts passing faults, or raises `Paused`. Any other is raised as a `Fault`."""
-        model, door = self.model, self._traffic.door
+        """Outlasts passing faults, or raises `Paused`. Any other is raised as a `Fault`.
+
+        At first contact the user is still watching, and a fault is more likely a mistake of theirs.
+        """
+        door, retries = self._traffic.door, self.model.retries
         self._get_ready(first_contact)
-        patience = model.retries.outage_seconds
-        if first_contact:
-            patience = min(patience, _FIRST_CONTACT_SECONDS)
+        patience = retries.outage_seconds
         failing_since = None
+        if first_contact:
+            patience, failing_since = min(patience, _FIRST_CONTACT_SECONDS), time.monotonic()
         for failures in itertools.count():
             try:
                 answer = await self._send_once(request)
                 break
             except Fault as fault:
-                passing = fault.kind is Kind.PASSING
-                if not (passing or (fault.kind is Kind.UNREACHABLE and not first_contact)):
+                gone = fault.kind is Kind.UNREACHABLE and not first_contact
+                if not (gone or fault.kind is Kind.PASSING):
                     raise
-                now = time.monotonic()
-                failing_since = failing_since or now
-                if now + fault.retry_after - failing_since >= patience:
-                    asked = f", and asks for {fault.retry_after:.0f} s more" * bool(
-                        fault.retry_after
-                    )
-                    fault.cause += f" (it has failed for {now - failing_since:.0f} s{asked})"
-                    raise Paused(self.describe(fault)) from None
-                backoff = min(
-                    _LONGEST_BACKOFF, model.retries.backoff_seconds * 2 ** min(failures, 30)
-                )
-                wait = fault.retry_after + backoff * _jitter.uniform(0.5, 1)
-                quiet = self._traffic.quiet_until
-                quiet[model.endpoint] = max(quiet.get(model.endpoint, 0), now + fault.retry_after)
-                door.waiting(f"{model.name}: {fault.cause}; trying again in {wait:.0f} s")
+                failing_since = failing_since or time.monotonic()
+                wait = self._wait_after(fault, failures, time.monotonic() - failing_since, patience)
+                door.waiting(f"{self.model.name}: {fault.cause}; trying again in {wait:.0f} s")
+                if first_contact and failures == 2:
+                    logger.warning("%s Still trying.", self.describe(fault))
             await asyncio.sleep(wait)
         if failures:
             door.waiting("")
         return answer
+
+    def _wait_after(
+        self, fault: Fault, failures: int, failing_for: float, patience: float
+    ) -> float:
+        if failing_for + fault.retry_after >= patience:
+            asked = f", and asks for {fault.retry_after:.0f} s more" if fault.retry_after else ""
+            fault.cause += f" (it has failed for {failing_for:.0f} s{asked})"
+            raise Paused(self.describe(fault)) from None
+        quiet, endpoint = self._traffic.quiet_until, self.model.endpoint
+        quiet[endpoint] = max(quiet.get(endpoint, 0), time.monotonic() + fault.retry_after)
+        backoff: float = self.model.retries.backoff_seconds * 2 ** min(failures, 30)
+        return fault.retry_after + min(backoff, _LONGEST_BACKOFF) * _jitter.uniform(0.5, 1)
 
     def describe(self, fault: Fault) -> str:
         where = f" at {self.model.api_base}" if self.model.api_base else ""

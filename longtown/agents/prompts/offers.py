@@ -132,7 +132,7 @@ def _bare_schema(tool: Tool) -> dict[str, Any]:
 
 @lru_cache(maxsize=2048)
 def _call_schema(tool: Tool) -> dict[str, Any]:
-    args = _bare_schema(tool) | {"additionalProperties": False}
+    args: dict[str, Any] = _bare_schema(tool) | {"additionalProperties": False}
     hints = get_type_hints(tool.function, include_extras=True)
     for name, schema in args["properties"].items():
         if schema == {"type": "string"}:

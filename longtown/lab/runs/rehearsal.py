@@ -80,6 +80,7 @@ class _Understudies(Deciders):
         policies = [self._policies[name] for name in cast]
 
         def by_seat(seen: Observation) -> Decision:
-            return policies[world.agents[seen.key.agent].seat % len(policies)](seen)
+            seat: int = world.agents[seen.key.agent].seat
+            return policies[seat % len(policies)](seen)
 
         return self.mock(model, by_seat)

@@ -132,6 +132,12 @@ def test_a_wrong_key_fails_before_the_first_tick_without_being_shown(model):
     assert KEY not in "".join(traceback.format_exception(e.value))
 
 
+@pytest.mark.parametrize("provider", ["gemini", "azure"])
+def test_a_missing_usual_key_is_not_taken_for_an_outage(provider):
+    with Endpoint() as endpoint, pytest.raises(BadInput, match=f"{provider.upper()}.*API_KEY"):
+        Sitting(f"{provider}/loop", api_base=endpoint.url).play()
+
+
 def test_a_missing_key_names_its_variable():
     with Endpoint() as endpoint, pytest.raises(BadInput, match=r"MY_KEY.*\.env"):
         Sitting(api_base=endpoint.url, api_key_env="MY_KEY").play()
