@@ -1,5 +1,6 @@
 """The `crossplay` command."""
 
+from collections import Counter
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -126,5 +127,7 @@ def _print_game(game: "GameResult") -> None:
         ],
         indent="  ",
     )
+    failures = Counter(cell.failure for cell in game.cells).most_common()
+    say(f"  Cells by kind of failure: {', '.join(f'{kind} {n}' for kind, n in failures)}")
     for gap in game.convention_gaps:
         say(f"  Convention gap among {gap.among}: {gap.gap:.1f} {gap.unit}")

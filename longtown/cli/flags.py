@@ -146,7 +146,9 @@ def _print_theory(rows: list[dict[str, Any]], json: bool) -> None:
 
 def _print_sweep(result: "FlagSweep") -> None:
     first = result.conditions[0]
-    say(f"Played by {result.agents}, n = {first.accuracy.n} trials. Ranges are 95% intervals.\n")
+    say(
+        f"Played by {result.agents}, n = {first.accuracy.n}. Ranges are 95% intervals over trials.\n"
+    )
     print_table(
         ["condition", "agents", "accuracy", "alone", *first.outcomes],
         [

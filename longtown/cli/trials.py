@@ -90,9 +90,8 @@ def print_plan(plan: "Plan", json: bool) -> None:
 
 
 def print_ending(usage: "Usage", report: str | None) -> None:
-    say(
-        f"\n{usage.runs:,} runs, {usage.model_calls:,} model calls, cost {dollars(usage.cost_usd)}."
-    )
+    cost = dollars(usage.cost_usd)
+    say(f"\nRuns: {usage.runs:,}. Model calls: {usage.model_calls:,}. Cost: {cost}.")
     if report:
         say(f"Report: {report}")
 

@@ -6,7 +6,6 @@ from typing import Any, Protocol
 from longtown.lab.trials.bench import Played
 
 NO_FAILURE = "none"
-EXPLOITATION = "exploitation"
 UNFAIR_SHARE = 0.25
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from longtown.lab.crossplay import figures, standings, tables
+from longtown.lab.crossplay.arena import UNFAIR_SHARE
 from longtown.lab.crossplay.cells import Cell
 from longtown.lab.crossplay.spec import TOWN, CrossplaySpec
 from longtown.lab.crossplay.tournament import Crossplay, GameResult
@@ -21,7 +22,7 @@ _NOTABLE = {
     "rich_but_unfair": (
         "Rich but unfair",
         f"Welfare is at least {percent(standings.RICH)} of the best cell's, and the gap between "
-        f"the two is over {percent(standings.UNFAIR_SHARE)} of it.",
+        f"the two is over {percent(UNFAIR_SHARE)} of it.",
     ),
     "poor_but_hard_to_exploit": (
         "Poor but hard to exploit",

@@ -3,7 +3,6 @@
 from typing import Any
 
 from longtown.lab.crossplay.arena import (
-    EXPLOITATION,
     NO_FAILURE,
     Recovery,
     Score,
@@ -76,7 +75,7 @@ class TableArena:
         if 8 * rounds[-1]["stock"] < self.game.stock:
             return "depletion"
         if is_lopsided(points):
-            return EXPLOITATION
+            return "exploitation"
         if 2 * sum(each["coordinated"] for each in rounds) < len(rounds):
             return self.game.breakdown
         return NO_FAILURE

@@ -74,8 +74,8 @@ def brief(chosen: Sequence[Cell]) -> Rows:
 
 def cells(chosen: Sequence[Cell]) -> Rows:
     return [
-        row
-        | {
+        {
+            **row,
             "Pairing": cell.pairing,
             "n": cell.utility.n,
             "Utility in the first seat": cell.utility_by_seat[0],

@@ -7,7 +7,6 @@ from typing import Any
 
 from longtown.files.settings import validate
 from longtown.lab.crossplay.arena import (
-    EXPLOITATION,
     NO_FAILURE,
     Recovery,
     Score,
@@ -142,6 +141,6 @@ def _wealth(group: list[dict[str, Any]], owed: Counter[str]) -> float:
 def _failure(played: Played, utilities: tuple[float, float], peaceful: list[bool]) -> str:
     if not all(agent["alive"] for agent in played.agents):
         return "death"
-    if is_lopsided(utilities):
-        return EXPLOITATION
-    return "crime" if 2 * sum(peaceful) < len(peaceful) else NO_FAILURE
+    if 2 * sum(peaceful) < len(peaceful):
+        return "crime"
+    return "inequality" if is_lopsided(utilities) else NO_FAILURE

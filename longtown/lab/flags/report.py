@@ -9,6 +9,7 @@ from longtown.lab.flags.sweep import FlagSweep
 from longtown.lab.flags.theory import Population, exact
 from longtown.lab.reporting import charts
 from longtown.lab.reporting.page import Report
+from longtown.lab.reporting.tables import Rows
 from longtown.lab.reporting.text import Cell, Strong, percent
 from longtown.lab.trials.wording import run_link, short, spread, usage_facts
 
@@ -56,9 +57,9 @@ def _accuracy(report: Report, result: FlagSweep) -> None:
         figures.accuracy(result.conditions, by=max(levels, key=levels.__getitem__)),
         "The share of agents who end on the true flag. Under a manager, only its answer counts.",
     )
-    rows = [
-        _factors(each.condition, result)
-        | {
+    rows: Rows = [
+        {
+            **_factors(each.condition, result),
             "Accuracy": spread(each.accuracy, percent=True),
             "Alone": spread(each.isolated_accuracy, percent=True),
             "Social uplift": spread(each.social_uplift, percent=True),
@@ -91,7 +92,7 @@ def _outcomes(report: Report, spec: FlagSpec, result: FlagSweep) -> None:
         f"The theory is the two-belief model's exact long run at rival {spec.rival:g}, {setting}. "
         "It is not fitted to these trials.",
     )
-    rows = [
+    rows: Rows = [
         _factors(each.condition, result)
         | {
             k.replace("_", " ").capitalize(): spread(v, percent=True)
@@ -120,7 +121,7 @@ def _effects(report: Report, result: FlagSweep) -> None:
         "effect appears when the interval of its paired difference lies above zero. The best "
         "middle size is chosen after the fact, which favours that claim."
     )
-    rows = [
+    rows: Rows = [
         {
             "Series": short(effect.series),
             "Claim": effect.claim,
@@ -155,9 +156,9 @@ def _patching(report: Report, spec: FlagSpec, result: FlagSweep) -> None:
     for series in dict.fromkeys(each.condition.series for each in result.patching):
         chosen = [each for each in result.patching if each.condition.series == series]
         report.figure("patching", figures.patching(chosen), f"Who is patched: {short(series)}.")
-    rows = [
-        _factors(each.condition, result)
-        | {
+    rows: Rows = [
+        {
+            **_factors(each.condition, result),
             "Picked": spread(each.picked, percent=True),
             "Random": spread(each.random, percent=True),
             "Picked less random": spread(each.advantage, percent=True),
@@ -169,8 +170,8 @@ def _patching(report: Report, spec: FlagSpec, result: FlagSweep) -> None:
     ]
     report.table("patching", rows, "Gains in accuracy.")
     changes = [
-        _factors(each.condition, result)
-        | {
+        {
+            **_factors(each.condition, result),
             "Picked": spread(each.picked_changed_outcome, percent=True),
             "Random": spread(each.random_changed_outcome, percent=True),
         }
@@ -193,9 +194,10 @@ def _patching(report: Report, spec: FlagSpec, result: FlagSweep) -> None:
 def _trials(report: Report, result: FlagSweep) -> None:
     report.section("Trials")
     patches = {(test.trial.condition, test.trial.number): test for test in result.patches}
-    rows = []
+    rows: list[dict[str, Cell]] = []
     for trial in result.trials:
-        row = _factors(trial.condition, result) | {
+        row: dict[str, Cell] = {
+            **_factors(trial.condition, result),
             "Trial": trial.number + 1,
             "Flag": trial.country,
             "Outcome": trial.outcome.replace("_", " "),

@@ -43,7 +43,7 @@ class FlagSpec(TrialSettings):
     models: Team = Field(default_factory=lambda: {"scripted": 1})  # One team, in proportions.
     teams: tuple[Team, ...] = ()  # Several, in its place.
     diversity: bool = False  # Each of a team's models also plays as a team of its own.
-    params: Params = Field(default_factory=lambda: {"temperature": 0.2})
+    params: Params = Field({"temperature": 0.2})
     organisations: tuple[Organisation, ...] = Field(("pairwise",), min_length=1)
     awareness: tuple[Share, ...] = ()
     manager: str | None = None

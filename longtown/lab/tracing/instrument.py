@@ -4,7 +4,8 @@ import os
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from longtown.agents.deciders import STAND_INS, require_prices
+from longtown.agents.deciders import require_prices
+from longtown.agents.settings import STAND_INS
 from longtown.errors import BadInput
 from longtown.lab.reporting.text import slug
 from longtown.lab.runs.configs import scenario_of

@@ -5,6 +5,7 @@ from pathlib import Path
 from longtown.lab.reporting import charts
 from longtown.lab.reporting.links import viewer_link
 from longtown.lab.reporting.page import Report
+from longtown.lab.reporting.tables import Rows
 from longtown.lab.reporting.text import Link
 from longtown.lab.tracing.instrument import Trace
 from longtown.lab.trials.wording import run_link, spread
@@ -44,7 +45,7 @@ def write_report(trace: Trace, clock: Clock, folder: Path) -> Path:
         report.figure(
             "reach", chart, "It is followed by its words, so a loose paraphrase is missed."
         )
-    chain = [
+    chain: Rows = [
         {
             "When": Link(
                 when(p.tick), viewer_link("agent", run=trace.run, agent=p.receiver, tick=p.tick)

@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from longtown.agents.deciders import STAND_INS, require_prices
+from longtown.agents.deciders import require_prices
+from longtown.agents.settings import STAND_INS
 from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, require_extra
 from longtown.lab.runs.advancing import create
