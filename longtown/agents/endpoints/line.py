@@ -21,6 +21,7 @@ from longtown.world.inputs import Door
 T = TypeVar("T")
 _LONGEST_BACKOFF = 60
 _FIRST_CONTACT_SECONDS = 45
+_TRICKLE_SECONDS = 10
 _jitter = random.Random()
 
 logger = logging.getLogger("longtown")
@@ -123,7 +124,7 @@ class Line:
                 await asyncio.sleep(wait)
             traffic.door.admit()
             # The client's own timeout starts again with every byte that trickles in.
-            async with asyncio.timeout(model.retries.timeout_seconds):
+            async with asyncio.timeout(model.retries.timeout_seconds + _TRICKLE_SECONDS):
                 with calling():
                     return await request()
         except (Fault, LongtownError):
