@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from longtown.cli.output import dollars, print_table, say
 from longtown.lab.blame.conduct import Conduct
-from longtown.lab.blame.measures.assessment import LABELS, Assessment
+from longtown.lab.blame.measures.assessment import side_by_side
 from longtown.lab.blame.runs.explanation import STAGES, Explanation
 from longtown.lab.blame.scm.analysis import ModelBlame
 
@@ -13,7 +13,12 @@ _COLUMNS = 6
 
 def print_model_blame(scored: ModelBlame) -> None:
     say(f"Outcome: {scored.outcome} (harm {scored.harm:g})", "bold")
-    _print_measures({f"{n} = {scored.actual[n]:g}": cause for n, cause in scored.causes.items()})
+    _print_measures(
+        {
+            f"{name} = {scored.actual[name]:g}": {m: cause.text(m) for m in cause.scores}
+            for name, cause in scored.causes.items()
+        }
+    )
     say()
     if scored.exact:
         say("Every value is exact.")
@@ -43,7 +48,7 @@ def print_explanation(found: Explanation) -> None:
     elif found.cost:
         allow = "--stage 3" if not found.cost.usd else "--budget USD"
         say(f"\nStage 3 would take {found.cost.describe()}. To run it, add {allow}.")
-    _print_measures({finding.candidate.id: finding.measures for finding in found.findings})
+    _print_measures({finding.candidate.id: finding.texts() for finding in found.findings})
     say(f"\n{found.headline}", "bold")
     for line in filter(None, [found.last_actor_reading, found.design_reading, *found.warnings]):
         say(line)
@@ -81,17 +86,13 @@ def _print_live(found: Explanation) -> None:
     print_table(("id", "happens unchanged", "without it", "p", "finding"), rows, "  ")
 
 
-def _print_measures(columns: Mapping[str, Assessment]) -> None:
+def _print_measures(columns: Mapping[str, Mapping[str, str]]) -> None:
     names = list(columns)
     for start in range(0, len(names), _COLUMNS):
         shown = names[start : start + _COLUMNS]
-        rows = [
-            [label, *(columns[name].text(measure) for name in shown)]
-            for measure, label in LABELS.items()
-            if any(measure in columns[name].scores for name in shown)
-        ]
+        rows = side_by_side({name: columns[name] for name in shown})
         say()
-        print_table(["", *shown], rows)
+        print_table(["", *shown], [list(row.values()) for row in rows])
 
 
 def _print_conduct(conduct: Mapping[str, Conduct]) -> None:

@@ -121,7 +121,7 @@ def _moments(ratings: Iterable[Rating]) -> NDArray[np.float64]:
         ],
         dtype=float,
     )
-    return rows.T @ rows
+    return np.asarray(rows.T @ rows, dtype=np.float64)
 
 
 def _coefficient(moments: NDArray[np.float64], at: int) -> float | None:

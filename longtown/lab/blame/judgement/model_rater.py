@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from longtown.agents.chat import ChatRequest, Form
-from longtown.agents.deciders import STAND_INS, require_prices
+from longtown.agents.deciders import require_prices
 from longtown.agents.endpoints.completions import LitellmProvider
 from longtown.agents.endpoints.library import close_connections
 from longtown.agents.endpoints.line import Traffic
 from longtown.agents.probe import assumed
-from longtown.agents.settings import AgentSettings, ModelSettings
+from longtown.agents.settings import STAND_INS, AgentSettings, ModelSettings
 from longtown.engine.blocking import run_blocking
 from longtown.engine.door import RecordingDoor
 from longtown.errors import BadInput, Paused

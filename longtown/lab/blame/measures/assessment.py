@@ -57,9 +57,7 @@ class Assessment:
         return bool(score.value) if measure in _YES_OR_NO else score.value
 
     def text(self, measure: str) -> str:
-        score = self.scores.get(measure)
-        if score is None:
-            return "–"
+        score = self.scores[measure]
         if measure not in _YES_OR_NO or score.value is None:
             return str(score)
         return "yes" if score.value else "no" if score.method == "exact" else "not found"
@@ -70,6 +68,15 @@ class Assessment:
             for measure, score in self.scores.items()
         }
         return {measure: self.value(measure) for measure in LABELS} | {"methods": methods}
+
+
+def side_by_side(columns: Mapping[str, Mapping[str, str]]) -> list[dict[str, str]]:
+    """A row for each measure that some column has a text for."""
+    return [
+        {"Measure": label} | {name: texts.get(measure, "–") for name, texts in columns.items()}
+        for measure, label in LABELS.items()
+        if any(measure in texts for texts in columns.values())
+    ]
 
 
 def assess(

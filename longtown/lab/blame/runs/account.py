@@ -89,6 +89,12 @@ def _weighty_events(history: History, incident: Incident) -> list[Row]:
     weightiest = sorted(events, key=lambda event: -event["importance"])[:_MOST_LISTED]
     return [
         {key: event[key] for key in ("id", "tick", "kind")}
-        | {"when": history.when(event["tick"]), "text": one_line(event["text"], 200)}
+        | {"when": history.when(event["tick"]), "text": _retold(event)}
         for event in sorted(weightiest, key=lambda event: event["id"])
     ]
+
+
+def _retold(event: Row) -> str:
+    """An event's text is as its witnesses remember it, and may call its target "you"."""
+    unnamed = event["target"] and event["target"] not in event["text"].partition('"')[0]
+    return one_line(event["text"], 200) + (f" (to {event['target']})" if unnamed else "")

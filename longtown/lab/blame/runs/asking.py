@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -55,7 +55,9 @@ def blame(
             from longtown.lab.blame.runs.report import write_report
 
             if inquiry.free and found.causes:
-                found.causes[0].fork = _open(inquiry, found.causes[0].candidate, draw=1)
+                # A database that cannot be written costs the link, not the findings.
+                with suppress(Paused):
+                    found.causes[0].fork = _open(inquiry, found.causes[0].candidate)
             topic = f"event-{event}" if outcome is None else slug(outcome)
             usual = Path("reports", f"{slug(run)}-{topic}")
             folder = usual if report is True else Path(report)
@@ -81,7 +83,7 @@ def fork_without(
             raise BadInput(f"--fork: there is no candidate '{candidate[:80]}'.{fix}")
         if chosen.budget is None and inquiry.explanation.run.spent_usd:
             raise BadInput("This fork asks paid models. Say what it may cost, with --budget USD.")
-        return handle_of(database, get_run(database, _open(inquiry, known[candidate], draw=1)))
+        return handle_of(database, get_run(database, _open(inquiry, known[candidate])))
 
 
 def _settings(given: dict[str, Any]) -> BlameSettings:
@@ -117,8 +119,8 @@ def _goes_live(inquiry: Inquiry, settings: BlameSettings) -> bool:
     return settings.stage == 3
 
 
-def _open(inquiry: Inquiry, candidate: Candidate, draw: int) -> str:
-    ending = inquiry.forker.react(arm_label([candidate.id]), candidate.intervention, draw)
+def _open(inquiry: Inquiry, candidate: Candidate) -> str:
+    ending = inquiry.forker.react(arm_label([candidate.id]), candidate.intervention, draw=1)
     if isinstance(ending, Paused):
         raise ending
     return ending.fork or ""

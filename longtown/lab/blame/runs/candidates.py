@@ -64,6 +64,10 @@ class Candidate:
         return self.intervention.tick
 
     @property
+    def moment(self) -> tuple[int, int]:
+        return self.tick, self.step.id if self.step else 0
+
+    @property
     def narrow(self) -> bool:
         """One happening, as against a standing condition."""
         return self.kind not in ("agent", "rule")

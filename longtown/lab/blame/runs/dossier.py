@@ -82,10 +82,12 @@ def _memories(history: History, step: Step) -> list[dict[str, Any]]:
 
 
 def _view(saw: dict[str, Any]) -> str:
-    shown = {name: value for name, value in saw.items() if value not in (None, "", [], {})}
     return "; ".join(
-        f"{name}: {one_line(value if isinstance(value, str) else canonical(value), 120)}"
-        for name, value in shown.items()
+        _view(value)
+        if isinstance(value, dict)
+        else f"{name}: {one_line(value if isinstance(value, str) else canonical(value), 120)}"
+        for name, value in saw.items()
+        if value not in (None, "", [], {})
     )
 
 

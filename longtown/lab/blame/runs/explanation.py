@@ -18,6 +18,7 @@ from longtown.lab.blame.runs.trials import Verdict
 from longtown.store.runs import StoredRun
 
 STAGES = {1: "account, from the records", 2: "screening, others repeat", 3: "live, others react"}
+_DEGREES = ("actual_cause", "responsibility", "responsibility_ch")
 
 
 @dataclass
@@ -63,9 +64,17 @@ class Finding:
         if self.live and self.live.p is not None:
             scores["but_for"] = Score(float(self.but_for), "sampled", len(self.live.changed))
         if self.but_for:
-            settled = ("actual_cause", "responsibility", "responsibility_ch")
-            scores |= dict.fromkeys(settled, scores["but_for"])
+            scores |= dict.fromkeys(_DEGREES, scores["but_for"])
         return Assessment(scores | ({"shapley": self.share} if self.share else {}))
+
+    def texts(self) -> dict[str, str]:
+        """Each measure in words. What only the screening supports is marked as such."""
+        measures = self.measures
+        return {
+            name: measures.text(name)
+            + " (replay only)" * bool(name in _DEGREES and score.value and not self.named)
+            for name, score in measures.scores.items()
+        }
 
 
 @dataclass
@@ -127,9 +136,7 @@ class Explanation:
             )
         if found:
             return f"{opening} The finding on it: {found.status}."
-        ending = next((ending for each, ending in self.screened if each.id == last.id), None)
-        screened = f" Without it, in screening, the outcome {_verb(ending)}." if ending else ""
-        return opening + screened
+        return f"{opening} After screening, it did not make the shortlist."
 
     @property
     def design_reading(self) -> str | None:
@@ -185,10 +192,6 @@ def ranked(findings: Sequence[Finding], happens_by_design: bool) -> list[Finding
     return sorted((f for f in findings if f.named), key=order) + [
         f for f in findings if not f.named
     ]
-
-
-def _verb(ending: Ending) -> str:
-    return "still happens" if ending.happened else "is averted"
 
 
 def _described(candidate: Candidate) -> dict[str, Any]:

@@ -20,7 +20,7 @@ def timeline_chart(found: Explanation, link: Callable[[Candidate], str]) -> Any:
     standing = {f.candidate.id: "cause" if f.named else "shortlisted" for f in found.findings}
     last = found.last_actor.id if found.last_actor else None
     by_need = sorted(
-        (candidate for candidate, _ in found.screened),
+        (c for c, _ in found.screened if c.narrow or c.id in standing),
         key=lambda c: (c.id not in standing and c.id != last, -c.closeness),
     )
 
@@ -29,13 +29,13 @@ def timeline_chart(found: Explanation, link: Callable[[Candidate], str]) -> Any:
 
     rows = [
         {
-            "label": one_line(f"{c.id} {c.what}", 40) + " (last actor)" * (c.id == last),
+            "label": "Last: " * (c.id == last) + one_line(c.what, 40) + f" ({c.id})" * c.narrow,
             "day": day(c.tick),
             "until": day(found.incident.tick),
             "standing": standing.get(c.id, "screened only"),
             "link": link(c),
         }
-        for c in sorted(by_need[:_MOST_MARKS], key=lambda c: c.tick)
+        for c in sorted(by_need[:_MOST_MARKS], key=lambda c: c.moment)
     ]
     x = alt.X("day:Q", title="Day", scale={"zero": False, "nice": False, "padding": 12})
     colour = alt.Color(

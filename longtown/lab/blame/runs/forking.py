@@ -31,7 +31,7 @@ class Forker:
         """Shared by the forks of this question, so asking it again finds them and their cost."""
         event = self.incident.event
         topic = event["id"] if event else digest(self.incident.condition)[:6]
-        return f"{self.run.name[:100]}.why-{topic}."
+        return f"{self.run.name[:100]}.why-{topic}/"
 
     def spent(self, db: Database) -> float:
         return spent_under(db, self.run, self.prefix)

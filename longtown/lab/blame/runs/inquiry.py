@@ -108,7 +108,7 @@ class Inquiry:
         self._combinations = Combinations(self._replayer, screening, shortlist, self._workers)
         measures = self._combinations.measures(self._knowledge)
         found.stage, found.reference = 2, self._reference
-        found.screened = [(c, endings[c.id]) for c in sorted(candidates, key=lambda c: c.tick)]
+        found.screened = [(c, endings[c.id]) for c in sorted(candidates, key=lambda c: c.moment)]
         found.findings = [
             Finding(
                 c,

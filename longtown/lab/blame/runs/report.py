@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from longtown.lab.blame.measures.assessment import LABELS
+from longtown.lab.blame.measures.assessment import side_by_side
 from longtown.lab.blame.runs.candidates import Candidate
 from longtown.lab.blame.runs.explanation import STAGES, Explanation, Finding
 from longtown.lab.blame.runs.figures import reserves_chart, timeline_chart
@@ -32,7 +32,7 @@ def write_report(
         writer.measures()
         writer.conduct()
         page.section("The candidates, in order of time")
-        for finding in sorted(found.findings, key=lambda finding: finding.candidate.tick):
+        for finding in sorted(found.findings, key=lambda finding: finding.candidate.moment):
             writer.candidate(finding)
     writer.account()
     if found.screened:
@@ -107,16 +107,11 @@ class _Writer:
                 for finding in found.findings
             ],
         )
-        columns = {finding.candidate.id: finding.measures for finding in found.findings}
         page.table(
             "measures",
-            [
-                {"Measure": label} | {id: scores.text(measure) for id, scores in columns.items()}
-                for measure, label in LABELS.items()
-                if any(measure in scores.scores for scores in columns.values())
-            ],
-            "Brackets hold 95% intervals over the draws of stage 3. Blame, the replay shares and "
-            "any degree that stage 3 did not settle are exact for the screening's replays.",
+            side_by_side({finding.candidate.id: finding.texts() for finding in found.findings}),
+            "Brackets hold 95% intervals over the draws of stage 3. The other values are exact "
+            "for the screening's replays; blame and HM also count what stage 3 proved.",
         )
 
     def conduct(self) -> None:
@@ -148,7 +143,7 @@ class _Writer:
         )
         page.text(
             Code(candidate.id),
-            f" {candidate.kind}; {candidate.link}. In its place: {candidate.instead}. ",
+            f" Link to the outcome: {candidate.link}. In its place: {candidate.instead}. ",
             Link("Open this moment.", self._decision_link(candidate)),
         )
         if finding.fork:
@@ -161,7 +156,7 @@ class _Writer:
         if dossier.reason:
             page.quote(dossier.reason, f"{candidate.agent}'s stated reason ({dossier.model})")
         if candidate.step:
-            rows: list[dict[str, Cell]] = [
+            rows = [
                 *({"What": "Remembered", "Detail": memory} for memory in dossier.conduct.knew),
                 {"What": "Saw", "Detail": (dossier.saw or "")[-_LONGEST_VIEW:]},
                 {"What": "Could have used", "Detail": ", ".join(dossier.options)},
@@ -174,7 +169,7 @@ class _Writer:
         page.section("What the records say", badge="stage 1")
         if account.cause:
             page.text(f"The recorded cause is {account.cause}.")
-        page.text("; ".join(f"{a} was played by {m}" for a, m in list(account.models.items())[:12]))
+        page.text(*(f"{a} was played by {m}. " for a, m in list(account.models.items())[:12]))
         if account.troubles:
             counts = ", ".join(f"{count} {name}" for name, count in account.troubles.items())
             page.caution(f"Some of their replies met trouble that is not behaviour: {counts}.")
