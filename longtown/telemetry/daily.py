@@ -21,15 +21,20 @@ _TOWN_FAMILIES = ("order", "space", "governance", "expression", "social fabric",
 
 
 def read_metrics(
-    db: Database, run: StoredRun, scope: Scope = "world", plugins: Sequence[str] = ()
+    db: Database,
+    run: StoredRun,
+    scope: Scope = "world",
+    plugins: Sequence[str] = (),
+    *,
+    measure: bool = True,
 ) -> list[Values]:
     """A row a day, or one a day for each model or agent. Whatever is missing is measured first.
 
     The metrics of `plugins` are measured afresh. A run's own plugins are never loaded by reading
-    it; the values that they gave are kept.
+    it; the values that they gave are kept. Without `measure`, nothing is written.
     """
     metrics = catalogue(plugins)
-    if run.status != "running" or plugins:
+    if measure and (run.status != "running" or plugins):
         measure_days(db, run, run.tick, metrics, afresh=bool(plugins))
     rows = list(read_rows(db, run, "metrics", scope=scope))
     stored = {name for row in rows for name in row["data"]} - {"model"}

@@ -70,12 +70,18 @@ def score_warning(
 ) -> WarningScore:
     """Score a run with a saved `model`: by default its own, its study's, or the only one here."""
     with Database(db) as database:
-        stored = get_run(database, run)
-        studies = studies_of(database, stored)
-        path = Path(model) if model else _default_model(stored, studies)
-        fitted = load_model(path)
-        history = run_history(database, stored)
-        kind = RunKind.of([stored], models_of(database, stored))
+        return score_run(database, get_run(database, run), model)
+
+
+def score_run(
+    db: Database, stored: StoredRun, model: str | Path | None, *, measure: bool = True
+) -> WarningScore:
+    """Without `measure`, only stored metrics are used and nothing is written."""
+    studies = studies_of(db, stored)
+    path = Path(model) if model else _default_model(stored, studies)
+    fitted = load_model(path)
+    history = run_history(db, stored, measure=measure)
+    kind = RunKind.of([stored], models_of(db, stored))
     cautions = fitted.cautions(kind, signals_in([history]))
     if fitted.source in studies:
         cautions.append("This run is in the training study, so its risks are not a test.")

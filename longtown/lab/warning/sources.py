@@ -18,8 +18,8 @@ from longtown.telemetry.warning.history import History, require_signals, signals
 from longtown.telemetry.warning.model import RunKind
 from longtown.telemetry.warning.table import read_table
 
-# Named beforehand for small studies: the road of violence, the road of neglect, and poverty.
-FEW_WORLDS_SIGNALS = ("crimes_per_1000_actions", "lowest_energy", "mean_wealth")
+# Named beforehand for small studies: the road of violence, the road of neglect, and the toll.
+FEW_WORLDS_SIGNALS = ("crimes_per_1000_actions", "lowest_energy", "alive")
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,11 @@ def models_of(db: Database, run: StoredRun) -> set[str]:
     return {row["model"] for row in read_rows(db, run, "seats", columns=["model"])}
 
 
-def run_history(db: Database, run: StoredRun, condition: str = "", family: str = "") -> History:
+def run_history(
+    db: Database, run: StoredRun, condition: str = "", family: str = "", *, measure: bool = True
+) -> History:
     """A run's days. One that is paused midway through a day has not yet lived it."""
-    rows = read_metrics(db, run)
+    rows = read_metrics(db, run, measure=measure)
     if run.status not in ("finished", "imported"):
         rows = [row for row in rows if row["day"] * run.ticks_per_day <= run.tick]
     rules = OutcomeRules.of(run.config, run.agents)
