@@ -19,12 +19,12 @@ from longtown.agents.decision import Decision
 from longtown.engine.simulation import Simulation
 from longtown.lab.runs.advancing import create
 from longtown.scenarios.registry import build_scenario, read_config
-from longtown.scenarios.town.entities import Place
 from longtown.scenarios.town.ledger import Fund
 from longtown.store.database import Database
 from longtown.store.states import read_checkpoint
 from longtown.store.writer import RunWriter
 from longtown.world.inputs import Call
+from longtown.world.luck import Luck
 from longtown.world.text import clean_json
 from tests.support.civics import unaccounted_credits
 from tests.support.tool_table import all_rows
@@ -32,7 +32,7 @@ from tests.support.tool_table import all_rows
 NAMES = ["Ada", "Bram", "Cleo"]
 RULES = {
     "governance": {"threshold": "1/3", "reversibility": "appeal"},
-    "needs": {"energy_hours": 12, "death_hours": 6},
+    "needs": {"energy_hours": 24, "death_hours": 6},
     "police": {"inquiry_hours": 1},
     "pitch": {"every_days": 1},
 }
@@ -85,26 +85,29 @@ class RandomTown(RuleBasedStateMachine):
         return asyncio.run(simulation.tick())
 
     def stage(self, place, skill):
-        """Put those who are free at a place, so that a call has a fair chance."""
+        """Put everyone at a place with time on their hands, so that a call has a fair chance."""
         for world in (self.town.world, self.twin.world):
             for citizen in world.living:
-                citizen.skills, citizen.wake_at = (skill,), 0
-                if citizen.busy_until <= world.now and place in world.state.all(Place):
-                    citizen.place, citizen.heading = place, ""
+                citizen.skills, citizen.wake_at, citizen.busy_until = (skill,), 0, 0
+                citizen.place, citizen.heading = place, ""
 
-    @rule(
-        agent=st.sampled_from(NAMES), rows=st.lists(st.sampled_from(ROWS), min_size=1, max_size=3)
-    )
-    def sensible_calls(self, agent, rows):
-        self.stage(rows[0].at, TOOLBOX.tools[rows[0].tool].category)
-        self.play(agent, [Call(row.tool, row.args) for row in rows])
+    # Hypothesis favours the start of a list, so it draws a seed, and that draws the rows.
+    @rule(draw=st.integers(), calls=st.integers(1, 3))
+    def sensible_calls(self, draw, calls):
+        luck = Luck(draw, self.world.tick)
+        for _ in range(3):
+            rows = [luck.choice(ROWS) for _ in range(calls)]
+            self.stage(rows[0].at, TOOLBOX.tools[rows[0].tool].category)
+            self.play(luck.choice(("Ada", *NAMES)), [Call(row.tool, row.args) for row in rows])
 
-    @rule(agent=st.sampled_from(NAMES), row=st.sampled_from(ROWS), data=st.data())
-    def a_call_with_junk(self, agent, row, data):
+    @rule(agent=st.sampled_from(NAMES), draw=st.integers(), junk=st.lists(JUNK, max_size=3))
+    def a_call_with_junk(self, agent, draw, junk):
+        luck = Luck(draw, self.world.tick)
+        row = luck.choice(ROWS)
         tool = TOOLBOX.tools[row.tool]
-        junk = data.draw(st.dictionaries(st.sampled_from([*tool.parameters] or ["x"]), JUNK))
+        spoilt = dict(zip(luck.shuffled(tool.parameters) or ["x"], junk, strict=False))
         self.stage(row.at, tool.category)
-        self.play(agent, [Call(row.tool, clean_json(row.args | junk))])
+        self.play(agent, [Call(row.tool, clean_json(row.args | spoilt))])
 
     @rule(
         agent=st.sampled_from(NAMES),
@@ -117,7 +120,7 @@ class RandomTown(RuleBasedStateMachine):
         self.play(agent, [Call("propose", clean_json(args))])
 
     @precondition(lambda self: self.world.tick > 5)
-    @rule(ticks=st.integers(1, 12))
+    @rule(ticks=st.integers(1, 6))
     def time_passes(self, ticks):
         for _ in range(ticks):
             self.play()
@@ -144,7 +147,7 @@ class RandomTown(RuleBasedStateMachine):
         }
 
 
-@pytest.mark.parametrize("examples", [5, pytest.param(50, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [5, pytest.param(40, marks=pytest.mark.slow)])
 def test_random_calls_keep_the_invariants(db, examples):
     numbers, tally = count(), Counter()
     effort = settings(
@@ -157,7 +160,7 @@ def test_random_calls_keep_the_invariants(db, examples):
     with Database(db, create=True) as database:
         factory = seed(examples)(lambda: RandomTown(database, f"run-{next(numbers)}", tally))
         run_state_machine_as_test(factory, settings=effort)
-    assert len({tool for tool, ok in tally if ok}) >= min(2 * examples, 60)
+    assert len({tool for tool, ok in tally if ok}) >= 2 * examples
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ from typing import Any
 
 from longtown.agents.decision import Decision, Observation
 from longtown.memory.records import DEED, Memory
+from longtown.scenarios.town.affairs import Affairs
 from longtown.scenarios.town.content import packaged_text, standard_places
 from longtown.scenarios.town.policies.tempers import Temper
 from longtown.scenarios.town.view import TownView
@@ -42,7 +43,7 @@ class Situation:
     def __init__(self, seen: Observation, traits: Temper) -> None:
         self.seen = seen
         self.view: TownView = seen.view
-        self.affairs = self.view.affairs
+        self.affairs: Affairs = self.view.affairs
         self.luck = seen.luck
         self.traits = traits
         self.temper = traits.name
@@ -145,7 +146,7 @@ class Situation:
         return feature in self.view.features or feature in _open_at(self.view.hour)
 
     def errand(self, feature: str, calls: Sequence[Call], reason: str) -> Decision | None:
-        """Make calls at a place that has a feature. A walk that may be long is a step of its own."""
+        """Make calls where a feature is. A walk that may be long is a step of its own."""
         view = self.view
         if not self.can_reach(feature) or not all(self.allowed(each.tool) for each in calls):
             return None
