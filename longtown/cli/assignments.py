@@ -12,11 +12,12 @@ Flags = Iterable[str] | None
 _NOT_SETTINGS = ("name", "db", "model", "progress", "config")
 
 
-def read_settings(flags: Iterable[str]) -> dict[str, Any]:
+def read_settings(assignments: Flags, flags: dict[str, Any]) -> dict[str, Any]:
+    """The `--set`s, with the flags that were given laid over them."""
     settings: dict[str, Any] = {}
-    for key, written in _pairs("--set", flags):
+    for key, written in _pairs("--set", assignments):
         try:
-            table = tomllib.loads(f"{key} = {json.dumps('')}")
+            table = tomllib.loads(f"{key} = 0")
         except tomllib.TOMLDecodeError:
             raise BadInput(
                 f"--set: '{key}' is not a key. Write it as in rules.money.wage."
@@ -24,7 +25,7 @@ def read_settings(flags: Iterable[str]) -> dict[str, Any]:
         if (first := next(iter(table), "")) in _NOT_SETTINGS:
             raise BadInput(f"--set: '{first}' is not a setting. `longtown init` shows them all.")
         settings = merge(settings, _with_leaf(table, _value(written)))
-    return settings
+    return merge(settings, {key: value for key, value in flags.items() if value is not None})
 
 
 def read_changes(

@@ -24,6 +24,12 @@ Concurrency = Annotated[int | None, Option(help="Requests in flight per endpoint
 Realtime = Annotated[
     float | None, Option(help="Simulated minutes per real minute: 1 keeps to the wall clock.")
 ]
+Set = Annotated[
+    list[str] | None,
+    Option(
+        "--set", metavar="KEY=VALUE", help="Any other setting, as in retries.outage_seconds=60."
+    ),
+]
 DaysInAll = Annotated[float | None, Option(help="The run's length in all.")]
 
 
@@ -46,10 +52,7 @@ def run(
     concurrency: Concurrency = None,
     budget: Budget = None,
     realtime: Realtime = None,
-    set_: Annotated[
-        list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="Any other setting, as in rules.money.wage=2."),
-    ] = None,
+    set_: Set = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Estimate calls, tokens and cost, with no paid call.")
     ] = False,
@@ -62,7 +65,7 @@ def run(
     flags = {"days": days, "agents": agents, "seed": seed, "api_base": api_base}
     flags |= {"tool_mode": tool_mode, "concurrency": concurrency}
     flags |= {"budget": budget, "realtime": realtime}
-    settings = read_settings(set_ or ()) | {k: v for k, v in flags.items() if v is not None}
+    settings = read_settings(set_, flags)
     if dry_run:
         estimate = api.estimate(world, model=model, db=db, **settings)
         print_json(estimate.as_json()) if json else say(estimate.describe())
@@ -82,12 +85,15 @@ def resume(
     api_base: ApiBase = None,
     concurrency: Concurrency = None,
     realtime: Realtime = None,
+    set_: Set = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
     """Go on with a run that stopped, or lengthen one that finished."""
-    settings = {"days": days, "budget": budget, "api_base": api_base}
-    settings |= {"concurrency": concurrency, "realtime": realtime}
+    from longtown.cli.assignments import read_settings
+
+    flags = {"days": days, "budget": budget, "api_base": api_base}
+    settings = read_settings(set_, flags | {"concurrency": concurrency, "realtime": realtime})
     _play(lambda shown: api.resume(name, db=db, progress=shown, **settings), db, json)
 
 
@@ -150,11 +156,12 @@ def fork(
     ] = None,
     api_base: Annotated[str | None, Option(metavar="URL", help="The address of --model.")] = None,
     budget: Budget = None,
+    set_: Set = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
     """Branch a run, change something, and play on. The parent is untouched."""
-    from longtown.cli.assignments import read_changes
+    from longtown.cli.assignments import read_changes, read_settings
 
     shocks = read_changes(model, rule, remember, forget, decide, shock)
     models = [change["model"] for change in shocks if change.get("kind") == "model"]
@@ -163,6 +170,7 @@ def fork(
     options: dict[str, Any] = {"day": day, "tick": tick, "name": name, "days": days, "seed": seed}
     options |= {"resample": resample, "shocks": shocks, "budget": budget, "db": db}
     options["endpoints"] = {each: {"api_base": api_base} for each in models if api_base}
+    options = read_settings(set_, options)
     _play(lambda shown: api.fork(parent, progress=shown, **options), db, json)
 
 

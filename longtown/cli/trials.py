@@ -59,7 +59,7 @@ def counted(flags: Iterable[str] | None) -> dict[str, int] | None:
 def settings_of(assigned: list[str] | None, **flags: Any) -> dict[str, Any]:
     from longtown.cli.assignments import read_settings
 
-    settings = read_settings(assigned or ())
+    settings = read_settings(assigned, {})
     if misplaced := settings.keys() & _NOT_SETTINGS:
         raise BadInput(f"--set: '{misplaced.pop()}' is not a setting. See --help for its flag.")
     return settings | {key: value for key, value in flags.items() if value is not None}

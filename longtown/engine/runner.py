@@ -61,7 +61,9 @@ async def checked(
     )
     if not probe:
         return simulation, config
-    models, budgeted = simulation.seating.models(), config.budget is not None
+    # A fork's parent has checked its own models, and their servers may be gone.
+    seating, budgeted = simulation.seating, config.budget is not None
+    models = seating.later_models(checkpoint.tick) if checkpoint else seating.models()
     return simulation, await check_models(
         config, models, scenario.policies, door, budgeted, config.memory.embedding_model
     )

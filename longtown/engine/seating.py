@@ -20,15 +20,21 @@ class Seating:
             (shock for shock in shocks if isinstance(shock, ModelShock)),
             key=lambda shock: shock.due_tick(config.clock),
         )
+        self._clock = config.clock
         self._applied = 0
         self.model_of: dict[str, str] = {}
 
     def models(self) -> list[str]:
         """Every model that plays at some time."""
+        return list(dict.fromkeys((*self._dealt, *self.later_models())))
+
+    def later_models(self, after: int = 0) -> list[str]:
+        """Those that shocks bring in after a tick."""
+        changes = [c for c in self._changes if c.due_tick(self._clock) > after]
         later = (
-            self._played_by(c, seat) for c in self._changes for seat in range(len(self._dealt))
+            self._played_by(c, seat) for c in changes for seat in range(len(self._default_cast))
         )
-        return list(dict.fromkeys((*self._dealt, *later)))
+        return list(dict.fromkeys(later))
 
     def update(self, world: World[Any, Any]) -> list[tuple[str, str]]:
         """Seat the newborn and apply the changes that are due; returns what is new."""

@@ -34,6 +34,7 @@ class Cutter:
         self._last_id = last_id
         self._ids = _Recent(_REMEMBERED + 64 * agents)
         self._parts = _Recent(64 + 4 * agents)
+        self._tools: dict[int, tuple[int, object]] = {}
         self.new: list[tuple[int, str]] = []  # Pieces to store before anything that cites them.
 
     def piece(self, text: bytes) -> int:
@@ -47,13 +48,27 @@ class Cutter:
     def request(self, call: ModelCall) -> str:
         self._ids.age()
         self._parts.age()
-        head = b'{"params":%b,"tools":%b,"messages":[' % (
+        tools = [self._tools.get(id(tool)) or self._tool(tool) for tool in call.tools[1:]]
+        head = b'{"params":%b,"tools":%b' % (
             orjson.dumps(call.params),
-            orjson.dumps(call.tools),
+            orjson.dumps(call.tools[:1])[:-1],
         )
-        parts = [head, *[orjson.dumps(message) + b"," for message in call.messages]]
+        spans = (
+            [self._part(head), _as_ranges([piece for piece, _ in tools])]
+            if tools
+            else [self._part(head)]
+        )
+        parts = [b'],"messages":[', *[orjson.dumps(message) + b"," for message in call.messages]]
         parts[-1] = parts[-1].removesuffix(b",") + b"]}"
-        return ",".join([self._part(part) for part in parts])
+        return ",".join(spans + [self._part(part) for part in parts])
+
+    def _tool(self, schema: dict[str, Any]) -> tuple[int, object]:
+        """A tool's schema is one object for a whole process, so it is serialised only once."""
+        if len(self._tools) > _REMEMBERED // 8:
+            self._tools.clear()
+        # Holding the object keeps its id from being reused.
+        known = self._tools[id(schema)] = (self.piece(b"," + orjson.dumps(schema)), schema)
+        return known
 
     def _part(self, part: bytes) -> str:
         ids: str | None = self._parts.young.get(part) or self._parts.old.get(part)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from longtown.agents.deciders import require_same_requests
 from longtown.engine.config import RunConfig
 from longtown.engine.scenario import Scenario
 from longtown.errors import BadInput
@@ -16,6 +17,11 @@ from longtown.store.runs import StoredRun
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 ModelChoice = str | Sequence[str] | Mapping[str, int] | None
+# None of these shapes the world.
+_CHANGEABLE = (
+    *("days", "budget", "realtime", "timezone", "warning", "outcome"),
+    *("concurrency", "api_base", "api_key_env", "endpoints", "retries"),
+)
 _PATH_KEYS = re.compile(r"feeds\.\w+\.file|warning\.model|prompts\.folder")
 
 
@@ -90,6 +96,22 @@ def scenario_of(run: StoredRun, **overrides: Any) -> Scenario[Any, Any]:
     if run.status == "imported":
         raise BadInput(f"'{run.name}' is an imported log. It can be read, but not executed.")
     return build_scenario(load_config(run.config, **overrides))
+
+
+def continued_scenario(
+    run: StoredRun, settings: Mapping[str, Any], **more: Any
+) -> Scenario[Any, Any]:
+    """The same with a user's new settings, which must leave the record replayable."""
+    settings = {key: value for key, value in settings.items() if value is not None}
+    if fixed := [key for key in settings if field_name(key) not in _CHANGEABLE]:
+        raise BadInput(
+            f"'{fixed[0]}' cannot change once a run has begun; only {', '.join(_CHANGEABLE)} can. "
+            "Fork it with a shock instead."
+        )
+    scenario = scenario_of(run, **settings, **more)
+    if settings.keys() - {"days", "budget"}:
+        require_same_requests(load_config(run.config), scenario.config)
+    return scenario
 
 
 def rules_warning(run: StoredRun, scenario: Scenario[Any, Any]) -> str | None:

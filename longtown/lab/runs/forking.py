@@ -10,7 +10,7 @@ from longtown.engine.door import RecordingDoor
 from longtown.engine.shocks import read_shocks
 from longtown.errors import BadInput
 from longtown.lab.runs.advancing import Progress, advance
-from longtown.lab.runs.configs import scenario_of
+from longtown.lab.runs.configs import continued_scenario
 from longtown.lab.runs.handle import Run, handle_of
 from longtown.store.copies import branch_run
 from longtown.store.database import Database, Location
@@ -31,14 +31,13 @@ def fork(
     shocks: Sequence[Mapping[str, Any]] = (),
     db: Location = None,
     progress: Progress | None = None,
-    days: float | None = None,
-    budget: float | None = None,
-    endpoints: Mapping[str, Mapping[str, Any]] | None = None,
+    **settings: Any,
 ) -> Run:
     """Branch a run at the end of a day or a tick, and play the branch to the parent's length.
 
     `shocks` are as in a config; one with no time of its own applies at once. While a request is the
     same as in the parent its reply is reused, unless there is a new `seed` or `resample` is set.
+    `settings` are those that `resume` takes, such as `days` and `budget`.
     """
     if (day is None) == (tick is None):
         raise BadInput("Say where to fork: give either a day or a tick.")
@@ -50,9 +49,7 @@ def fork(
     with Database(db) as database:
         stored = get_run(database, parent)
         at = (day or 0) * stored.ticks_per_day if tick is None else tick
-        branched = branch(
-            database, stored, at, name, changes, days=days, budget=budget, endpoints=endpoints
-        )
+        branched = branch(database, stored, at, name, changes, **settings)
         return handle_of(database, advance(database, branched, progress=progress))
 
 
@@ -78,7 +75,7 @@ def branch(
     kept = parent.config.get("shocks", ()) if inherited is None else inherited
     # A fork is a question about the past, so it does not wait for the wall clock.
     unpaced = replace(parent, config={**parent.config, "realtime": None})
-    scenario = scenario_of(unpaced, shocks=[*kept, *added], **settings)
+    scenario = continued_scenario(unpaced, settings, shocks=[*kept, *added])
     if scenario.config.ticks < tick:
         raise BadInput("days is the fork's length in all, so it cannot end before it branches.")
     for shock in read_shocks(added, scenario.shock_types):
@@ -87,7 +84,6 @@ def branch(
                 f"The {shock.kind} shock comes before the fork. Fork earlier, or move it."
             )
     door = RecordingDoor()
-    # The parent's models have been checked, and an unchanged fork needs no server at all.
     probe = probe and any(shock.get("kind") == "model" for shock in added)
     checkpoint = read_checkpoint(db, parent, tick)
     _, config = run_blocking(runner.checked(db, scenario, door, checkpoint, probe))

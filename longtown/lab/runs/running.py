@@ -11,6 +11,7 @@ from longtown.lab.runs.advancing import Progress, advance, create
 from longtown.lab.runs.configs import (
     ConfigSource,
     ModelChoice,
+    continued_scenario,
     load_config,
     rules_warning,
     scenario_of,
@@ -18,20 +19,6 @@ from longtown.lab.runs.configs import (
 from longtown.lab.runs.handle import Run, handle_of
 from longtown.store.database import Database, Location
 from longtown.store.runs import get_run
-
-# What `resume` may change: none of it shapes the world.
-_RESUMABLE = (
-    "days",
-    "budget",
-    "realtime",
-    "timezone",
-    "concurrency",
-    "api_base",
-    "endpoints",
-    "retries",
-    "warning",
-    "outcome",
-)
 
 
 def run(
@@ -59,14 +46,9 @@ def resume(
     name: str, *, db: Location = None, progress: Progress | None = None, **settings: Any
 ) -> Run:
     """Go on with a run. `days` is its new length in all, and `budget` its new cap in all."""
-    settings = {key: value for key, value in settings.items() if value is not None}
-    if fixed := [key for key in settings if key not in _RESUMABLE]:
-        raise BadInput(
-            f"resume cannot change '{fixed[0]}', only {', '.join(_RESUMABLE)}. Fork it instead."
-        )
     with Database(db) as database:
         stored = get_run(database, name)
-        scenario = scenario_of(stored, **settings)
+        scenario = continued_scenario(stored, settings)
         if scenario.config.ticks < stored.tick:
             raise BadInput(
                 f"'{name}' has already run {stored.days} days, and days is its length in all. "

@@ -99,7 +99,10 @@ def test_a_budget_pauses_the_run_and_is_cumulative(any_db):
 def test_resume_changes_nothing_that_shapes_the_world(db):
     run = longtown.run(db=db, name="a", **TINY)
     assert longtown.resume("a", db=db) == run
-    for settings, says in (({"seed": 1}, "Fork it"), ({"days": 0.1}, "already run 0.25 days")):
+    for settings, says in (
+        ({"seed": 1}, "Fork it with a shock"),
+        ({"days": 0.1}, "already run 0.25 days"),
+    ):
         with pytest.raises(longtown.BadInput, match=says):
             longtown.resume("a", db=db, **settings)
 
