@@ -42,6 +42,7 @@ def study(
     """Run every condition with every seed. Repeat it to resume a study, or to grow one."""
     shared = {"seeds": seeds, "days": days, "budget": budget, "workers": workers}
     if dry_run:
+        notice("Rehearsing each condition with scripted agents. This can take a minute or two.")
         projection = api.estimate_study(file, **shared)
         print_json(asdict(projection)) if json else _show_projection(projection)
         return

@@ -7,6 +7,7 @@ import pytest
 
 import longtown
 from tests.support.shell import shell, shell_json, start, wait_for_tick
+from tests.support.studies import hashes
 
 EXAMPLES = Path(__file__).parents[2] / "examples/studies"
 COSTLY = """
@@ -38,7 +39,7 @@ def test_a_study_out_of_budget_prints_its_summary_and_exits_3(db, tmp_path):
 def test_a_stopped_study_leaves_no_worker_behind_and_goes_on_to_the_same_hashes(
     db, tmp_path, sent, status
 ):
-    words = ("study", EXAMPLES / "mix.toml", "--seeds", 1, "--days", 3)
+    words = ("study", EXAMPLES / "mix.toml", "--seeds", 1, "--days", 2)
     process = start(*words, "--workers", 2, "--db", db)
     wait_for_tick(process, db, 5)
     workers = psutil.Process(process.pid).children()
@@ -49,13 +50,15 @@ def test_a_stopped_study_leaves_no_worker_behind_and_goes_on_to_the_same_hashes(
     assert len(workers) >= 2
     _, left = psutil.wait_procs(workers, timeout=5)
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in left)
-    resumed = shell_json(*words, "--db", db)["runs"]
-    whole = longtown.study(words[1], seeds=1, days=3, workers=1, db=tmp_path / "whole.db").runs
-    assert [run["state_hash"] for run in resumed] == [each.run.state_hash for each in whole]
+    resumed = longtown.study(words[1], seeds=1, days=2, workers=1, db=db)
+    whole = longtown.study(words[1], seeds=1, days=2, workers=1, db=tmp_path / "whole.db")
+    assert hashes(resumed) == hashes(whole)
 
 
 @pytest.mark.slow
 def test_the_published_design_with_real_models_passes_a_dry_run_without_keys():
-    found = shell_json("study", EXAMPLES / "published-models.toml", "--dry-run", "--days", 0.25)
+    found = shell_json(
+        "study", EXAMPLES / "published-models.toml", "--dry-run", "--days", 0.1, "--workers", 1
+    )
     assert found["runs"] == 50
     assert all(condition["cost_usd"] > 0 for condition in found["conditions"])

@@ -68,7 +68,7 @@ def shaping(config: Mapping[str, Any]) -> dict[str, Any]:
     return {
         key: value
         for key, value in flatten(config, whole=("models",)).items()
-        if key.partition(".")[0] not in OPERATIONAL
+        if (key.partition(".")[0] not in OPERATIONAL or key == "retries.tries")
         and not (key.startswith("endpoints.") and _is_operational(key, value))
     }
 

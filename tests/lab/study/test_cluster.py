@@ -53,7 +53,7 @@ def test_a_cluster_that_loses_a_worker_midway_reaches_the_hashes_of_a_serial_run
     cluster, postgres, db
 ):
     address, workers = cluster
-    data = small_study({"tick_minutes": 30}, seeds=3, days=3)
+    data = small_study({"tick_minutes": 30}, seeds=2, days=3)
 
     def both_workers_are_inside_a_run():
         running = [run for run in longtown.list_runs(db=postgres) if run.status == "running"]

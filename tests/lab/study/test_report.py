@@ -1,5 +1,7 @@
 import csv
 import json
+from itertools import product
+from pathlib import Path
 
 import pytest
 
@@ -68,3 +70,20 @@ def test_an_unknown_study_is_named_with_the_nearest(db):
     longtown.study(small_study(seeds=1, days=0.2), workers=1, db=db)
     with pytest.raises(longtown.BadInput, match="Did you mean 'small'"):
         longtown.report("smal", db=db)
+
+
+def test_imported_logs_are_compared_on_what_they_can_tell(db, tmp_path, undrawn):
+    log = Path(__file__).parents[3] / "examples/imports/market.csv"
+    for condition, seed in product("ab", (1, 2, 3)):
+        place = {"study": "logs", "condition": condition, "seed": seed}
+        longtown.import_log(
+            log, name=f"{condition}{seed}", mapping=log.with_suffix(".toml"), db=db, **place
+        )
+
+    report = longtown.report("logs", tmp_path / "out", db=db)
+
+    verdicts = {finding.contrast.measure: finding.verdict for finding in report.findings}
+    assert verdicts["actions_per_agent"] == "identical"
+    assert not {"collapsed", "final alive"} & verdicts.keys()
+    assert list(report.outcomes["a"]) == ["no label"]
+    assert not (tmp_path / "out/tables/survival.csv").exists()

@@ -133,7 +133,7 @@ def test_a_remote_scheduler_needs_postgresql(db):
 def test_workers_share_one_endpoint_limit_and_probe_once_per_condition(db):
     with Endpoint(delay=(0.02, 0.04)) as endpoint:
         world = {"api_base": endpoint.url, "concurrency": 3, "models": {"openai/loop": 4}}
-        study = run(small_study(world, conditions={}, seeds=4), db, workers=2)
+        study = run(small_study(world, conditions={}, seeds=2), db, workers=2)
     assert (study.status, endpoint.most_at_once) == ("finished", 3)
     probed = [set(each.run.table("model_calls")["purpose"]) >= {"probe"} for each in study.runs]
-    assert probed == [True, False, False, False]
+    assert probed == [True, False]

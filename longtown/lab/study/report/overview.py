@@ -84,7 +84,8 @@ def highlights(evidence: Evidence, findings: Sequence[Finding]) -> list[str]:
     among = counted(planned or len(tested), f"{'planned' if planned else 'exploratory'} comparison")
     lead = f"After correction: {counted(verdicts['differs'], 'difference')} in {among}."
     if planned:
-        lead += f" Exploration gave {counted(verdicts['lead'], 'lead')} in {len(tested) - planned} more."
+        leads = counted(verdicts["lead"], "lead")
+        lead += f" Exploration gave {leads} in {len(tested) - planned} more."
     elif verdicts["differs"]:
         lead += " The study file planned none, so confirm them on new seeds."
     clear = [finding for finding in tested if finding.verdict in ("differs", "lead")]
