@@ -72,7 +72,7 @@ def speed(db: Database) -> None:
         run = advance(db, create(db, load_config(town)))
         if deaths := list(read_rows(db, run, "events", kind="death", target="Ada")):
             break
-    command = [sys.executable, "-c", "from longtown.cli.app import main; main()", "blame", run.name]
+    command = [sys.executable, "-m", "longtown", "blame", run.name]
     command += ["--event", str(deaths[0]["id"]), "--db", db.location, "--workers", "2"]
     started = time.monotonic()
     subprocess.run([*command, "--report", str(Path(db.location).with_name("report"))], check=True)

@@ -31,6 +31,7 @@ def test_an_omission_scores_nothing_until_a_duty_sets_the_default():
     free, bound = causes(plant)["watered"], causes(plant, watered={"duty": 1})["watered"]
     assert (free["but_for"], free["difference"], free["shapley"]) == (True, 0, 0)
     assert (bound["difference"], bound["shapley"], bound["conduct"]["breach"]) == (1, 1, True)
+    assert causes(plant, watered={"duty": "1"})["watered"] == bound
 
 
 def test_intent_is_read_from_preferences_and_changes_no_score():

@@ -119,6 +119,8 @@ class Explanation:
         if self.causes:
             first = self.causes[0].candidate
             return f"The leading cause is {first.what}, on {self.when(first.tick)}."
+        if self.stage > 1 and not self.findings:
+            return "No decision, shock or rule could be traced to it."
         if self.stage == 3 and not self.paused:
             return "No candidate made a difference that could be told from chance."
         return "No cause is named: only a finished stage 3 can tell a difference from chance."

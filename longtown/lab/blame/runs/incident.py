@@ -1,6 +1,6 @@
 """The outcome to be explained, and how to tell whether it happens in another world."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 from longtown.errors import BadInput, did_you_mean
 from longtown.files.expressions import Expression
@@ -48,9 +48,8 @@ class Incident:
     def counted_as(self) -> str:
         if self.event is None:
             return f"'{self.condition}' becoming true"
-        kind, whom, effect = _signature(self.event)
-        about = "".join(f" ({part})" for part in (whom, effect) if part)
-        return f"any {kind} event{about}, whoever brings it about"
+        kind, about = _signature(self.event)
+        return f"any {kind} event ({one_line(about, 120)}), whoever brings it about"
 
     def shown_by(self, record: TickRecord) -> bool:
         """For all but a condition that `needs_metrics`."""
@@ -59,12 +58,7 @@ class Incident:
         if self.condition is not None:
             return bool(_read(self.condition).evaluate({"alive": record.alive, "day": record.day}))
         wanted = _signature(self.event or {})
-        return any(
-            _signature({"kind": e.kind, "target": e.target, "place": e.place, "data": e.data})
-            == wanted
-            for e in record.events
-            if e.kind == wanted[0]
-        )
+        return any(_signature(asdict(e)) == wanted for e in record.events if e.kind == wanted[0])
 
     def first_tick_in(self, db: Database, run: StoredRun) -> int | None:
         """When it first happened in a stored run, by the deadline."""
@@ -156,10 +150,10 @@ def _read(condition: str) -> Expression:
     return Expression(condition, "--outcome")
 
 
-def _signature(event: Row) -> tuple[str, str | None, str | None]:
-    """Ids shift when the past changes, so an event is known by its kind and whom it befell."""
-    effect = event["data"].get("summary") or event["data"].get("effect")
-    return event["kind"], event["target"] or (None if effect else event["place"]), effect
+def _signature(event: Row) -> tuple[str, str]:
+    """Ids shift when the past changes, so an event is known by its kind and what it befell."""
+    law = event["data"].get("summary") or event["data"].get("effect")
+    return event["kind"], event["target"] or law or event["place"] or event["text"]
 
 
 def _notable_events(db: Database, run: StoredRun) -> str:

@@ -41,6 +41,8 @@ def traced_decisions(
             known = best.get(action["decision"])
             if known is None or link[0] > known[0][0]:
                 best[action["decision"]] = link, action
+    if not (incident.focus or incident.proposal):
+        best = _eventless(history, since, incident.tick) | best
     repeats: Counter[tuple[str, str]] = Counter()
     ranked = []
     for (closeness, text), action in sorted(best.values(), key=lambda found: -found[0][0]):
@@ -113,6 +115,15 @@ class _Tracer:
         lost = self._losses.get(agent, {}).get(event["tick"], 0.0)
         # Talk in the same tick is not what took it.
         return 0 if "words" in event["data"] else _PER_DOUBLING_LOST * math.log2(1 + lost)
+
+
+def _eventless(history: History, since: int, until: int) -> dict[int, tuple[_Link, Row]]:
+    """With nobody to trace from, any call may matter: a game's moves emit no events."""
+    return {
+        step.id: ((1.0 + (step.tick == until), "happened beforehand"), step.actions[0])
+        for step in history.steps.values()
+        if step.actions and since <= step.tick <= until
+    }
 
 
 def _losses(history: History, norms: Norms, agent: str) -> dict[int, float]:

@@ -1,8 +1,9 @@
 """The shape of a causal model's TOML file."""
 
+import re
 from typing import Annotated
 
-from pydantic import Field, StrictBool
+from pydantic import Field, StrictBool, field_validator
 
 from longtown.files.settings import Settings
 
@@ -25,6 +26,12 @@ class Variable(Settings):
     utility: str | None = None
     knew: Names = ()
     should_have_known: tuple[str, ...] = ()
+
+    @field_validator("duty")
+    @classmethod
+    def _a_quoted_number_is_a_value(cls, duty: object) -> object:
+        is_number = isinstance(duty, str) and re.fullmatch(r"\s*-?\d{1,15}(\.\d+)?\s*", duty)
+        return float(str(duty)) if is_number else duty
 
     @property
     def required(self) -> float | None:
