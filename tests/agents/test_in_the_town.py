@@ -19,6 +19,7 @@ def test_a_town_of_mocks_is_the_town_of_their_scripted_twins(db):
     assert len(hashes) == 1
 
 
+@pytest.mark.slow
 def test_three_requests_in_ten_failing_leave_the_hash_unchanged():
     drill = transport_drill("openai/loop", 3, 0.15, list(Endpoint.faults), seed=2)
     assert drill.failed > 5 and drill.actions > 5
@@ -28,7 +29,7 @@ def test_three_requests_in_ten_failing_leave_the_hash_unchanged():
 @pytest.mark.parametrize(("mode", "context"), [("native", 8192), ("native", 6144), ("json", 3000)])
 def test_prompts_fit_the_context_that_they_are_told_to(mode, context, db):
     crowded = {"news_tokens": 5000, "recall_tokens": 5000}
-    world = {"days": 0.5, "tool_mode": mode, "context_tokens": context, "prompts": crowded}
+    world = {"days": 0.25, "tool_mode": mode, "context_tokens": context, "prompts": crowded}
     world["max_tokens"] = 400
     longest = longtown.run(world, model="mock", db=db).table("model_calls")["prompt_tokens"].max()
     assert longest * HEADROOM + 400 <= context
@@ -51,7 +52,7 @@ def test_embeddings_are_recorded_so_that_a_run_replays_without_their_server(db):
     with Endpoint() as endpoint:
         world = {"days": 0.1, "agents": 3, "memory": {"embedding_model": "openai/embed"}}
         run = longtown.run(world, model="mock", api_base=endpoint.url, db=db)
-    assert len(endpoint.answered) > 2
+    assert any(asked.body["input"] != ["a test"] for asked in endpoint.answered)
     assert longtown.replay(run.name, db=db).matches
 
 

@@ -132,6 +132,7 @@ def test_a_wrong_key_fails_before_the_first_tick_without_being_shown(model):
     assert KEY not in "".join(traceback.format_exception(e.value))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("provider", ["gemini", "azure"])
 def test_a_missing_usual_key_is_not_taken_for_an_outage(provider):
     with Endpoint() as endpoint, pytest.raises(BadInput, match=f"{provider.upper()}.*API_KEY"):

@@ -2,9 +2,13 @@
 
 import json
 
+import pytest
+
 from tests.support.endpoint import Endpoint
 from tests.support.parlour import Sitting
 from tests.support.wire import Fault
+
+pytestmark = pytest.mark.slow  # litellm takes seconds to load these providers.
 
 
 def second_step(model, reply, monkeypatch):
