@@ -160,7 +160,7 @@ def test_random_calls_keep_the_invariants(db, examples):
     with Database(db, create=True) as database:
         factory = seed(examples)(lambda: RandomTown(database, f"run-{next(numbers)}", tally))
         run_state_machine_as_test(factory, settings=effort)
-    assert len({tool for tool, ok in tally if ok}) >= 2 * examples
+    assert len({tool for tool, ok in tally if ok}) >= min(8 * examples, 70)
 
 
 @pytest.mark.slow

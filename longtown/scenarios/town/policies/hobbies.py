@@ -159,7 +159,8 @@ def paint(s: Situation) -> Decision | None:
     circle = (
         f'<circle cx="{s.luck.between(20, 80)}" cy="30" r="12" fill="{s.luck.choice(_COLOURS)}"/>'
     )
-    svg = f'<svg viewBox="0 0 100 80">{circle}<rect y="50" width="100" height="30" fill="navy"/></svg>'
+    sea = '<rect y="50" width="100" height="30" fill="navy"/>'
+    svg = f'<svg viewBox="0 0 100 80">{circle}{sea}</svg>'
     calls = [call("draw", name="seascape", svg=svg), call("exhibit", name="seascape")]
     return Decision([*calls, call("view_gallery")], "The light is good.")
 
