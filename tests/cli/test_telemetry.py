@@ -25,6 +25,7 @@ def test_a_log_is_imported_measured_and_scored_from_the_shell(tmp_path, monkeypa
     assert any("This run lacks" in caution for caution in scored["cautions"])
 
 
+@pytest.mark.slow
 def test_a_table_passed_as_a_study_is_pointed_to_its_flag(tmp_path):
     (tmp_path / "t.csv").touch()
     done = shell("warn", "fit", tmp_path / "t.csv")

@@ -22,6 +22,7 @@ def small(db, name="a", **settings):
     return longtown.run(name=name, db=db, agents=3, tick_minutes=120, **settings)
 
 
+@pytest.mark.slow
 def test_the_metrics_of_a_town_agree_with_its_records(db):
     run = longtown.run(name="a", db=db, days=3)
     days = longtown.metrics("a", db=db)

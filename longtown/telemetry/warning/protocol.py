@@ -28,6 +28,7 @@ from longtown.telemetry.warning.skill import least_inflation
 from longtown.telemetry.warning.validation import fit_forecaster, held_out_scores
 
 MOST_DAYS_COMPARED = 30
+MOST_SIGNALS = 500
 
 
 class Protocol(Settings):
@@ -86,15 +87,19 @@ def run_protocol(
             f"{source}: from day {day} there is nothing to forecast, as the horizon is day "
             f"{horizon}. Choose an earlier --day, or a later --horizon if the runs reach it."
         )
+    if len(signals) > MOST_SIGNALS:
+        raise BadInput(
+            f"{source} has {len(signals):,} signals, and the limit is {MOST_SIGNALS}. "
+            "Choose some with --signal."
+        )
+    end = min(horizon, usual_horizon(histories))
     fixed = fixed_day_cases(histories, signals, day, horizon)
-    rolling = rolling_cases(histories, signals, within, horizon)
+    rolling = rolling_cases(histories, signals, within, end)
     questions: dict[Literal["fixed_day", "rolling"], Question] = {
         "fixed_day": _ask(
             fixed, fixed_day_cases(histories, BASELINE_SIGNALS, day, horizon), protocol
         ),
-        "rolling": _ask(
-            rolling, rolling_cases(histories, BASELINE_SIGNALS, within, horizon), protocol
-        ),
+        "rolling": _ask(rolling, rolling_cases(histories, BASELINE_SIGNALS, within, end), protocol),
     }
     each_day = {
         seen: cases

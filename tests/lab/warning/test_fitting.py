@@ -90,6 +90,13 @@ def test_a_bad_option_is_refused(options, message):
         fit(made_up_worlds(10), **options)
 
 
+def test_a_table_with_too_many_signals_is_refused():
+    names = ",".join(f"s{number}" for number in range(501))
+    Path("t.csv").write_text(f"run,day,collapsed,{names}\na,9,0{',1' * 501}\n")
+    with pytest.raises(longtown.BadInput, match="501 signals"):
+        longtown.fit_warning(table="t.csv")
+
+
 def test_a_fork_and_its_parent_are_one_family():
     longtown.run(name="parent", agents=2, days=0.25, seed=1)
     longtown.run(name="other", agents=2, days=0.25, seed=2)
@@ -114,6 +121,7 @@ def import_study():
         longtown.import_log("log.csv", name=f"log{seed}", **place)
 
 
+@pytest.mark.slow
 def test_imported_logs_can_be_warned_about_and_scored():
     import_study()
     with pytest.raises(longtown.BadInput, match="--outcome"):

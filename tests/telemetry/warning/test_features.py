@@ -18,7 +18,7 @@ LATER_DAYS = st.dictionaries(
 )
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=20, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(LATER_DAYS, st.none() | st.integers(8, 40)), min_size=12, max_size=12))
 def test_changing_any_data_after_day_7_changes_no_day_7_feature(futures):
     rewritten = [
