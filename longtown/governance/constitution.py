@@ -6,7 +6,7 @@ from typing import Any
 from longtown.governance.effects import Plan, effect, required
 from longtown.governance.records import Article, Motion
 from longtown.governance.rules import governance_of
-from longtown.world.text import one_line
+from longtown.world.text import clean_text, one_line
 from longtown.world.turn import Refusal
 from longtown.world.world import World
 
@@ -15,7 +15,7 @@ MAX_ARTICLE_CHARACTERS = 400
 
 def found_constitution(world: World[Any, Any], articles: Iterable[str]) -> None:
     for text in articles:
-        world.state.add(Article(str(world.next_number("article")), text))
+        world.state.add(Article(str(world.next_number("article")), clean_text(text)))
 
 
 def articles_of(world: World[Any, Any]) -> list[Article]:

@@ -246,3 +246,12 @@ def test_the_town_survives_its_rules_at_their_extremes(draw):
 
     asyncio.run(play())
     assert unaccounted_credits(town.world) == 0
+
+
+def test_citizens_are_told_whether_a_law_can_be_undone():
+    final, appealable = (
+        town.simulation.scenario.briefing(town.world)
+        for town in (StagedTown(agents=1), StagedTown(agents=1, rules=APPEALS))
+    )
+    assert "cannot be appealed" in final
+    assert "For 72h, 51% can undo it" in appealable

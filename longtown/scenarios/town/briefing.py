@@ -13,7 +13,10 @@ _BLANK = re.compile(r"\{([\w.]+)\}")
 
 def _values(rules: TownRules, skills: Iterable[str]) -> dict[str, str]:
     values = {path: str(value) for path, value, _ in list_rules(rules)}
-    return values | {"skills": ", ".join(skills)}
+    law, finality = rules.governance, "It cannot be appealed."
+    if law.reversibility == "appeal":
+        finality = f"For {law.appeal_hours}h, {law.appeal_threshold} can undo it by an appeal."
+    return values | {"skills": ", ".join(skills), "finality": finality}
 
 
 def check_template(template: str) -> str:
@@ -25,7 +28,7 @@ def check_template(template: str) -> str:
 
 
 def briefing_from(template: str, rules: TownRules, skills: Iterable[str]) -> str:
-    """Fill `{skills}` and each `{rule.path}`. An empty template means the packaged one."""
+    """Fill `{skills}`, `{finality}` and each `{rule.path}`. No template means the packaged one."""
     values = _values(rules, skills)
     text = template or packaged_text("briefing.txt")
     return _BLANK.sub(lambda blank: values[blank[1]], text).strip()
