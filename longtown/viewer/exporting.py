@@ -58,11 +58,7 @@ def export_view(
 def _check_replaceable(target: Path) -> None:
     index = target / "index.html"
     is_copy = index.is_file() and _FROM_FILES.encode() in index.read_bytes()
-    if (
-        target.exists()
-        and not is_copy
-        and any(not p.name.startswith(".") for p in target.iterdir())
-    ):
+    if not is_copy and any(target.glob("[!.]*")):
         raise BadInput(f"{target} holds other files. Choose a new or empty folder.")
 
 

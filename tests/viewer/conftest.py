@@ -1,0 +1,75 @@
+import shutil
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+
+import longtown
+from tests.support.showcase import stage_runs
+
+
+@pytest.fixture(autouse=True)
+def no_token(monkeypatch):
+    monkeypatch.delenv("LONGTOWN_VIEW_TOKEN", raising=False)
+
+
+@pytest.fixture(scope="session")
+def staged(tmp_path_factory):
+    db = str(tmp_path_factory.mktemp("viewer") / "staged.db")
+    stage_runs(db)
+    return db
+
+
+@pytest.fixture(scope="module")
+def viewer(staged):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("LONGTOWN_VIEW_TOKEN", raising=False)
+        served = longtown.view(db=staged, port=0)
+    with served:
+        yield served
+
+
+@pytest.fixture(scope="module")
+def client(viewer):
+    with httpx.Client(base_url=viewer.url, trust_env=False, timeout=120) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "The browser tests need Chromium on PATH."
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page, and fails on any console error, dialog or request to another host."""
+
+    @contextmanager
+    def visiting(url, **options):
+        page, faults = browser.new_page(reduced_motion="reduce", **options), []
+        page.set_default_timeout(60_000)
+        here = urlsplit(url).netloc
+
+        def check(request):
+            target = urlsplit(request.url)
+            if target.scheme != "data" and target.netloc != here:
+                faults.append(request.url)
+
+        page.on("request", check)
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.goto(url)
+        yield page
+        assert page.evaluate("window.ran") is None
+        page.close()
+        assert faults == []
+
+    return visiting

@@ -1,0 +1,193 @@
+"""The page, in real Chromium. `visit` fails on a console error or a request to another host."""
+
+import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+import longtown
+from longtown.lab.runs.running import Progress
+from longtown.store.database import Database
+from longtown.store.reads import read_model_calls, read_rows
+from longtown.store.runs import get_run, update_run
+from tests.support.showcase import SCRIPT
+
+pytestmark = pytest.mark.browser
+
+VIEWS = [
+    "town?run=famine&tick=1",
+    "town?run=famine&tick=60&feed=highlights",
+    "agent?run=famine&tick=30",
+    *[
+        f"agent?run=famine&agent=Ada&day=1&tab={tab}"
+        for tab in ("actions", "episodes", "reflections", "diary", "files")
+    ],
+    *[
+        f"society?run=famine&tick=50&tab={tab}"
+        for tab in ("relationships", "proposals", "constitution", "media", "indicators")
+    ],
+    "search?run=famine&text=ÉCOUTE",
+    "search?run=famine&agent=ada&tool=say&day=1",
+    "search?run=famine&in=speech",
+    "town?run=famine&decision=30",
+]
+
+
+def open_view(page, view):
+    """Go to a view, wait until all of it is drawn, and return its text."""
+    page.evaluate(
+        """(view) => new Promise((done) => {
+          addEventListener("hashchange", done, { once: true });
+          location.hash = `#/${view}`;
+        })""",
+        view,
+    )
+    expect(page.locator("main[aria-busy], .loading, .chart:empty")).to_have_count(0)
+    assert page.get_attribute("main", "data-page") != "failed", page.inner_text("main")
+    return page.inner_text("main") + page.inner_text("#why")
+
+
+def test_a_death_leads_to_the_prompt_behind_the_last_decision(visit, viewer, staged):
+    with Database(staged) as db:
+        run = get_run(db, "famine")
+        death = next(read_rows(db, run, "events", kind="death"))
+        calls = read_model_calls(db, run, agent=death["target"], purpose=["turn", "reaction"])
+        last = list(calls)[-1]
+    with visit(viewer.url) as page:
+        page.get_by_role("link", name="famine", exact=True).click()
+        page.get_by_role("link", name=re.compile("^Death: ")).first.click()
+        why = page.get_by_role("dialog")
+        expect(why).to_contain_text(death["text"])
+        expect(why).to_contain_text(f"The last decision of {death['target']}")
+        shown = why.locator(".message pre").all_text_contents()
+        for message, text in zip(last["request"]["messages"], shown, strict=False):
+            assert (message["content"] or "") in text
+        assert len(shown) == len(last["request"]["messages"]) + 1
+        assert last["reply"]["message"]["tool_calls"][0]["function"]["name"] in shown[-1]
+        page.reload()
+        expect(why).to_contain_text(death["text"])
+
+
+class Stepper(Progress):
+    """Lets a run take one tick for each permit."""
+
+    def __init__(self):
+        self.permits = threading.Semaphore(0)
+
+    def ticked(self, *_):
+        assert self.permits.acquire(timeout=120)
+
+
+def test_a_live_run_advances_by_itself(visit, db):
+    stepper = Stepper()
+    with longtown.view(db=db, port=0) as viewer, ThreadPoolExecutor() as pool:
+        with visit(viewer.url) as page:
+            expect(page.get_by_role("heading")).to_have_text("No runs yet")
+            world = pool.submit(longtown.run, name="live", db=db, days=4 / 48, progress=stepper)
+            page.get_by_role("link", name="live", exact=True).click()
+            for time in ("07:00", "07:30", "08:00"):
+                expect(page.locator(".plaque b")).to_have_text(f"Day 1, {time}")
+                expect(page.locator(".run .badge").first).to_have_text("live")
+                stepper.permits.release()
+            stepper.permits.release()
+            expect(page.locator(".run .badge").first).to_have_text("finished")
+        assert world.result().status == "finished"
+
+
+def test_an_agents_markup_is_shown_as_text(visit, viewer):
+    with visit(viewer.url) as page:
+        for view in (
+            "town?run=famine&tick=1",
+            "search?run=famine&text=<script>",
+            "agent?run=famine&agent=Ada&tab=diary",
+            "society?run=famine&tab=proposals&proposal=1",
+            "agent?run=famine&agent=Ada&tick=1&tab=files",
+        ):
+            assert SCRIPT in open_view(page, view), view
+            assert page.locator("main :is(script, img, iframe)").count() == 0
+        colour = "(canvas) => [...canvas.getContext('2d').getImageData(99, 99, 1, 1).data]"
+        assert page.locator("canvas[data-painted]").evaluate(colour) == [255, 0, 0, 255]
+
+
+def test_the_map_shows_fire_and_night_and_works_by_keyboard(visit, viewer):
+    with visit(f"{viewer.url}#/town?run=famine&tick=0") as page:
+        expect(page.locator(".person")).to_have_count(4)
+        expect(page.locator(".fire")).to_have_count(0)
+        page.keyboard.press("ArrowRight")
+        expect(page.get_by_label("Market is on fire")).to_be_visible()
+        assert "tick=1" in page.url
+        page.keyboard.press("Space")
+        page.wait_for_url(re.compile("tick=3"))
+        page.keyboard.press("Space")
+        expect(page.get_by_role("button", name="Play")).to_be_visible()
+        open_view(page, "town?run=famine&tick=36")
+        expect(page.locator(".scene.night")).to_be_visible()
+        page.locator(".feed a").first.press("Enter")
+        expect(page.get_by_role("dialog")).to_be_visible()
+        page.keyboard.press("Escape")
+        expect(page).to_have_url(f"{viewer.url}#/town?run=famine&tick=36")
+        page.locator(".person[data-agent=Cleo]").press("Enter")
+        expect(page.get_by_role("heading", level=1)).to_have_text("Cleo")
+
+
+def test_a_point_of_a_studys_chart_opens_its_run_and_a_fork_opens_where_it_parts(
+    visit, viewer, client
+):
+    parting = client.get("api/parting?a=famine&b=famine, forked").json()["tick"]
+    with visit(f"{viewer.url}#/study?name=hunger") as page:
+        page.locator(".chart .role-mark.mark-symbol path").last.click()
+        expect(page).to_have_url(re.compile(r"#/town\?run=famine%2C\+forked&day=2"))
+        expect(page.locator(".run b")).to_have_text("famine, forked")
+        page.get_by_role("link", name="Compare").click()
+        expect(page.locator("main[data-page=compare]")).to_have_attribute("data-tick", str(parting))
+        expect(page.locator(".scene")).to_have_count(2)
+
+
+def test_every_view_fits_a_phone_in_the_dark(visit, viewer):
+    others = ["town?run=flag", "agent?run=flag", "town?run=city&ward=2", "study?name=hunger", ""]
+    phone = {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"}
+    with visit(viewer.url, **phone) as page:
+        for view in [*VIEWS, *others, "compare?a=famine&b=flag"]:
+            open_view(page, view)
+            widths = "[...document.querySelectorAll('body, main, #why')].map((e) => e.scrollWidth)"
+            assert max(page.evaluate(widths)) <= 360, view
+
+
+def test_paused_failed_and_imported_runs_explain_themselves(visit, db):
+    examples = Path(__file__).parents[2] / "examples" / "imports"
+    longtown.import_log(examples / "market.csv", mapping=examples / "market.toml", name="log", db=db)
+    longtown.run(name="r", db=db, agents=2, days=0.05)
+    with longtown.view(db=db, port=0) as viewer, visit(f"{viewer.url}#/town?run=r") as page:
+        for status in ("paused", "failed"):
+            with Database(db) as database:
+                update_run(database, get_run(database, "r"), status=status, reason="<i>Why</i>")
+            expect(page.get_by_role("status")).to_contain_text(f"{status}: <i>Why</i>.")
+        assert "has no map" in open_view(page, "town?run=log")
+        open_view(page, "search?run=log")
+        page.locator("a.line").first.click()
+        expect(page.get_by_role("dialog")).to_contain_text("records no decision")
+
+
+class QuietFiles(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+def test_a_static_copy_shows_what_the_server_shows(visit, viewer, staged, tmp_path):
+    longtown.export_view("famine", tmp_path / "some" / "folder", db=staged)
+    with visit(viewer.url) as page:
+        served = [open_view(page, view) for view in VIEWS]
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietFiles, directory=tmp_path)) as host:
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        try:
+            with visit(f"http://127.0.0.1:{host.server_port}/some/folder/") as page:
+                expect(page.locator(".plaque")).to_be_visible()
+                for view, text in zip(VIEWS, served, strict=True):
+                    assert open_view(page, view) == text, view
+        finally:
+            host.shutdown()
