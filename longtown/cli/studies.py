@@ -102,10 +102,11 @@ def _show_study(result: "Study", db: str | None) -> None:
     for condition in dict.fromkeys(each.condition for each in result.runs):
         own = [each for each in result.runs if each.condition == condition]
         endings = Counter(
-            (each.run.outcome if each.run and each.status == "finished" else None) or each.status
+            (each.run.outcome if each.run and each.status == "finished" else None)
+            or f"run {each.status}"
             for each in own
         )
-        rows.append([condition, len(own), ", ".join(f"{n} {e}" for e, n in endings.most_common())])
+        rows.append([condition, len(own), ", ".join(f"{e}: {n}" for e, n in endings.most_common())])
     print_table(["condition", "runs", "endings"], rows)
     models = {m for each in result.runs if each.run for m in each.run.config.get("models", ())}
     scripted = any(model.partition("/")[0] in ("scripted", "mock") for model in models)
@@ -132,7 +133,9 @@ def _show_projection(projection: "Projection") -> None:
     elif projection.cost_usd:
         say("Give a --budget to see how many seeds it buys.")
     if projection.hours is not None:
-        say(f"Time: about {projection.hours:.2g} hours with these workers and rate limits.")
+        hours = projection.hours
+        span = f"{hours:,.1f} hours" if hours >= 1 else f"{60 * hours:.1f} minutes"
+        say(f"Time: about {span} with these workers and rate limits.")
     if projection.basis == "pilot":
         say(
             "This scales up each condition's first day, which is kept. Prompts grow while memories "

@@ -160,7 +160,9 @@ def test_every_view_fits_a_phone_in_the_dark(visit, viewer):
 
 def test_paused_failed_and_imported_runs_explain_themselves(visit, db):
     examples = Path(__file__).parents[2] / "examples" / "imports"
-    longtown.import_log(examples / "market.csv", mapping=examples / "market.toml", name="log", db=db)
+    longtown.import_log(
+        examples / "market.csv", mapping=examples / "market.toml", name="log", db=db
+    )
     longtown.run(name="r", db=db, agents=2, days=0.05)
     with longtown.view(db=db, port=0) as viewer, visit(f"{viewer.url}#/town?run=r") as page:
         for status in ("paused", "failed"):

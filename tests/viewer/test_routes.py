@@ -73,19 +73,37 @@ def test_a_big_town_is_read_a_ward_at_a_time(client):
 def test_search_and_tallies_work_on_either_database(any_db):
     said = acts(1, "Bram", ("say", {"text": ODD_WORDS}), ("say", {"text": "100 sure-ly"}))
     longtown.run(name="r", db=any_db, agents=2, days=0.1, model="mock", shocks=[said])
-    longtown.fork("r", db=any_db, tick=2, name="f", shocks=[{"kind": "rule", "rule": "money.wage", "value": 9}])
+    longtown.fork(
+        "r",
+        db=any_db,
+        tick=2,
+        name="f",
+        shocks=[{"kind": "rule", "rule": "money.wage", "value": 9}],
+    )
     with longtown.view(db=any_db, port=0) as viewer, client_of(viewer) as client:
         for text in ("écoute", "100%", '"SURE"_', ODD_WORDS):
             for table in ("actions", "events"):
                 found = ask(client, f"rows/{table}", run="r", text=text, last_tick=1)["rows"]
                 assert len(found) == 1, (table, text)
-        assert len(every_row(client, "actions", run="r", agent="Bram", kind="say", last_tick=1, limit=1)) == 2
-        assert ask(client, "rows/actions", run="r", agent="Ada", text="écoute", last_tick=1)["rows"] == []
+        assert (
+            len(
+                every_row(
+                    client, "actions", run="r", agent="Bram", kind="say", last_tick=1, limit=1
+                )
+            )
+            == 2
+        )
+        assert (
+            ask(client, "rows/actions", run="r", agent="Ada", text="écoute", last_tick=1)["rows"]
+            == []
+        )
         assert len(ask(client, "state", run="r", tick=3)["entities"]["agent"]) == 2
         assert ask(client, "rows/model_calls", run="r", limit=1)["rows"][0]["request"]["messages"]
         assert "say" in ask(client, "tools", run="r")
         assert ask(client, "parting", a="r", b="f") == {"tick": 3}
-        assert {"tick": 3, "kind": "shock"}.items() <= ask(client, "marks", run="f")["rows"][-1].items()
+        assert {"tick": 3, "kind": "shock"}.items() <= ask(client, "marks", run="f")["rows"][
+            -1
+        ].items()
         assert ask(client, "studies")["rows"] == []
 
 

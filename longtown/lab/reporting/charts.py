@@ -207,8 +207,13 @@ def _quantity(
     zero: bool = True,
 ) -> Any:
     scale = {"domain": list(domain)} if domain else {"zero": zero, "nice": zero}
-    whole = all(isinstance(row.get(title or column), int) for row in rows)
-    axis = {"tickMinStep": 1, "format": ",d"} if whole and not domain else {}
+    values = [row.get(title or column) for row in rows]
+    counts = [value for value in values if isinstance(value, int)]
+    axis: dict[str, object] = {}
+    if counts and len(counts) == len(values) and not domain:
+        # No more ticks than whole numbers, or two would carry the same label.
+        span = max(counts) - min([*counts, 0] if zero else counts)
+        axis = {"tickCount": max(1, min(6, span)), "format": ",~f"}
     return _end(channel, column, type="quantitative", title=title or column, scale=scale, axis=axis)
 
 

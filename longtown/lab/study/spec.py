@@ -2,12 +2,14 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, StrictInt, field_validator
 
+from longtown.errors import BadInput
 from longtown.files.settings import Settings, read_toml, respell, validate
 from longtown.lab.runs.configs import find_files_beside
 
@@ -47,6 +49,7 @@ class StudySpec(Settings):
     @field_validator("name")
     @classmethod
     def _can_name_runs(cls, name: str) -> str:
+        name = unicodedata.normalize("NFC", name)
         if not re.fullmatch(r"\w[\w .+-]{0,59}", name) or ".." in name:
             raise ValueError(
                 "start with a letter or digit; use up to 60 of them, spaces and . _ - +"
@@ -56,6 +59,8 @@ class StudySpec(Settings):
     @field_validator("seeds", "feed_seeds", mode="before")
     @classmethod
     def _counted_or_listed(cls, seeds: object) -> object:
+        if isinstance(seeds, str) and re.fullmatch(r"\s*[0-9]{1,9}\s*", seeds):
+            seeds = int(seeds)
         if type(seeds) is int and 1 <= seeds <= MAX_RUNS:
             return range(1, seeds + 1)
         if seeds is not None and not (isinstance(seeds, list | tuple) and seeds):
@@ -75,7 +80,9 @@ def read_study(source: StudySource) -> tuple[StudySpec, str]:
     if isinstance(source, Mapping):
         return validate(StudySpec, source, "study"), "study"
     path = Path(source)
-    data = {"name": path.stem, **respell(StudySpec, read_toml(path), str(path))}
+    if not (written := read_toml(path)):
+        raise BadInput(f"{path} is empty. examples/studies/mix.toml is a study to start from.")
+    data = {"name": path.stem, **respell(StudySpec, written, str(path))}
     spec = validate(StudySpec, data, str(path))
     for world in (spec.world, *spec.conditions.values()):
         find_files_beside(path, world)

@@ -55,11 +55,21 @@ def test_feed_seeds_and_repeats_are_crossed_with_each_seed():
 
 def test_a_file_saved_with_a_bom_crlf_and_capitals_reads_the_same(tmp_path):
     clean = 'name = "a"\nseeds = 3\n[world]\nagents = 4\n[conditions.x]\nmemory.episodic = false\n'
-    messy = clean.replace("seeds", "Seeds").replace("world", "WORLD").replace("agents", "Agents")
+    messy = (
+        clean.replace("seeds = 3", 'Seeds = "3"')
+        .replace("world", "WORLD")
+        .replace("agents", "Agents")
+    )
     (tmp_path / "clean.toml").write_text(clean)
     (tmp_path / "messy.toml").write_bytes(messy.replace("\n", "\r\n").encode("utf-8-sig"))
     first, second = (design_of(tmp_path / name) for name in ("clean.toml", "messy.toml"))
     assert (first.conditions, first.spec.seeds) == (second.conditions, second.spec.seeds)
+
+
+def test_an_empty_file_is_no_study(tmp_path):
+    (tmp_path / "lost.toml").touch()
+    with pytest.raises(longtown.BadInput, match="is empty"):
+        design_of(tmp_path / "lost.toml")
 
 
 @pytest.mark.parametrize(

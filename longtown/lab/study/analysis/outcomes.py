@@ -16,10 +16,12 @@ from longtown.telemetry.statistics import (
 )
 
 UNLABELLED = "no label"
+# Apart from "failed", which a scenario may have as an outcome of its own.
+RUN_FAILED = "run failed"
 
 
 def ending_of(trial: Trial) -> str:
-    return FAILED if trial.status == FAILED else trial.outcome or UNLABELLED
+    return RUN_FAILED if trial.status == FAILED else trial.outcome or UNLABELLED
 
 
 def endings(evidence: Evidence) -> list[str]:

@@ -26,8 +26,8 @@ def test_a_dead_world_that_finished_first_is_in_no_share_until_its_seed_is_compl
 def test_a_failed_run_has_a_share_of_its_own_and_is_no_collapse():
     runs = [stood("a", 1), fell("a", 2, status="failed", outcome=None)]
     evidence = evidence_of(runs)
-    assert outcomes.endings(evidence) == ["apathetic", "failed"]
-    assert outcomes.outcome_share(evidence, "a", "failed").value == 0.5
+    assert outcomes.endings(evidence) == ["apathetic", "run failed"]
+    assert outcomes.outcome_share(evidence, "a", "run failed").value == 0.5
     assert outcomes.survival(runs)[-1].survival.value == 1
 
 
