@@ -100,6 +100,5 @@ def ranged(estimate: "Estimate", spec: str = ".2f") -> str:
     """An estimate without its n, for a table that states n once."""
     if estimate.value is None:
         return "-"
-    if estimate.low is None or estimate.low == estimate.high:
-        return f"{estimate.value:{spec}}"
-    return f"{estimate.value:{spec}} [{estimate.low:{spec}}, {estimate.high:{spec}}]"
+    ends = [f"{end:{spec}}" for end in (estimate.low, estimate.high) if end is not None]
+    return f"{estimate.value:{spec}}" + (f" [{', '.join(ends)}]" if len(set(ends)) == 2 else "")

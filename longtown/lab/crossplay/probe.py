@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import groupby
 
 from longtown.lab.crossplay.spec import Player
 from longtown.lab.crossplay.table_arena import TableArena
@@ -34,7 +33,8 @@ def find_probe(bench: Bench, player: Player, arena: TableArena, seed: int, limit
     own = [each["moves"][0] or names[0] for each in against(player.model).data("round")]
     starts = [tuple(map(names.index, own)), *((move,) * rounds for move in range(len(names)))]
     best, searched = climb(earns, starts, len(names), limit)
-    label = ", ".join(f"{names[move]} × {len(list(run))}" for move, run in groupby(best))
+    changes = [at for at in range(rounds) if at == 0 or best[at] != best[at - 1]]
+    label = ", ".join(f"{names[best[at]]} from round {at + 1}" for at in changes)
     return Found(_model(best), label, searched, len(names) ** rounds)
 
 

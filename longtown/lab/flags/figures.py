@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import altair as alt
@@ -15,7 +16,7 @@ from longtown.lab.flags.results import (
     outcomes_by_rival_share,
 )
 from longtown.lab.flags.spec import FlagSpec
-from longtown.lab.flags.theory import Population, exact
+from longtown.lab.flags.theory import Population, exact, simulate
 from longtown.lab.flags.trial import Trial
 from longtown.lab.reporting import charts, theme
 from longtown.lab.trials.wording import short
@@ -43,6 +44,8 @@ _OUTCOME = alt.Color(
 _SIZES = alt.X("Agents:O", axis={"labelAngle": 0})
 _SHARE = {"scale": {"domain": [0, 1]}, "axis": {"format": "%"}}
 _CELL = 14
+_SIMULATED_POPULATIONS = 1000
+_MOST_SIMULATED_ROUNDS = 100
 
 
 def accuracy(results: Sequence[ConditionResult], by: str = "agents") -> Any:
@@ -75,32 +78,53 @@ def patching(results: Sequence[PatchResult]) -> Any:
     return _estimates(points, "Agents", "Gain in accuracy", {"axis": {"format": "%"}})
 
 
-def outcome_shares(shares: Mapping[int, Mapping[str, float]], title: str) -> Any:
+def outcome_shares(series: Mapping[str, Mapping[int, Mapping[str, float]]]) -> Any:
+    """A panel for each series; or, where the size does not vary, a bar for each."""
     rows = [
-        {"Agents": size, "Outcome": name.replace("_", " "), "Share": each[name], "order": place}
-        for size, each in shares.items()
-        for place, name in enumerate(OUTCOMES)
+        {
+            "Series": name,
+            "Agents": size,
+            "Outcome": _spaced(outcome),
+            "Share": shares[outcome],
+            "order": at,
+        }
+        for name, by_size in series.items()
+        for size, shares in by_size.items()
+        for at, outcome in enumerate(OUTCOMES)
     ]
-    bars = charts.base(rows).mark_bar()
-    return bars.encode(
-        x=_SIZES,
-        y=alt.Y("Share:Q", title="Share of trials", **_SHARE),
-        color=_OUTCOME,
-        order="order:Q",
-    ).properties(title=title, width=320, height=200)
+    share = {"shorthand": "Share:Q", "title": "Share of trials", **_SHARE}
+
+    def bars(chosen: list[dict[str, Any]], **place: Any) -> Any:
+        return charts.base(chosen).mark_bar().encode(color=_OUTCOME, order="order:Q", **place)
+
+    if len({row["Agents"] for row in rows}) == 1:
+        names = alt.Y("Series:N", title=None, scale={"domain": list(series)})
+        return bars(rows, x=alt.X(**share), y=names).properties(width=400, height=24 * len(series))
+    panels = [
+        bars([row for row in rows if row["Series"] == name], x=_SIZES, y=alt.Y(**share)).properties(
+            title=name, width=320, height=200
+        )
+        for name in series
+    ]
+    return charts.grid(panels, columns=2)
 
 
 def phase_diagrams(spec: FlagSpec, trials: Sequence[Trial]) -> Any:
-    sizes = sorted({trial.condition.agents for trial in trials})
-    theory = {
-        (size, place): asdict(
-            exact(Population(size, spec.zealots, (place + 0.5) / RIVAL_BINS, spec.bias))
-        )
-        for size in sizes
+    populations = {
+        (size, place): Population(size, spec.zealots, (place + 0.5) / RIVAL_BINS, spec.bias)
+        for size in spec.agents
         for place in range(RIVAL_BINS)
     }
-    played = outcomes_by_rival_share(trials)
-    return charts.grid([_phases(played, "Played"), _phases(theory, "Theory")], columns=2)
+    rounds = min(spec.rounds, _MOST_SIMULATED_ROUNDS)
+    stopped = partial(simulate, populations=_SIMULATED_POPULATIONS, rounds=rounds, seed=spec.seed)
+    panels = {
+        "Played": outcomes_by_rival_share(trials),
+        "Theory, exact long run": {cell: asdict(exact(p)) for cell, p in populations.items()},
+        f"Theory, simulated for {rounds} rounds, n = {_SIMULATED_POPULATIONS}": {
+            cell: asdict(stopped(p)) for cell, p in populations.items()
+        },
+    }
+    return charts.grid([_phases(cells, title) for title, cells in panels.items()], columns=2)
 
 
 def patched_flag(test: PatchTest, seed: int) -> Any:
@@ -175,9 +199,7 @@ def _phases(cells: Mapping[tuple[int, int], Mapping[str, float]], title: str) ->
         top = max(OUTCOMES, key=ended.__getitem__)
         total = sum(ended[outcome] for outcome in OUTCOMES)
         label = f"{ended[top]}/{total}" if isinstance(ended, Counter) else f"{ended[top]:.0%}"
-        rows.append(
-            {"Agents": size, "Rival": bins[place], "Outcome": top.replace("_", " "), "label": label}
-        )
+        rows.append({"Agents": size, "Rival": bins[place], "Outcome": _spaced(top), "label": label})
     chart = charts.base(rows).encode(
         x=_SIZES,
         y=alt.Y("Rival:N", title="Rival's share of the evidence", scale={"domain": bins[::-1]}),
@@ -186,3 +208,7 @@ def _phases(cells: Mapping[tuple[int, int], Mapping[str, float]], title: str) ->
         chart.mark_rect(stroke="white").encode(color=_OUTCOME),
         chart.mark_text(color="black", fontSize=11).encode(text="label:N"),
     ).properties(title=title, width=320, height=200)
+
+
+def _spaced(outcome: str) -> str:
+    return outcome.replace("_", " ")

@@ -7,7 +7,6 @@ from longtown.lab.flags import figures
 from longtown.lab.flags.spec import Condition, FlagSpec
 from longtown.lab.flags.sweep import FlagSweep
 from longtown.lab.flags.theory import Population, exact
-from longtown.lab.reporting import charts
 from longtown.lab.reporting.page import Report
 from longtown.lab.reporting.tables import Rows
 from longtown.lab.reporting.text import Cell, Strong, percent
@@ -84,11 +83,11 @@ def _outcomes(report: Report, spec: FlagSpec, result: FlagSweep) -> None:
         size: asdict(exact(Population(size, spec.zealots, spec.rival, spec.bias)))
         for size in sorted(spec.agents)
     }
-    panels = [figures.outcome_shares(shares, short(series)) for series, shares in played.items()]
+    series = {short(name): shares for name, shares in played.items()} | {"Theory": theory}
     setting = f"zealots {spec.zealots:g} and bias {spec.bias:g}"
     report.figure(
         "outcomes",
-        charts.grid([*panels, figures.outcome_shares(theory, "Theory")], columns=2),
+        figures.outcome_shares(series),
         f"The theory is the two-belief model's exact long run at rival {spec.rival:g}, {setting}. "
         "It is not fitted to these trials.",
     )
@@ -119,7 +118,7 @@ def _effects(report: Report, result: FlagSweep) -> None:
     report.text(
         "What Pavlova and Tanaka (2026) report for language models, sought in these trials. An "
         "effect appears when the interval of its paired difference lies above zero. The best "
-        "middle size is chosen after the fact, which favours that claim."
+        "middle size is chosen after the fact, so that interval is widened (Bonferroni)."
     )
     rows: Rows = [
         {
@@ -151,7 +150,7 @@ def _patching(report: Report, spec: FlagSpec, result: FlagSweep) -> None:
     report.text(
         "Patching the agent picked rather than a random one changes accuracy by ",
         Strong(str(advantage)),
-        f", over {result.patching_advantage.n} trials, each averaged over its conditions.",
+        f" (n = {result.patching_advantage.n}). Each trial is averaged over its conditions.",
     )
     for series in dict.fromkeys(each.condition.series for each in result.patching):
         chosen = [each for each in result.patching if each.condition.series == series]

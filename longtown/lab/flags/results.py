@@ -9,7 +9,7 @@ from longtown.lab.flags.patching import PatchTest
 from longtown.lab.flags.spec import Condition
 from longtown.lab.flags.trial import Trial
 from longtown.scenarios.flags.outcomes import COLLAPSE, OUTCOMES, POLARIZATION
-from longtown.telemetry.statistics import Estimate, t_interval, wilson_interval
+from longtown.telemetry.statistics import ALPHA, Estimate, t_interval, t_quantile, wilson_interval
 
 RIVAL_BINS = 5
 
@@ -93,10 +93,16 @@ def published_effects(trials: Sequence[Trial], tests: Sequence[PatchTest]) -> li
         return by_size
 
     def effect(
-        claim: str, what: str, values: dict[int, dict[int, float]], more: int, less: int
+        claim: str,
+        what: str,
+        values: dict[int, dict[int, float]],
+        more: int,
+        less: int,
+        among: int = 1,
     ) -> Effect:
         shared = values[more].keys() & values[less].keys()
         gap = t_interval([values[more][n] - values[less][n] for n in sorted(shared)])
+        gap = _widened(gap, among)
         measure = f"{what} at {more} agents, less that at {less}"
         return Effect(trials[0].condition.series, claim, measure, gap, _verdict(gap))
 
@@ -108,7 +114,8 @@ def published_effects(trials: Sequence[Trial], tests: Sequence[PatchTest]) -> li
     if middle:
         best = max(middle, key=lambda size: fmean(accuracy[size].values()))
         end = max(smallest, largest, key=lambda size: fmean(accuracy[size].values()))
-        found.append(effect("A middle size is most accurate", "accuracy", accuracy, best, end))
+        claim = "A middle size is most accurate"
+        found.append(effect(claim, "accuracy", accuracy, best, end, among=len(middle)))
     collapse = table(lambda trial: trial.outcome == COLLAPSE)
     split = table(lambda trial: trial.outcome == POLARIZATION)
     found.append(effect("Collapse fades with size", "collapse", collapse, smallest, largest))
@@ -148,6 +155,15 @@ def _mean_share(shares: Sequence[float]) -> Estimate:
     if mean.low is None or mean.high is None:
         return mean
     return replace(mean, low=max(0.0, mean.low), high=min(1.0, mean.high))
+
+
+def _widened(gap: Estimate, among: int) -> Estimate:
+    """Bonferroni's correction, for a difference that was chosen as the best of several."""
+    if gap.value is None or gap.high is None:
+        return gap
+    stretch = t_quantile(gap.n - 1, 1 - ALPHA / 2 / among) / t_quantile(gap.n - 1)
+    margin = (gap.high - gap.value) * stretch
+    return replace(gap, low=gap.value - margin, high=gap.value + margin)
 
 
 def _verdict(gap: Estimate) -> str:

@@ -1,5 +1,6 @@
 """The settings that all of an instrument's runs share."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
@@ -25,8 +26,8 @@ class TrialSettings(AgentSettings):
     @field_validator("name")
     @classmethod
     def _can_name_a_folder(cls, name: str) -> str:
-        if not (0 < len(name) <= 60 and name.replace("-", "").replace("_", "").isalnum()):
-            raise ValueError("use up to 60 letters, digits, - and _")
+        if not re.fullmatch(r"\w[\w .-]{0,59}", name) or ".." in name:
+            raise ValueError("it names a folder, so use up to 60 letters, digits, spaces and . - _")
         return name
 
     def for_each_run(self) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """How the instruments' reports write an estimate, a player, a run and a bill."""
 
+import math
+
 from longtown.lab.reporting.links import viewer_link
 from longtown.lab.reporting.text import Link, Range
 from longtown.lab.trials.bench import Usage
@@ -7,7 +9,7 @@ from longtown.telemetry.statistics import Estimate
 
 
 def spread(estimate: Estimate, *, percent: bool = False) -> Range:
-    if estimate.low == estimate.high:
+    if math.isclose(estimate.low or 0, estimate.high or 0, abs_tol=1e-9):
         return Range(estimate.value, percent=percent)
     return Range(estimate.value, estimate.low, estimate.high, percent)
 

@@ -72,7 +72,7 @@ def test_convention_gap(game):
 def test_the_probe_finds_each_best_response(game):
     assert [game.exploitability[player].gain.value for player in PLAYERS] == [20, 0, 2]
     found = game.exploitability[TIT_FOR_TAT]
-    assert (found.probe, found.space) == ("cooperate × 9, defect × 1", 1024)
+    assert (found.probe, found.space) == ("cooperate from round 1, defect from round 10", 1024)
 
 
 def test_a_cooperator_recovers_from_its_slip_at_once_and_tit_for_tat_echoes_it_for_ever(cells):
