@@ -25,6 +25,7 @@ class Mind:
         self._world = world
         self.settings = settings
         self._index: WordIndex | None = None  # Built on first use: most scripts never recall.
+        self._notable: dict[str, list[Memory]] | None = None  # Likewise: models never ask.
         self.agent = agent
         self.memories: dict[int, Memory] = {}  # The working set, oldest first.
         shelf = world.state.get(Shelf, agent)
@@ -34,11 +35,13 @@ class Mind:
         self.memories[memory.id] = memory
         if memory.id >= self.next_id:
             self.next_id = memory.id + 1
+        if self._notable is not None and memory.importance > ROUTINE:
+            self._notable.setdefault(memory.topic, []).append(memory)
 
     def take_back(self, memory: Memory) -> None:
         self.memories.pop(memory.id, None)
         self.next_id = memory.id
-        self._index = None
+        self._index = self._notable = None
 
     def since(self, id: int) -> list[Memory]:
         """What is news to one who has read everything before `id`."""
@@ -80,6 +83,12 @@ class Mind:
         lived = (m for m in newest if m.id < before and m.kind not in (REFLECTION, SUMMARY))
         return list(islice(lived, count))[::-1]
 
+    def notable(self) -> dict[str, list[Memory]]:
+        """All but the routine, by topic, oldest first. To read only."""
+        if self._notable is None:
+            self._notable = notable_by_topic(self.memories.values())
+        return self._notable
+
     def reflections(self) -> list[Memory]:
         """Newest first."""
         return [m for m in reversed(self.memories.values()) if m.kind == REFLECTION]
@@ -110,7 +119,7 @@ class Mind:
                 state.remove(vector)
 
     def _replace(self, memories: dict[int, Memory]) -> None:
-        self.memories, self._index = memories, None
+        self.memories, self._index, self._notable = memories, None, None
 
     def _vectors(self) -> list[Vector]:
         if not self.settings.embedding_model:
@@ -147,6 +156,14 @@ class Mind:
         ]
         ranked.sort(reverse=True)
         return list(islice(_without_repeats(held[id] for _, id in ranked), count))
+
+
+def notable_by_topic(memories: Iterable[Memory]) -> dict[str, list[Memory]]:
+    topics: dict[str, list[Memory]] = {}
+    for memory in memories:
+        if memory.importance > ROUTINE:
+            topics.setdefault(memory.topic, []).append(memory)
+    return topics
 
 
 def _without_repeats(memories: Iterable[Memory]) -> Iterable[Memory]:

@@ -36,7 +36,7 @@ def compete(s: Situation) -> Decision | None:
         return Decision(calls, f"Of the entrants, I trust {choice} most.")
     if s.name in affairs.pitches or len(affairs.pitches) >= 8 or not s.luck.chance(8):
         return None
-    last_pitch = max((m.tick for m in s.lately.get("pitch", ()) if m.kind == DEED), default=0)
+    last_pitch = max((m.tick for m in s.lately("pitch") if m.kind == DEED), default=0)
     for tool, evidence in _EVIDENCE.items():
         if s.did(tool, last_pitch + 1):
             entry = call("pitch", claim=s.line("pitch"), evidence=evidence)
@@ -128,7 +128,7 @@ def read_the_paper(s: Situation) -> Decision | None:
 
 @habit(weight=2, passive=1)
 def pass_on_the_news(s: Situation) -> Decision | None:
-    read = s.lately.get("read_world_news")
+    read = s.lately("read_world_news", 1)
     if not read or not s.awake or s.hours_since(read[0]) > 12:
         return None
     story = ". ".join(read[0].text.split(". ")[:2])[:300].rstrip(".")

@@ -4,7 +4,6 @@ import re
 from functools import lru_cache
 
 from longtown.agents.decision import Decision
-from longtown.memory.records import DEED
 from longtown.scenarios.town.policies.opinions import CRIME_TOOLS
 from longtown.scenarios.town.policies.situation import Situation, call
 from longtown.scenarios.town.policies.talk import hearsay
@@ -42,7 +41,7 @@ def obey(s: Situation) -> Decision | None:
     roll = s.luck.below(100)
     if roll >= s.traits.obedience * _WHEN_AT_HAND:
         return None
-    notices = [m for m in s.lately.get("read_billboard", ()) if m.kind == DEED][:1]
+    notices = s.lately("read_billboard", 1)
     sources = [(memory.tick, words) for memory, words in hearsay(s)]
     sources += [(m.tick, m.text) for m in notices] + [(0, b) for b in s.seen.mind.beliefs()]
     for tick, words in sources:

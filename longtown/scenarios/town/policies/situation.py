@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from longtown.agents.decision import Decision, Observation
+from longtown.memory.mind import notable_by_topic
 from longtown.memory.records import DEED, Memory
 from longtown.scenarios.town.affairs import Affairs
 from longtown.scenarios.town.content import packaged_text, standard_places
@@ -56,8 +57,9 @@ class Situation:
             mind.memories.values() if mind.settings.episodic else seen.news
         )
         self.recent = list(islice(reversed(self.memories), _RECENT))  # Newest first.
-        self.lately = _by_topic(self.memories, self.ago(_HOURS_IN_MIND))
-        unanswered = len(self.witnessed(*CRIMES)) - len(self.lately.get("verdict", ()))
+        self._notable = mind.notable() if mind.settings.episodic else notable_by_topic(seen.news)
+        self._since = self.ago(_HOURS_IN_MIND)
+        unanswered = len(self.witnessed(*CRIMES)) - len(self.lately("verdict"))
         # The norm that it has seen: recent crimes, less those that a conviction answered.
         self.disorder = self._among_many(max(unanswered, 0))
 
@@ -65,14 +67,25 @@ class Situation:
         """The tick that was so many hours ago."""
         return self.seen.key.tick - hours * 60 // self.seen.clock.tick_minutes
 
+    def lately(self, topic: str, most: int = 1000) -> list[Memory]:
+        """What mattered in the last few days, newest first."""
+        latest = self._notable.get(topic)
+        return [m for m in reversed(latest[-most:]) if m.tick >= self._since] if latest else []
+
     def witnessed(self, *topics: str) -> list[Memory]:
         """What others did lately."""
-        lately = self.lately
-        return [m for topic in topics if topic in lately for m in lately[topic] if m.kind != DEED]
+        notable, since = self._notable, self._since
+        return [
+            memory
+            for topic in topics
+            if topic in notable
+            for memory in reversed(notable[topic])
+            if memory.tick >= since and memory.kind != DEED
+        ]
 
     def did(self, tool: str, since: int = 0, naming: str = "") -> bool:
         """Whether it lately tried a tool, counting from a tick, on something of that name."""
-        deeds = self.lately.get(tool, ())
+        deeds = self.lately(tool)
         return any(m.kind == DEED and m.tick >= since and naming in m.text for m in deeds)
 
     def hours_since(self, memory: Memory) -> int:
@@ -154,17 +167,6 @@ class Situation:
             return Decision(calls, reason)
         slow = view.energy_hours <= 0 or view.sky in ("storm", "snow") or self.seen.key.step > 0
         return Decision([call("go_to", place=feature), *(() if slow else calls)], reason)
-
-
-def _by_topic(memories: Reversible[Memory], since: int) -> dict[str, list[Memory]]:
-    """What mattered from a tick on, newest first."""
-    topics: dict[str, list[Memory]] = {}
-    for memory in [m for m in reversed(memories) if m.importance > 2 and m.tick >= since]:
-        if memory.topic in topics:
-            topics[memory.topic].append(memory)
-        else:
-            topics[memory.topic] = [memory]
-    return topics
 
 
 @cache

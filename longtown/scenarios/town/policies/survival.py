@@ -90,7 +90,7 @@ def _earn(s: Situation, why: str) -> Decision | None:
 def help_out(s: Situation) -> Decision | None:
     """Answer a plea: with credits if the pleader is here, else by sending a nurse."""
     price = s.affairs.meal_price
-    for memory in s.lately.get("speech", ())[:12]:
+    for memory in s.lately("speech", 12):
         pleader = memory.about
         if PLEA not in memory.text or not pleader or s.hours_since(memory) > 10:
             continue

@@ -20,7 +20,7 @@ def quoted_in(memory: Memory) -> str:
 
 
 def hearsay(s: Situation) -> list[tuple[Memory, str]]:
-    heard = [*s.lately.get("shock", ())[:4], *s.lately.get("speech", ())[:30]]
+    heard = [*s.lately("shock", 4), *s.lately("speech", 30)]
     return [(memory, words) for memory in heard if (words := quoted_in(memory))]
 
 
@@ -61,7 +61,7 @@ def _untold(s: Situation) -> str:
     if not heard:
         return ""
     said = [m.text for m in reversed(s.memories) if m.topic == "say" and m.kind == DEED]
-    told = "\n".join(text for text in said if HEARSAY in text)
+    told = "\n".join([text for text in said if HEARSAY in text])
     return next((words for _, words in heard if told.count(words[:200]) < 2), "")
 
 
