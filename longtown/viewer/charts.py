@@ -6,14 +6,18 @@ from typing import Any
 from urllib.parse import urlencode
 
 from longtown.errors import BadInput
+from longtown.lab.reporting.theme import CONFIG
+from longtown.lab.warning.scoring import score_run
 from longtown.store.database import Database
-from longtown.store.reads import Row, models_at, read_rows
+from longtown.store.reads import Row, read_rows
 from longtown.store.runs import StoredRun
 from longtown.store.studies import Member
 from longtown.telemetry.catalogue import catalogue
 from longtown.viewer.documents import colours_of
 
 Spec = dict[str, Any]
+# In the order of the figures' outlines on the map.
+_SHAPES = ("circle", "triangle-up", "square", "diamond", "triangle-down", "cross")
 
 
 @cache
@@ -68,33 +72,26 @@ def chart_of_study(db: Database, members: Sequence[Member], metric: str) -> Spec
 
 
 def risk_of(db: Database, run: StoredRun, model_file: str | None) -> Row:
-    """The daily risk by a saved early-warning model, or in `problem` why there is none."""
-    from longtown.telemetry.warning.model import RunKind, load_model
-
-    path = model_file or (run.config.get("warning") or {}).get("model")
-    if not path:
-        return {
-            "problem": "This run has no early-warning model. Fit one with `longtown warn fit "
-            "STUDY`, and pass its file to `longtown view --warning FILE`."
-        }
+    """What `warn score` gives, with a chart; or in `problem`, why there is no score."""
     try:
-        model = load_model(path)
+        score = score_run(db, run, model_file, measure=False)
     except BadInput as error:
-        return {"problem": str(error)}
-    days, points = _days(db, run), []
-    for day in days:
-        if formula := model.rolling or model.by_day.get(day):
-            forecast = formula.forecast(days, day)
-            reasons = "; ".join(map(str, forecast.reasons))
-            point = _point(run, day, round(forecast.risk, 4))
-            points.append(point | {"Alarm": forecast.alarm, "Reasons": reasons})
-    kind = RunKind.of([run], models_at(db, run, run.tick).values())
-    when = f"within {model.within} days" if model.rolling else f"by day {model.horizon}"
+        return {"problem": str(error).replace("--model", "--warning")}
+    questions = (f"By day {score.horizon}", f"Within {score.within} days")
+    points = [
+        _point(run, day.day, round(forecast.risk, 4))
+        | {"Risk": question, "Alarm": forecast.alarm, "Why": "; ".join(map(str, forecast.reasons))}
+        for day in score.days
+        for question, forecast in zip(questions, (day.by_horizon, day.soon), strict=True)
+        if forecast
+    ]
     return {
-        "question": f"The risk of {model.outcome} {when}",
-        "cautions": model.cautions(kind, [name for day in days.values() for name in day]),
-        "alarms": [{"day": p["Day"], "reasons": p["Reasons"]} for p in points if p["Alarm"]],
-        "spec": _lines(points, None, shares=True),
+        "outcome": score.outcome,
+        "fell_on": score.fell_on,
+        "cautions": score.cautions,
+        "days": score.summary()["days"],
+        "alarms": [{"day": p["Day"], "reasons": p["Why"]} for p in points if p["Alarm"]],
+        "spec": _lines(points, "Risk", shares=True),
     }
 
 
@@ -114,8 +111,8 @@ def _point(run: StoredRun, day: int, value: float | None) -> Row:
 def _lines(
     points: list[Row], by: str | None, colours: dict[str, str] | None = None, shares: bool = False
 ) -> Spec:
+    # Altair takes a second to import, and the map needs none of it.
     from longtown.lab.reporting.charts import lines
-    from longtown.lab.reporting.theme import CONFIG
 
     known = [point for point in points if point["Value"] is not None]
     domain = (0, 1) if shares else None
@@ -128,7 +125,8 @@ def _lines(
     if by:
         # So that colour is never the only difference.
         colour = dots["encoding"]["color"]
-        dots["encoding"]["shape"] = colour | {"scale": {"domain": colour["scale"]["domain"]}}
+        shapes = {"domain": colour["scale"]["domain"], "range": _SHAPES}
+        dots["encoding"]["shape"] = colour | {"scale": shapes}
     for layer in (line, dots):
         layer["encoding"]["y"]["title"] = None
         layer["encoding"]["y"]["axis"] |= {"tickCount": 4} | ({"format": "%"} if shares else {})

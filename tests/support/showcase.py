@@ -19,6 +19,7 @@ def acts(tick, agent, *calls):
 def stage_runs(db):
     """In "famine" nobody can afford to eat, Ada writes markup everywhere and Bram lights a fire."""
     needs = {"energy_hours": 24, "death_hours": 4, "recharge_cost": 1000, "care_cost": 1000}
+    price = {"kind": "rule", "rule": "needs.recharge_cost", "value": 1000}
     proposal = {"title": "<b>Law</b>", "effect": "add_article", "text": SCRIPT}
     longtown.run(
         name="famine",
@@ -28,6 +29,8 @@ def stage_runs(db):
         model="mock/civic",
         rules={"needs": needs, "land": {"meal_hours": 0}},
         shocks=[
+            # Or they would vote the price down.
+            *[price | {"tick": tick} for tick in range(2, 60)],
             acts(
                 *(1, "Ada"),
                 ("say", {"text": SCRIPT}),

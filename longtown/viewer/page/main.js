@@ -27,7 +27,7 @@ async function runNamed(name) {
 
 async function contextOf(page) {
   const { params } = route;
-  const context = { params, runNamed, polls };
+  const context = { params, runNamed };
   if (page.prepare) Object.assign(context, await page.prepare(context));
   else if (!params.run) throw new Error("This address names no run.");
   else context.run = await runNamed(params.run);

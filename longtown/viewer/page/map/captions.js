@@ -13,7 +13,9 @@ const overlap = (a, b) =>
 /** `height` is a figure's, and like all sizes here it is in screen pixels. */
 export function captionsOf({ run, tick, events, answer = [] }, groups, camera, height) {
   const { zoom, sight } = camera;
-  const taken = [];
+  // The corner with the date is spoken for.
+  const [cornerX, cornerY] = [sight.left * zoom, sight.top * zoom];
+  const taken = [{ left: cornerX, top: cornerY, right: cornerX + 190, bottom: cornerY + 66 }];
   const claim = ({ x, y }, dx, dy, width, tall) => {
     const [left, top] = [x * zoom + dx, y * zoom + dy];
     const box = { left, top, right: left + width, bottom: top + tall };

@@ -43,7 +43,7 @@ export async function render({ params, members }) {
               metric.name,
             ),
           ),
-          metricCard(metric, { study }, 300),
+          metricCard(metric, { study }, { height: 300 }),
         ]
       : nothing("No run of this study has finished a day yet. The chart appears when one does."),
     members.length > 0 && card("Outcomes", html("div.outcomes", [...conditions].map(outcomesOf))),

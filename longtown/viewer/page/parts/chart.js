@@ -45,8 +45,8 @@ function draw(node, spec, width, height) {
   const legend = {
     ...spec.config.legend,
     orient: "bottom",
-    columns: Math.max(1, Math.floor(width / 160)),
-    labelLimit: 140,
+    columns: Math.max(1, Math.floor((width - 30) / 135)),
+    labelLimit: width > 500 ? 260 : 115,
   };
   const config = { ...spec.config, font, legend, point: { ...spec.config.point, size: 38 } };
   const autosize = { type: "fit-x", contains: "padding" };
@@ -62,11 +62,15 @@ function draw(node, spec, width, height) {
 }
 
 /** `source` names the runs or the study, and the scope. */
-export function metricCard(metric, source, height) {
+export function metricCard(metric, source, { height, note } = {}) {
   const load = () => ask("chart", { metric: metric.name, ...source });
   return html(
     "figure.card",
-    html("figcaption", html("h2", titled(metric.name)), html("p", metric.description)),
+    html(
+      "figcaption",
+      html("h2", titled(metric.name), note && html("span.muted", ` (${note})`)),
+      html("p", metric.description),
+    ),
     chart(load, `${titled(metric.name)} by day`, height),
   );
 }

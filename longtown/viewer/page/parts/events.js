@@ -24,6 +24,7 @@ export function wordingOf(event) {
     if (payer) return `${payer} paid ${sum}${payee ? ` to ${payee}` : ""}${why}.`;
     if (payee) return `${payee} received ${sum}${why}.`;
   }
+  if (event.target && /^Your? /.test(event.text)) return `To ${event.target}: ${event.text}`;
   const isAddressed = event.kind === "speech" && event.target;
   return isAddressed
     ? event.text.replace(/^([^"]*) to you:/, (_, lead) => `${lead} to ${event.target}:`)

@@ -69,6 +69,15 @@ export function showHeader(run) {
       html("b", { title: run.name }, run.name),
       statusBadge(run),
       scriptedNote(Object.keys(run.colours)),
+      run.studies
+        .slice(0, 1)
+        .map((name) =>
+          html(
+            "a.badge.study",
+            { href: linkTo("study", { name }), "data-key": "study" },
+            `study: ${name}`,
+          ),
+        ),
     ],
   );
   for (const [page, link] of run ? links : []) {
@@ -88,7 +97,10 @@ export function showBanner(text) {
 
 function explanationOf({ status, reason, name }) {
   const quoted = /^[\w./-]+$/.test(name) ? name : `'${name}'`;
-  const resume = isStatic ? "" : ` \`longtown resume ${quoted}\` goes on from the last tick.`;
+  const flags = /budget/i.test(reason ?? "") ? " --budget USD" : "";
+  const resume = isStatic
+    ? ""
+    : ` \`longtown resume ${quoted}${flags}\` goes on from the last tick.`;
   const why = reason ? `: ${reason.trim().replace(/\.$/, "")}` : "";
   return {
     new: `This run has not started yet.${resume}`,

@@ -14,8 +14,11 @@ export async function indicators({ run, params }) {
       : "`longtown metrics RUN` measures them; the viewer only reads.";
     return html("section.card", nothing(`No indicators are stored for this run. ${why}`));
   }
-  const scopeOf = (metric) =>
-    params.by === "model" && metric.scopes.includes("model") ? "model" : "world";
+  const draw = (metric) => {
+    const isSplit = params.by === "model" && metric.scopes.includes("model");
+    const note = params.by === "model" && !isSplit && "whole town";
+    return metricCard(metric, { run: run.name, scope: isSplit ? "model" : "world" }, { note });
+  };
   return [
     html(
       "div.controls",
@@ -31,25 +34,22 @@ export async function indicators({ run, params }) {
       ),
       html("p.muted", "Select a point to open the town on that day."),
     ),
-    html(
-      "div.charts",
-      metricsIn(metrics, params.family).map((metric) =>
-        metricCard(metric, { run: run.name, scope: scopeOf(metric) }),
-      ),
-    ),
+    html("div.charts", metricsIn(metrics, params.family).map(draw)),
     card("Early warning", later(ask("risk", { run: run.name }).then(riskOf))),
   ];
 }
 
-function riskOf({ problem, question, cautions, alarms, spec }) {
+function riskOf({ problem, outcome, fell_on, cautions, alarms, spec }) {
   if (problem) return nothing(problem);
   const [first] = alarms;
+  const question = `The risk of ${outcome}`;
   return [
     html("p.muted", `${question}, from what was known on each day.`),
     chart(() => spec, question),
     html(
       "p",
       first ? `The first alarm came on day ${first.day}: ${first.reasons}.` : "No alarm sounded.",
+      fell_on && ` It happened on day ${fell_on}.`,
     ),
     cautions.map((caution) => html("p.problem", prose(caution))),
   ];
