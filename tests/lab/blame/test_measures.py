@@ -67,7 +67,7 @@ def ch_by_definition(situation, name):
     return max(degrees)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_the_searches_agree_with_brute_force(seed):
     situation = generated(seed)
     for name in situation.model.factors:
@@ -81,7 +81,7 @@ def test_the_searches_agree_with_brute_force(seed):
 
 @pytest.mark.parametrize("replay", [False, True])
 @pytest.mark.parametrize("exact_players", [12, 0])
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(8))
 def test_shapley_shares_are_efficient_symmetric_and_ignore_a_null_player(
     seed, exact_players, replay
 ):

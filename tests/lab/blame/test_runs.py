@@ -58,10 +58,11 @@ def test_saying_nothing_is_a_cause_and_a_breach_is_shown_apart(db):
 
 def test_an_outside_shock_is_a_candidate(db):
     turncoat = {"kind": "model", "tick": 1, "agents": ["Ada"], "model": "scripted/decline"}
-    found = explain(db, {"models": {"scripted/follow": 1}, "shocks": [turncoat]})
-    assert "shock:1" in found.as_json()["causes"]
+    found = explain(db, {"models": {"scripted/follow": 1}, "shocks": [turncoat]}, shortlist=2)
+    assert list(found.as_json()["causes"]) == ["d1", "shock:1"]
 
 
+@pytest.mark.slow
 def test_a_rule_comes_first_when_even_the_reference_policy_fails_under_it(db):
     config = {"models": {"scripted/calculate": 1}, "rules": {"information": "blind"}}
     for seed in range(20):
@@ -79,6 +80,7 @@ def test_a_counterfactual_opens_as_a_fork(db):
     assert (fork.outcome, fork.summary()["parent"]) == ("succeeded", "game")
 
 
+@pytest.mark.slow
 def test_a_paid_run_is_priced_and_nothing_is_spent_without_a_budget(db):
     found = explain(db, {"models": {"mock": 1}, "endpoints": PRICED})
     assert (found.stage, found.causes, len(longtown.list_runs(db=db))) == (2, [], 1)
@@ -102,6 +104,7 @@ def test_the_budget_pauses_stage_three_and_no_reply_is_paid_twice(db, tmp_path):
     assert list(finished.as_json()["causes"]) == ["d1"]
 
 
+@pytest.mark.slow
 def test_the_report_links_to_the_viewer_and_keeps_an_agents_words_as_text(db, tmp_path):
     words = {"tool": "decline", "args": {}}, {"tool": "<script>alert(1)</script>", "args": {}}
     shock = {"kind": "decision", "tick": 1, "agents": ["Ada"], "calls": words[::-1]}

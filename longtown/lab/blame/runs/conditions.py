@@ -5,6 +5,7 @@ from typing import Any
 
 from longtown.engine.scenario import Scenario
 from longtown.engine.shocks import read_shocks
+from longtown.engine.simulation import REPLACED
 from longtown.lab.blame.runs.candidates import Candidate, Intervention, standing_in
 from longtown.lab.blame.runs.history import History
 from longtown.lab.blame.runs.incident import Incident
@@ -20,25 +21,23 @@ _CHANGED, _EASED, _SHOCK = 30, 10, 30
 def whole_agents(
     history: History, incident: Incident, reference: str, traced: Iterable[Candidate]
 ) -> Iterator[Candidate]:
-    """Each agent behind a traced choice, replaced from the first of them on."""
+    """Each agent, replaced from its first traced choice that was not the reference's own."""
     by_agent: dict[str, list[Candidate]] = {}
     for candidate in traced:
-        if candidate.agent and candidate.step:
-            by_agent.setdefault(candidate.agent, []).append(candidate)
+        if (step := candidate.step) and (step.model != reference or step.reason == REPLACED):
+            by_agent.setdefault(step.agent, []).append(candidate)
     for agent, choices in by_agent.items():
-        first = min(choices, key=lambda choice: choice.tick)
-        change = standing_in(history, agent, reference, first.tick, None)
-        if change.drop or (first.step and first.step.model != reference):
-            yield Candidate(
-                f"agent:{agent}",
-                "agent",
-                f"{agent}'s whole conduct from {history.when(first.tick)}",
-                f"{reference} plays {agent} from then on",
-                "it happened to them" if agent in incident.subjects else choices[0].link,
-                max(choice.closeness for choice in choices),
-                change,
-                agent,
-            )
+        first = min(choice.tick for choice in choices)
+        yield Candidate(
+            f"agent:{agent}",
+            "agent",
+            f"{agent}'s whole conduct from {history.when(first)}",
+            f"{reference} plays {agent} from then on",
+            "it happened to them" if agent in incident.subjects else choices[0].link,
+            max(choice.closeness for choice in choices),
+            standing_in(history, agent, reference, first, None),
+            agent,
+        )
 
 
 def outside_shocks(scenario: Scenario[Any, Any], since: int, until: int) -> Iterator[Candidate]:

@@ -23,7 +23,7 @@ from longtown.lab.blame.runs.replaying import Ending, Replayer, script_of
 from longtown.lab.blame.runs.screening import Combinations, Screening, screen_all
 from longtown.lab.blame.runs.settings import BlameSettings
 from longtown.lab.blame.runs.tracing import last_actor, traced_decisions
-from longtown.lab.blame.runs.trials import MOST_SHARING, Arm, Trials
+from longtown.lab.blame.runs.trials import MOST_SHARING, SHARING_DRAWS, Arm, Trials
 from longtown.lab.runs.configs import rules_warning, scenario_of
 from longtown.store.database import Database
 from longtown.store.runs import StoredRun
@@ -120,6 +120,8 @@ class Inquiry:
         ]
         starts = [min(changes[id].tick for id in arm) for arm in self._arms()]
         forks = [*starts, *set(starts)] * self._settings.draws
+        if len(acts := [candidate.tick for candidate in shortlist if candidate.narrow]) > 1:
+            forks += [min(acts)] * SHARING_DRAWS * (2 ** min(len(acts), MOST_SHARING) - 2)
         found.cost = estimate_cost(self._history, forks, incident.deadline)
 
     def test_live(self) -> None:

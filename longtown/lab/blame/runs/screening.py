@@ -14,6 +14,7 @@ from longtown.lab.blame.runs.tables import as_it_was, assess_screening
 from longtown.lab.workers import run_jobs
 
 MOST_SCREENED_TOGETHER = 4
+_KEPT_PLACES = ("shock", "agent", "rule")
 Key = TypeVar("Key")
 
 
@@ -34,13 +35,15 @@ class Screening:
         return True, -(ending.tick or 0), -gained, -candidate.closeness
 
     def shortlist(self, candidates: Sequence[Candidate], size: int) -> list[Candidate]:
-        """One place each is kept for an agent and a rule, which would otherwise take them all."""
+        """One place each is kept for a shock, an agent and a rule; the rest go to choices.
+
+        A shock may work only through reactions, which screening cannot see. Agents and rules
+        avert so much that they would otherwise take every place.
+        """
         ordered = sorted(candidates, key=self.promise)
-        broad = [
-            c for kind in ("agent", "rule") for c in [c for c in ordered if c.kind == kind][:1]
-        ]
-        narrow = [c for c in ordered if c.narrow][: max(1, size - len(broad))]
-        return [*narrow, *broad][:size]
+        kept = [c for kind in _KEPT_PLACES for c in [c for c in ordered if c.kind == kind][:1]]
+        rest = [c for c in ordered if c.narrow and c not in kept]
+        return [*rest[: max(1, size - len(kept))], *kept][:size]
 
 
 def screen_all(
