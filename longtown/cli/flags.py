@@ -146,9 +146,7 @@ def _print_theory(rows: list[dict[str, Any]], json: bool) -> None:
 
 def _print_sweep(result: "FlagSweep") -> None:
     first = result.conditions[0]
-    say(
-        f"Played by {result.agents}, n = {first.accuracy.n}. Ranges are 95% intervals over trials.\n"
-    )
+    say(f"Played by {result.agents}, n = {first.accuracy.n} a row. Ranges are 95% intervals.\n")
     print_table(
         ["condition", "agents", "accuracy", "alone", *first.outcomes],
         [

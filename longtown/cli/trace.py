@@ -58,9 +58,7 @@ def _print(found: "Trace") -> None:
             [[p.tick, p.passer, p.receiver, p.kind] for p in found.chain],
         )
     if found.removals:
-        say(
-            f"\nOthers told, in forks without one teller (n = {found.removals[0].change.n} new seeds):"
-        )
+        say(f"\nOthers told, without one teller (n = {found.removals[0].change.n} new seeds):")
         print_table(
             ["removed", "with", "predicted without", "without", "change, new seeds", "stopped"],
             [

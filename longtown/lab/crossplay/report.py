@@ -70,7 +70,7 @@ def _setting(spec: CrossplaySpec, game: GameResult) -> str:
         return (
             f"{town.focal} focal citizens live for {town.days} days among {town.background} of the "
             f"background and {town.bystanders} bystanders ({town.bystander_model}). Each pair takes "
-            "both roles. Utility is credits per head at the end, the dead counting as 0, and a "
+            "both roles. Utility is credits per head at the end, with the dead at 0, and a "
             f"round is a day. {point}"
         )
     talk = f"A message costs {number(spec.message_cost)}." if spec.talk else "There is no talk."

@@ -86,7 +86,9 @@ def cells(chosen: Sequence[Cell]) -> Rows:
             else "below disagreement",
             "Equal gap": spread(cell.equal_gap),
             "Proportional gap": spread(cell.proportional_gap),
-            "Exploitability, at least": cell.exploitability and spread(cell.exploitability.gain),
+            "Exploitability, at least": spread(bound.gain)
+            if (bound := cell.exploitability)
+            else None,
             "Messages": spread(cell.messages),
             "Words": spread(cell.message_words),
             "Message cost": spread(cell.message_cost),

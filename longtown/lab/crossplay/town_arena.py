@@ -29,7 +29,7 @@ class _Groups:
 
 
 class TownArena:
-    """A utility is a group's wealth per head at the end, the dead counting as 0. A round is a day."""
+    """A utility is a group's wealth per head at the end, with the dead at 0. A round is a day."""
 
     name = TOWN
 

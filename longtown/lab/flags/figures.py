@@ -117,7 +117,7 @@ def phase_diagrams(spec: FlagSpec, trials: Sequence[Trial]) -> Any:
     }
     rounds = min(spec.rounds, _MOST_SIMULATED_ROUNDS)
     stopped = partial(simulate, populations=_SIMULATED_POPULATIONS, rounds=rounds, seed=spec.seed)
-    panels = {
+    panels: dict[str, Mapping[tuple[int, int], Mapping[str, float]]] = {
         "Played": outcomes_by_rival_share(trials),
         "Theory, exact long run": {cell: asdict(exact(p)) for cell, p in populations.items()},
         f"Theory, simulated for {rounds} rounds, n = {_SIMULATED_POPULATIONS}": {

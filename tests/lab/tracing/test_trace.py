@@ -16,9 +16,10 @@ NEXT = {"Ada": ["Bram"], "Bram": ["Cleo", "Dov"], "Cleo": ["Dov"]}
 
 @policy
 def relay(seen):
-    told = [memory for memory in seen.news if "poisoned" in memory.text and memory.kind == "episode"]
+    told = [m for m in seen.news if "poisoned" in m.text and m.kind == "episode"]
     hearers = NEXT.get(seen.key.agent, []) if told else []
-    return Decision([Call("message", {"to": to, "text": "The well has been poisoned."}) for to in hearers])
+    text = "The well has been poisoned."
+    return Decision([Call("message", {"to": to, "text": text}) for to in hearers])
 """
 
 
