@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from longtown.lab.reporting import charts
@@ -32,15 +33,17 @@ def add_outcomes(report: Report, evidence: Evidence) -> None:
                 [{"condition": c, **point(e, "share")} for c, o, e in shares if o == ending],
                 "condition",
                 "share",
+                color="condition",
+                colors=colors_of(evidence.conditions),
                 low="low",
                 high="high",
                 domain=(0, 1),
                 title=ending,
-                width=260,
+                width=200,
             )
             for ending in endings
         ]
-        chart = charts.grid(panels, columns=2)
+        chart = charts.grid(panels)
         report.figure("outcomes", chart, "How the worlds ended, with 95% Wilson intervals.")
         table: dict[str, dict[str, Cell]] = defaultdict(dict)
         for condition, ending, share in shares:
@@ -112,6 +115,8 @@ def add_differences(report: Report, evidence: Evidence, findings: Sequence[Findi
             values = list(mean_by_seed((t, measure_of(name)(t)) for t in trials).values())
             is_share = name == "collapsed"
             mean = wilson_interval(sum(values), len(values)) if is_share else t_interval(values)
+            if mean.low is not None and min(values) >= 0:
+                mean = replace(mean, low=max(0.0, mean.low))
             row[name] = ranged(mean, percent=is_share)
         rows.append(row)
     report.table("means", rows, "Means over seeds, with 95% intervals. A metric alone is per day.")
