@@ -6,7 +6,6 @@ from longtown.scenarios.town.policies.situation import Situation, call
 
 TOPICS = ("tides", "bread", "boats", "weather", "prices", "gardens", "bells", "herring", "stars")
 _VENUES = ("plaza", "park")
-_LOOKED_BACK = 150
 _FRIENDLY = 10
 
 
