@@ -1,5 +1,7 @@
 """The reads behind the viewer: a page of rows, part of a state, and a few tallies."""
 
+import re
+import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -10,7 +12,6 @@ from sqlalchemy import ColumnElement, Result, Table, event, func, or_, select, t
 from longtown.store import tables
 from longtown.store.database import Database
 from longtown.store.reads import Row
-from longtown.store.rows import unpack
 from longtown.store.runs import StoredRun
 
 PagedTable = Literal["actions", "events", "decisions", "model_calls", "memories", "entities"]
@@ -127,16 +128,22 @@ def read_entities(
         changes = connection.execute(query.where(entities.kind.in_(kinds)) if kinds else query)
         changed = {(kind, id): data for kind, id, data in changes.all()}
     state: dict[str, dict[str, Row]] = {kind: {} for kind in kinds or ()}
-    for kind, data in unpack(latest.packed) if latest else ():
-        if not kinds or kind in kinds:
-            entity = orjson.loads(data)
-            state.setdefault(kind, {})[entity["id"]] = entity
+    for kind, data in _unpack_kinds(latest.packed, kinds) if latest else ():
+        entity = orjson.loads(data)
+        state.setdefault(kind, {})[entity["id"]] = entity
     for (kind, id), data in changed.items():
         if data is None:
             state.get(kind, {}).pop(id, None)
         else:
             state.setdefault(kind, {})[id] = orjson.loads(data)
     return state
+
+
+def _unpack_kinds(packed: bytes, kinds: Collection[str] | None) -> list[tuple[str, bytes]]:
+    """As `rows.unpack`, without making a string of each line that is not wanted."""
+    wanted = "|".join(map(re.escape, sorted(kinds))) if kinds else r"[^\t]+"
+    lines = re.findall(rf"\n({wanted})\t(.+)".encode(), b"\n" + zlib.decompress(packed))
+    return [(kind.decode(), data) for kind, data in lines]
 
 
 def count_events(
