@@ -38,7 +38,8 @@ def worth_keeping(memories: Sequence[Memory], room: int, tick: int, clock: Clock
 def _most_memorable_first(memories: list[Memory], tick: int, fading: int) -> list[Memory]:
     """Importance times distinctiveness, of which age takes away at most a quarter.
 
-    A deliberate note counts double. So the hundredth theft is forgotten before the only word about a buried key.
+    A deliberate note counts double. So the hundredth theft is forgotten before the only word
+    about a buried key.
     """
     words = [words_of(memory.text) for memory in memories]
     holders = Counter(chain.from_iterable(words))

@@ -18,6 +18,7 @@ from longtown.world.feeds.items import (
     page_key,
     sky_of_code,
 )
+from longtown.world.text import canonical
 
 MAX_ROWS = 500_000
 _COLUMNS = {WEATHER: ("day", "sky"), NEWS: ("day", "title")}
@@ -42,6 +43,7 @@ class Playback:
         self._weather: dict[int, Weather] = {}
         self._hours: list[int] = []
         self._forecasts: dict[tuple[int, int], Weather] = {}
+        self._failures: dict[str, str] = {}
         self.stories: dict[int, list[Story]] = {}
         self.pages: dict[str, Page] = {}
 
@@ -57,6 +59,11 @@ class Playback:
         if not earlier:
             raise Unreachable("there is no report for this time")
         return self._weather[self._hours[earlier - 1]]
+
+    def repeat_failure(self, kind: str, asked: dict[str, Any]) -> None:
+        """What failed in the recorded run fails again, so that both see the same outside world."""
+        if self._failures and (why := self._failures.get(canonical([kind, asked]))):
+            raise Unreachable(why)
 
     def read_file(self, kind: str, path: str) -> None:
         for count, row in enumerate(read_rows(path, _COLUMNS.get(kind, ("url", "text")))):
@@ -97,8 +104,9 @@ class Playback:
             raise BadInput(f"The run '{run}' recorded no {kind}. Name a run of the town.")
         for answer in recorded:
             if "error" in answer:
-                continue
-            if kind == WEATHER:
+                asked = {key: value for key, value in answer.items() if key != "error"}
+                self._failures[canonical([kind, asked])] = answer["error"]
+            elif kind == WEATHER:
                 hours = self.hours_into_run(answer["day"], answer["hour"])
                 weather = Weather(*(answer[field] for field in Weather._fields))
                 if answer.get("ahead"):

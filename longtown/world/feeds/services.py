@@ -61,6 +61,7 @@ class Feeds:
     ) -> Answer:
         self._load(kind, _no_recordings)
         try:
+            self._playback.repeat_failure(kind, payload)
             found = await fetch(**payload)
         except Unreachable as error:
             found = {"error": str(error)}

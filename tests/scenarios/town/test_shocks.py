@@ -1,3 +1,5 @@
+from itertools import cycle
+
 import pytest
 
 import longtown
@@ -96,12 +98,16 @@ def test_a_dead_feed_leaves_the_last_weather_and_the_town_goes_on():
 
 
 def test_live_weather_is_replayed_and_played_back_with_its_server_gone(tmp_path):
-    codes = iter([95, 71, 61, 0])
+    codes = cycle([95, 500, 71, 61])  # 500 is no weather code, so the second report fails.
     reply = '{"current": {"weather_code": %d, "temperature_2m": 4, "wind_speed_10m": 1}}'
     shared = {"agents": 3, "days": 0.5, "db": tmp_path / "runs.db"}
     with website() as site:
-        live = {"source": "live", "url": site.serve("/", lambda _: reply % next(codes))}
+        live = {
+            "source": "live",
+            "url": site.serve("/", lambda query: reply % next(codes) if "current" in query else ""),
+        }
         first = longtown.run({"feeds": {"weather": live}}, name="first", **shared)
+    assert "feed_failed" in first.table("events")["kind"]
     longtown.replay("first", db=shared["db"])
     again = longtown.run({"feeds": {"weather": {"source": "recording", "run": "first"}}}, **shared)
     synthetic = longtown.run(**shared)
