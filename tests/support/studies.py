@@ -14,7 +14,7 @@ def small_study(world=(), **changes):
         "name": "small",
         "seeds": 2,
         "days": 1,
-        "world": {"agents": 4, "tick_minutes": 240, **dict(world)},
+        "world": {"agents": 4, "tick_minutes": 360, **dict(world)},
         "conditions": {"civic": CIVIC, "mixed": MIXED},
     } | changes
 

@@ -4,8 +4,12 @@ import longtown
 from tests.support.endpoint import Endpoint
 from tests.support.studies import CIVIC, hashes, small_study
 
-PRICED = {"endpoints": {"mock": {"price": {"input": 1, "output": 5}}}}
-MOCKS = {"a": {"models": {"mock/civic": 4}}, "b": {"models": {"mock/selfish": 4}}}
+PRICED = {
+    "agents": 2,
+    "tick_minutes": 480,
+    "endpoints": {"mock": {"price": {"input": 1, "output": 5}}},
+}
+MOCKS = {"a": {"models": {"mock/civic": 2}}, "b": {"models": {"mock/selfish": 2}}}
 FRAGILE = """
 from pathlib import Path
 from longtown.extend import Decision, policy
