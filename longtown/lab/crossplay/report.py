@@ -69,8 +69,8 @@ def _setting(spec: CrossplaySpec, game: GameResult) -> str:
         town = spec.town
         return (
             f"{town.focal} focal citizens live for {town.days} days among {town.background} of the "
-            f"background and {town.bystanders} bystanders ({town.bystander_model}). Each pair takes "
-            "both roles. Utility is credits per head at the end, with the dead at 0, and a "
+            f"background and {town.bystanders} bystanders ({town.bystander_model}). Each pair "
+            "takes both roles. Utility is credits per head at the end, with the dead at 0, and a "
             f"round is a day. {point}"
         )
     talk = f"A message costs {number(spec.message_cost)}." if spec.talk else "There is no talk."
