@@ -1,5 +1,6 @@
 """The command that opens the viewer."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -57,6 +58,8 @@ def view(
         notice("Press Ctrl-C to stop it.")
         if browser and sys.stdout.isatty() and not json:
             _open_browser(url)
+        # Else the collector walks every imported module now and then, and a jump stutters.
+        gc.freeze()
         viewer.wait()
 
 

@@ -27,7 +27,7 @@ class Selection:
 
     ticks: tuple[int, int]
     ids: tuple[int, int] | None = None
-    agents: Sequence[str] = ()  # Of an event: its actor or its target. "" is nobody's doing.
+    agents: Sequence[str] = ()  # Of an event: its actor or its target. "" is neither.
     kinds: Sequence[str] = ()  # Of an action: its tool. Of a decision or a call: its purpose.
     text: str = ""
     proposal: str = ""
@@ -87,7 +87,8 @@ def _plain(result: Result[Any]) -> list[Row]:
 def _conditions(source: Table, selection: Selection) -> list[ColumnElement[bool]]:
     c, conditions = source.c, list[ColumnElement[bool]]()
     if (agents := selection.agents) and "actor" in c:
-        conditions.append(or_(func.coalesce(c.actor, "").in_(agents), c.target.in_(agents)))
+        concerned = func.coalesce(c.actor, c.target, "")
+        conditions.append(or_(concerned.in_(agents), c.target.in_(agents)))
     elif agents:
         conditions.append((c.agent if "agent" in c else c.id).in_(agents))
     if selection.kinds:

@@ -98,7 +98,7 @@ function selector({ first_tick, last_tick, first_id, last_id, agent, kind, text,
   const within = (value, low, high) => value >= (low ?? 0) && value <= (high ?? Infinity);
   const [agents, kinds] = [agent, kind].map((wanted) => [wanted || []].flat());
   const involved = (row) =>
-    "actor" in row ? [row.actor ?? "", row.target] : [row.agent ?? row.id];
+    "actor" in row ? [row.actor ?? row.target ?? "", row.target] : [row.agent ?? row.id];
   const wording = (row) => row.text ?? `${JSON.stringify(row.args)}\n${row.result}\n${row.tool}`;
   return (row) =>
     within(row.tick, first_tick, last_tick) &&

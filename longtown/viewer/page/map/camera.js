@@ -71,7 +71,7 @@ export class Camera {
     this.#centre = { x: shift("x", dx, WIDTH, width), y: shift("y", dy, HEIGHT, height) };
     const { left, top } = this.sight;
     this.stage.style.transform = `scale(${this.zoom}) translate(${-left}px, ${-top}px)`;
-    this.stage.style.setProperty("--zoom", this.zoom);
+
     this.frame.classList.toggle("far", this.zoom < 0.5);
     this.onMove();
   }

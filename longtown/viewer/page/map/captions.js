@@ -11,7 +11,7 @@ const overlap = (a, b) =>
   a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 
 /** `height` is a figure's, and like all sizes here it is in screen pixels. */
-export function captionsOf({ run, tick, events, answer = [] }, groups, camera, height) {
+export function captionsOf({ run, tick, events, answer = [] }, groups, fires, camera, height) {
   const { zoom, sight } = camera;
   // The corner with the date is spoken for.
   const [cornerX, cornerY] = [sight.left * zoom, sight.top * zoom];
@@ -50,6 +50,15 @@ export function captionsOf({ run, tick, events, answer = [] }, groups, camera, h
   for (const { spot } of members.values()) {
     const [x, y] = [spot.x * zoom, spot.y * zoom];
     taken.push({ left: x - 8, right: x + 8, top: y - height, bottom: y });
+  }
+
+  for (const { x, y } of fires) {
+    taken.push({
+      left: (x - 30) * zoom,
+      right: (x + 30) * zoom,
+      top: (y - 75) * zoom,
+      bottom: y * zoom,
+    });
   }
 
   const bubbles = [];

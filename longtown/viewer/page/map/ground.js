@@ -6,7 +6,7 @@ import { INK, Pen, WALL } from "./pen.js";
 import { distance, HEIGHT, nearest, noise, WIDTH } from "./survey.js";
 
 // The land goes on past the map's edge, so that no window shows a border.
-const [LEFT, RIGHT, TOP, BOTTOM] = [-700, WIDTH + 700, -600, HEIGHT + 600];
+const [LEFT, RIGHT, TOP, BOTTOM] = [-600, WIDTH + 600, -500, HEIGHT + 500];
 const WASHES = ["#f1dfb8", "#e6dfc4", "#e6d3bb", "#e4e3b6", "#cfe0a6", "#efdcc4"];
 const trace = (points) => `M${points.map((p) => `${p.x.toFixed(1)} ${p.y.toFixed(1)}`).join("L")}`;
 const stroke = (d, colour, width, more) =>
@@ -21,13 +21,16 @@ export function sheet(name, ...children) {
   return svg(`svg.sheet.${name}`, { ...frame, style, "aria-hidden": "true" }, children);
 }
 
-/** Three sheets to stack: the ground, its lights, and its names. */
+/** Sheets to stack, and `parts`: by place, the nodes to hide until it has been built. */
 export function drawTown(plan) {
   const sites = [...plan.sites.values()];
   const districts = districtsOf(plan, sites);
-  const drawings = [...sceneryOf(plan, sites, districts), ...sites.map(drawingOf)];
-  drawings.sort((a, b) => a.y - b.y);
+  const backToFront = (a, b) => a.y - b.y;
+  const scenery = sceneryOf(plan, sites, districts).sort(backToFront);
+  const parts = new Map(sites.toSorted(backToFront).map((site) => [site.id, partsOf(site)]));
+  const each = (part) => [...parts.values()].map((own) => own[part]);
   return {
+    parts,
     ground: sheet(
       "ground",
       stroke(`M${LEFT} ${TOP}H${RIGHT}V${BOTTOM}H${LEFT}Z`, "none", 0, { fill: "#d9e3b5" }),
@@ -37,27 +40,38 @@ export function drawTown(plan) {
       svg(
         "g",
         { stroke: INK },
-        drawings.map((each) => placed(each, each.pen.shapes, each.look)),
+        scenery.map((thing) =>
+          thing.look ? svg("g", thing.look, thing.pen.shapes) : thing.pen.shapes,
+        ),
       ),
       compass(),
     ),
-    lights: sheet("lights", glowOfLamps(), drawings.map(lightsOf)),
+    buildings: sheet("buildings", svg("g", { stroke: INK }, each("building"))),
+    lights: sheet(
+      "lights",
+      glowOfLamps(),
+      scenery.map((thing) => lightsOf(thing.pen)),
+      each("lights"),
+    ),
     names: sheet(
       "names",
       districts.map(({ name, x, y }) => svg("text.district", { x, y }, String(name))),
-      sites
-        .filter((site) => !site.owner)
-        .map((site) => svg("text.place", { x: site.x, y: site.y + 23 }, nameOf(site))),
+      each("name"),
     ),
   };
 }
 
 const nameOf = (site) => (site.ward > 1 ? site.name.replace(/ \d+$/, "") : String(site.name));
 
-function drawingOf(site) {
+function partsOf(site) {
+  const { x, y } = site;
   const pen = new Pen();
   drawSite(pen, site);
-  return { x: site.x, y: site.y, pen };
+  return {
+    building: placed(site, pen.shapes),
+    lights: placed(site, lightsOf(pen, x)),
+    name: !site.owner && svg("text.place", { x, y: y + 23 }, nameOf(site)),
+  };
 }
 
 function districtsOf(plan, sites) {
@@ -80,6 +94,7 @@ function clearingNear(middle, plan, sites, within) {
     x: middle.x + ((n % 21) - 10) * 24,
     y: middle.y + (Math.floor(n / 21) - 10) * 18,
   }));
+  const zoned = sites.filter((site) => site.district);
   const worth = (spot) => {
     const gaps = sites.map((site) =>
       Math.max(
@@ -88,12 +103,7 @@ function clearingNear(middle, plan, sites, within) {
       ),
     );
     const inside = spot.y > 30 && spot.y < plan.shore(spot.x) - 20 && spot.x > 90;
-    const ours = within.includes(
-      nearest(
-        spot,
-        sites.filter((site) => site.district),
-      ),
-    );
+    const ours = within.includes(nearest(spot, zoned));
     return Math.min(8, ...gaps) * 8 - distance(spot, middle) - (inside && ours ? 0 : 500);
   };
   return spots.map((spot) => [worth(spot), spot]).sort((a, b) => b[0] - a[0])[0][1];
@@ -103,7 +113,9 @@ function wash({ within, colour }) {
   const close = within.flatMap((a) =>
     within.filter((b) => distance(a, b) < 260).map((b) => `M${a.x} ${a.y - 14}L${b.x} ${b.y - 14}`),
   );
-  return [190, 160, 130].map((width) => stroke(close.join(""), colour, width, { opacity: 0.42 }));
+  return [190, 160, 130].map((width) =>
+    stroke(close.join(""), colour, width, { "stroke-opacity": 0.42 }),
+  );
 }
 
 function sea({ shore }) {
@@ -129,9 +141,9 @@ function sea({ shore }) {
       coast(() => 6),
       "#fff",
       1.6,
-      { opacity: 0.75, "stroke-dasharray": "46 9 14 9" },
+      { "stroke-opacity": 0.75, "stroke-dasharray": "46 9 14 9" },
     ),
-    stroke(waves.join(""), "#fff", 1.3, { opacity: 0.5 }),
+    stroke(waves.join(""), "#fff", 1.3, { "stroke-opacity": 0.5 }),
   ];
 }
 
@@ -170,19 +182,24 @@ function sceneryOf(plan, sites, districts) {
   const zoned = sites.filter((site) => site.district);
   return spotsEvery(33).flatMap((spot) => {
     const { x, y } = spot;
+    // Far from town, fewer trees do as well.
+    const isFar = Math.abs(x - WIDTH / 2) > WIDTH * 0.62 || y < -180;
+    if (isFar && noise(x, y, 7) < 0.6) return [];
     const [pen, luck, inland] = [new Pen(), noise(x, y, 4), plan.shore(x) - y];
     const neighbour = nearest(spot, zoned.length ? zoned : sites);
     const away = distance(spot, neighbour);
     const isRural = districts.find((each) => each.name === neighbour.district)?.isGreen;
     const wooded = Math.sin(x / 150 + 1) * Math.cos(y / 115) + Math.sin((x + y) / 260) * 0.5;
     if (inland < -80 && away > 120 && luck < 0.012) {
-      pen.boat(0, 0, luck < 0.006 ? WALL.red : "#3d6f99", luck < 0.008 ? WALL.white : WALL.rose);
+      pen.boat(x, y, luck < 0.006 ? WALL.red : "#3d6f99", luck < 0.008 ? WALL.white : WALL.rose);
     } else if (inland < 44 || !isClear(spot) || (away < 200 && plan.toStreet(spot) < 17)) {
       return [];
     } else if (away < 135 && !isRural && luck < 0.5 && plan.toStreet(spot) < 52) {
       const roof = ["#dfa588", "#aab4ba", "#d9b98c"][Math.floor(luck * 30) % 3];
       const top = luck < 0.22 ? "gable" : "ridge";
       pen.house({
+        x,
+        y,
         w: 17 + luck * 12,
         h: 13,
         wall: "#f7eedb",
@@ -191,15 +208,15 @@ function sceneryOf(plan, sites, districts) {
         windows: false,
         door: false,
       });
-      pen.box(0, -4, 4, 5, "#a9b3b4", { stroke: "none" });
-      if (luck < 0.3) pen.lights.push({ x: -2, y: -9, width: 4, height: 5 });
+      pen.box(x, y - 4, 4, 5, "#a9b3b4", { stroke: "none" });
+      if (luck < 0.3) pen.lights.push({ x: x - 2, y: y - 9, width: 4, height: 5 });
       return [{ x, y, pen, look: { stroke: "#b3a284", "stroke-width": 0.8 } }];
     } else if (luck > (away > 125 && wooded > 0.35 ? 0.3 : away < 135 ? 0.76 : 0.95)) {
       const size = 8 + noise(x, y, 5) * 5;
-      if (away > 170 && noise(x, y, 6) < 0.45) pen.fir(0, 0, size);
-      else pen.tree(0, 0, size, ["#92b474", "#a7c07c", "#7fa86e"][Math.floor(luck * 90) % 3]);
+      if (away > 170 && noise(x, y, 6) < 0.45) pen.fir(x, y, size);
+      else pen.tree(x, y, size, ["#92b474", "#a7c07c", "#7fa86e"][Math.floor(luck * 90) % 3]);
     } else if (luck < 0.14 && away > 110) {
-      pen.line("M-4 0l-2-4M0 0v-6M4 0l2-4", "#a9bd83");
+      pen.line(`M${x - 4} ${y}l-2-4m6 4v-6m4 6l2-4`, "#a9bd83");
     }
     return pen.shapes.length ? [{ x, y, pen }] : [];
   });
@@ -226,14 +243,11 @@ function glowOfLamps() {
   ];
 }
 
-function lightsOf(drawing) {
-  const lit = drawing.pen.lights.filter(
-    (light) => light.glow || noise(drawing.x + light.x, light.y) < 0.8,
-  );
-  const shapes = lit.map(({ x, y, width, height, glow = 15, beam }) => [
+function lightsOf(pen, salt = 0) {
+  const lit = pen.lights.filter((light) => light.glow || noise(light.x, light.y, salt) < 0.8);
+  return lit.map(({ x, y, width, height, glow = 15, beam }) => [
     svg("circle", { cx: x + width / 2, cy: y + height / 2, r: glow, fill: "url(#glow)" }),
     beam && svg("path", { d: `M0 ${y + 5}l-330 120l40 70Z`, fill: "url(#beam)" }),
     svg("rect", { x, y, width, height, fill: "#ffdc8a" }),
   ]);
-  return lit.length > 0 && placed(drawing, shapes);
 }

@@ -25,12 +25,19 @@ export const ROOF = {
 export const WATER = "#9ccbd6";
 const [BACK_X, BACK_Y] = [11, -8];
 
+/** A shape with `opacity` is composited by itself, and thousands of those make every frame slow. */
+const tinted = ({ opacity, ...rest }) => ({
+  "fill-opacity": opacity,
+  "stroke-opacity": opacity,
+  ...rest,
+});
+
 export class Pen {
   shapes = [];
   lights = [];
 
   path(d, fill = "none", more = {}) {
-    this.shapes.push(svg("path", { d, fill, ...more }));
+    this.shapes.push(svg("path", { d, fill, ...tinted(more) }));
   }
 
   polygon(points, fill, more) {
@@ -47,7 +54,7 @@ export class Pen {
   }
 
   oval(cx, cy, rx, ry, fill, more = {}) {
-    this.shapes.push(svg("ellipse", { cx, cy, rx, ry, fill, ...more }));
+    this.shapes.push(svg("ellipse", { cx, cy, rx, ry, fill, ...tinted(more) }));
   }
 
   shaded(points, fill) {

@@ -12,16 +12,31 @@ import { HEIGHT, survey, WIDTH } from "./survey.js";
 const FIGURE_HEIGHT = 26;
 const KINDS = ["place", "weather", "answer", "structure"];
 
+const isOnMap = (place) => Number.isFinite(place.x + place.y);
+const plans = new Map();
+
+/** The places at the run's end. The ground is drawn once, with room for them all. */
+async function plannedIn(run, ward) {
+  const key = `${run.uid} ${ward}`;
+  if (!plans.has(key))
+    plans.set(key, (await stateAt(run, run.tick, { kind: ["place"], ward })).place);
+  return plans.get(key);
+}
+
 /** All that a scene and its feed show. `kind` narrows the feed alone. */
 export async function frameAt(run, tick, ward, kind) {
-  const state = await stateAt(run, tick, { kind: KINDS, ward });
+  const [state, planned] = await Promise.all([
+    stateAt(run, tick, { kind: KINDS, ward }),
+    plannedIn(run, ward),
+  ]);
+  const plots = [...new Map([...planned, ...state.place].map((p) => [p.id, p])).values()];
   const agent = state.wards > 1 ? ["", ...state.cast.keys()].slice(0, 500) : null;
   const latest = { last_tick: tick, order: "newest", agent };
   const [events, chosen] = await Promise.all([
     firstRows(run, "events", { ...latest, limit: 120 }),
     kind && firstRows(run, "events", { ...latest, kind, limit: 40 }),
   ]);
-  return { run, tick, ...state, events, feed: chosen ?? events };
+  return { run, tick, ...state, plots, events, feed: chosen ?? events };
 }
 
 export class Scene {
@@ -39,7 +54,8 @@ export class Scene {
   );
   #frame;
   #plan;
-  #mapped;
+  #town;
+  #fires = [];
 
   constructor({ closeOnPhones }) {
     const label = "The map. Plus and minus zoom, and Shift with an arrow pans.";
@@ -51,29 +67,44 @@ export class Scene {
 
   /** Walks take `pace` milliseconds. */
   show(frame, pace) {
-    const isNext = Math.abs(frame.tick - this.#frame?.tick) <= 4;
+    const taken = Math.abs(frame.tick - this.#frame?.tick) <= 4 ? pace : 0;
+    const places = frame.place.filter(isOnMap);
+    const isKnown = this.#frame && places.every((place) => this.#plan?.sites.has(place.id));
     this.#frame = frame;
-    const places = frame.place.filter((place) => Number.isFinite(place.x + place.y));
-    const mapped = places.map((place) => `${place.id} ${place.name}`).join();
-    if (mapped !== this.#mapped) this.#redraw(places);
-    this.#mapped = mapped;
-    this.node.style.setProperty("--night", this.#plan ? darkness(frame) : 0);
-    this.node.style.setProperty("--pace", `${isNext ? pace : 0}ms`);
-    this.node.classList.toggle("night", Boolean(this.#plan) && darkness(frame) > 0.55);
+    if (!isKnown) this.#redraw(frame.plots.filter(isOnMap));
+    if (this.#plan) this.#light(places, taken);
     this.node.dataset.sky = frame.weather[0]?.sky ?? "";
     this.#signpost(places);
-    this.#populate(isNext ? pace : 0);
+    this.#populate(taken);
   }
 
-  #redraw(places) {
-    this.#plan = places.length ? survey(places) : null;
+  #redraw(plots) {
+    this.#plan = plots.length ? survey(plots) : null;
     this.node.classList.toggle("mapless", !this.#plan);
     if (this.#plan) {
-      const { ground, lights, names } = drawTown(this.#plan);
-      fill(this.#land, ground, sheet("shade"), lights, names);
+      this.#town = { ...drawTown(this.#plan), shade: sheet("shade") };
+      const { ground, buildings, shade, lights, names } = this.#town;
+      fill(this.#land, ground, buildings, shade, lights, names);
     } else {
       const table = { cx: WIDTH / 2, cy: HEIGHT / 2 + 20, rx: 440, ry: 262 };
       fill(this.#land, sheet("table", svg("ellipse", table)));
+    }
+  }
+
+  /** Show the buildings that stand by now, in the light of this hour. */
+  #light(places, pace) {
+    const { parts, shade, lights } = this.#town;
+    const standing = new Set(places.map((place) => place.id));
+    for (const [id, own] of parts) {
+      for (const node of Object.values(own).filter(Boolean)) {
+        node.classList.toggle("unbuilt", !standing.has(id));
+      }
+    }
+    const night = darkness(this.#frame);
+    this.node.classList.toggle("night", night > 0.55);
+    for (const { style } of [shade, lights]) {
+      style.transitionDuration = `${pace}ms`;
+      style.opacity = night;
     }
   }
 
@@ -81,6 +112,9 @@ export class Scene {
   #signpost(places) {
     const { run, tick, structure } = this.#frame;
     const closed = places.filter((place) => place.closed_until > minuteOf(run, tick));
+    this.#fires = closed
+      .filter((place) => place.closed_for === "fire")
+      .map(({ id }) => this.#plan.sites.get(id));
     const built = structure.filter((each) => each.blocks?.length && this.#plan?.sites.has(each.id));
     const signs = JSON.stringify([closed.map((place) => [place.id, place.closed_for]), built]);
     if (signs === this.#signs.dataset.signs) return;
@@ -97,14 +131,19 @@ export class Scene {
   }
 
   #populate(pace) {
-    if (!this.#frame || !this.node.isConnected) return;
+    if (!this.#frame) return;
     const { zoom } = this.camera;
+    this.#town?.names.style.setProperty("--zoom", zoom);
     const few = this.#frame.cast.size <= 24;
     const size = Math.min(Math.max(1 / zoom, 0.8), 2) * (this.#plan ? 0.82 : few ? 2 : 1.1);
-    this.#stage.style.setProperty("--size", size);
+    this.#people.node.style.setProperty("--size", size);
+    this.#captions.style.setProperty("--pace", `${pace}ms`);
     const groups = this.#people.place(this.#frame, this.#plan, size, pace);
     this.#captions.classList.toggle("arriving", pace > 0);
-    fill(this.#captions, captionsOf(this.#frame, groups, this.camera, FIGURE_HEIGHT * size * zoom));
+    fill(
+      this.#captions,
+      captionsOf(this.#frame, groups, this.#fires, this.camera, FIGURE_HEIGHT * size * zoom),
+    );
   }
 }
 

@@ -9,9 +9,20 @@ export function noise(x, y, salt = 0) {
   return wave - Math.floor(wave);
 }
 
-export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
-export const nearest = (point, others) =>
-  others.reduce((best, each) => (distance(point, each) < distance(point, best) ? each : best));
+export const distance = (a, b) => Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2);
+
+export function nearest(point, others) {
+  let best;
+  let least = Infinity;
+  for (const each of others) {
+    const apart = distance(point, each);
+    if (apart < least) {
+      best = each;
+      least = apart;
+    }
+  }
+  return best;
+}
 
 export function survey(places) {
   const sites = inFrame(places);
@@ -68,7 +79,7 @@ function makeRoom(sites) {
 function coastOf(sites) {
   const step = (x, from, to) => 1 / (1 + Math.exp((-8 * (x - (from + to) / 2)) / (to - from)));
   const ashore = sites.filter((site) => site.design !== "pier");
-  return (x) => {
+  const edge = (x) => {
     const ripple = 5 * Math.sin(x / 47) + 3 * Math.sin(x / 19 + 2);
     const bay = 930 - 78 * step(x, 300, 600) - 165 * step(x, 1500, 1680) - 60 * step(-x, -250, 200);
     const capes = ashore.map(
@@ -77,6 +88,12 @@ function coastOf(sites) {
     // A soft maximum, so that a cape grows out of the bay without a crease.
     const sum = capes.reduce((total, y) => total + Math.exp((y - bay) / 9), 1);
     return bay + 9 * Math.log(sum) + ripple;
+  };
+  const known = new Map();
+  return (x) => {
+    const rounded = Math.round(x / 4) * 4;
+    if (!known.has(rounded)) known.set(rounded, edge(rounded));
+    return known.get(rounded);
   };
 }
 
