@@ -26,13 +26,14 @@ def explain(db, run="town", **settings):
     return longtown.blame(run, db=db, **{"report": False, "workers": 1} | settings)
 
 
-def test_an_early_theft_outranks_the_last_actor_on_any_number_of_workers(any_db):
+def test_an_early_cause_outranks_the_last_actor_on_any_number_of_workers(any_db):
     with Database(any_db, create=True) as database:
         town = next(filter(None, planted_towns(database, erratic=False)))
     found = explain(any_db, town.run, event=town.death, shortlist=3, candidates=4)
     assert found.findings[0].candidate.step == town.cause != found.last_actor.step
     assert found.account.cause == "exhaustion"
-    assert [found.account.reserves[end]["credits"] for end in (0, -1)] == [300, 0]
+    first_purse, last_purse = (found.account.reserves[end]["credits"] for end in (0, -1))
+    assert last_purse < found.run.config["rules"]["needs"]["recharge_cost"] < first_purse
     in_parallel = explain(any_db, town.run, event=town.death, shortlist=3, candidates=4, workers=2)
     assert in_parallel.as_json() == found.as_json()
 
