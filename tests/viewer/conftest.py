@@ -53,7 +53,7 @@ def visit(browser):
 
     @contextmanager
     def visiting(url, **options):
-        page, faults = browser.new_page(reduced_motion="reduce", **options), []
+        page, faults = browser.new_page(**{"reduced_motion": "reduce"} | options), []
         page.set_default_timeout(60_000)
         here = urlsplit(url).netloc
 

@@ -135,6 +135,16 @@ def test_the_map_shows_fire_and_night_and_works_by_keyboard(visit, viewer):
         expect(page.get_by_role("heading", level=1)).to_have_text("Cleo")
 
 
+def test_agents_walk_along_the_streets(visit, viewer):
+    with visit(f"{viewer.url}#/town?run=famine&tick=0", reduced_motion="no-preference") as page:
+        page.locator(".person[data-agent=Bram]").evaluate(
+            "(bram) => { bram.animate = (frames) => { window.steps = frames.length; }; }"
+        )
+        page.keyboard.press("ArrowRight")
+        page.wait_for_selector(".fire")
+        assert page.evaluate("window.steps") > 5
+
+
 def test_a_point_of_a_studys_chart_opens_its_run_and_a_fork_opens_where_it_parts(
     visit, viewer, client
 ):

@@ -161,7 +161,7 @@ function needsOf({ run, tick }, agent, needs = NEEDS) {
       const share = hours / run.settings[`rules.needs.${need}_hours`];
       const reading =
         hours > 0 ? `${Math.ceil(hours)} h left` : `at zero for ${Math.floor(-hours)} h`;
-      return meter(titled(need), share, reading, share < 0.25 ? "against" : "plain");
+      return meter(titled(need), share, reading, share < 0.25 ? "low" : "plain");
     });
 }
 
