@@ -139,7 +139,7 @@ def prompt_growth(model: str = "mock/civic") -> Figures:
     return {"day_10": early, "day_60": late, "ratio": late / early, "alive": done.alive or 0}
 
 
-def estimate_errors(seeds: Iterable[int] = range(101, 111)) -> Figures:
+def estimate_errors(seeds: Iterable[int] = range(201, 211)) -> Figures:
     """The default world's estimated tokens, over those of a mock run of each other seed."""
     estimated = estimate(model="mock").tokens
     figures = {"estimated_tokens": float(estimated)}

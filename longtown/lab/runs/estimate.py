@@ -36,14 +36,16 @@ class ModelEstimate:
 
 @dataclass(frozen=True)
 class Estimate:
-    """The mean of a few rehearsals in which scripted agents stand in for the models."""
+    """From a few rehearsals in which scripted agents stand in for the models.
+
+    It is for a world in which nobody dies: whether stand-ins starve says nothing about a model.
+    """
 
     days: float
     agents: int
     rehearsals: int
     rehearsed_days: float
     models: tuple[ModelEstimate, ...]
-    tokens_range: tuple[int, int]  # The least and the most in any one rehearsal.
 
     @property
     def tokens(self) -> int:
@@ -77,11 +79,10 @@ class Estimate:
                 f"  If it never rests and uses every step: {model.calls_if_restless:,} calls"
                 + f", {_dollars(model.cost_usd_if_restless)}" * (model.cost_usd is not None),
             ]
-        least, most = self.tokens_range
         lines.append(
             f"\nScripted agents stood in for the models: {self.rehearsals} rehearsal(s) of "
-            f"{self.rehearsed_days:g} days, giving {least:,} to {most:,} tokens.\n"
-            "Real models write more and may think or rest less, so set --budget."
+            f"{self.rehearsed_days:g} days.\nThis assumes that nobody dies. "
+            "Real models write more and may rest less: set --budget."
         )
         return "\n".join(lines)
 
@@ -94,7 +95,6 @@ def estimate(
     ticks = min(checked.ticks, max(_REHEARSED // checked.agents, checked.clock.ticks_per_day))
     count = 1 if ticks * checked.agents > _REHEARSED else _MOST_REHEARSALS
     mean: defaultdict[str, Usage] = defaultdict(Usage)
-    totals = []
     for offset in range(count):
         changed = {
             "seed": (checked.seed + offset) % 2**63,
@@ -106,15 +106,12 @@ def estimate(
         stretch = 1 if rehearsal.finished else checked.ticks / rehearsal.ticks
         for label, usage in rehearsal.by_model.items():
             mean[label].add(usage, stretch / count)
-        used = sum(u.prompt_tokens + u.completion_tokens for u in rehearsal.by_model.values())
-        totals.append(round(stretch * used))
     return Estimate(
         checked.days,
         checked.agents,
         count,
         round(ticks / checked.clock.ticks_per_day, 2),
         tuple(_priced(checked, label, usage) for label, usage in mean.items() if usage.calls),
-        (min(totals), max(totals)),
     )
 
 
@@ -124,7 +121,9 @@ def _recorded(location: Location, run: str, purpose: str) -> list[Any]:
         return list(recorded_values(db, run, purpose))
 
 
-def _priced(config: RunConfig, label: str, usage: Usage) -> ModelEstimate:
+def _priced(config: RunConfig, label: str, rehearsed: Usage) -> ModelEstimate:
+    usage = Usage()
+    usage.add(rehearsed, rehearsed.seat_ticks / (rehearsed.agent_ticks or rehearsed.seat_ticks))
     price = price_of(config.of_model(label))
     read, written = usage.prompt_tokens, usage.completion_tokens
     restless = max(usage.calls, usage.agent_ticks * config.turn.steps)

@@ -20,7 +20,8 @@ class Usage:
     prompt_tokens: float = 0
     completion_tokens: float = 0
     repeated_tokens: float = 0  # Of tools and a system prompt that had been sent before.
-    agent_ticks: float = 0  # Lived by this model's agents.
+    agent_ticks: float = 0  # Lived by this model's agents,
+    seat_ticks: float = 0  # and what they would have lived had none died.
 
     def add(self, other: "Usage", times: float = 1) -> None:
         for name, value in vars(other).items():
@@ -31,7 +32,7 @@ class Usage:
 class Rehearsal:
     by_model: defaultdict[str, Usage] = field(default_factory=lambda: defaultdict(Usage))
     ticks: int = 0
-    finished: bool = False
+    finished: bool = False  # At its length or by its scenario's rule, and not by dying out.
 
 
 async def rehearse(scenario: Scenario[Any, Any], most_ticks: int) -> Rehearsal:
@@ -45,12 +46,14 @@ async def rehearse(scenario: Scenario[Any, Any], most_ticks: int) -> Rehearsal:
         await simulation.tick()
         rehearsal.ticks += 1
         model_of = simulation.seating.model_of
-        for agent in simulation.world.living:
-            rehearsal.by_model[model_of[agent.id]].agent_ticks += 1
+        for agent in simulation.world.agents.values():
+            usage = rehearsal.by_model[model_of[agent.id]]
+            usage.agent_ticks += agent.alive
+            usage.seat_ticks += 1
         for record in door.take_pending():
             if call := record.answer.call:
                 rehearsal.by_model[model_of[record.key.agent]].add(_usage_of(call, sent))
-    rehearsal.finished = simulation.finished
+    rehearsal.finished = simulation.finished and bool(simulation.world.living)
     return rehearsal
 
 

@@ -31,3 +31,10 @@ def test_an_estimate_prices_each_model_and_calls_none(tmp_path, monkeypatch):
 
 def test_a_world_of_scripted_agents_makes_no_calls():
     assert "no model call" in longtown.estimate(days=0.1).describe()
+
+
+def test_an_estimate_does_not_count_on_agents_dying():
+    world = {"days": 0.5, "agents": 4}
+    gone = [{"kind": "departure", "tick": 12, "agents": ["Ada", "Bram", "Cleo", "Dov"]}]
+    whole, cut = (longtown.estimate(world, model="mock/civic", shocks=s) for s in ([], gone))
+    assert cut.models[0].calls_if_restless == whole.models[0].calls_if_restless == 4 * 24 * 4
