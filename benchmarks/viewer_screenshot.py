@@ -1,6 +1,6 @@
 """Make the README's picture: python benchmarks/viewer_screenshot.py [docs/images/town.png]
 
-It runs a town of scripted agents, and shows its most talkative moment just after a fire was lit.
+It runs a town of scripted agents, and shows its most talkative moment with a fire and a clear sky.
 """
 
 import io
@@ -24,10 +24,19 @@ FIRE_TICKS = 6
 
 def liveliest_tick(path: Path) -> int:
     with Database(path) as db:
-        events = list(read_rows(db, get_run(db, RUN), "events", kind=["speech", "arson"]))
+        run = get_run(db, RUN)
+        events = list(read_rows(db, run, "events", kind=["speech", "arson"]))
+        skies = [
+            (e["tick"], e["data"]["sky"]) for e in read_rows(db, run, "entities", kind="weather")
+        ]
     burning = {e["tick"] + n for e in events if e["kind"] == "arson" for n in range(FIRE_TICKS)}
     talk = Counter(tick for tick, _ in {(event["tick"], event["place"]) for event in events})
-    return int(max(sorted(talk), key=lambda tick: (tick in burning, talk[tick])))
+
+    def worth(tick: int) -> tuple[bool, bool, int]:
+        sky = max((each for each in skies if each[0] <= tick), default=(0, "clear"))[1]
+        return tick in burning, sky == "clear", talk[tick]
+
+    return int(max(sorted(talk), key=worth))
 
 
 def main() -> None:

@@ -137,8 +137,8 @@ def test_the_map_shows_fire_and_night_and_works_by_keyboard(visit, viewer):
 
 def test_agents_walk_along_the_streets(visit, viewer):
     with visit(f"{viewer.url}#/town?run=famine&tick=0", reduced_motion="no-preference") as page:
-        page.locator(".person[data-agent=Bram]").evaluate(
-            "(bram) => { bram.animate = (frames) => { window.steps = frames.length; }; }"
+        page.locator(".person[data-agent=Ada]").evaluate(
+            "(ada) => { ada.animate = (frames) => { window.steps = frames.length; }; }"
         )
         page.keyboard.press("ArrowRight")
         page.wait_for_selector(".fire")

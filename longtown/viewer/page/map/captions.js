@@ -67,13 +67,14 @@ export function captionsOf({ run, tick, events, answer = [] }, groups, fires, ca
     const speaker = members.get(event.actor ?? event.target);
     if (!speaker || heard.has(speaker) || bubbles.length >= MAX_BUBBLES) continue;
     const text = String(event.kind === "speech" ? (event.data.words ?? event.text) : event.text);
+    if (heard.has(text)) continue;
     const width = Math.min(BUBBLE_WIDTH, Math.max(text.length, 14) * LETTER_WIDTH + 26);
     const tall = 30 + 16 * Math.min(3, Math.ceil((text.length * LETTER_WIDTH) / (width - 34)));
-    const room = berths(width, tall, height).find(({ dx, dy }) =>
+    const room = berths(width, tall, height, heard.has(speaker.agent.place)).find(({ dx, dy }) =>
       claim(speaker.spot, dx - 3, dy - 3, width + 6, tall + 6),
     );
     if (!room) continue;
-    heard.add(speaker);
+    heard.add(speaker).add(text).add(speaker.agent.place);
     bubbles.push(
       pinned(speaker.spot, bubble(run, event, speaker.agent, text, width, room, height)),
     );
@@ -90,8 +91,9 @@ function worthShowing(events, tick) {
     .sort((a, b) => weight(b) - weight(a));
 }
 
-function berths(width, tall, height) {
-  const levels = [-height - 28 - tall, 30, -height - 98 - tall, 100];
+/** A second bubble from one place stays close, or its stem would cross the first. */
+function berths(width, tall, height, isSecond) {
+  const levels = [-height - 28 - tall, 30, ...(isSecond ? [] : [-height - 98 - tall, 100])];
   return levels.flatMap((dy) => [-22, 22 - width].map((dx) => ({ dx, dy, tall })));
 }
 

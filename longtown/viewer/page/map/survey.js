@@ -66,8 +66,8 @@ function makeRoom(sites) {
     if (site.kind !== "built") continue;
     const older = sites.slice(0, index);
     const isFree = ({ x, y }) =>
-      older.every((other) => Math.abs(other.x - x) > 88 || Math.abs(other.y - y) > 72);
-    const spiral = Array.from({ length: 300 }, (_, n) => ({
+      older.every((other) => Math.abs(other.x - x) > 88 || Math.abs(other.y - y) > 92);
+    const spiral = Array.from({ length: 600 }, (_, n) => ({
       x: site.x + 12 * Math.sqrt(n) * Math.cos(n * 2.4),
       y: site.y + 12 * Math.sqrt(n) * Math.sin(n * 2.4),
     }));
