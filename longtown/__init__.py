@@ -1,4 +1,10 @@
 """Societies of LLM agents that live for simulated weeks. `longtown.api` lists the public names."""
 
-from longtown.api import __all__, __dir__, __getattr__  # noqa: F401
+from typing import TYPE_CHECKING
+
 from longtown.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from longtown.api import *  # noqa: F403
+else:
+    from longtown.api import __all__, __dir__, __getattr__  # noqa: F401

@@ -1,6 +1,8 @@
 """The public names for writing a plugin, with their types. docs/extending.md describes them."""
 
 from longtown.agents.decision import Decision, Observation
+from longtown.engine.config import RunConfig
+from longtown.engine.scenario import Scenario
 from longtown.governance.effects import Plan, effect
 from longtown.governance.records import Motion
 from longtown.scenarios.plugins import policy
@@ -10,12 +12,17 @@ from longtown.scenarios.town.turn import AnyCitizen, AnyPlace, NearbyCitizen, To
 from longtown.telemetry.day import Day
 from longtown.telemetry.metric import metric
 from longtown.world.arguments import Between, MaxLength
-from longtown.world.inputs import Call
+from longtown.world.entities import Agent
+from longtown.world.inputs import Answer, Call, Request
 from longtown.world.state import Entity
+from longtown.world.toolbox import Toolbox
 from longtown.world.tools import Gate, Tier, tool
-from longtown.world.turn import Refusal
+from longtown.world.turn import Refusal, Turn
+from longtown.world.world import World
 
 __all__ = [
+    "Agent",
+    "Answer",
     "AnyCitizen",
     "AnyPlace",
     "Between",
@@ -31,8 +38,14 @@ __all__ = [
     "Observation",
     "Plan",
     "Refusal",
+    "Request",
+    "RunConfig",
+    "Scenario",
     "Tier",
+    "Toolbox",
     "TownTurn",
+    "Turn",
+    "World",
     "at",
     "effect",
     "metric",

@@ -3,14 +3,20 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from longtown.agents.decision import Decision
-from longtown.engine.scenario import Scenario
-from longtown.world.arguments import Between
-from longtown.world.entities import Agent
-from longtown.world.inputs import Answer, Call, Request
-from longtown.world.toolbox import Toolbox
-from longtown.world.tools import Gate, Tier, tool
-from longtown.world.turn import Refusal
+from longtown.extend import (
+    Agent,
+    Answer,
+    Between,
+    Call,
+    Decision,
+    Gate,
+    Refusal,
+    Request,
+    Scenario,
+    Tier,
+    Toolbox,
+    tool,
+)
 
 HOUSE = {"scenario": "house", "plugins": [__name__], "agents": 3}
 fetched = []
