@@ -49,6 +49,7 @@ class Simulation:
         self.seating = Seating(config, scenario.default_cast, self.shocks)
         self.deciders = Deciders(config, scenario.policies, self.door, slots)
         embedding = self.deciders.services(config.memory.embedding_model)
+        self._last_tick: int = config.ticks
         self._services = {**embedding, **scenario.services()}
         self._briefing: tuple[object, str] = (None, "")
         self._shocks_at: dict[int, list[Shock]] = {}
@@ -77,7 +78,7 @@ class Simulation:
 
     @property
     def finished(self) -> bool:
-        return self.world.tick >= self.scenario.config.ticks or self.scenario.finished(self.world)
+        return self.world.tick >= self._last_tick or self.scenario.finished(self.world)
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.world.tick, list(self.world.state.snapshot()), self.minds.held())

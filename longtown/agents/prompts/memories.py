@@ -8,7 +8,7 @@ from operator import attrgetter
 from longtown.agents.prompts.tokens import BYTES_PER_TOKEN
 from longtown.memory.bonds import Bond
 from longtown.memory.mind import Mind
-from longtown.memory.records import Memory
+from longtown.memory.records import DEED, REFLECTION, Memory
 from longtown.world.clock import Clock
 from longtown.world.text import one_line
 
@@ -44,6 +44,7 @@ def weightiest(memories: list[Memory], tokens: int, numbered: bool = False) -> d
 
 
 def news_text(news: list[Memory], tokens: int) -> str:
+    news = [memory for memory in news if memory.kind != REFLECTION]  # It has its own section.
     text = "\n".join([f"- {memory.text}" for memory in news])
     if len(text.encode()) < tokens * BYTES_PER_TOKEN:
         return text
@@ -63,6 +64,8 @@ def recalled_text(mind: Mind, news: list[Memory], situation: str, clock: Clock, 
         cues.append(max(reversed(news), key=attrgetter("importance")).text[:_CUE_CHARACTERS])
     query = " ".join(cues)
     earlier = mind.recall(query, tokens // _TOKENS_PER_EPISODE, lately[-1].id if lately else before)
+    # "You are at the Bakery." matches every visit there, and tells nothing.
+    earlier = [m for m in earlier if m.kind != DEED or m.importance > 1]
     # They take turns, so that neither crowds out the other.
     found = [m for pair in zip_longest(lately, earlier) for m in pair if m]
     lines = within((one_line(_dated(memory, clock), _LONGEST_RECALLED) for memory in found), tokens)

@@ -50,7 +50,7 @@ def open_newsdesk(world: TownWorld) -> None:
 
 @tool(category="news", importance=3)
 def read_newspaper(turn: TownTurn) -> str:
-    """Read this morning's paper."""
+    """Read this morning's paper, which adds to your knowledge."""
     edition = _desk(turn.world).edition
     if not edition:
         raise Refusal("The first edition comes out tomorrow morning.")

@@ -84,7 +84,7 @@ def pitch(
     claim: Annotated[str, MaxLength(200)],
     evidence: Annotated[Evidence, "something you really made or did"],
 ) -> str:
-    """Enter the pitch contest with what you have done for the town."""
+    """Enter the pitch contest, citing something that you finished in an earlier turn."""
     world, me = turn.world, turn.agent
     if turn.state.get(Pitch, me.id):
         raise Refusal("You are already in this contest.")
@@ -93,10 +93,10 @@ def pitch(
     portfolio = turn.state.get(Portfolio, me.id)
     deeds = dict(portfolio.deeds) if portfolio else {}
     if portfolio is None or evidence not in deeds:
-        have = (
-            f"You can cite: {', '.join(deeds)}." if deeds else "Do it, and pitch in a later turn."
+        have = f" You can cite: {', '.join(deeds)}." if deeds else ""
+        raise Refusal(
+            f"No new {evidence} of yours is on record; it counts from your next turn.{have}"
         )
-        raise Refusal(f"The records show no new {evidence} of yours. {have}")
     proof = deeds.pop(evidence)
     portfolio.deeds = tuple(deeds.items())
     turn.state.add(Pitch(me.id, me.ward, world.next_number("pitch"), one_line(claim, 200), proof))

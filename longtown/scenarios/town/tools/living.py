@@ -25,7 +25,7 @@ def wait(
 
 @tool(category="time", importance=0)
 def sleep(turn: TownTurn, until_hour: Annotated[int, Between(0, 24)] = 7) -> str:
-    """End your turn and sleep here, hearing nothing. It restores no energy."""
+    """End your turn and pass the night here, undisturbed. It restores no energy."""
     turn.require_free()
     minutes = turn.world.clock.until_hour(turn.world.now, until_hour % 24)
     turn.agent.asleep_until = turn.world.now + minutes

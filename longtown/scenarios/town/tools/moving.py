@@ -71,7 +71,7 @@ def list_places(turn: TownTurn) -> str:
     places = turn.world.attached(Atlas).public_places(start.ward)
     places.sort(key=lambda place: metres_between(start, place))
     return "; ".join(
-        f"{place.name} ({'closed' if why_closed(turn.world, place) else _offers(place)})"
+        f"{place.name} ({_offers(place)}{', closed now' * bool(why_closed(turn.world, place))})"
         for place in places[:_LISTED]
     )
 

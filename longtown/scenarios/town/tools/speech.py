@@ -51,7 +51,7 @@ def _speak(
 
 @tool(category="speech", importance=2)
 def say(turn: TownTurn, text: str, to: NearbyCitizen | None = None) -> str:
-    """Speak to everyone here; the one it is `to` can answer at once."""
+    """Speak to everyone here; the one it is `to` may reply, or ignore you."""
     listeners, towards = turn.listeners, f" to {to.name}" if to else ""
     _speak(turn, "say", f"said{towards}", text, listeners, to)
     if to:
