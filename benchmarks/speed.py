@@ -77,7 +77,7 @@ def _one_day_of(agents: int) -> tuple[float, float]:
 
 
 def scale() -> Figures:
-    figures = {}
+    figures: Figures = {}
     for agents in (10, 100, 1000, 10_000):
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
             cpu, memory = fresh.submit(_one_day_of, agents).result()

@@ -47,7 +47,9 @@ def blame(
     asked: dict[str, Any] = {"event": event, "outcome": outcome, "stage": stage, "budget": budget}
     asked |= {"candidates": candidates, "shortlist": shortlist, "draws": draws, "horizon": horizon}
     asked |= {"since": since, "reference": reference, "workers": workers, "scheduler": scheduler}
-    shown = {key: value for key, value in {"report": report, "viewer": viewer}.items() if value}
+    shown: dict[str, Any] = {
+        key: value for key, value in {"report": report, "viewer": viewer}.items() if value
+    }
     if scm is not None:
         if run or fork or shown or any(value is not None for value in asked.values()):
             raise BadInput("--scm stands alone: the file holds its outcome. Remove the rest.")

@@ -108,7 +108,10 @@ def replay(name: RunName, db: Db = None, json: Json = False) -> None:
     if result.warning:
         notice(result.warning)
     if json:
-        found = {"state_hash": result.state_hash, "recorded_hash": result.run.state_hash}
+        found: dict[str, Any] = {
+            "state_hash": result.state_hash,
+            "recorded_hash": result.run.state_hash,
+        }
         found |= {"matches": result.matches, "difference": difference and asdict(difference)}
         print_json(result.run.summary() | found)
     elif difference:

@@ -40,7 +40,7 @@ def study(
     json: Json = False,
 ) -> None:
     """Run every condition with every seed. Repeat it to resume a study, or to grow one."""
-    shared = {"seeds": seeds, "days": days, "budget": budget, "workers": workers}
+    shared: dict[str, Any] = {"seeds": seeds, "days": days, "budget": budget, "workers": workers}
     if dry_run:
         notice("Rehearsing each condition with scripted agents. This can take a minute or two.")
         projection = api.estimate_study(file, **shared)

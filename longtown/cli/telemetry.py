@@ -1,7 +1,7 @@
 """The commands for daily metrics and for logs made elsewhere."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -33,7 +33,7 @@ def import_log(
     """Bring in a log made elsewhere."""
     from longtown.cli.story import print_story
 
-    place = {"study": study, "condition": condition, "seed": seed}
+    place: dict[str, Any] = {"study": study, "condition": condition, "seed": seed}
     run = api.import_log(file, name=name, mapping=mapping, model=model, days=days, db=db, **place)
     print_json(run.summary()) if json else print_story(run, db)
 
