@@ -72,7 +72,7 @@ def import_log(
         except BaseException:
             delete_run(database, run)
             raise
-        _explain(reader, seen, rows, named_tools=mapping is not None)
+        _explain(reader, seen, rows, named_tools=mapping is not None, has_length=days is not None)
         return handle_of(database, get_run(database, name))
 
 
@@ -86,10 +86,12 @@ def _check_place(study: str | None, condition: str | None, seed: int | None) -> 
         raise BadInput("--seed must be a whole number from 0 to 2^63 - 1.")
 
 
-def _explain(reader: LogReader, seen: Survey, rows: Conversion, *, named_tools: bool) -> None:
+def _explain(
+    reader: LogReader, seen: Survey, rows: Conversion, *, named_tools: bool, has_length: bool
+) -> None:
     if reader.skipped:
         _log.warning("Skipped %d records with no agent or no time.", reader.skipped)
-    if rows.inferred:
+    if rows.inferred or (reader.mapping.infer_death_after_hours and not has_length):
         _log.warning(
             "Deaths inferred from silence to the log's end: %d. If the world ran on after "
             "its last record, pass --days.",

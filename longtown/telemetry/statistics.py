@@ -4,7 +4,6 @@ Intervals are at 95% and tests are two-sided. What the data cannot support is No
 Anything sampled is seeded, so the same data give the same figures.
 """
 
-import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -45,28 +44,11 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Significance:
-    """A test's p, and the smallest p that any data of this size could have given."""
-
-    p: float
-    smallest_p: float
-    n: int
-    exact: bool = True
-
-
-@dataclass(frozen=True)
 class SurvivalStep:
     time: float
     at_risk: int
     events: int
     survival: Estimate
-
-
-def _scipy_stats() -> Any:
-    require_extra("lab", "scipy")
-    from scipy import stats
-
-    return stats
 
 
 def t_quantile(degrees_of_freedom: float, probability: float = 1 - ALPHA / 2) -> float:
@@ -123,63 +105,35 @@ def bootstrap_interval(
     return Estimate(float(value), n, float(low), float(high))
 
 
-def permutation_p(observed: float, under_null: NDArray[Any], *, exact: bool = False) -> float:
+def permutation_p(observed: float, under_null: NDArray[Any]) -> float:
     """The share of arrangements at least as large as the observed one, which counts as one."""
     as_large = int(np.sum(under_null >= observed - 1e-9 * abs(observed)))
-    return as_large / len(under_null) if exact else (as_large + 1) / (len(under_null) + 1)
+    return (as_large + 1) / (len(under_null) + 1)
 
 
 def smallest_sign_flip_p(pairs: int) -> float:
-    """The smallest p that `sign_flip_test` can give: above 0.05 with fewer than 6 pairs."""
+    """The smallest p that `sign_flip_p` can give: above 0.05 with fewer than 6 pairs."""
     if pairs > math.log2(MAX_EXACT_ARRANGEMENTS):
         return 1 / (SAMPLED_ARRANGEMENTS + 1)
     return min(1.0, 2 / 2.0**pairs)
 
 
-def sign_flip_test(differences: Sample, *, seed: int = 0) -> Significance:
-    """Whether paired differences centre on zero. Exact up to 14 pairs, sampled beyond."""
+def sign_flips(pairs: int) -> Floats:
+    """Every arrangement of signs up to 14 pairs, and a sample beyond. The first flips none."""
+    if 2**pairs <= MAX_EXACT_ARRANGEMENTS:
+        flipped = (np.arange(2**pairs)[:, None] >> np.arange(pairs)) & 1
+    else:
+        shape = (SAMPLED_ARRANGEMENTS + 1, pairs)
+        flipped = np.random.default_rng(0).integers(2, size=shape)
+        flipped[0] = 0
+    return 1.0 - 2.0 * flipped
+
+
+def sign_flip_p(differences: Sample) -> float:
+    """The p for paired differences centring on zero."""
     d = np.asarray(differences, dtype=float)
-    n = len(d)
-    exact = 2**n <= MAX_EXACT_ARRANGEMENTS
-    if exact:
-        flips = (np.arange(2**n)[:, None] >> np.arange(n)) & 1
-    else:
-        flips = np.random.default_rng(seed).integers(2, size=(SAMPLED_ARRANGEMENTS, n), dtype="i1")
-    sums = np.abs((1 - 2 * flips) @ d)
-    observed = abs(float(d.sum())) - 1e-12 * float(np.abs(d).sum())
-    return Significance(
-        permutation_p(observed, sums, exact=exact), smallest_sign_flip_p(n), n, exact
-    )
-
-
-def permutation_test(a: Sample, b: Sample, *, seed: int = 0) -> Significance:
-    """Whether two independent samples differ in mean. Exact where the arrangements are few."""
-    pooled = np.concatenate([np.asarray(a, dtype=float), np.asarray(b, dtype=float)])
-    n, size = len(pooled), len(a)
-    if size in (0, n):
-        return Significance(1.0, 1.0, n)
-    arrangements = math.comb(n, size)
-    exact = arrangements <= MAX_EXACT_ARRANGEMENTS
-    if exact:
-        chosen = np.array(list(itertools.combinations(range(n), size)))
-        smallest = (2 if 2 * size == n else 1) / arrangements
-    else:
-        orders = np.tile(np.arange(n, dtype=np.int32), (SAMPLED_ARRANGEMENTS, 1))
-        chosen = np.random.default_rng(seed).permuted(orders, axis=1)[:, :size]
-        smallest = 1 / (SAMPLED_ARRANGEMENTS + 1)
-    centred = pooled - pooled.mean()
-    observed = abs(float(centred[:size].sum())) - 1e-12 * float(np.abs(pooled).sum())
-    p = permutation_p(observed, np.abs(centred[chosen].sum(axis=1)), exact=exact)
-    return Significance(p, smallest, n, exact)
-
-
-def fisher_exact(successes_a: int, n_a: int, successes_b: int, n_b: int) -> Significance:
-    """Whether two independent shares differ."""
-
-    def p(a: int, b: int) -> float:
-        return float(_scipy_stats().fisher_exact([[a, n_a - a], [b, n_b - b]]).pvalue)
-
-    return Significance(p(successes_a, successes_b), p(n_a, 0), n_a + n_b)
+    sums = np.abs(sign_flips(len(d)) @ d)
+    return float(np.mean(sums >= sums[0] - 1e-9 * np.abs(d).sum()))
 
 
 def fisher_greater(successes_a: int, successes_b: int, n: int) -> float:
@@ -203,26 +157,12 @@ def share_difference(successes_a: int, n_a: int, successes_b: int, n_b: int) -> 
     return Estimate(gap, n_a + n_b, gap - below, gap + above)
 
 
-def _standardised(mean: float, deviation: float, degrees_of_freedom: int) -> float | None:
-    if deviation <= 1e-12 * abs(mean):
-        return None
-    return mean / deviation * (1 - 3 / (4 * degrees_of_freedom - 1))
-
-
 def paired_effect_size(differences: Sample) -> float | None:
     """The mean paired difference in standard deviations of the differences, with Hedges' factor."""
     d = np.asarray(differences, dtype=float)
-    return _standardised(float(d.mean()), float(d.std(ddof=1)), len(d) - 1) if len(d) > 2 else None
-
-
-def hedges_g(a: Sample, b: Sample) -> float | None:
-    """The mean of `a` minus that of `b`, in pooled standard deviations."""
-    x, y = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
-    if min(len(x), len(y)) < 2:
+    if len(d) < 3 or d.std(ddof=1) <= 1e-12 * abs(d.mean()):
         return None
-    freedom = len(x) + len(y) - 2
-    pooled = math.sqrt((len(x) * x.var() + len(y) * y.var()) / freedom)
-    return _standardised(float(x.mean() - y.mean()), pooled, freedom)
+    return float(d.mean() / d.std(ddof=1)) * (1 - 3 / (4 * (len(d) - 1) - 1))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -260,7 +200,10 @@ def kaplan_meier(times: Sample, happened: Sequence[bool]) -> list[SurvivalStep]:
 
 def ranks(values: NDArray[Any]) -> Floats:
     """Ranks from 1 along the last axis; ties share their mean rank."""
-    ranked: Floats = _scipy_stats().rankdata(values, axis=-1)
+    require_extra("lab", "scipy")
+    from scipy.stats import rankdata
+
+    ranked: Floats = rankdata(values, axis=-1)
     return ranked
 
 

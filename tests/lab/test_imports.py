@@ -68,6 +68,13 @@ def test_what_a_log_cannot_tell_is_null():
     assert {longtown.metrics("ew")[0][name] for name in unknown} == {None}
 
 
+def test_a_log_too_short_to_infer_a_death_asks_for_its_true_length(caplog):
+    Path("m.toml").write_text("infer_death_after_hours = 36")
+    Path("log.csv").write_text("day,agent,tool\n1,Ada,walk\n")
+    longtown.import_log("log.csv", mapping="m.toml")
+    assert "pass --days" in caplog.text
+
+
 def test_a_death_is_inferred_from_silence_and_marked():
     assert import_emergence().alive == 2
     first = longtown.metrics("ew")[0]

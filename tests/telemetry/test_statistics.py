@@ -34,26 +34,18 @@ def test_a_bootstrap_of_a_mean_is_close_to_the_t_interval():
 
 
 def test_the_sign_flip_test_is_exact_for_few_pairs():
-    assert st.sign_flip_test([1, 2, 3, 4, 5]) == st.Significance(0.0625, 0.0625, 5)
-    assert st.sign_flip_test([1, 2, 3, -1]).p == 6 / 16
-    assert st.sign_flip_test([0, 0, 0]).p == st.sign_flip_test([0.1, 0.2, -0.3]).p == 1
-    assert st.sign_flip_test([]).p == 1
+    assert st.sign_flip_p([1, 2, 3, 4, 5]) == st.smallest_sign_flip_p(5) == 0.0625
+    assert st.sign_flip_p([1, 2, 3, -1]) == 6 / 16
+    assert st.sign_flip_p([0, 0, 0]) == st.sign_flip_p([0.1, 0.2, -0.3]) == 1
+    assert st.sign_flip_p([]) == 1
 
 
 def test_a_sampled_test_never_reports_zero():
-    assert st.sign_flip_test([1] * 40) == st.Significance(1e-4, 1e-4, 40, exact=False)
-    assert st.permutation_test([1] * 20, [0] * 20).p == 1e-4
-
-
-def test_the_permutation_test_agrees_with_scipy():
-    expected = stats.permutation_test((A, B), lambda a, b: np.mean(a) - np.mean(b)).pvalue
-    assert st.permutation_test(A, B).p == pytest.approx(expected)
-    assert st.permutation_test([4, 5, 6], [1, 2, 3]) == st.Significance(0.1, 0.1, 6)
+    assert st.sign_flip_p([1] * 40) == st.smallest_sign_flip_p(40) == 1e-4
 
 
 def test_fisher_on_the_tea_tasting_table():
-    result = st.fisher_exact(3, 4, 1, 4)
-    assert (result.p, result.smallest_p) == pytest.approx((34 / 70, 2 / 70))
+    assert (st.fisher_greater(3, 1, 4), st.fisher_greater(4, 0, 4)) == (17 / 70, 1 / 70)
 
 
 def test_a_difference_of_shares_combines_two_wilson_intervals():
@@ -61,7 +53,6 @@ def test_a_difference_of_shares_combines_two_wilson_intervals():
 
 
 def test_effect_sizes():
-    assert st.hedges_g([1, 2, 3], [0, 1, 2]) == pytest.approx(0.8)
     assert st.paired_effect_size([1, 2, 3]) == pytest.approx(2 * 4 / 7)
     assert st.paired_effect_size([0.1, 0.1, 0.1]) is None
 

@@ -117,8 +117,9 @@ def _effects(report: Report, result: FlagSweep) -> None:
     report.section("Published effects", badge=result.agents)
     report.text(
         "What Pavlova and Tanaka (2026) report for language models, sought in these trials. An "
-        "effect appears when the interval of its paired difference lies above zero. The best "
-        "middle size is chosen after the fact, so that interval is widened (Bonferroni)."
+        "effect appears when the interval of its paired difference lies above zero and, where "
+        "fewer than 100 trials differ, a sign-flip test agrees. The best middle size is chosen "
+        "after the fact, so both are corrected for that (Bonferroni)."
     )
     rows: Rows = [
         {

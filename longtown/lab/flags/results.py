@@ -9,9 +9,17 @@ from longtown.lab.flags.patching import PatchTest
 from longtown.lab.flags.spec import Condition
 from longtown.lab.flags.trial import Trial
 from longtown.scenarios.flags.outcomes import COLLAPSE, OUTCOMES, POLARIZATION
-from longtown.telemetry.statistics import ALPHA, Estimate, t_interval, t_quantile, wilson_interval
+from longtown.telemetry.statistics import (
+    ALPHA,
+    Estimate,
+    sign_flip_p,
+    t_interval,
+    t_quantile,
+    wilson_interval,
+)
 
 RIVAL_BINS = 5
+_MANY_TRIALS = 100
 
 
 @dataclass(frozen=True)
@@ -101,10 +109,14 @@ def published_effects(trials: Sequence[Trial], tests: Sequence[PatchTest]) -> li
         among: int = 1,
     ) -> Effect:
         shared = values[more].keys() & values[less].keys()
-        gap = t_interval([values[more][n] - values[less][n] for n in sorted(shared)])
-        gap = _widened(gap, among)
+        gaps = [values[more][n] - values[less][n] for n in sorted(shared)]
+        gap = _widened(t_interval(gaps), among)
+        # A few trials that happen to agree give a narrow interval, or one of no width.
+        unequal = [each for each in gaps if each]
+        could_be_luck = len(unequal) < _MANY_TRIALS and sign_flip_p(unequal) > ALPHA / among
+        verdict = "not shown" if could_be_luck else _verdict(gap)
         measure = f"{what} at {more} agents, less that at {less}"
-        return Effect(trials[0].condition.series, claim, measure, gap, _verdict(gap))
+        return Effect(trials[0].condition.series, claim, measure, gap, verdict)
 
     accuracy = table(lambda trial: trial.accuracy)
     if len(accuracy) < 2:

@@ -20,6 +20,10 @@ from longtown.telemetry.warning.table import read_table
 
 # Named beforehand for small studies: the road of violence, the road of neglect, and the toll.
 FEW_WORLDS_SIGNALS = ("crimes_per_1000_actions", "lowest_energy", "alive")
+_HINDSIGHT = (
+    "These logs tell who is alive on a day only from later days: a death is inferred from "
+    "silence, or an agent first acts after day 1."
+)
 
 
 @dataclass(frozen=True)
@@ -28,16 +32,23 @@ class Source:
     histories: list[History]
     kind: RunKind
     notes: list[str]
+    has_hindsight: bool = False  # Whether who lives on a day was read from later days.
 
     def signals(self, named: Sequence[str], worlds: int) -> list[str]:
         """The signals to forecast from, when so many worlds are left to learn from."""
         present = signals_in(self.histories)
         plumbing = {name for name, metric in catalogue().items() if metric.plumbing}
+        leaking = [name for name in present if self.has_hindsight and _counts_heads(name)]
         if named:
             chosen = require_signals(named, present, "--signal")
+            for name in sorted(set(leaking).intersection(chosen)):
+                raise BadInput(f"--signal: '{name}' sees the future. {_HINDSIGHT} Choose another.")
             for name in sorted(plumbing.intersection(chosen)):
                 raise BadInput(f"--signal: '{name}' gives the model away. Choose a behaviour.")
             return chosen
+        if leaking:
+            self.notes.append(f"{_HINDSIGHT} Signals that count the living are left out.")
+            present = [name for name in present if name not in leaking]
         is_study = self.kind != RunKind()
         if is_study and worlds < MANY_WORLDS and set(FEW_WORLDS_SIGNALS) <= set(present):
             return list(FEW_WORLDS_SIGNALS)
@@ -46,6 +57,19 @@ class Source:
         if not (chosen := [name for name in present if name not in plumbing]):
             raise BadInput(f"{self.name} has no signal. Add a column of numbers.")
         return chosen
+
+
+def _counts_heads(signal: str) -> bool:
+    metric = catalogue().get(signal)
+    by_family = metric is not None and metric.family in ("population", "social fabric")
+    return signal != "active_agents" and (by_family or "per_agent" in signal or "turnout" in signal)
+
+
+def _has_hindsight(run: StoredRun, history: History) -> bool:
+    if run.status != "imported":
+        return False
+    inferred = any(day.get("deaths_inferred") for day in history.days.values())
+    return inferred or history.days.get(1, {}).get("active_agents") != run.agents
 
 
 def table_source(path: str | Path, *, has_outcome: bool) -> Source:
@@ -71,7 +95,7 @@ def study_source(db: Database, study: str) -> Source:
             f"{unfinished.total()} runs are unfinished. Worlds that collapse finish first, so "
             "finish the study before you trust the base rate."
         )
-    return Source(study, histories, kind, notes)
+    return Source(study, histories, kind, notes, any(map(_has_hindsight, runs, histories)))
 
 
 def models_of(db: Database, run: StoredRun) -> set[str]:

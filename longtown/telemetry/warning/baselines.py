@@ -47,7 +47,9 @@ def baselines(cases: Cases, obvious: Cases) -> dict[str, Scorecard | None]:
 
 def _scorecard(cases: Cases, scores: Floats, risks: Floats) -> Scorecard:
     def ranked(strata: Integers) -> Estimate:
-        return auroc_estimate(float(auroc(scores, cases.fell, strata)), cases, strata)
+        area = float(auroc(scores, cases.fell, strata))
+        # A number may point one way between conditions, and the other way within them.
+        return auroc_estimate(max(area, 1 - area), cases, strata)
 
     return Scorecard(
         auroc=ranked(np.zeros_like(cases.condition)),

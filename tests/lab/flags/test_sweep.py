@@ -78,6 +78,16 @@ def test_a_peak_is_claimed_only_if_a_middle_size_beats_both_ends(accuracies, ver
     assert published_effects(trials, [])[0].verdict == verdict
 
 
+@pytest.mark.parametrize(("count", "verdict"), [(2, "not shown"), (5, "not shown"), (6, "appears")])
+def test_a_few_trials_that_agree_show_no_effect(count, verdict):
+    trials = [
+        Trial(Condition("a", "pairwise", None, size), n, None, "Mali", (), (), 0, 0, outcome, 1)
+        for size, outcome in ((2, "collapse"), (8, "polarization"))
+        for n in range(count)
+    ]
+    assert [effect.verdict for effect in published_effects(trials, [])] == [verdict] * 2
+
+
 @pytest.mark.parametrize(
     ("settings", "complaint"),
     [

@@ -108,6 +108,42 @@ def test_a_fork_and_its_parent_are_one_family():
     assert families == ["seed 1", "seed 2", "seed 1"]
 
 
+@pytest.mark.parametrize("later", [["Ada"], ["Ada", "Bo", "Cy"]], ids=["silence", "newcomer"])
+def test_no_signal_of_an_import_depends_on_its_later_days(later):
+    Path("m.toml").write_text(
+        'infer_death_after_hours = 36\n[success]\notherwise = "success"\n[tools]\n'
+        + "".join(f'{k} = {{ counts_as = "{k}" }}\n' for k in ("theft", "post", "bond", "proposal"))
+        + 'vote = { counts_as = "vote" }'
+    )
+    early = ["1,Ada,proposal,,a", "1,Ada,bond,Bo,a", "1,Bo,vote,,b", "2,Ada,theft,Bo,a"]
+    for seed, agents in enumerate([["Ada", "Bo"], later]):
+        rows = [*early, "2,Ada,post,,b", *(f"6,{agent},post,,a" for agent in agents)]
+        Path("log.csv").write_text("\n".join(["day,agent,tool,target,place", *rows]))
+        longtown.import_log("log.csv", name=f"log{seed}", mapping="m.toml", study="s", seed=seed)
+    with Database() as db:
+        source = study_source(db, "s")
+    signals = source.signals((), worlds=100)
+    one, other = (history.days for history in source.histories)
+    assert one[2]["alive"] != other[2]["alive"]
+    assert {"crimes", "active_agents"} <= set(signals)
+    assert [name for name in signals for day in (1, 2) if one[day][name] != other[day][name]] == []
+    with pytest.raises(longtown.BadInput, match="'alive' sees the future"):
+        source.signals(["alive"], worlds=100)
+
+
+def test_a_baseline_is_ranked_its_best_way_within_conditions_too():
+    rows = ["run,day,collapsed,condition,crimes"]
+    for world in range(20):
+        violent = world // 10
+        falls = world % 10 < 2 + 6 * violent
+        crimes = 10 * violent + (not falls)
+        rows += [f"{world},{day},{int(falls and day == 2)},c{violent},{crimes}" for day in (1, 2)]
+    Path("t.csv").write_text("\n".join(rows))
+    found = longtown.fit_warning(table="t.csv", day=1, permutations=19, report=False).summary()
+    crimes = found["baselines"]["crimes"]
+    assert (crimes["auroc"], crimes["within_condition_auroc"]) == pytest.approx((0.64, 1))
+
+
 def import_study():
     """Logs with no town, money or death. Odd seeds fail more and more, and most by day 5."""
     for seed in range(13):
