@@ -9,7 +9,11 @@ from longtown.errors import BadInput
 from longtown.files.settings import merge, read_toml
 
 Flags = Iterable[str] | None
-_NOT_SETTINGS = ("name", "db", "model", "progress", "config")
+# Arguments of the functions that the settings are passed to.
+_NOT_SETTINGS = (
+    *("name", "db", "model", "progress", "config", "source"),
+    *("parent", "day", "tick", "resample", "probe", "inherited"),
+)
 
 
 def read_settings(assignments: Flags, flags: dict[str, Any]) -> dict[str, Any]:

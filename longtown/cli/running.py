@@ -173,6 +173,8 @@ def fork(
     options: dict[str, Any] = {"day": day, "tick": tick, "name": name, "days": days, "seed": seed}
     options |= {"resample": resample, "shocks": shocks, "budget": budget, "db": db}
     options["endpoints"] = {each: {"api_base": api_base} for each in models if api_base}
+    if "shocks" in read_settings(set_, {}):
+        raise BadInput("--set cannot change a fork's shocks. Add one with --shock.")
     options = read_settings(set_, options)
     _play(lambda shown: api.fork(parent, progress=shown, **options), db, json)
 

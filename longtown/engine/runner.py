@@ -218,7 +218,11 @@ def _parents_tape(db: Database, run: StoredRun, scenario: Scenario[Any, Any]) ->
     parent = parent_of(db, run)
     if parent is None:
         return blank_tape
-    own = [shock for shock in run.config["shocks"] if shock not in parent.config["shocks"]]
+    # One for one, since a fork may repeat a shock of its parent's: resampling a resample.
+    own = list(run.config["shocks"])
+    for shock in parent.config["shocks"]:
+        with suppress(ValueError):
+            own.remove(shock)
     fresh_from = min(
         (
             shock.due_tick(scenario.config.clock)

@@ -6,7 +6,6 @@ from typing import Any
 from longtown.agents.casting import deal
 from longtown.engine.config import RunConfig
 from longtown.engine.shocks import ModelShock, Shock
-from longtown.world.entities import Agent
 from longtown.world.world import World
 
 
@@ -23,6 +22,7 @@ class Seating:
         self._clock = config.clock
         self._applied = 0
         self.model_of: dict[str, str] = {}
+        self._untold: dict[str, str] = {}
 
     def models(self) -> list[str]:
         """Every model that plays at some time."""
@@ -37,20 +37,21 @@ class Seating:
         return list(dict.fromkeys(later))
 
     def update(self, world: World[Any, Any]) -> list[tuple[str, str]]:
-        """Seat the newborn and apply the changes that are due; returns what is new."""
+        """Seat the newborn and apply the changes that are due; returns what is new.
+
+        The dead keep their seats, since an appeal can bring one back. What is new for them waits
+        until then, so that the record names the model that played them last.
+        """
         applied = sum(c.due_tick(world.clock) <= world.tick for c in self._changes)
-        if applied == self._applied and len(self.model_of) == len(world.agents):
-            return []
-        self._applied = applied
-        models = {id: self._dealt[a.seat % len(self._dealt)] for id, a in world.agents.items()}
-        for change in self._changes[:applied]:
-            targets: list[Agent] = change.targets(world)
-            models |= {agent.id: self._played_by(change, agent.seat) for agent in targets}
-        # The dead keep the model that played them last.
-        models |= {id: model for id, model in self.model_of.items() if not world.agents[id].alive}
-        new = [(id, model) for id, model in models.items() if self.model_of.get(id) != model]
-        self.model_of = models
-        return new
+        if applied != self._applied or len(self.model_of) != len(world.agents):
+            self._applied = applied
+            models = {id: self._dealt[a.seat % len(self._dealt)] for id, a in world.agents.items()}
+            for change in self._changes[:applied]:
+                models |= {a.id: self._played_by(change, a.seat) for a in change.named(world)}
+            self._untold |= {id: m for id, m in models.items() if self.model_of.get(id) != m}
+            self.model_of = models
+        living = [id for id in self._untold if world.agents[id].alive]
+        return [(id, self._untold.pop(id)) for id in living]
 
     def _played_by(self, change: ModelShock, seat: int) -> str:
         cast = deal({change.model: 1}, len(self._default_cast), 0, self._default_cast)

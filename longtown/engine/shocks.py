@@ -30,7 +30,7 @@ class Shock(Settings):
 
     @model_validator(mode="after")
     def _has_one_time(self) -> Self:
-        if (self.day is None) == (self.tick is None):
+        if (self.day is None) == (self.tick is None) or (self.tick and self.hour is not None):
             raise ValueError("give either its day (and hour, if you like) or its tick")
         return self
 
@@ -40,10 +40,14 @@ class Shock(Settings):
         hours = 0 if self.hour is None else (self.hour - clock.start_hour) % 24
         return (self.day - 1) * clock.ticks_per_day + hours * HOUR // clock.tick_minutes + 1
 
+    def named(self, world: World[Any, Any]) -> list[Any]:
+        """The agents that it is aimed at, living or not."""
+        named = dict.fromkeys(_agent_called(world, name) for name in self.agents)
+        return list(named or world.agents.values())
+
     def targets(self, world: World[Any, Any]) -> list[Any]:
         """The living agents that it is aimed at."""
-        named = [_agent_called(world, name) for name in self.agents] or world.living
-        return [agent for agent in dict.fromkeys(named) if agent.alive]
+        return [agent for agent in self.named(world) if agent.alive]
 
     def check(self, world: World[Any, Any]) -> None:
         """Before the run starts, raise `Refusal` or `BadRule` if this could never apply."""
@@ -56,7 +60,7 @@ class Shock(Settings):
 class RuleShock(Shock):
     kind = "rule"
     rule: str
-    value: bool | int | str
+    value: bool | int | float | str
 
     def check(self, world: World[Any, Any]) -> None:
         with_rule(world.rules, rule_path(world.rules, self.rule), self.value)
@@ -111,7 +115,7 @@ class ModelShock(Shock):
     """Another model plays these agents from now on. The world cannot tell."""
 
     kind = "model"
-    model: str
+    model: str = Field(min_length=1)
 
 
 class PlannedCall(Settings):

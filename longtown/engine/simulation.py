@@ -140,7 +140,9 @@ class Simulation:
         return replaced
 
     def _hear_operator(self, agent: str, text: str) -> None:
-        hearer = self.world.agents[agent]
+        hearer = self.world.agents.get(agent)
+        if hearer is None:
+            return  # It was born in the parent of this fork, but not here.
         self.world.emit(
             "operator_answer",
             f'The operator answered: "{text}"',

@@ -38,8 +38,12 @@ def branch_run(db: Database, parent: StoredRun, tick: int, **columns: Any) -> St
         for table in tables.RUN_TABLES:
             if table is not tables.metrics:
                 inherited = _rows_of(table, parent, {"run": id, **_REUSED})
-                # The operator's later answers are inputs too, and enter the fork when they did.
-                if "tick" in table.c and table is not tables.messages:
+                if table is tables.messages:
+                    # The operator's later answers are inputs too, and enter the fork when they
+                    # did. One that still waits belongs after the parent's last tick.
+                    if tick < parent.tick:
+                        inherited = inherited.where(table.c.tick.is_not(None))
+                elif "tick" in table.c:
                     inherited = inherited.where(table.c.tick <= tick)
                 connection.execute(insert(table).from_select(list(table.c), inherited))
     return get_run(db, columns["name"])

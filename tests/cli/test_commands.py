@@ -51,6 +51,9 @@ def test_a_spent_budget_exits_3_with_the_summary_and_the_way_on(db):
     [
         (("run", "nowhere.toml"), "nowhere.toml"),
         (("run", "--set", "days"), "no '='"),
+        (("fork", "a", "--tick", "1", "--set", "parent=b"), "not a setting"),
+        (("fork", "a", "--tick", "1", "--set", "shocks=[]"), "--shock"),
+        (("export", "a", "-o", "actions.xlsx"), "Cannot write .xlsx"),
         (("show", "b"), "no run 'b'"),
         (("export", "a", "--table", "action"), "Did you mean 'actions'"),
         (("export", "a", "-o", "no/such/folder.csv"), "Cannot write"),

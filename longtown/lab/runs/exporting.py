@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import polars
 
 FORMATS = ("jsonl", "json", "csv", "parquet")
+_NOT_WRITTEN = ("xlsx", "xls", "ods", "tsv", "feather", "arrow", "gz", "zip", "db", "sqlite")
 _BATCH = 20_000
 _TYPES = {bool: "bool", int: "int", float: "float", str: "text"}
 
@@ -37,6 +38,8 @@ def export(
 ) -> None:
     """Write a table to a file, or to standard output. The format defaults to the file's ending."""
     ending = Path(to or "").suffix.lstrip(".").casefold()
+    if not format and ending in _NOT_WRITTEN:
+        raise BadInput(f"Cannot write .{ending} files. End the name in .csv, .jsonl or .parquet.")
     format = (format or (ending if ending in FORMATS else "jsonl")).casefold()
     if format not in FORMATS:
         raise BadInput(f"There is no format '{format}'. Choose from: {', '.join(FORMATS)}.")

@@ -7,10 +7,11 @@ from typing import Any
 from longtown.engine import runner
 from longtown.engine.blocking import run_blocking
 from longtown.engine.door import RecordingDoor
-from longtown.engine.shocks import read_shocks
+from longtown.engine.shocks import ModelShock, SeedShock, read_shocks
 from longtown.errors import BadInput
 from longtown.lab.runs.advancing import Progress, advance
-from longtown.lab.runs.configs import continued_scenario
+from longtown.lab.runs.cautions import caution_late_shocks, caution_unreplaced_decisions
+from longtown.lab.runs.configs import continued_scenario, scenario_of
 from longtown.lab.runs.handle import Run, handle_of
 from longtown.store.copies import branch_run
 from longtown.store.database import Database, Location
@@ -50,7 +51,12 @@ def fork(
         stored = get_run(database, parent)
         at = (day or 0) * stored.ticks_per_day if tick is None else tick
         branched = branch(database, stored, at, name, changes, **settings)
-        return handle_of(database, advance(database, branched, progress=progress))
+        scenario = scenario_of(branched)
+        added = read_shocks(branched.config["shocks"], scenario.shock_types)[::-1][: len(changes)]
+        caution_late_shocks(added, scenario.config)
+        played = advance(database, branched, scenario, progress=progress)
+        caution_unreplaced_decisions(database, played, added, scenario.config)
+        return handle_of(database, played)
 
 
 def branch(
@@ -78,16 +84,27 @@ def branch(
     scenario = continued_scenario(unpaced, settings, shocks=[*kept, *added])
     if scenario.config.ticks < tick:
         raise BadInput("days is the fork's length in all, so it cannot end before it branches.")
-    for shock in read_shocks(added, scenario.shock_types):
-        if shock.due_tick(scenario.config.clock) <= tick:
+    clock, changes = scenario.config.clock, read_shocks(added, scenario.shock_types)
+    for shock in changes:
+        if shock.due_tick(clock) <= tick:
             raise BadInput(
                 f"The {shock.kind} shock comes before the fork. Fork earlier, or move it."
             )
+    seeds = [shock for shock in changes if isinstance(shock, SeedShock)]
+    if seeds:
+        # A later seed of the parent's would bring the parent's luck back.
+        fresh_from = min(shock.due_tick(clock) for shock in seeds)
+        pairs = zip(kept, read_shocks(map(dict, kept), scenario.shock_types), strict=True)
+        kept = [
+            written
+            for written, shock in pairs
+            if not (isinstance(shock, SeedShock) and shock.due_tick(clock) > fresh_from)
+        ]
+        scenario = continued_scenario(unpaced, settings, shocks=[*kept, *added])
     door = RecordingDoor()
-    probe = probe and any(shock.get("kind") == "model" for shock in added)
+    probe = probe and any(isinstance(shock, ModelShock) for shock in changes)
     checkpoint = read_checkpoint(db, parent, tick)
     _, config = run_blocking(runner.checked(db, scenario, door, checkpoint, probe))
-    seeds = [shock["seed"] for shock in added if shock.get("kind") == "seed"]
     branched = branch_run(
         db,
         parent,
@@ -95,14 +112,14 @@ def branch(
         name=name,
         config=config.model_dump(mode="json"),
         planned_ticks=config.ticks,
-        seed=seeds[-1] if seeds else parent.seed,
+        seed=seeds[-1].seed if seeds else parent.seed,
     )
     _store_probes(db, branched, door.take_pending())
     return get_run(db, name)
 
 
 def _timed(shock: Mapping[str, Any], first_tick: int) -> dict[str, Any]:
-    timed = {key.casefold() for key in shock} & {"day", "tick"}
+    timed = {key.casefold() for key in shock} & {"day", "hour", "tick"}
     return dict(shock) if timed else {**shock, "tick": first_tick}
 
 

@@ -6,8 +6,10 @@ from typing import Any
 from longtown.engine import replay as replaying
 from longtown.engine.blocking import run_blocking
 from longtown.engine.replay import Difference
+from longtown.engine.shocks import read_shocks
 from longtown.errors import BadInput
 from longtown.lab.runs.advancing import Progress, advance, create
+from longtown.lab.runs.cautions import caution_late_shocks, caution_outranked_settings
 from longtown.lab.runs.configs import (
     ConfigSource,
     ModelChoice,
@@ -36,10 +38,12 @@ def run(
     `model` is a name, a list of "NAME=COUNT", or a mapping of names to counts.
     """
     checked = load_config(config, model, **settings)
+    caution_outranked_settings(settings, checked)
     with Database(db, create=True) as database:
-        return handle_of(
-            database, advance(database, create(database, checked, name), progress=progress)
-        )
+        stored = create(database, checked, name)
+        scenario = scenario_of(stored)
+        caution_late_shocks(read_shocks(checked.shocks, scenario.shock_types), checked)
+        return handle_of(database, advance(database, stored, scenario, progress=progress))
 
 
 def resume(
@@ -56,6 +60,7 @@ def resume(
             )
         if stored.status == "finished" and scenario.config.ticks == stored.planned_ticks:
             return handle_of(database, stored)
+        caution_outranked_settings(settings, scenario.config)
         return handle_of(database, advance(database, stored, scenario, progress=progress))
 
 

@@ -71,6 +71,8 @@ def test_a_fork_takes_another_model_a_rule_and_a_memory(any_db, parent):
         ({"tick": 2, "shocks": [{"kind": "memory", "agents": ["Zed"], "text": "x"}]}, "Zed"),
         ({"tick": 2, "shocks": [{"kind": "model", "model": "scripted/saint"}]}, "no policy"),
         ({"tick": 5, "shocks": [{"kind": "seed", "seed": 1, "tick": 3}]}, "before the fork"),
+        ({"tick": 2, "shocks": [{"kind": "news", "text": "x", "hour": 9}]}, "its day"),
+        ({"tick": 2, "shocks": [{"kind": "news", "text": "x", "tick": 3, "hour": 9}]}, "its day"),
         ({"tick": 2, "name": "p"}, "never overwritten"),
     ],
 )

@@ -1,0 +1,52 @@
+"""Saying so when something that a user asked for has no effect."""
+
+import logging
+import shlex
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from longtown.engine.config import RunConfig
+from longtown.engine.shocks import DecisionShock, Shock
+from longtown.engine.simulation import REPLACED
+from longtown.store.database import Database
+from longtown.store.reads import read_rows
+from longtown.store.runs import StoredRun
+
+log = logging.getLogger("longtown")
+
+
+def caution_late_shocks(shocks: Iterable[Shock], config: RunConfig) -> None:
+    for shock in shocks:
+        if (due := shock.due_tick(config.clock)) > config.ticks:
+            log.warning(
+                "The %s shock is due at tick %d, but the run ends at tick %d. "
+                "It applies only if you give the run more days.",
+                *(shock.kind, due, config.ticks),
+            )
+
+
+def caution_unreplaced_decisions(
+    db: Database, run: StoredRun, shocks: Iterable[Shock], config: RunConfig
+) -> None:
+    for shock in shocks:
+        due = shock.due_tick(config.clock)
+        if not isinstance(shock, DecisionShock) or due > run.tick:
+            continue
+        if not list(read_rows(db, run, "decisions", ticks=(due, due), reason=REPLACED, limit=1)):
+            log.warning(
+                "No decision was replaced: %s made no such decision in tick %d. "
+                "The parent's decisions table has the ticks of their turns.",
+                *(", ".join(shock.agents) or "the agents", due),
+            )
+
+
+def caution_outranked_settings(settings: Mapping[str, Any], config: RunConfig) -> None:
+    """A model's own table outranks a setting for every model, even one given as a flag."""
+    for key in ("api_base", "api_key_env", "concurrency"):
+        for label, table in config.endpoints.items():
+            own, asked = getattr(table, key), settings.get(key)
+            if asked and own and own != asked:
+                flag = shlex.quote(f'endpoints."{label}".{key}={asked}')
+                log.warning(
+                    "%s keeps its own %s, %s. To change it: --set %s", label, key, own, flag
+                )
