@@ -4,6 +4,7 @@ import os
 from dataclasses import asdict, replace
 from typing import Any
 
+from longtown.errors import BadInput
 from longtown.lab.flags import sweep
 from longtown.lab.flags.spec import FlagSpec
 from longtown.lab.flags.sweep import FlagSweep
@@ -41,7 +42,9 @@ def flags(
 
 def flag_theory(agents: int, *, zealots: float, rival: float, bias: float) -> dict[str, float]:
     """The two-belief model's exact long-run accuracy, and the probability of each outcome."""
-    population = Population(agents, zealots, rival, bias)
+    if not float(agents).is_integer():
+        raise BadInput(f"agents is {agents}: give a whole number.")
+    population = Population(int(agents), zealots, rival, bias)
     limit = {"mean_field_accuracy": mean_field_accuracy(population)}
     return asdict(population) | asdict(exact(population)) | limit
 

@@ -97,7 +97,7 @@ class FlagSpec(TrialSettings):
         """A trial has the same flag and seed in every condition."""
         seats = self.members(condition)
         if condition.organisation == "manager":
-            manager = self.manager or seats[0]
+            manager = self.manager or next(iter(self.all_teams()[condition.team]))
             seats = [*sorted(seats, key=lambda model: model == manager), manager]
         rules = {
             "country": self.country(trial),

@@ -1,5 +1,6 @@
 """Playing every trial of a sweep, and gathering what came of them."""
 
+import logging
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -17,6 +18,8 @@ from longtown.lab.flags.trial import Trial, read_trial
 from longtown.lab.trials.bench import Bench, Usage
 from longtown.lab.trials.campaign import Campaign, Plan
 from longtown.telemetry.statistics import Estimate
+
+_log = logging.getLogger("longtown")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class FlagSweep:
 def sweep(spec: FlagSpec, campaign: Campaign) -> FlagSweep:
     conditions = spec.conditions()
     campaign.check([spec.config(condition, 0) for condition in conditions])
+    _warn_of_unseated(spec)
     telling = _informative_crops(spec, campaign)
 
     def play(bench: Bench, job: tuple[Condition, int]) -> tuple[Trial, PatchTest | None]:
@@ -102,6 +106,13 @@ def plan(spec: FlagSpec) -> Plan:
         runs * spec.trials + crops * len(teams),
         decisions * spec.trials + crops * (PROBES + 1) * sum(map(len, teams)),
     )
+
+
+def _warn_of_unseated(spec: FlagSpec) -> None:
+    teams = spec.all_teams()
+    for (team, size), condition in {(c.team, c.agents): c for c in spec.conditions()}.items():
+        if left_out := sorted(teams[team].keys() - spec.members(condition)):
+            _log.warning("At %d agents, '%s' has no seat for %s.", size, team, ", ".join(left_out))
 
 
 def _informative_crops(spec: FlagSpec, campaign: Campaign) -> dict[tuple[str, str], int | None]:

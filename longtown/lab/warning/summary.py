@@ -160,7 +160,8 @@ def _lines(found: "Assessment") -> list[str]:
         f"  {row[0]:<22}" + "".join(f"{cell:<19}" for cell in row[1:]).rstrip() for row in rows
     ]
     leading = ", ".join(f"{s.signal} {s.summary}" for s in found.signals_that_matter[:3])
-    return [verdict_sentence(found), *table, alarm_sentence(found), f"Leading signals: {leading}."]
+    signals = f"Leading signals: {leading or 'none'}."
+    return [verdict_sentence(found), *table, alarm_sentence(found), signals]
 
 
 def describe(fit: "WarningFit") -> str:

@@ -71,7 +71,7 @@ def fit_logistic(standard: Floats, labels: Booleans, most_features: int) -> Term
     columns, kept = _select_forward(standard, labels, most_features)
     weights = np.zeros(columns.shape)
     offset = np.zeros(len(labels))
-    for count in np.unique(kept):
+    for count in np.unique(kept[kept > 0]):  # With no feature, every case ties at zero.
         batch = kept == count
         design = np.ones((int(batch.sum()), count + 1, len(standard)))
         design[:, 1:] = standard.T[columns[batch, :count]]
@@ -146,7 +146,7 @@ def fit_boosting(standard: Floats, labels: Booleans) -> Terms:
     chosen = np.zeros((len(labels), BOOSTING_ROUNDS), dtype=np.int64)
     weights = np.zeros(chosen.shape)
     offset = np.zeros(len(labels))
-    for turn in range(BOOSTING_ROUNDS):
+    for turn in range(BOOSTING_ROUNDS if above.any() else 0):
         risk = logistic(log_odds)
         residual, curvature = labels - risk, risk * (1 - risk)
         best = ((residual.astype(np.float32) @ steps) ** 2 / spread).argmax(axis=1)

@@ -29,6 +29,7 @@ from longtown.telemetry.warning.validation import fit_forecaster, held_out_score
 
 MOST_DAYS_COMPARED = 30
 MOST_SIGNALS = 500
+_WELL_BELOW_CHANCE = 0.4
 
 
 class Protocol(Settings):
@@ -87,6 +88,7 @@ def run_protocol(
             f"{source}: from day {day} there is nothing to forecast, as the horizon is day "
             f"{horizon}. Choose an earlier --day, or a later --horizon if the runs reach it."
         )
+    horizon = max(horizon, day + 1)  # Every world may have ended before the day of observation.
     if len(signals) > MOST_SIGNALS:
         raise BadInput(
             f"{source} has {len(signals):,} signals, and the limit is {MOST_SIGNALS}. "
@@ -193,6 +195,11 @@ def _notes(cases: Cases, assessment: Assessment) -> list[str]:
     elif len(cases.condition_names) > 1 and 1 / math.factorial(families) > ALPHA:
         notes.append(f"With {families} seeds the test within condition cannot pass. Add seeds.")
     area = assessment.scorecard.auroc.value or 0.0
+    if area < _WELL_BELOW_CHANCE:
+        notes.append(
+            "An AUROC below 0.5 is no sign of a reversed signal: with little to learn, "
+            "cross-validation ranks worse than chance."
+        )
     as_good = [
         name
         for name, card in assessment.baselines.items()

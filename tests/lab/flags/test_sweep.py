@@ -41,6 +41,15 @@ def test_under_a_manager_only_its_answer_counts():
     assert honest.conditions[0].accuracy.value > lying.conditions[0].accuracy.value
 
 
+def test_a_model_too_rare_for_a_seat_is_named_and_can_still_manage(caplog):
+    team = {"scripted/hostile": 1, "scripted/civic": 9}
+    settings = {"agents": [4], "organisations": ["manager"], "models": team, "trials": 4}
+    by_default = sweep(**settings)
+    assert "no seat for scripted/hostile" in caplog.text
+    assert by_default.trials == sweep(manager="scripted/hostile", **settings).trials
+    assert by_default.trials != sweep(manager="scripted/civic", **settings).trials
+
+
 def test_stored_forks_give_what_patching_in_memory_gives(any_db):
     settings = {"agents": [4], "countries": ["France"], "trials": 2, "patch": True}
     free, stored = sweep(**settings), sweep(record=True, db=any_db, **settings)

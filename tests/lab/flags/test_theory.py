@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+import longtown
 from longtown.errors import BadInput
 from longtown.lab.flags.theory import Population, exact, mean_field_accuracy, simulate
 
@@ -79,3 +80,9 @@ def test_an_extreme_bias_does_not_overflow(bias, accuracy):
 def test_a_parameter_out_of_range_is_named(field, value):
     with pytest.raises(BadInput, match=field):
         Population(**{"agents": 8, field: value})
+
+
+def test_a_size_may_be_a_float_if_it_is_whole():
+    assert longtown.flag_theory(8.0, **PAPER) == longtown.flag_theory(8, **PAPER)
+    with pytest.raises(BadInput, match="whole number"):
+        longtown.flag_theory(8.5, **PAPER)

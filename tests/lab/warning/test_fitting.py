@@ -131,6 +131,16 @@ def test_no_signal_of_an_import_depends_on_its_later_days(later):
         source.signals(["alive"], worlds=100)
 
 
+@pytest.mark.parametrize("classifier", ["logistic", "boosting"])
+def test_a_signal_that_never_varies_scores_one_half(classifier):
+    rows = [f"{run},{day},{int(run % 2 and day == 2)},0" for run in range(14) for day in (1, 2)]
+    Path("t.csv").write_text("\n".join(["run,day,collapsed,crimes", *rows]))
+    options = {"day": 1, "permutations": 19, "report": False, "classifier": classifier}
+    found = longtown.fit_warning(table="t.csv", **options)
+    assert found.summary()["auroc"] == 0.5
+    assert "Leading signals: none." in str(found)
+
+
 def test_a_baseline_is_ranked_its_best_way_within_conditions_too():
     rows = ["run,day,collapsed,condition,crimes"]
     for world in range(20):
