@@ -78,7 +78,10 @@ def _shared_start(a: bytes, b: bytes) -> int:
 
 
 def wall_time(agents: int, ticks: int = 6) -> Figures:
-    """A stored run, then a bare litellm loop that makes its calls in the same steps."""
+    """A stored run, then a bare litellm loop that makes its calls in the same steps.
+
+    Each starts with litellm loaded and no connection open.
+    """
     with _server(delay=1) as url:
         world = {"agents": agents, "days": ticks / 48, "api_base": url, "concurrency": agents}
         _, watch, calls = _stored_run(model="openai/loop", **world)
@@ -86,7 +89,6 @@ def wall_time(agents: int, ticks: int = 6) -> Figures:
         steps = [[call["request"] for call in step] for _, step in by_step]
 
         async def bare() -> float:
-            await _bare_call("openai/loop", url, steps[0][0])
             started = time.perf_counter()
             for step in steps:
                 await asyncio.gather(*(_bare_call("openai/loop", url, each) for each in step))
