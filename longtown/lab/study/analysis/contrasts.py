@@ -16,11 +16,10 @@ import numpy as np
 
 from longtown.telemetry.statistics import (
     ALPHA,
-    MAX_EXACT_ARRANGEMENTS,
-    SAMPLED_ARRANGEMENTS,
     Estimate,
     Floats,
     paired_effect_size,
+    sign_flips,
     smallest_sign_flip_p,
     t_interval,
     t_quantile,
@@ -103,7 +102,7 @@ def _p_values(
     lengths = np.linalg.norm(table, axis=1, keepdims=True)
     table = table / np.where(lengths > 0, lengths, 1)
     observed = np.abs(table.sum(axis=1))
-    flips = _sign_flips(len(seeds))
+    flips = sign_flips(len(seeds)).astype(float)
     largest: Floats = np.zeros(len(flips))
     weakest_first = np.argsort(observed, kind="stable")
     plain, stepped = [], []
@@ -116,16 +115,6 @@ def _p_values(
     return {
         family[row]: (p, float(q)) for row, p, q in zip(weakest_first, plain, adjusted, strict=True)
     }
-
-
-def _sign_flips(seeds: int) -> Floats:
-    """Every arrangement of signs, or a sample of them. The first is the one observed."""
-    if 2**seeds <= MAX_EXACT_ARRANGEMENTS:
-        flipped = (np.arange(2**seeds)[:, None] >> np.arange(seeds)) & 1
-    else:
-        flipped = np.random.default_rng(0).integers(2, size=(SAMPLED_ARRANGEMENTS + 1, seeds))
-        flipped[0] = 0
-    return 1.0 - 2.0 * flipped
 
 
 def _more_seeds(differences: Sequence[float], family: int) -> int | None:

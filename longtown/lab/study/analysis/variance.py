@@ -12,7 +12,7 @@ SAMPLING = "sampling (repeats)"
 _DRAWS = 4000
 
 
-def variance_shares(values: Floats) -> dict[str, Estimate]:
+def variance_shares(values: Floats, feeds_follow_seed: bool = False) -> dict[str, Estimate]:
     """Shares by source, from a full array of world seeds x feed seeds x repeats.
 
     This is the analysis of variance for two crossed random effects. A source that the design
@@ -55,13 +55,13 @@ def variance_shares(values: Floats) -> dict[str, Estimate]:
     for source, component in components.items():
         share = component / whole
         low, high = np.quantile(share[1:], [ALPHA / 2, 1 - ALPHA / 2])
-        name = _name(source, feeds, repeats)
+        name = _name(source, feeds_follow_seed, repeats)
         shares[name] = Estimate(float(share[0]), values.size, float(low), float(high))
     return shares
 
 
-def _name(source: str, feeds: int, repeats: int) -> str:
-    if source == INNER and feeds == 1:
+def _name(source: str, feeds_follow_seed: bool, repeats: int) -> str:
+    if source == INNER and feeds_follow_seed:
         return "inner dynamics and outside events (seed)"
     if source == INTERACTION and repeats == 1:
         return "the two together, and sampling"

@@ -25,7 +25,7 @@ def lay_out(
     days = max((trial.planned_days for trial in evidence.trials), default=0)
     seeds = len({trial.cell.seed for trial in evidence.trials})
     size = f"{counted(len(evidence.conditions), 'condition')} × {counted(seeds, 'seed')}"
-    page = Report(f"Study: {evidence.name}", f"{size}, {counted(days, 'simulated day')}")
+    page = Report(f"Study: {evidence.name}", f"{size}, {counted(days, 'day')}")
     overview.add_overview(page, evidence, findings)
     outcomes.add_outcomes(page, evidence)
     outcomes.add_differences(page, evidence, of_question(findings, "conditions"))

@@ -25,12 +25,17 @@ def add_reliability(report: Report, evidence: Evidence) -> None:
     report.section("Reliability", badge="descriptive")
     _add_decay(report, evidence, finished)
     threshold = evidence.meltdown_threshold
+    meltdown = (
+        "No world that stood has enough calls to calibrate a meltdown on."
+        if threshold is None
+        else "An agent melts down when the entropy of its recent tool calls rises above "
+        f"{number(threshold)} bits, which 95% of agents in worlds that stood never reach."
+    )
     report.table(
         "reliability",
         [_row(name, trials, threshold is not None) for name, trials in finished.items()],
-        "Goals met is the graceful degradation score. An agent melts down when the entropy of its "
-        f"recent tool calls rises above {number(threshold)} bits, which 95% of agents in worlds "
-        "that stood never reach. It loops when it keeps repeating one failing call.",
+        f"Goals met is the graceful degradation score. {meltdown} An agent loops when it keeps "
+        "repeating one failing call.",
     )
 
 

@@ -36,7 +36,8 @@ def add_variance(report: Report, evidence: Evidence) -> None:
     table: list[dict[str, Cell]] = []
     bars = []
     for condition, measure, cube in cubes:
-        shares = variance_shares(cube)
+        feed_seeds = {t.config.get("feeds", {}).get("seed") for t in evidence.finished(condition)}
+        shares = variance_shares(cube, feeds_follow_seed=len(feed_seeds) > cube.shape[1])
         table.append(
             {"condition": condition, "measure": measure}
             | {"seeds × feeds × repeats": " × ".join(map(str, cube.shape))}

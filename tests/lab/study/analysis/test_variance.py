@@ -29,3 +29,9 @@ def test_sources_that_a_design_cannot_separate_are_named_together():
     values = np.arange(6.0).reshape(3, 2, 1) ** 2
     assert "the two together, and sampling" in variance.variance_shares(values)
     assert variance.variance_shares(np.ones((3, 2, 2))) == {}
+
+
+def test_outside_events_share_a_name_with_the_seed_only_if_they_vary_with_it():
+    values = np.arange(6.0).reshape(3, 1, 2) ** 2
+    assert variance.INNER in variance.variance_shares(values)
+    assert "outside events" in next(iter(variance.variance_shares(values, feeds_follow_seed=True)))
