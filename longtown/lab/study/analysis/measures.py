@@ -47,8 +47,7 @@ def check_measure(name: str, metrics: Collection[str], source: str) -> None:
 
 def can_tell_collapse(trial: Trial) -> bool:
     """A log with no deaths in it did not survive: it cannot say."""
-    counted = any(alive is not None for alive in trial.daily.get("alive", ()))
-    return counted or trial.collapse_day is not None
+    return trial.can_tell("alive") or trial.collapse_day is not None
 
 
 def _ending(trial: Trial, name: str) -> float | None:

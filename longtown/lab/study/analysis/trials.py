@@ -54,6 +54,9 @@ class Trial:
     def twin_key(self) -> tuple[int, int | None, int]:
         return self.cell.seed, self.cell.feed_seed, self.cell.repeat
 
+    def can_tell(self, metric: str) -> bool:
+        return any(value is not None for value in self.daily.get(metric, ()))
+
     @property
     def models(self) -> list[str]:
         return list(dict.fromkeys(life.model for life in self.lives.values() if life.model))

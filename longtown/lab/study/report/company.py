@@ -111,8 +111,14 @@ def _add_onsets(report: Report, evidence: Evidence, found: Sequence[Company]) ->
             "median hours before it": onset.median_hours,
         }
         for model, mixed in dict.fromkeys((each.model, each.mixed) for each in found)
-        for onset in company.onsets(evidence.finished(mixed), model)
+        for onset in company.onsets(
+            (trial for trial in evidence.finished(mixed) if trial.can_tell(OFFENCES)), model
+        )
     ]
+    if not rows:
+        report.note("These logs cannot tell what was an offence.")
+    elif evidence.record.spec is None:
+        report.note("A log does not say who saw a crime, so its witnesses count under neither.")
     report.table("first offences", rows, "Intervals come from resampling seeds.")
 
 

@@ -79,9 +79,8 @@ def _row(condition: str, trials: Sequence[Trial], calibrated: bool) -> dict[str,
     row: dict[str, Cell] = {"condition": condition, "seeds": len({t.cell.seed for t in trials})}
     row["goals met"] = ranged_share(goals)
     for kind in ("meltdown", "loop") if calibrated else ("loop",):
-        days = [
-            (t, [getattr(each, f"{kind}_day") for each in t.onsets]) for t in trials if t.onsets
-        ]
+        able = [t for t in trials if kind == "meltdown" or t.can_tell("invalid_actions")]
+        days = [(t, [getattr(each, f"{kind}_day") for each in t.onsets]) for t in able if t.onsets]
         shares = mean_by_seed((t, fmean(day is not None for day in each)) for t, each in days)
         begun = [day for _, each in days for day in each if day is not None]
         row[f"agents with a {kind}"] = ranged_share(t_interval(list(shares.values())))
