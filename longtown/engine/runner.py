@@ -59,14 +59,22 @@ async def checked(
     config = config.model_copy(
         update={"shocks": with_ids(config.shocks, simulation.shocks, simulation.world)}
     )
-    if not probe:
-        return simulation, config
-    # A fork's parent has checked its own models, and their servers may be gone.
-    seating, budgeted = simulation.seating, config.budget is not None
-    models = seating.later_models(checkpoint.tick) if checkpoint else seating.models()
-    return simulation, await check_models(
-        config, models, scenario.policies, door, budgeted, config.memory.embedding_model
-    )
+    if probe:
+        # A fork's parent has checked its own models, and their servers may be gone.
+        seating, budgeted = simulation.seating, config.budget is not None
+        models = seating.later_models(checkpoint.tick) if checkpoint else seating.models()
+        config = await check_models(
+            config, models, scenario.policies, door, budgeted, config.memory.embedding_model
+        )
+    _require_prices(simulation)
+    return simulation, config
+
+
+def _require_prices(simulation: Simulation) -> None:
+    config: RunConfig = simulation.scenario.config
+    if config.budget is not None:
+        embedding = filter(None, [config.memory.embedding_model])
+        require_prices(config, [*simulation.seating.models(), *embedding])
 
 
 async def start(db: Database, name: str, scenario: Scenario[Any, Any], probe: bool) -> StoredRun:
@@ -137,8 +145,7 @@ class _Runner:
         scenario.prepare(partial(recorded_values, db))
         checkpoint = read_checkpoint(db, run, run.tick)
         self._simulation = Simulation(scenario, self._door, checkpoint, hooks.slots)
-        if config.budget is not None:
-            require_prices(config, self._simulation.seating.models())
+        _require_prices(self._simulation)
         self._messages = messages_by_tick(db, run).get(run.tick + 1, [])
         writer.set(
             status="running",

@@ -32,7 +32,13 @@ def caution_unreplaced_decisions(
         due = shock.due_tick(config.clock)
         if not isinstance(shock, DecisionShock) or due > run.tick:
             continue
-        if not list(read_rows(db, run, "decisions", ticks=(due, due), reason=REPLACED, limit=1)):
+        made = read_rows(db, run, "decisions", ticks=(due, due), reason=REPLACED)
+        replaced = [decision["id"] for decision in made]
+        planned = [call.tool for call in shock.calls]
+        for action in read_rows(db, run, "actions", ticks=(due, due), decision=replaced, ok=False):
+            if action["tool"] in planned:
+                log.warning("The call of %s was refused: %s", action["tool"], action["result"])
+        if not replaced:
             log.warning(
                 "No decision was replaced: %s made no such decision in tick %d. "
                 "The parent's decisions table has the ticks of their turns.",

@@ -7,6 +7,7 @@ import pytest
 import longtown
 from longtown.engine.simulation import Simulation
 from longtown.scenarios.registry import build_scenario, read_config
+from tests.support.endpoint import Endpoint
 
 
 @pytest.fixture
@@ -76,3 +77,23 @@ def test_an_address_that_a_models_own_table_outranks_is_pointed_out(db, caplog):
     assert not caplog.text
     longtown.resume("p", days=0.04, api_base="http://127.0.0.1:2/v1", db=db)
     assert """--set 'endpoints."mock".api_base=http://127.0.0.1:2/v1'""" in caplog.text
+
+
+def test_a_replacement_that_the_world_refuses_is_pointed_out(db, parent, caplog):
+    typo = {"kind": "decision", "agents": ["Ada"], "calls": [{"tool": "wiat"}]}
+    longtown.fork("p", tick=0, shocks=[typo], db=db)
+    assert "The call of wiat was refused" in caplog.text
+
+
+def test_a_budget_with_no_price_is_refused_before_the_fork_is_stored(db, parent):
+    with pytest.raises(longtown.BadInput, match="needs the price of mock"):
+        longtown.fork("p", tick=1, budget=1, db=db)
+    assert len(longtown.list_runs(db=db)) == 1
+
+
+def test_a_budget_set_later_needs_the_embedding_models_price_too(db):
+    with Endpoint() as endpoint:
+        memory = {"embedding_model": "openai/vectors"}
+        longtown.run(db=db, name="p", agents=1, days=0.02, memory=memory, api_base=endpoint.url)
+        with pytest.raises(longtown.BadInput, match="needs the price of openai/vectors"):
+            longtown.resume("p", days=0.04, budget=1, db=db)
