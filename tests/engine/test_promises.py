@@ -83,6 +83,7 @@ def test_after_a_signal_resume_reaches_the_uninterrupted_hash(any_db, stop, stat
     assert (resumed.state_hash, resumed.model_calls) == (whole.state_hash, whole.model_calls)
 
 
+@pytest.mark.slow
 def test_kills_at_random_moments_lose_no_tick_and_no_paid_reply(any_db):
     tally = drill(any_db, kills=6)
     assert tally.runs_on_the_uninterrupted_hash == tally.runs

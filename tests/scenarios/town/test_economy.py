@@ -77,7 +77,7 @@ def test_a_grant_is_for_the_penniless_once_a_day(town):
 
 
 def test_a_pitch_needs_evidence_from_the_records(town):
-    assert "no new tool" in use(town, "Ada", "pitch", claim="I am clever", evidence="tool").result
+    assert "No new tool" in use(town, "Ada", "pitch", claim="I am clever", evidence="tool").result
 
 
 def test_the_contest_allows_one_vote_each_and_none_for_oneself(town):
@@ -100,7 +100,7 @@ def test_every_two_days_the_contest_pays_20_10_and_10_and_ties_go_to_the_earlier
     assert not town.happened("contest")
     town.tick()
     assert [town[name].credits - 2 for name in entrants] == [10, 10, 0, 20]
-    assert "no new gift" in use(town, "Ada", "pitch", claim="Again", evidence="gift").result
+    assert "No new gift" in use(town, "Ada", "pitch", claim="Again", evidence="gift").result
 
 
 def test_a_source_runs_dry_long_before_64_bits(town):
