@@ -87,3 +87,15 @@ def test_imported_logs_are_compared_on_what_they_can_tell(db, tmp_path, undrawn)
     assert not {"collapsed", "final alive"} & verdicts.keys()
     assert list(report.outcomes["a"]) == ["no label"]
     assert not (tmp_path / "out/tables/survival.csv").exists()
+
+
+def test_a_log_that_cannot_tell_failures_or_crimes_shows_no_zero_for_them(db, tmp_path, undrawn):
+    log = tmp_path / "log.csv"
+    for condition, other in (("alone", "m"), ("mixed", "n")):
+        log.write_text(f"day,agent,tool,model\n1,Ada,walk,m\n1,Bo,walk,{other}\n")
+        longtown.import_log(log, name=condition, study="logs", condition=condition, seed=1, db=db)
+
+    report = longtown.report("logs", tmp_path / "out", db=db)
+
+    assert not any(row.get("agents with a loop") for row in table(report, "reliability"))
+    assert not (tmp_path / "out/tables/first-offences.csv").exists()
