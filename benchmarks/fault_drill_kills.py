@@ -10,6 +10,7 @@ import json
 import multiprocessing
 import random
 import tempfile
+import time
 import uuid
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -20,7 +21,8 @@ from longtown.agents.endpoints.library import load_litellm
 from tests.support.endpoint import Endpoint
 
 WORLD: dict[str, Any] = {"model": "openai/loop", "agents": 4, "tick_minutes": 120, "days": 1.5}
-LONGEST_LIFE_SECONDS = 0.8
+# A kill comes up to this many requests and then seconds after a start or a resume.
+MOST_REQUESTS, LONGEST_DELAY = 12, 0.1
 
 
 @dataclass
@@ -81,7 +83,11 @@ def drill(db: str, kills: int, seed: int = 0) -> Tally:
                 victim = processes.Process(target=_play, args=(db, name, endpoint.url, ready))
                 victim.start()
                 ready.wait(120)
-                victim.join(luck.uniform(0, LONGEST_LIFE_SECONDS) if tally.kills < kills else None)
+                # Counting requests keeps the kills spread over the run on a machine of any speed.
+                requests = luck.randint(0, MOST_REQUESTS)
+                while len(endpoint.requests) < requests and victim.is_alive():
+                    time.sleep(0.001)
+                victim.join(luck.uniform(0, LONGEST_DELAY) if tally.kills < kills else None)
                 victim.kill()
                 victim.join()
                 asked = {_words_of(request.body) for request in list(endpoint.requests)}
