@@ -1,24 +1,41 @@
 """Running the engine from plain code, whether or not an event loop is already running."""
 
 import asyncio
+import gc
 import threading
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterator
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_ALLOCATIONS_PER_COLLECTION = 20_000
 
 
 def run_blocking(work: Coroutine[Any, Any, T]) -> T:
     """Ctrl-C cancels the work, waits for it to stop cleanly, and raises `KeyboardInterrupt`."""
+    with _fewer_collections():
+        try:
+            asyncio.get_running_loop()
+        except RuntimeError:
+            pass
+        else:
+            return _in_a_thread(work)
+        return asyncio.run(work)
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """A tick makes many objects and few cycles, and looking for those took a tenth of its time."""
+    before = gc.get_threshold()
+    if not 0 < before[0] < _ALLOCATIONS_PER_COLLECTION:
+        yield
+        return
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION, *before[1:])
     try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        return _in_a_thread(work)
-    return asyncio.run(work)
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def _in_a_thread(work: Coroutine[Any, Any, T]) -> T:

@@ -1,6 +1,5 @@
 """Opening a database: SQLite by its path, or PostgreSQL by its URL."""
 
-import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -13,11 +12,10 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, Operationa
 
 from longtown.errors import BadInput, Paused, require_extra
 from longtown.store import schema
+from longtown.store.listing import DEFAULT_PATH, or_default
+from longtown.store.listing import Location as Location
 
-DEFAULT_PATH = "longtown.db"
 _BUSY_SECONDS = 60
-
-Location = str | os.PathLike[str] | None
 
 
 class StorageDown(Paused):
@@ -28,7 +26,7 @@ class Database:
     """Use it as a context manager. `location` defaults to $LONGTOWN_DB, else longtown.db."""
 
     def __init__(self, location: Location = None, *, create: bool = False) -> None:
-        self.location = _or_default(location)
+        self.location = or_default(location)
         url = _url_of(self.location)
         self.path = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
         self.label = label_of(location)
@@ -122,15 +120,11 @@ def _url_of(location: str) -> URL:
     raise BadInput(f"'{backend}' databases are not supported. Use a file or a postgresql:// URL.")
 
 
-def _or_default(location: Location) -> str:
-    return os.fspath(location or os.environ.get("LONGTOWN_DB") or DEFAULT_PATH)
-
-
 def label_of(location: Location) -> str:
     """A database's name that is safe to show: it never holds a password."""
-    url = _url_of(_or_default(location))
+    url = _url_of(or_default(location))
     if url.get_backend_name() == "sqlite":
-        return _or_default(location)
+        return or_default(location)
     shown = URL.create("postgresql", url.username, None, url.host, url.port, url.database)
     return shown.render_as_string()
 
@@ -144,6 +138,8 @@ def _sqlite(url: URL) -> Engine:
     def configure(connection: Any, _: Any) -> None:
         # In WAL mode this survives any crash of ours; a power cut may cost the last commits.
         connection.execute("PRAGMA synchronous = NORMAL")
+        # Each checkpoint waits for the disk twice, so let 32 MB gather instead of 4.
+        connection.execute("PRAGMA wal_autocheckpoint = 8000")
 
     return engine
 

@@ -2,7 +2,6 @@
 
 import re
 import uuid
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,56 +13,10 @@ from longtown.errors import BadInput, did_you_mean
 from longtown.store import tables
 from longtown.store.claims import is_claimed
 from longtown.store.database import Database
+from longtown.store.listing import StoredRun as StoredRun
 from longtown.version import __version__
 
 _NAME = re.compile(r"\w[\w .,=+@/:-]{0,199}")
-
-
-@dataclass(frozen=True)
-class StoredRun:
-    """A row of `runs`, as of when it was read."""
-
-    id: int
-    name: str
-    uid: str  # The same in every database that the run is copied to.
-    scenario: str
-    status: str  # new, running, paused, interrupted, failed, finished or imported.
-    reason: str | None  # Why it paused or failed.
-    config: dict[str, Any]
-    seed: int | None
-    version: str
-    rules_version: int | None
-    created: str
-    generation: int
-    tick: int  # The last one committed.
-    planned_ticks: int
-    ticks_per_day: int
-    agents: int
-    alive: int | None
-    actions: int
-    model_calls: int | None  # Made by this run; a fork's reused replies are not counted.
-    unpriced_calls: int
-    spent_usd: float | None  # On the calls whose price is known.
-    initial_hash: str | None
-    state_hash: str | None
-    outcome: str | None
-    collapse_day: int | None
-    parent: str | None
-    parent_uid: str | None
-    fork_tick: int | None
-
-    @property
-    def cost_usd(self) -> float | None:
-        """None if any call had no known price: unknown is not free."""
-        return None if self.unpriced_calls else self.spent_usd
-
-    @property
-    def days(self) -> int | float:
-        whole, rest = divmod(self.tick, self.ticks_per_day)
-        return round(self.tick / self.ticks_per_day, 4) if rest else whole
-
-    def day_of(self, tick: int) -> int:
-        return max(tick - 1, 0) // self.ticks_per_day + 1
 
 
 def check_name_is_free(db: Database, name: str) -> None:

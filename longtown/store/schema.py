@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect, text
 
 from longtown.errors import BadInput
-from longtown.store.tables import SCHEMA_VERSION, VERSION_TABLE
+from longtown.store.listing import SCHEMA_VERSION, VERSION_TABLE
 
 _MIGRATING = 0x4C54  # The key of PostgreSQL's lock, so that two first users do not both migrate.
 

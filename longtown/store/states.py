@@ -65,7 +65,7 @@ def _state_texts(db: Database, run: StoredRun, tick: int) -> dict[str, dict[str,
             .limit(1)
         ).first()
         for table, data in unpack(latest.packed) if latest else ():
-            texts.setdefault(table, {})[orjson.loads(data)["id"]] = data
+            texts.setdefault(table, {})[_id_of(data)] = data
         changes = connection.execute(
             select(entities.kind, entities.id, entities.data)
             .where(entities.run == run.id)
@@ -78,3 +78,9 @@ def _state_texts(db: Database, run: StoredRun, tick: int) -> dict[str, dict[str,
             else:
                 texts.setdefault(table, {})[id] = data
     return texts
+
+
+def _id_of(data: str) -> str:
+    """An entity's JSON begins with its id, so all the rest need not be decoded."""
+    id = data[7 : data.index('"', 7)]
+    return id if data.startswith('{"id":"') and "\\" not in id else str(orjson.loads(data)["id"])

@@ -15,9 +15,6 @@ from sqlalchemy import (
     Text,
 )
 
-SCHEMA_VERSION = "0001"
-VERSION_TABLE = "longtown_schema"
-
 metadata = MetaData()
 # Text columns that hold JSON. Readers decode them.
 JSON_COLUMNS = frozenset(

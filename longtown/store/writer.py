@@ -105,22 +105,25 @@ class RunWriter:
             )
             self._write(rows)
             self._charge(inputs)
-            self._execute(
-                "UPDATE messages SET tick = ? WHERE run = ? AND tick IS NULL",
-                (record.tick + 1, self._id),
-            )
-            return list(
-                self._execute(
-                    "SELECT agent, text FROM messages WHERE run = ? AND tick = ? ORDER BY id",
-                    (self._id, record.tick + 1),
-                )
-            )
+            return self._deliver_messages(record.tick + 1)
 
     def set(self, **columns: Any) -> None:
         if "config" in columns:
             columns["config"] = orjson.dumps(columns["config"]).decode()
         with self._transaction():
             self._update(", ".join(f"{name} = ?" for name in columns), tuple(columns.values()))
+
+    def _deliver_messages(self, tick: int) -> list[tuple[str, str]]:
+        due = self._execute(
+            "SELECT agent, text, id FROM messages WHERE run = ? AND (tick IS NULL OR tick = ?) "
+            "ORDER BY id",
+            (self._id, tick),
+        ).fetchall()
+        for *_, id in due:
+            self._execute(
+                "UPDATE messages SET tick = ? WHERE run = ? AND id = ?", (tick, self._id, id)
+            )
+        return [(agent, text) for agent, text, _ in due]
 
     def _take_over(self, run: StoredRun) -> None:
         with self._transaction():

@@ -82,8 +82,8 @@ def test_listing_imports_nothing_heavy(db):
     command = [sys.executable, "-X", "importtime", "-m", "longtown", "ls", "--db", db]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.split()[-1] for line in imports.splitlines()}
-    assert "longtown.store.runs" in loaded
-    assert not loaded & {"litellm", "polars", "numpy", "alembic", "longtown.world"}
+    assert "longtown.store.listing" in loaded
+    assert not loaded & {"litellm", "polars", "numpy", "sqlalchemy", "longtown.world"}
 
 
 def test_a_family_of_runs_is_listed_in_one_line_and_removed_in_one_command(db):

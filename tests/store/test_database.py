@@ -12,6 +12,7 @@ import longtown
 from longtown.lab.runs.advancing import Progress
 from longtown.store import tables
 from longtown.store.database import Database
+from longtown.store.listing import SCHEMA_VERSION
 from longtown.store.runs import get_run
 from longtown.store.writer import RunWriter
 from tests.support.endpoint import Endpoint
@@ -30,7 +31,7 @@ def test_the_migrations_build_the_schema_that_the_code_uses(any_db):
     with Database(any_db, create=True) as database, database.reading() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": "longtown_schema"})
         assert compare_metadata(context, tables.metadata) == []
-        assert context.get_current_revision() == tables.SCHEMA_VERSION
+        assert context.get_current_revision() == SCHEMA_VERSION
 
 
 def foreign_database(path):

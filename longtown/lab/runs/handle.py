@@ -1,13 +1,15 @@
 """What the API returns for a run."""
 
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from longtown.store.database import Database, Location, NoDatabase
-from longtown.store.runs import StoredRun, all_runs, get_run
+from longtown.store.listing import Location, StoredRun, or_default, runs_at_rest
 
 if TYPE_CHECKING:
     import polars
+
+    from longtown.store.database import Database
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Run:
     def table(self, name: str) -> "polars.DataFrame":
         """One of the tables that `export` writes."""
         from longtown.lab.runs.exporting import data_frame
+        from longtown.store.database import Database
+        from longtown.store.runs import get_run
 
         with Database(self._db) as db:
             return data_frame(db, get_run(db, self.name), name)
@@ -53,11 +57,15 @@ class Run:
 SUMMARY_KEYS = [each.name for each in fields(Run) if each.name not in ("config", "_db")]
 
 
-def handle_of(db: Database, run: StoredRun) -> Run:
+def handle_of(db: "Database", run: StoredRun) -> Run:
+    return _handle(str(db.path or db.location), run)
+
+
+def _handle(db: str, run: StoredRun) -> Run:
     derived: dict[str, Any] = {
         "planned_days": round(run.planned_ticks / run.ticks_per_day, 4),
         "cost_usd": None if run.cost_usd is None else round(run.cost_usd, 8),
-        "_db": str(db.path or db.location),
+        "_db": db,
     }
     stored = {
         each.name: getattr(run, each.name) for each in fields(Run) if each.name not in derived
@@ -67,12 +75,21 @@ def handle_of(db: Database, run: StoredRun) -> Run:
 
 def open_run(name: str, *, db: Location = None) -> Run:
     """A stored run, by name."""
+    from longtown.store.database import Database
+    from longtown.store.runs import get_run
+
     with Database(db) as database:
         return handle_of(database, get_run(database, name))
 
 
 def list_runs(*, db: Location = None) -> list[Run]:
     """Every run in the database, oldest first."""
+    path = Path(or_default(db)).resolve()
+    if (runs := runs_at_rest(path)) is not None:
+        return [_handle(str(path), run) for run in runs]
+    from longtown.store.database import Database, NoDatabase
+    from longtown.store.runs import all_runs
+
     try:
         with Database(db) as database:
             return [handle_of(database, run) for run in all_runs(database)]

@@ -2,7 +2,8 @@
 
 from alembic import context
 
-from longtown.store.tables import VERSION_TABLE, metadata
+from longtown.store.listing import VERSION_TABLE
+from longtown.store.tables import metadata
 
 context.configure(
     connection=context.config.attributes["connection"],
