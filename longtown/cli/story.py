@@ -26,7 +26,7 @@ def print_story(run: Run, db: str | None) -> None:
         story, label = story_of(database, get_run(database, run.name)), database.label
     scripted = all(model.startswith(("scripted/", "mock/")) for model in story.cast)
     say(f"{run.name}: {_headline(run)}", "bold")
-    if story.cast:
+    if story.cast.keys() - {"unknown"}:
         cast = ", ".join(f"{count} {model}" for model, count in story.cast.most_common(8))
         say(f"Played by {cast}.")
         if scripted:
@@ -42,7 +42,7 @@ def print_story(run: Run, db: str | None) -> None:
 
 def _headline(run: Run) -> str:
     alive = "" if run.alive is None else f"{run.alive} alive of {run.agents} at the start, "
-    facts = f"{alive}{run.actions:,} actions in {run.days:g} day{'s' * (run.days != 1)}."
+    facts = f"{alive}{run.actions:,} actions in {round(run.days, 2):g} day{'s' * (run.days != 1)}."
     if not run.outcome:
         return f"{run.status}. {facts}"
     ending = _ENDINGS.get(run.outcome, "") if run.scenario == "town" else ""

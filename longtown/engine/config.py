@@ -61,11 +61,11 @@ class RunConfig(AgentSettings):
 
     @model_validator(mode="before")
     @classmethod
-    def _count_agents_of_a_mix(cls, data: Any) -> Any:
+    def _count_agents(cls, data: Any) -> Any:
         models = data.get("models") if isinstance(data, dict) else None
-        if isinstance(models, dict) and len(models) > 1 and "agents" not in data:
+        if isinstance(models, dict) and "agents" not in data:
             counts = list(models.values())
-            if all(type(count) is int for count in counts):
+            if all(type(count) is int for count in counts) and sum(counts) > 1:
                 return {**data, "agents": sum(counts)}
         return data
 

@@ -44,6 +44,7 @@ def test_settings_override_the_file_and_rules_are_part_of_the_starting_condition
         ({"model": ["scripted/civic=2", "scripted/hostile=1"]}, "civic civic hostile"),
         ({"model": ["scripted/hostile=1", "scripted/civic"], "agents": 3}, "hostile civic civic"),
         ({"model": "scripted/passive=2"}, "passive passive"),
+        ({"models": {"scripted/passive": 2}}, "passive passive"),
         (
             {"model": {"scripted/civic": 2, "scripted/hostile": 1}, "rotation": 1},
             "hostile civic civic",
