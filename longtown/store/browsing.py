@@ -2,12 +2,15 @@
 
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 import orjson
-from sqlalchemy import ColumnElement, Result, Table, event, func, or_, select, tuple_
+from sqlalchemy import ColumnElement, Result, Select, Table, event, func, or_, select, true, tuple_
 
 from longtown.store import tables
 from longtown.store.database import Database
@@ -17,6 +20,9 @@ from longtown.store.runs import StoredRun
 PagedTable = Literal["actions", "events", "decisions", "model_calls", "memories", "entities"]
 Position = tuple[int, int]  # A tick, and a row's number.
 
+_SEQS_PER_TICK = 2**32
+_KEPT_SNAPSHOTS = 16
+_PIECE_BYTES = 16_384
 _NUMBERED_BY_SEQ = ("model_calls", "entities")
 _SEARCHED = {"actions": ("args", "result", "tool"), "decisions": ("reason",)}
 
@@ -112,27 +118,23 @@ def read_entities(
     db: Database, run: StoredRun, tick: int, kinds: Collection[str] | None = None
 ) -> dict[str, dict[str, Row]]:
     """Some kinds of entity at the end of a tick. The other kinds are never decoded."""
-    snapshots, entities = tables.snapshots.c, tables.entities.c
-    with db.reading() as connection:
+    snapshots = tables.snapshots.c
+    unpack = _unpack_kinds if kinds else _unpack_kinds.__wrapped__  # Whole states are not kept.
+    with db.reading() as connection, ThreadPoolExecutor(1) as aside:
         latest = connection.execute(
             select(snapshots.tick, snapshots.packed)
             .where(snapshots.run == run.id, snapshots.tick <= tick)
             .order_by(snapshots.tick.desc())
             .limit(1)
         ).first()
-        query = (
-            select(entities.kind, entities.id, entities.data)
-            .where(entities.run == run.id)
-            .where(entities.tick > (latest.tick if latest else -1), entities.tick <= tick)
-            .order_by(entities.tick, entities.seq)
-        )
-        changes = connection.execute(query.where(entities.kind.in_(kinds)) if kinds else query)
-        changed = {(kind, id): data for kind, id, data in changes.all()}
+        # Inflating and querying both release the interpreter's lock, so they overlap.
+        arrays = aside.submit(unpack, latest.packed, frozenset(kinds or ())) if latest else None
+        ticks = (latest.tick + 1 if latest else 0, tick)
+        changes = connection.execute(_latest_changes(run, ticks, kinds)).all()
     state: dict[str, dict[str, Row]] = {kind: {} for kind in kinds or ()}
-    for kind, data in _unpack_kinds(latest.packed, kinds) if latest else ():
-        entity = orjson.loads(data)
-        state.setdefault(kind, {})[entity["id"]] = entity
-    for (kind, id), data in changed.items():
+    for kind, array in arrays.result() if arrays else ():
+        state[kind] = {entity["id"]: entity for entity in orjson.loads(array)}
+    for kind, id, data in changes:
         if data is None:
             state.get(kind, {}).pop(id, None)
         else:
@@ -140,11 +142,42 @@ def read_entities(
     return state
 
 
-def _unpack_kinds(packed: bytes, kinds: Collection[str] | None) -> list[tuple[str, bytes]]:
-    """As `rows.unpack`, without making a string of each line that is not wanted."""
-    wanted = "|".join(map(re.escape, sorted(kinds))) if kinds else r"[^\t]+"
-    lines = re.findall(rf"\n({wanted})\t(.+)".encode(), b"\n" + zlib.decompress(packed))
-    return [(kind.decode(), data) for kind, data in lines]
+def _latest_changes(
+    run: StoredRun, ticks: tuple[int, int], kinds: Collection[str] | None
+) -> Select[str, str, str | None]:
+    """Each entity's last change within some ticks, in the order of their first changes."""
+    c = tables.entities.c
+    place = c.tick * _SEQS_PER_TICK + c.seq
+    spans = (
+        select(func.min(place).label("earliest"), func.max(place).label("latest"))
+        .where(c.run == run.id, c.tick.between(*ticks), c.kind.in_(kinds) if kinds else true())
+        .group_by(c.id, c.kind)
+        .subquery()
+    )
+    tick, seq = spans.c.latest // _SEQS_PER_TICK, spans.c.latest % _SEQS_PER_TICK
+    return (
+        select(c.kind, c.id, c.data)
+        .where(c.run == run.id, c.tick == tick, c.seq == seq)
+        .order_by(spans.c.earliest)
+    )
+
+
+@lru_cache(_KEPT_SNAPSHOTS)
+def _unpack_kinds(packed: bytes, kinds: frozenset[str]) -> tuple[tuple[str, bytes], ...]:
+    """As `rows.unpack`, but each wanted kind as one JSON array."""
+    wanted = "|".join(map(re.escape, sorted(kinds))) or r"[^\t]+"
+    line = re.compile(rf"\n({wanted})\t(.+)".encode())
+    inflater, rest, found = zlib.decompressobj(), b"\n", defaultdict(list)
+    # Piece by piece, which spares allocating and copying many megabytes.
+    for start in range(0, len(packed), _PIECE_BYTES):
+        text = rest + inflater.decompress(packed[start : start + _PIECE_BYTES])
+        end = len(text) if inflater.eof else text.rindex(b"\n")
+        for kind, data in line.findall(text, 0, end):
+            found[kind].append(data)
+        rest = text[end:]
+    if not inflater.eof:
+        raise zlib.error("A snapshot is cut short.")
+    return tuple((kind.decode(), b"[%b]" % b",".join(rows)) for kind, rows in found.items())
 
 
 def count_events(

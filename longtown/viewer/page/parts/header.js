@@ -51,6 +51,7 @@ const home = html(
   html("span", "Longtown"),
 );
 const runPart = html("div.run");
+let shownRun;
 const links = Object.entries({ ...PAGES, ...(isStatic ? {} : { compare: "Compare" }) }).map(
   ([page, label]) => [page, html("a", label)],
 );
@@ -61,8 +62,11 @@ const nav = html(
 );
 fill(document.getElementById("header"), home, runPart, nav, themeButton);
 
-export function showHeader(run) {
-  nav.hidden = !run;
+/** Only on a change: with the time bar's, this would have the whole window drawn again. */
+function showRun(run) {
+  const described = JSON.stringify(run ?? null);
+  if (described === shownRun) return;
+  shownRun = described;
   fill(
     runPart,
     run && [
@@ -80,6 +84,11 @@ export function showHeader(run) {
         ),
     ],
   );
+}
+
+export function showHeader(run) {
+  nav.hidden = !run;
+  showRun(run);
   for (const [page, link] of run ? links : []) {
     const pair = run.parent_here ? { a: run.parent_here, b: run.name } : { a: run.name };
     link.href = page === "compare" ? linkTo(page, pair) : linkInRun(page, { run: run.name });

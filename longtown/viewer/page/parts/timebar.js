@@ -82,6 +82,7 @@ async function seek(tick) {
 
 function setPlaying(on) {
   playing = on ? {} : null;
+  document.getElementById("page").classList.toggle("playing", on);
   const label = on ? "Pause" : "Play";
   fill(playButton, svg("svg", { viewBox: "0 0 20 20" }, svg("path", { d: ICONS[label] })));
   playButton.ariaLabel = playButton.title = label;
