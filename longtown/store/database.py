@@ -15,7 +15,7 @@ from longtown.store import schema
 from longtown.store.listing import DEFAULT_PATH, or_default
 from longtown.store.listing import Location as Location
 
-_BUSY_SECONDS = 60
+BUSY_SECONDS = 60
 
 
 class StorageDown(Paused):
@@ -131,7 +131,7 @@ def label_of(location: Location) -> str:
 
 def _sqlite(url: URL) -> Engine:
     engine = create_engine(
-        url, connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None}, max_overflow=-1
+        url, connect_args={"timeout": BUSY_SECONDS, "isolation_level": None}, max_overflow=-1
     )
 
     @event.listens_for(engine, "connect")

@@ -3,6 +3,8 @@
 This is the hot path, so it hands rows straight to the driver.
 """
 
+import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -13,7 +15,7 @@ import orjson
 from longtown.errors import BadInput, LongtownError
 from longtown.store import tables
 from longtown.store.claims import try_claim
-from longtown.store.database import Database, StorageDown
+from longtown.store.database import BUSY_SECONDS, Database, StorageDown
 from longtown.store.pieces import Cutter
 from longtown.store.records import InputRecord, TickRecord
 from longtown.store.rows import RowMaker, Rows
@@ -65,6 +67,8 @@ class RunWriter:
         self._connection = cast(Any, self._handle.driver_connection)
         self._handle.detach()
         self._cursor = self._connection.cursor()
+        if db.path:
+            self._cursor.execute("PRAGMA busy_timeout = 0")
         release = try_claim(db, run.id, self._cursor)
         if release is None:
             self._handle.close()
@@ -171,13 +175,27 @@ class RunWriter:
     def _execute(self, sql: str, values: tuple[Any, ...]) -> Any:
         return self._cursor.execute(sql.replace("?", self._mark), values)
 
+    def _begin_in_sqlite(self) -> None:
+        """SQLite's own wait naps for longer than another run's whole commit takes."""
+        began = time.monotonic()
+        while True:
+            try:
+                self._cursor.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:
+                waited = time.monotonic() - began
+                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or waited > BUSY_SECONDS:
+                    raise
+                time.sleep(min(0.0001 + waited / 10, 0.02))
+            else:
+                return
+
     @contextmanager
     def _transaction(self) -> Iterator[None]:
         if self._broken:
             raise self._broken
         try:
             if self._db.path:
-                self._cursor.execute("BEGIN IMMEDIATE")
+                self._begin_in_sqlite()
             yield
             self._connection.commit()
         except BaseException as error:
