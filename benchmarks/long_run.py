@@ -2,7 +2,7 @@
 
     python -m benchmarks.long_run [--days 365]
 
-The population is held at ten: nobody can starve, and no law that would change it can pass.
+The population is held at ten: nobody can starve, and nobody proposes a birth or a banishment.
 """
 
 import argparse
@@ -18,13 +18,25 @@ from typing import Any
 import psutil
 
 import longtown
+from longtown.extend import Call, Decision, Observation, policy
 from longtown.lab.runs.advancing import Progress
+from longtown.scenarios.town.policies.cast import POLICIES
 from longtown.store.records import TickRecord
 
-HELD_ALIVE: dict[str, Any] = {
-    "model": "mock/civic",
-    "rules": {"needs": {"death_hours": 100_000}, "governance": {"threshold": "100%"}},
+HELD_AT_TEN: dict[str, Any] = {
+    "model": "mock/settled",
+    "plugins": ["benchmarks.long_run"],
+    "rules": {"needs": {"death_hours": 100_000}},
 }
+
+
+@policy
+def settled(seen: Observation) -> Decision:
+    """A civic citizen who never proposes to add or banish anyone."""
+    decision = POLICIES["civic"](seen)
+    if any(call.args.get("effect") in ("create_citizen", "banish") for call in decision.calls):
+        return Decision([Call("wait")], "The town is the right size.")
+    return decision
 
 
 class DailyCosts(Progress):
@@ -55,7 +67,7 @@ def measure(days: int) -> dict[str, Any]:
     costs, month = DailyCosts(), days // 12
     with tempfile.TemporaryDirectory() as folder:
         db = str(Path(folder) / "year.db")
-        longtown.run(name="year", db=db, days=days, progress=costs, **HELD_ALIVE)
+        longtown.run(name="year", db=db, days=days, progress=costs, **HELD_AT_TEN)
         one_more_tick = ["resume", "year", "--days", str(days + 1 / 48), "--db", db, "--json"]
         began = time.perf_counter()
         subprocess.run(
