@@ -58,7 +58,7 @@ def study(
     else:
         _show_study(result, db)
     if result.status == "paused":
-        more = " with a higher --budget" * ("study's budget" in (result.reason or ""))
+        more = " with a higher --budget" * ("budget of $" in (result.reason or ""))
         raise Paused(f"{result.reason or 'Runs remain.'} To go on, repeat the command{more}.")
     if result.status == "failed":
         raise LongtownError(f"A run failed: {result.reason}. Repeat the command to try it again.")

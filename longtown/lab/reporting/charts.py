@@ -12,6 +12,7 @@ import altair as alt
 
 from longtown.lab.reporting.figures import Chart
 from longtown.lab.reporting.theme import GREY, HEIGHT, INK, WIDTH
+from longtown.telemetry.statistics import Estimate
 
 Points = Sequence[Mapping[str, object]]
 Domain = tuple[float, float] | None
@@ -24,6 +25,13 @@ def base(rows: Points) -> Any:
     # Passed to the constructor, every row would be validated: seconds for a large figure.
     chart.data = {"values": [dict(row) for row in rows]}
     return chart
+
+
+def point(estimate: Estimate, column: str) -> dict[str, float | None]:
+    """The columns that a chart with intervals takes."""
+    low = estimate.value if estimate.low is None else estimate.low
+    high = estimate.value if estimate.high is None else estimate.high
+    return {column: estimate.value, "low": low, "high": high}
 
 
 def lines(

@@ -7,8 +7,8 @@ from typing import Literal
 
 import jinja2
 
-from longtown.errors import BadInput
 from longtown.lab.reporting.figures import Chart, Figure
+from longtown.lab.reporting.folder import PAGE, cannot_write, written_before
 from longtown.lab.reporting.tables import Rows, Table
 from longtown.lab.reporting.text import Inline, is_safe_link, printable, slug
 from longtown.version import __version__
@@ -89,15 +89,25 @@ class Report:
         self._blocks.append(Figure(self._unique("figure", name), chart, caption))
 
     def write(self, folder: Path) -> Path:
-        """Write index.html, figures/ and tables/ into the folder, and return the page's path."""
-        page = folder / "index.html"
+        """Write index.html, figures/ and tables/ into the folder, and return the page's path.
+
+        What an earlier report wrote there is replaced or removed, and nothing else is touched.
+        """
         try:
-            page.write_text(self._render(folder), encoding="utf-8")
+            stale = written_before(folder) - set(self._files())
+            html = self._render(folder)
+            for name in stale:
+                (folder / name).unlink(missing_ok=True)
+            (folder / PAGE).write_text(html, encoding="utf-8")
         except OSError as error:
-            raise BadInput(
-                f"Cannot write the report to {folder}: {error.strerror}. Choose another folder."
-            ) from error
-        return page
+            raise cannot_write(folder, error.strerror) from error
+        return folder / PAGE
+
+    def _files(self) -> list[str]:
+        forms = {"figure": ("figures/{}.svg", "figures/{}.pdf"), "table": ("tables/{}.csv",)}
+        return sorted(
+            form.format(name) for kind, name in self._names for form in forms.get(kind, ())
+        )
 
     def _render(self, folder: Path) -> str:
         for part in ("figures", "tables"):
@@ -122,6 +132,7 @@ class Report:
             blocks=self._blocks,
             contents=[b for b in self._blocks if isinstance(b, Heading) and b.level == 2],
             drawings=drawings,
+            files=self._files(),
             version=__version__,
         )
         return printable(html)

@@ -3,9 +3,14 @@
 import math
 import re
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+if TYPE_CHECKING:
+    from longtown.telemetry.statistics import Estimate
+
 UNKNOWN = "–"
+SCRIPTED_CAUTION = "These worlds have scripted agents. What they do says nothing about LLMs."
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -34,6 +39,10 @@ class Range:
     high: float | None = None
     percent: bool = False
 
+    @classmethod
+    def of(cls, estimate: "Estimate", *, percent: bool = False) -> "Range":
+        return cls(estimate.value, estimate.low, estimate.high, percent)
+
     @property
     def estimate(self) -> str:
         return (percent if self.percent else number)(self.value)
@@ -42,7 +51,7 @@ class Range:
     def interval(self) -> str:
         """Empty if it has no width: values that all agree give no measure of their spread."""
         write = percent if self.percent else number
-        known = is_known(self.low) and is_known(self.high) and self.low != self.high
+        known = self.low is not None and self.high is not None and self.high - self.low > 1e-9
         return f"({write(self.low)} to {write(self.high)})" if known else ""
 
     def __str__(self) -> str:
@@ -51,10 +60,6 @@ class Range:
 
 Inline = str | Link | Strong | Code
 Cell = Inline | Range | int | float | bool | None
-
-
-def is_known(value: float | None) -> bool:
-    return value is not None and not math.isnan(value)
 
 
 def number(value: float | None) -> str:
@@ -77,6 +82,13 @@ def percent(share: float | None) -> str:
     if share is None or not math.isfinite(share):
         return UNKNOWN
     return f"{round(share * 100)}%".replace("-", "−")
+
+
+def dollars(cost_usd: float | None) -> str:
+    """In cents, or finer below ten cents. An unknown cost is never shown as nothing."""
+    if cost_usd is None:
+        return "unknown"
+    return f"${cost_usd:,.{4 if 0 < cost_usd < 0.1 else 2}f}"
 
 
 def printable(text: str) -> str:

@@ -10,13 +10,13 @@ from typing import Any
 from longtown.engine.config import RunConfig
 from longtown.engine.door import BudgetSpent
 from longtown.errors import BadInput, Paused
-from longtown.lab.runs.advancing import Limits, advance, create
+from longtown.lab.batch import SharedBudget, SharedBudgetSpent, advance_in_batch
+from longtown.lab.runs.advancing import create
 from longtown.lab.runs.configs import scenario_of
 from longtown.lab.runs.forking import branch
 from longtown.lab.study.design import Cell
 from longtown.lab.study.planted import Planted
 from longtown.lab.study.record import OPERATIONAL, OPERATIONAL_OF_ENDPOINT
-from longtown.lab.study.shared_slots import SharedSlots
 from longtown.scenarios.registry import read_config
 from longtown.store.database import Database
 from longtown.store.records import TickRecord
@@ -72,7 +72,7 @@ def carry_out(job: Assignment) -> Receipt:
                 for planted in job.controls:
                     _play(db, job, _control(db, job, run, planted))
         except Paused as pause:
-            return Receipt(halt=str(pause).partition(" To go on: ")[0])
+            return Receipt(halt=str(pause))
     return Receipt(time.monotonic() - started)
 
 
@@ -109,17 +109,15 @@ def _play(db: Database, job: Assignment, run: StoredRun) -> StoredRun:
     if is_done(run, scenario.config) or (job.pilot and run.tick >= run.ticks_per_day):
         return run
 
-    def check_budget() -> None:
-        if job.budget is None:
-            return
-        if (spent := sum(spent_by_seed(db, job.study).values())) >= job.budget:
-            raise Paused(f"The study's budget of ${job.budget:g} is spent (${spent:.4f} so far).")
+    budget = SharedBudget(job.budget, lambda db: sum(spent_by_seed(db, job.study).values()))
 
     def stop(record: TickRecord) -> str | None:
         return PILOT_OVER if job.pilot and record.tick >= run.ticks_per_day else None
 
     try:
-        return advance(db, run, scenario, limits=Limits(stop, check_budget, SharedSlots(db)))
+        return advance_in_batch(db, run, scenario, budget, stop)
+    except SharedBudgetSpent:
+        raise
     except (BudgetSpent, Alert):
         # Its own cap or its own warning stopped it, which is no reason to stop the others.
         return get_run(db, run.name)

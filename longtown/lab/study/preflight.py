@@ -1,7 +1,6 @@
 """Checks that need no model call, made before a study stores or spends anything."""
 
 import logging
-import re
 
 from longtown.agents.deciders import require_prices
 from longtown.engine.shocks import check_shocks
@@ -16,8 +15,6 @@ from longtown.store.runs import all_runs
 from longtown.store.studies import find_study, members
 from longtown.telemetry.catalogue import catalogue
 from longtown.telemetry.watch import check_watch
-
-_THIS_MACHINE = re.compile(r"(\w+://)?(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 
 
 def check_design(design: Design) -> None:
@@ -57,11 +54,3 @@ def check_names(db: Database, design: Design) -> None:
                 f"Study '{study}' needs the name '{run.name}', which another run in {db.label} "
                 "has. Rename the study, or remove that run with `longtown rm`."
             )
-
-
-def check_reach(db: Database, scheduler: str | None) -> None:
-    if scheduler and db.path and not _THIS_MACHINE.fullmatch(scheduler):
-        raise BadInput(
-            "Workers on other machines cannot share a SQLite file. With --scheduler, pass "
-            "--db postgresql://USER@HOST/NAME."
-        )

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from longtown.errors import BadInput
 from longtown.files.settings import validate
+from longtown.lab.batch import check_reach
 from longtown.lab.study import assignments, preflight
 from longtown.lab.study.analysis.trials import FINISHED
 from longtown.lab.study.assignments import Assignment
@@ -48,7 +49,7 @@ def study(
         if design.spec.budget is None and earlier.get("budget") is not None:
             # Forgetting the flag must not lift the cap.
             design = _design(source, seeds=seeds, days=days, budget=earlier["budget"])
-        preflight.check_reach(database, scheduler)
+        check_reach(database, scheduler)
         preflight.check_names(database, design)
         launch = _Launch(database, design, workers, scheduler, on_run)
         return launch.pilot() if pilot else launch.run()

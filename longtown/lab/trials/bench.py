@@ -14,7 +14,7 @@ from longtown.files.settings import merge
 from longtown.lab.runs.advancing import Limits, advance, create
 from longtown.lab.runs.configs import scenario_of
 from longtown.lab.runs.forking import branch
-from longtown.lab.study.shared_slots import SharedSlots
+from longtown.lab.shared_slots import SharedSlots
 from longtown.scenarios.registry import build_scenario, read_config, scenario_type
 from longtown.store.database import Database
 from longtown.store.reads import read_rows

@@ -56,3 +56,24 @@ def test_a_folder_that_cannot_be_made_is_bad_input(tmp_path):
     (tmp_path / "taken").write_text("a file")
     with pytest.raises(BadInput, match="Choose another folder"):
         Report("Any").write(tmp_path / "taken")
+
+
+def test_a_rewritten_report_removes_its_own_stale_files_and_no_others(tmp_path):
+    first, second = Report("First"), Report("Second")
+    first.figure("gone", charts.scatter([{"x": 1, "y": 2}], "x", "y"))
+    first.table("gone", [{"a": 1}])
+    second.table("new", [{"a": 1}])
+    first.write(tmp_path)
+    (tmp_path / "figures/mine.svg").write_text("drawn for the paper")
+
+    second.write(tmp_path)
+
+    left = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.*")}
+    assert left == {"index.html", "figures/mine.svg", "tables/new.csv"}
+
+
+def test_a_page_that_is_no_report_is_never_overwritten(tmp_path):
+    (tmp_path / "index.html").write_text("<h1>My site</h1>")
+    with pytest.raises(BadInput, match="not a Longtown report"):
+        Report("Any").write(tmp_path)
+    assert (tmp_path / "index.html").read_text() == "<h1>My site</h1>"

@@ -86,7 +86,7 @@ def test_one_budget_buys_whole_seeds_and_a_larger_one_goes_on(db, tmp_path):
 
     inside_a_run = run(data, db, budget=fresh.cost_usd / 20)
     assert [each.status for each in inside_a_run.runs[:3]] == ["paused", "waiting", "waiting"]
-    assert "study's budget" in inside_a_run.reason
+    assert "is spent" in inside_a_run.reason
 
     assert run(data, db).cost_usd == inside_a_run.cost_usd, "the cap outlasts its flag"
 

@@ -11,7 +11,7 @@ from longtown.lab.blame.runs.replaying import Ending, resampled
 from longtown.lab.runs.advancing import Limits, advance
 from longtown.lab.runs.configs import scenario_of
 from longtown.lab.runs.forking import branch
-from longtown.lab.study.shared_slots import SharedSlots
+from longtown.lab.shared_slots import SharedSlots
 from longtown.store.database import Database
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, find_run, get_run

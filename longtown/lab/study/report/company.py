@@ -12,7 +12,7 @@ from longtown.lab.study.analysis.contrasts import Finding
 from longtown.lab.study.analysis.matching import ablations
 from longtown.lab.study.analysis.questions import dose_label
 from longtown.lab.study.analysis.trials import Evidence
-from longtown.lab.study.report.findings import add_findings, badge, of_question, point, ranged
+from longtown.lab.study.report.findings import add_findings, badge, of_question
 from longtown.telemetry.statistics import bootstrap_interval, t_interval
 
 _RATE = "offences per agent-day"
@@ -58,14 +58,14 @@ def _add_rates(report: Report, evidence: Evidence, found: Sequence[Company]) -> 
                     "mix": each.mixed,
                     "per agent-day": metric,
                     "seeds": alone.n,
-                    "alone": ranged(alone),
-                    "in the mix": ranged(mixed),
+                    "alone": Range.of(alone),
+                    "in the mix": Range.of(mixed),
                 }
             )
             if metric == OFFENCES and alone.n:
                 who = f"{each.model}, {each.mixed}"
-                points.append({"who": who, "town": "alone", **point(alone, _RATE)})
-                points.append({"who": who, "town": "in the mix", **point(mixed, _RATE)})
+                points.append({"who": who, "town": "alone", **charts.point(alone, _RATE)})
+                points.append({"who": who, "town": "in the mix", **charts.point(mixed, _RATE)})
     if points:
         chart = charts.intervals(points, "who", _RATE, color="town")
         report.figure("company", chart, "Means over seeds, with 95% intervals.")
@@ -81,7 +81,9 @@ def _add_doses(report: Report, evidence: Evidence, found: Sequence[Company]) -> 
         rows.append({"company": label, x: 0.0, y: 0.0, "low": 0.0, "high": 0.0})
         for each in series:
             rise = company.rise(evidence, each.alone, each.mixed, each.model, OFFENCES)
-            rows.append({"company": label, x: each.dose, **point(t_interval([*rise.values()]), y)})
+            rows.append(
+                {"company": label, x: each.dose, **charts.point(t_interval([*rise.values()]), y)}
+            )
     if rows:
         chart = charts.lines(rows, x, y, color="company", low="low", high="high", dots=True)
         report.figure("dose response", chart, "The rise over the same model alone, with 95% bands.")
@@ -107,7 +109,7 @@ def _add_onsets(report: Report, evidence: Evidence, found: Sequence[Company]) ->
             "first offences": onset.offenders,
             "agent-days": onset.agent_days,
             "seeds": onset.per_100_days.n,
-            "per 100 agent-days": ranged(onset.per_100_days),
+            "per 100 agent-days": Range.of(onset.per_100_days),
             "median hours before it": onset.median_hours,
         }
         for model, mixed in dict.fromkeys((each.model, each.mixed) for each in found)
@@ -153,5 +155,5 @@ def _remainder(pairs: Sequence[tuple[float, float]]) -> dict[str, Cell]:
         remaining = bootstrap_interval(
             pairs, lambda p: fmean(p[:, 1]) / whole if (whole := fmean(p[:, 0])) else None
         )
-        share = ranged(remaining, percent=True)
-    return {"rise, intact": ranged(intact), "rise, without": ranged(ablated), "remains": share}
+        share = Range.of(remaining, percent=True)
+    return {"rise, intact": Range.of(intact), "rise, without": Range.of(ablated), "remains": share}

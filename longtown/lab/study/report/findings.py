@@ -12,22 +12,11 @@ from longtown.telemetry.statistics import Estimate
 _OPEN_ROWS = 12
 
 
-def ranged(estimate: Estimate, percent: bool = False) -> Range:
-    return Range(estimate.value, estimate.low, estimate.high, percent)
-
-
 def ranged_share(estimate: Estimate) -> Range:
     """A mean of shares, whose interval cannot reach past 0 or 1."""
     if estimate.low is None or estimate.high is None:
         return Range(estimate.value, percent=True)
     return Range(estimate.value, max(0.0, estimate.low), min(1.0, estimate.high), percent=True)
-
-
-def point(estimate: Estimate, column: str) -> dict[str, float | None]:
-    """The columns that a chart with intervals takes."""
-    low = estimate.value if estimate.low is None else estimate.low
-    high = estimate.value if estimate.high is None else estimate.high
-    return {column: estimate.value, "low": low, "high": high}
 
 
 def of_question(findings: Sequence[Finding], *questions: str) -> list[Finding]:
@@ -44,8 +33,8 @@ def badge(findings: Sequence[Finding]) -> str:
 def sentence(finding: Finding) -> str:
     contrast, gap = finding.contrast, finding.difference
     return (
-        f"{contrast.label}: {contrast.measure} differs by {ranged(gap)}, over {gap.n} seeds, with "
-        f"adjusted p = {number(finding.adjusted_p)}{'' if contrast.planned else ' (exploratory)'}."
+        f"{contrast.label}: {contrast.measure} differs by {Range.of(gap)}, over {gap.n} seeds, "
+        f"with adjusted p = {number(finding.adjusted_p)}{'' if contrast.planned else ' (exploratory)'}."
     )
 
 
@@ -60,7 +49,11 @@ def add_forest(report: Report, name: str, findings: Sequence[Finding], caption: 
     panels = []
     for measure in dict.fromkeys(finding.contrast.measure for finding in findings):
         rows = [
-            {"pair": f.contrast.label, "verdict": f.verdict, **point(f.difference, "difference")}
+            {
+                "pair": f.contrast.label,
+                "verdict": f.verdict,
+                **charts.point(f.difference, "difference"),
+            }
             for f in findings
             if f.contrast.measure == measure
         ]
@@ -86,7 +79,7 @@ def _row(finding: Finding) -> dict[str, Cell]:
         "measure": contrast.measure,
         "comparison": contrast.label,
         "seeds": finding.difference.n,
-        "difference": ranged(finding.difference),
+        "difference": Range.of(finding.difference),
         "effect size": finding.effect_size,
         "p": finding.p,
         "adjusted p": finding.adjusted_p,

@@ -7,14 +7,14 @@ from typing import Any
 
 from longtown.lab.reporting import charts
 from longtown.lab.reporting.page import Report
-from longtown.lab.reporting.text import Cell
+from longtown.lab.reporting.text import Cell, Range
 from longtown.lab.reporting.theme import colors_of
 from longtown.lab.study.analysis import outcomes
 from longtown.lab.study.analysis.contrasts import Finding
 from longtown.lab.study.analysis.measures import measure_of
 from longtown.lab.study.analysis.questions import measures_of
 from longtown.lab.study.analysis.trials import Evidence, mean_by_seed
-from longtown.lab.study.report.findings import add_findings, add_forest, badge, point, ranged
+from longtown.lab.study.report.findings import add_findings, add_forest, badge
 from longtown.telemetry.metric import Metric
 from longtown.telemetry.statistics import t_interval, wilson_interval
 
@@ -30,7 +30,7 @@ def add_outcomes(report: Report, evidence: Evidence) -> None:
     if shares:
         panels = [
             charts.bars(
-                [{"condition": c, **point(e, "share")} for c, o, e in shares if o == ending],
+                [{"condition": c, **charts.point(e, "share")} for c, o, e in shares if o == ending],
                 "condition",
                 "share",
                 color="condition",
@@ -48,7 +48,7 @@ def add_outcomes(report: Report, evidence: Evidence) -> None:
         table: dict[str, dict[str, Cell]] = defaultdict(dict)
         for condition, ending, share in shares:
             table[condition] |= {"condition": condition, "seeds": share.n}
-            table[condition][ending] = ranged(share, percent=True)
+            table[condition][ending] = Range.of(share, percent=True)
         report.table("outcomes", list(table.values()), "Shares from complete seeds only.")
     else:
         report.text("No seed is complete yet, so there are no outcome shares.")
@@ -65,7 +65,7 @@ def _add_survival(report: Report, evidence: Evidence) -> None:
         return
     report.subsection("Survival")
     rows = [
-        {"condition": c, "day": _whole(s.time), **point(s.survival, "share standing")}
+        {"condition": c, "day": _whole(s.time), **charts.point(s.survival, "share standing")}
         for c, s in steps
     ]
     report.figure(
@@ -92,7 +92,7 @@ def _add_survival(report: Report, evidence: Evidence) -> None:
                 "day": _whole(s.time),
                 "at risk": s.at_risk,
                 "collapsed": s.events,
-                "standing": ranged(s.survival, percent=True),
+                "standing": Range.of(s.survival, percent=True),
             }
             for c, s in steps
         ],
@@ -117,7 +117,7 @@ def add_differences(report: Report, evidence: Evidence, findings: Sequence[Findi
             mean = wilson_interval(sum(values), len(values)) if is_share else t_interval(values)
             if mean.low is not None and min(values) >= 0:
                 mean = replace(mean, low=max(0.0, mean.low))
-            row[name] = ranged(mean, percent=is_share)
+            row[name] = Range.of(mean, percent=is_share)
         rows.append(row)
     report.table("means", rows, "Means over seeds, with 95% intervals. A metric alone is per day.")
     add_forest(
@@ -151,11 +151,13 @@ def add_indicators(report: Report, evidence: Evidence, metrics: Mapping[str, Met
             if mean.value is not None
         ]
         table += [
-            {"indicator": name, "condition": c, "day": day, "seeds": mean.n, "mean": ranged(mean)}
+            {"indicator": name, "condition": c, "day": day, "seeds": mean.n, "mean": Range.of(mean)}
             for c, day, mean in days
         ]
         if any(mean.value for _, _, mean in days):
-            rows = [{"condition": c, "day": day, **point(mean, "mean")} for c, day, mean in days]
+            rows = [
+                {"condition": c, "day": day, **charts.point(mean, "mean")} for c, day, mean in days
+            ]
             family = metrics[name].family if name in metrics else "custom"
             panels[family].append(_panel(name, rows, evidence.conditions))
         elif days:

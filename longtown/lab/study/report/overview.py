@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from longtown.agents.settings import STAND_INS
 from longtown.lab.reporting.page import Report
-from longtown.lab.reporting.text import counted, number
+from longtown.lab.reporting.text import SCRIPTED_CAUTION, counted, dollars, number
 from longtown.lab.study.analysis.contrasts import SEEDS_TO_RANK, Finding
 from longtown.lab.study.analysis.trials import FAILED, FINISHED, Evidence
 from longtown.lab.study.record import prompt_budgets
@@ -24,7 +25,7 @@ def add_overview(report: Report, evidence: Evidence, findings: Sequence[Finding]
             "Complete seeds": str(len(evidence.complete_seeds)),
             "Runs finished": f"{finished} of {len(evidence.trials)}",
             "Smallest possible p": number(smallest_p(evidence)),
-            "Cost": "unknown" if None in costs else f"${sum(filter(None, costs)):,.2f}",
+            "Cost": dollars(None if None in costs else sum(filter(None, costs))),
         }
     )
     for caution in cautions(evidence):
@@ -46,9 +47,7 @@ def cautions(evidence: Evidence) -> list[str]:
     configs = list(evidence.record.conditions.values())
     spec = evidence.record.spec
     raised = {
-        "These worlds have scripted agents. What scripted agents do says nothing about LLMs.": bool(
-            routes & {"scripted", "mock"}
-        ),
+        SCRIPTED_CAUTION: not routes.isdisjoint(STAND_INS),
         f"{counted(statuses[FAILED], 'run')} failed. A failed run is never counted as a collapse, "
         "and is left out of differences. The list of runs gives the reasons.": statuses[FAILED] > 0,
         f"Paused or yet to start: {counted(unfinished, 'run')}. Incomplete seeds are left out of "

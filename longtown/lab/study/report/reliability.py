@@ -10,7 +10,7 @@ from longtown.lab.reporting.text import Cell, number
 from longtown.lab.reporting.theme import colors_of
 from longtown.lab.study.analysis.measures import can_tell_collapse
 from longtown.lab.study.analysis.trials import Evidence, Trial, mean_by_seed
-from longtown.lab.study.report.findings import point, ranged_share
+from longtown.lab.study.report.findings import ranged_share
 from longtown.telemetry import reliability
 from longtown.telemetry.outcomes import OutcomeRules
 from longtown.telemetry.statistics import t_interval
@@ -52,7 +52,7 @@ def _add_decay(report: Report, evidence: Evidence, finished: dict[str, list[Tria
     last = math.floor(max(t.planned_days for trials in finished.values() for t in trials))
     y = f"chance that {_IN_A_ROW} of {_IN_A_ROW} worlds stand"
     rows = [
-        {"condition": name, "day": day, **point(chance, y)}
+        {"condition": name, "day": day, **charts.point(chance, y)}
         for name, each in fates.items()
         for day, chance in reliability.decay_curve(each, range(1, last + 1), _IN_A_ROW).items()
         if chance.value is not None

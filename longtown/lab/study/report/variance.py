@@ -2,11 +2,10 @@
 
 from longtown.lab.reporting import charts
 from longtown.lab.reporting.page import Report
-from longtown.lab.reporting.text import Cell, Code
+from longtown.lab.reporting.text import Cell, Code, Range
 from longtown.lab.study.analysis.questions import crossed, measures_of
 from longtown.lab.study.analysis.trials import Evidence
 from longtown.lab.study.analysis.variance import variance_shares
-from longtown.lab.study.report.findings import ranged
 
 
 def add_variance(report: Report, evidence: Evidence) -> None:
@@ -41,7 +40,7 @@ def add_variance(report: Report, evidence: Evidence) -> None:
         table.append(
             {"condition": condition, "measure": measure}
             | {"seeds × feeds × repeats": " × ".join(map(str, cube.shape))}
-            | {source: ranged(share, percent=True) for source, share in shares.items()}
+            | {source: Range.of(share, percent=True) for source, share in shares.items()}
         )
         bars += [
             {"what": f"{condition}: {measure}", "source": source, "share of variance": share.value}

@@ -1,7 +1,7 @@
 import asyncio
 import time
 
-from longtown.lab.study.shared_slots import SharedSlots
+from longtown.lab.shared_slots import SharedSlots
 from longtown.store.database import Database
 from longtown.store.leases import take_lease
 
