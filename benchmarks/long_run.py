@@ -19,7 +19,7 @@ import psutil
 
 import longtown
 from longtown.extend import Call, Decision, Observation, policy
-from longtown.lab.runs.advancing import Progress
+from longtown.lab.progress import Progress, reporting_to
 from longtown.scenarios.town.policies.cast import POLICIES
 from longtown.store.records import TickRecord
 
@@ -65,9 +65,9 @@ def _means(days: list[dict[str, float]]) -> dict[str, float]:
 
 def measure(days: int) -> dict[str, Any]:
     costs, month = DailyCosts(), days // 12
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, reporting_to(costs):
         db = str(Path(folder) / "year.db")
-        longtown.run(name="year", db=db, days=days, progress=costs, **HELD_AT_TEN)
+        longtown.run(name="year", db=db, days=days, **HELD_AT_TEN)
         one_more_tick = ["resume", "year", "--days", str(days + 1 / 48), "--db", db, "--json"]
         began = time.perf_counter()
         subprocess.run(

@@ -24,7 +24,7 @@ from longtown.agents.endpoints.library import close_connections, load_litellm
 from longtown.agents.endpoints.line import Traffic
 from longtown.agents.settings import AgentSettings
 from longtown.engine.door import RecordingDoor
-from longtown.lab.runs.advancing import Progress
+from longtown.lab.progress import Progress, reporting_to
 from longtown.lab.runs.estimate import estimate
 from longtown.lab.runs.handle import Run
 from longtown.lab.runs.running import run
@@ -157,8 +157,8 @@ def estimate_errors(seeds: Iterable[int] = range(201, 211)) -> Figures:
 
 def _stored_run(**settings: Any) -> tuple[Run, Stopwatch, list[Row]]:
     watch = Stopwatch()
-    with tempfile.TemporaryDirectory() as folder:
-        done = run(db=Path(folder, "bench.db"), progress=watch, **settings)
+    with tempfile.TemporaryDirectory() as folder, reporting_to(watch):
+        done = run(db=Path(folder, "bench.db"), **settings)
         with Database(Path(folder, "bench.db")) as db:
             calls = read_model_calls(db, get_run(db, done.name))
             return done, watch, [call for call in calls if call["purpose"] != "probe"]

@@ -26,7 +26,7 @@ import psutil
 import longtown
 from benchmarks import model_path, study_cores
 from benchmarks.model_path import Figures, Stopwatch
-from longtown.lab.runs.advancing import Progress
+from longtown.lab.progress import Progress, reporting_to
 from longtown.store.records import TickRecord
 
 ROUNDS = 3
@@ -51,8 +51,8 @@ def scripted_rate() -> Figures:
     rates = []
     for _ in range(ROUNDS):
         watch = Stopwatch()
-        with tempfile.TemporaryDirectory() as folder:
-            run = longtown.run(db=Path(folder, "bench.db"), progress=watch)
+        with tempfile.TemporaryDirectory() as folder, reporting_to(watch):
+            run = longtown.run(db=Path(folder, "bench.db"))
         rates.append(run.actions / watch.wall)
     return {"actions_per_second": statistics.median(rates)}
 
@@ -71,7 +71,8 @@ def _one_day_of(agents: int) -> tuple[float, float]:
         longtown.run(db=db, agents=1, days=0.05)
         before, watch = psutil.Process().memory_info().rss, _PeakMemory()
         began = time.process_time()
-        run = longtown.run(db=db, agents=agents, days=1, progress=watch)
+        with reporting_to(watch):
+            run = longtown.run(db=db, agents=agents, days=1)
         cpu = time.process_time() - began
     return 1e6 * cpu / run.actions, (watch.peak - before) / 1024 / run.actions
 

@@ -20,9 +20,9 @@ from .lab.runs.forking import fork as fork
 from .lab.runs.handle import Run as Run
 from .lab.runs.handle import list_runs as list_runs
 from .lab.runs.handle import open_run as open_run
-from .lab.runs.housekeeping import answer as answer
+from .lab.runs.housekeeping import answer_question as answer_question
 from .lab.runs.housekeeping import copy_run as copy_run
-from .lab.runs.housekeeping import questions as questions
+from .lab.runs.housekeeping import list_questions as list_questions
 from .lab.runs.housekeeping import remove_run as remove_run
 from .lab.runs.running import replay as replay
 from .lab.runs.running import resume as resume

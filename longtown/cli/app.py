@@ -24,7 +24,9 @@ from longtown.cli import (
     warning,
 )
 from longtown.cli.output import notice
+from longtown.cli.progress import ConsoleProgress
 from longtown.errors import LongtownError, Paused
+from longtown.lab.progress import reporting_to
 from longtown.version import __version__
 
 app = typer.Typer(
@@ -58,11 +60,12 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    pass
+    context.with_resource(reporting_to(ConsoleProgress()))
 
 
 class _Notices(logging.Handler):

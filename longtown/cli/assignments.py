@@ -11,7 +11,7 @@ from longtown.files.settings import merge, read_toml
 Flags = Iterable[str] | None
 # Arguments of the functions that the settings are passed to.
 _NOT_SETTINGS = (
-    *("name", "db", "model", "progress", "config", "source"),
+    *("name", "db", "model", "run", "config", "source", "report", "workers", "scheduler"),
     *("parent", "day", "tick", "resample", "probe", "inherited"),
 )
 

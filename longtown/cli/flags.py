@@ -7,9 +7,8 @@ from typer import Option, Typer
 
 from longtown import api
 from longtown.cli import trials
-from longtown.cli.options import Budget, Db, Json
+from longtown.cli.options import ApiBase, Budget, Concurrency, Db, Json
 from longtown.cli.output import print_json, print_table, say
-from longtown.cli.running import ApiBase, Concurrency
 from longtown.cli.trials import ranged
 
 if TYPE_CHECKING:
@@ -122,7 +121,6 @@ def flags(
         db=db,
         workers=workers,
         scheduler=scheduler,
-        progress=trials.stage_counter(),
         **settings,
     )
     print_json(asdict(result)) if json else _print_sweep(result)

@@ -94,7 +94,7 @@ def copy(
     json: Json = False,
 ) -> None:
     """Copy a run into another database, such as one SQLite file to publish."""
-    copied = api.copy_run(name, to, new_name=new_name, db=db)
+    copied = api.copy_run(name, to, name=new_name, db=db)
     print_json(copied.summary()) if json else say(f"Copied '{name}' ({copied.state_hash}).")
 
 
@@ -119,10 +119,10 @@ def answer(
 ) -> None:
     """List what agents have asked the operator, or answer one of them."""
     if agent:
-        api.answer(name, agent, text or "", db=db)
+        api.answer_question(name, agent, text or "", db=db)
         print_json({"sent": True}) if json else say("Sent. It arrives after the next tick.")
         return
-    asked = api.questions(name, db=db)
+    asked = api.list_questions(name, db=db)
     if json:
         print_json(asked)
     elif asked:

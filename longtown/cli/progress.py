@@ -1,80 +1,35 @@
-"""The live display of a run, on standard error."""
+"""What every command shows of work that is made of many jobs, on standard error."""
 
 import sys
 import time
-from typing import Self
-
-from rich import progress
-from rich.console import Console
+from typing import TYPE_CHECKING
 
 from longtown.cli.output import notice
-from longtown.files.terminal import printable
-from longtown.lab.runs.advancing import Progress
-from longtown.store.records import TickRecord
-from longtown.store.runs import StoredRun
+from longtown.lab.progress import Progress
 
-_NOTABLE = 9
-_LOG_EVERY_SECONDS = 10
+if TYPE_CHECKING:
+    from longtown.store.listing import StoredRun
+
+_QUIET_SECONDS = 10
 
 
-class LiveProgress(Progress):
-    """A bar in a terminal; elsewhere, a line now and then."""
-
+class ConsoleProgress(Progress):
     def __init__(self) -> None:
-        self.run: StoredRun | None = None
-        self._status = ""
-        self._actions = 0
-        self._logged = time.monotonic()
-        self._bar = progress.Progress(
-            progress.SpinnerColumn(),
-            progress.BarColumn(24),
-            progress.TimeElapsedColumn(),
-            progress.TextColumn("{task.description}", markup=False),
-            console=Console(stderr=True),
-            transient=True,
-            disable=not sys.stderr.isatty(),
-            refresh_per_second=5,
-            redirect_stdout=False,
-        )
-        self._task = self._bar.add_task("checking the config and the models", total=None)
+        self._last_line = time.monotonic()
 
-    def __enter__(self) -> Self:
-        if not self._bar.disable:
-            self._bar.start()
-        return self
+    def counted(self, stage: str, done: int, total: int) -> None:
+        line = f"{stage}: {done:,} of {total:,}"
+        if sys.stderr.isatty():
+            print(f"\r\x1b[K{line if done < total else ''}", end="", file=sys.stderr, flush=True)
+        else:
+            self.now_and_then(line)
 
-    def __exit__(self, *_: object) -> None:
-        if not self._bar.disable:
-            self._bar.stop()
+    def run_stopped(self, run: "StoredRun", done: int, total: int) -> None:
+        ending = run.outcome if run.status == "finished" else f"{run.status}: {run.reason}"
+        notice(f"[{done}/{total}] {run.name}, day {run.days:g}: {ending or run.status}")
 
-    def started(self, run: StoredRun, ticks: int) -> None:
-        self.run, self._ticks = run, ticks
-        self._status = f"{run.name}: day {run.day_of(run.tick + 1)}"
-        self._bar.update(self._task, total=ticks, description=self._status)
-
-    def ticked(self, record: TickRecord) -> None:
-        self._actions += len(record.actions)
-        self._status = (
-            f"day {record.day}, tick {record.tick}/{self._ticks}: "
-            f"{record.alive} alive, {self._actions:,} actions"
-        )
-        if self._bar.disable:
-            self._log(self._status)
-            return
-        self._bar.update(self._task, completed=record.tick, description=self._status)
-        for event in [event for event in record.events if event.importance >= _NOTABLE][:3]:
-            line = " ".join(printable(event.text).split())[:160]
-            self._bar.console.print(
-                f"day {record.day}: {line}", markup=False, highlight=False, emoji=False
-            )
-
-    def waiting(self, what: str) -> None:
-        status = f"{self._status}; waiting for {printable(what)}" if what else self._status
-        self._bar.update(self._task, description=status)
-        if what and self._bar.disable:
-            self._log(status)
-
-    def _log(self, line: str) -> None:
-        if time.monotonic() - self._logged >= _LOG_EVERY_SECONDS:
-            self._logged = time.monotonic()
+    def now_and_then(self, line: str) -> None:
+        """For a log file, which a line for every step would flood."""
+        if time.monotonic() - self._last_line >= _QUIET_SECONDS:
+            self._last_line = time.monotonic()
             notice(line)

@@ -2,44 +2,47 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Exit, Option, Typer
+from typer import Exit, Option, Typer
 
 from longtown import api
-from longtown.cli.options import Budget, Db, Json, RunName
+from longtown.cli.options import (
+    ApiBase,
+    Budget,
+    Concurrency,
+    Config,
+    Days,
+    Db,
+    DryRun,
+    Json,
+    RunName,
+    Seed,
+    Set,
+    ToolMode,
+)
 from longtown.cli.output import notice, print_json, say
 from longtown.errors import BadInput, Paused
+from longtown.lab.progress import reporting_to
 
 if TYPE_CHECKING:
-    from longtown.lab.runs.advancing import Progress
     from longtown.lab.runs.handle import Run
 
 commands = Typer()
 
 Name = Annotated[str | None, Option(help="The new run's name.")]
-ApiBase = Annotated[str | None, Option(metavar="URL", help="The model server's address.")]
-Concurrency = Annotated[int | None, Option(help="Requests in flight per endpoint.")]
 Realtime = Annotated[
     float | None, Option(help="Simulated minutes per real minute: 1 keeps to the wall clock.")
 ]
-Set = Annotated[
-    list[str] | None,
-    Option(
-        "--set", metavar="KEY=VALUE", help="Any other setting, as in retries.outage_seconds=60."
-    ),
-]
-DaysInAll = Annotated[float | None, Option(help="The run's length in all.")]
 
 
 @commands.command()
 def run(
-    world: Annotated[Path | None, Argument(help="A config, as `init` writes it.")] = None,
+    config: Config = None,
     name: Name = None,
-    days: Annotated[float | None, Option(help="Simulated days. Default: 15.")] = None,
+    days: Days = None,
     agents: Annotated[int | None, Option(help="Agents at the start. Default: 10.")] = None,
-    seed: Annotated[int | None, Option(help="Default: 0.")] = None,
+    seed: Seed = None,
     model: Annotated[
         list[str] | None,
         Option(
@@ -48,14 +51,12 @@ def run(
         ),
     ] = None,
     api_base: ApiBase = None,
-    tool_mode: Annotated[str | None, Option(help="auto, native, json or text.")] = None,
+    tool_mode: ToolMode = None,
     concurrency: Concurrency = None,
     budget: Budget = None,
     realtime: Realtime = None,
     set_: Set = None,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Estimate calls, tokens and cost, with no paid call.")
-    ] = False,
+    dry_run: DryRun = False,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -67,11 +68,11 @@ def run(
     flags |= {"budget": budget, "realtime": realtime}
     settings = read_settings(set_, flags)
     if dry_run:
-        estimate = api.estimate(world, model=model, db=db, **settings)
+        estimate = api.estimate(config, model=model, db=db, **settings)
         print_json(estimate.as_json()) if json else say(estimate.describe())
         return
     _play(
-        lambda shown: api.run(world, name=name, model=model, db=db, progress=shown, **settings),
+        lambda: api.run(config, name=name, model=model, db=db, **settings),
         db,
         json,
     )
@@ -80,7 +81,7 @@ def run(
 @commands.command()
 def resume(
     name: RunName,
-    days: DaysInAll = None,
+    days: Days = None,
     budget: Budget = None,
     api_base: ApiBase = None,
     concurrency: Concurrency = None,
@@ -94,16 +95,16 @@ def resume(
 
     flags = {"days": days, "budget": budget, "api_base": api_base}
     settings = read_settings(set_, flags | {"concurrency": concurrency, "realtime": realtime})
-    _play(lambda shown: api.resume(name, db=db, progress=shown, **settings), db, json)
+    _play(lambda: api.resume(name, db=db, **settings), db, json)
 
 
 @commands.command()
 def replay(name: RunName, db: Db = None, json: Json = False) -> None:
     """Execute a run again from its records, and check every tick's hash."""
-    from longtown.cli.progress import LiveProgress
+    from longtown.cli.live_display import LiveDisplay
 
-    with LiveProgress() as shown:
-        result = api.replay(name, db=db, progress=shown)
+    with LiveDisplay() as shown, reporting_to(shown):
+        result = api.replay(name, db=db)
     difference = result.difference
     if result.warning:
         notice(result.warning)
@@ -134,7 +135,7 @@ def fork(
     day: Annotated[int | None, Option(help="Branch at the end of this day.")] = None,
     tick: Annotated[int | None, Option(help="Or at the end of this tick.")] = None,
     name: Name = None,
-    days: DaysInAll = None,
+    days: Days = None,
     seed: Annotated[int | None, Option(help="New luck from here on; no reply is reused.")] = None,
     resample: Annotated[bool, Option("--resample", help="Ask the models again.")] = False,
     model: Annotated[
@@ -176,19 +177,19 @@ def fork(
     if "shocks" in read_settings(set_, {}):
         raise BadInput("--set cannot change a fork's shocks. Add one with --shock.")
     options = read_settings(set_, options)
-    _play(lambda shown: api.fork(parent, progress=shown, **options), db, json)
+    _play(lambda: api.fork(parent, **options), db, json)
 
 
-def _play(work: Callable[["Progress"], "Run"], db: str | None, json: bool) -> None:
-    from longtown.cli.progress import LiveProgress
+def _play(work: Callable[[], "Run"], db: str | None, json: bool) -> None:
+    from longtown.cli.live_display import LiveDisplay
     from longtown.cli.story import print_story
     from longtown.lab.runs.advancing import command_for
     from longtown.store.database import StorageDown, label_of
 
-    shown = LiveProgress()
+    shown = LiveDisplay()
     try:
-        with shown:
-            finished = work(shown)
+        with shown, reporting_to(shown):
+            finished = work()
     except (Paused, KeyboardInterrupt) as stop:
         if shown.run and isinstance(stop, KeyboardInterrupt):
             notice(f"Stopped. To go on: {command_for(label_of(db), 'resume', shown.run.name)}")

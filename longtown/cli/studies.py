@@ -15,7 +15,6 @@ from longtown.errors import LongtownError, Paused
 if TYPE_CHECKING:
     from longtown.lab.study.handle import Study
     from longtown.lab.study.projection import Projection
-    from longtown.store.runs import StoredRun
 
 commands = Typer()
 
@@ -47,7 +46,7 @@ def study(
         print_json(asdict(projection)) if json else _show_projection(projection)
         return
     try:
-        result = api.study(file, pilot=pilot, scheduler=scheduler, on_run=_tell, db=db, **shared)
+        result = api.study(file, pilot=pilot, scheduler=scheduler, db=db, **shared)
     except KeyboardInterrupt:
         notice("Interrupted. Repeat the command to go on.")
         raise Exit(130) from None
@@ -87,11 +86,6 @@ def report(
     for line in written.highlights:
         say(line)
     say(f"\nWrote {written.path}")
-
-
-def _tell(run: "StoredRun", stopped: int, planned: int) -> None:
-    ending = run.outcome if run.status == "finished" else f"{run.status}: {run.reason}"
-    notice(f"[{stopped}/{planned}] {run.name}, day {run.days:g}: {ending or run.status}")
 
 
 def _show_study(result: "Study", db: str | None) -> None:

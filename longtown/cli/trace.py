@@ -42,7 +42,6 @@ def trace(
         report=not no_report and (out or True),
         db=db,
         workers=workers,
-        progress=trials.stage_counter(),
     )
     print_json(asdict(found)) if json else _print(found)
 

@@ -1,15 +1,13 @@
 """The flags and output that `crossplay` and `flags` share."""
 
-import sys
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from longtown.cli.output import dollars, notice, print_json, say
+from longtown.cli.output import dollars, print_json, say
 from longtown.errors import BadInput
 
 if TYPE_CHECKING:
@@ -35,7 +33,6 @@ Out = Annotated[
 NoReport = Annotated[bool, Option("--no-report", help="Draw no report.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Count the runs and decisions, and play none.")]
 
-_QUIET_SECONDS = 10
 _NOT_SETTINGS = {"report", "workers", "scheduler"}
 
 
@@ -63,22 +60,6 @@ def settings_of(assigned: list[str] | None, **flags: Any) -> dict[str, Any]:
     if misplaced := settings.keys() & _NOT_SETTINGS:
         raise BadInput(f"--set: '{misplaced.pop()}' is not a setting. See --help for its flag.")
     return settings | {key: value for key, value in flags.items() if value is not None}
-
-
-def stage_counter() -> Callable[[str, int, int], None]:
-    """One line that counts up in a terminal; elsewhere, a line now and then."""
-    last = time.monotonic()
-
-    def show(stage: str, done: int, total: int) -> None:
-        nonlocal last
-        line = f"{stage}: {done:,} of {total:,}"
-        if sys.stderr.isatty():
-            print(f"\r\x1b[K{line if done < total else ''}", end="", file=sys.stderr, flush=True)
-        elif time.monotonic() - last >= _QUIET_SECONDS:
-            last = time.monotonic()
-            notice(line)
-
-    return show
 
 
 def print_plan(plan: "Plan", json: bool) -> None:

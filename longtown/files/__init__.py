@@ -1,1 +1,5 @@
 """Reading files as people really save them."""
+
+import os
+
+StrPath = str | os.PathLike[str]

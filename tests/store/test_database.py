@@ -9,7 +9,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 import longtown
-from longtown.lab.runs.advancing import Progress
+from longtown.lab.progress import Progress, reporting_to
 from longtown.store import tables
 from longtown.store.database import Database
 from longtown.store.listing import SCHEMA_VERSION
@@ -157,8 +157,8 @@ def test_a_reply_that_arrives_while_the_database_is_down_is_not_paid_for_again(p
         settings = {"db": postgres, "model": "openai/loop", "api_base": endpoint.url, **TINY}
         whole = longtown.run(**settings)
         paid = len(endpoint.answered)
-        with pytest.raises(longtown.Paused, match="The database"):
-            longtown.run(name="cut", progress=arming, **settings)
+        with pytest.raises(longtown.Paused, match="The database"), reporting_to(arming):
+            longtown.run(name="cut", **settings)
         resumed = longtown.resume("cut", db=postgres)
     assert (resumed.state_hash, resumed.model_calls) == (whole.state_hash, whole.model_calls)
     assert len(endpoint.answered) == 2 * paid

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 import longtown
-from longtown.lab.runs.running import Progress
+from longtown.lab.progress import Progress, reporting_to
 from longtown.store.database import Database
 from longtown.store.reads import read_model_calls, read_rows
 from longtown.store.runs import get_run, update_run
@@ -88,7 +88,9 @@ def test_a_live_run_advances_by_itself(visit, db):
     with longtown.view(db=db, port=0) as viewer, ThreadPoolExecutor() as pool:
         with visit(viewer.url) as page:
             expect(page.get_by_role("heading")).to_have_text("No runs yet")
-            world = pool.submit(longtown.run, name="live", db=db, days=4 / 48, progress=stepper)
+            world = pool.submit(
+                reporting_to(stepper)(longtown.run), name="live", db=db, days=4 / 48
+            )
             page.get_by_role("link", name="live", exact=True).click()
             for time in ("07:00", "07:30", "08:00"):
                 expect(page.locator(".plaque b")).to_have_text(f"Day 1, {time}")

@@ -8,7 +8,7 @@ from longtown.lab.crossplay import tournament
 from longtown.lab.crossplay.spec import CrossplaySpec
 from longtown.lab.crossplay.tournament import Crossplay
 from longtown.lab.runs.configs import ConfigSource
-from longtown.lab.trials.campaign import Campaign, Plan, Progress, report_folder
+from longtown.lab.trials.campaign import Campaign, Plan, report_folder
 from longtown.lab.trials.settings import load_settings
 from longtown.store.database import Location
 
@@ -20,7 +20,6 @@ def crossplay(
     db: Location = None,
     workers: int | None = None,
     scheduler: str | None = None,
-    progress: Progress | None = None,
     **settings: Any,
 ) -> Crossplay:
     """Play every player with every partner, and write the report to reports/NAME or `report`.
@@ -30,7 +29,7 @@ def crossplay(
     """
     spec = load_settings(CrossplaySpec, config, settings)
     folder = report_folder(report, spec.name)
-    result = tournament.tournament(spec, Campaign(spec, db, workers, scheduler, progress))
+    result = tournament.tournament(spec, Campaign(spec, db, workers, scheduler))
     if folder is None:
         return result
     from longtown.lab.crossplay.report import write_report

@@ -10,7 +10,7 @@ from longtown.lab.flags.spec import FlagSpec
 from longtown.lab.flags.sweep import FlagSweep
 from longtown.lab.flags.theory import Population, exact, mean_field_accuracy
 from longtown.lab.runs.configs import ConfigSource
-from longtown.lab.trials.campaign import Campaign, Plan, Progress, report_folder
+from longtown.lab.trials.campaign import Campaign, Plan, report_folder
 from longtown.lab.trials.settings import load_settings
 from longtown.store.database import Location
 
@@ -22,7 +22,6 @@ def flags(
     db: Location = None,
     workers: int | None = None,
     scheduler: str | None = None,
-    progress: Progress | None = None,
     **settings: Any,
 ) -> FlagSweep:
     """Sweep the Flag Game, and write the report to reports/NAME or `report`.
@@ -32,7 +31,7 @@ def flags(
     """
     spec = load_settings(FlagSpec, config, settings)
     folder = report_folder(report, spec.name)
-    result = sweep.sweep(spec, Campaign(spec, db, workers, scheduler, progress))
+    result = sweep.sweep(spec, Campaign(spec, db, workers, scheduler))
     if folder is None:
         return result
     from longtown.lab.flags.report import write_report

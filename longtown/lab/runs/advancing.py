@@ -13,6 +13,7 @@ from longtown.engine.config import RunConfig
 from longtown.engine.door import BudgetSpent
 from longtown.engine.scenario import Scenario
 from longtown.errors import Paused
+from longtown.lab.progress import Progress
 from longtown.lab.runs.configs import rules_warning, scenario_of
 from longtown.scenarios.registry import build_scenario
 from longtown.store.database import Database, label_of
@@ -21,16 +22,6 @@ from longtown.store.runs import StoredRun, check_name_is_free, free_name, get_ru
 from longtown.telemetry.watch import Watch, check_watch
 
 log = logging.getLogger("longtown")
-
-
-class Progress:
-    """Told how a run is going. This one shows nothing."""
-
-    def started(self, run: StoredRun, ticks: int) -> None: ...
-
-    def ticked(self, record: TickRecord) -> None: ...
-
-    def waiting(self, what: str) -> None: ...
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """From a file, a mapping and overrides to a checked config; and from a stored run to its own."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,12 +9,13 @@ from longtown.agents.deciders import require_same_requests
 from longtown.engine.config import RunConfig
 from longtown.engine.scenario import Scenario
 from longtown.errors import BadInput
+from longtown.files import StrPath
 from longtown.files.settings import merge, read_toml, respell
 from longtown.files.spellings import field_name
 from longtown.scenarios.registry import build_scenario, read_config, scenario_type
 from longtown.store.runs import StoredRun
 
-ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
+ConfigSource = StrPath | Mapping[str, Any] | None
 ModelChoice = str | Sequence[str] | Mapping[str, int] | None
 # None of these shapes the world.
 _CHANGEABLE = (

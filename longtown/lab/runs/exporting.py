@@ -1,7 +1,6 @@
 """Writing a run's tables as JSON Lines, CSV, Parquet or a data frame."""
 
 import io
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,11 +11,13 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import orjson
 
 from longtown.errors import BadInput
+from longtown.files import StrPath
 from longtown.files.spreadsheet import write_csv
+from longtown.lab.runs.handle import Run, opened
 from longtown.lab.runs.tables import table_called
 from longtown.store.database import Database, Location
 from longtown.store.reads import Row
-from longtown.store.runs import StoredRun, get_run
+from longtown.store.runs import StoredRun
 from longtown.world.text import canonical
 
 if TYPE_CHECKING:
@@ -29,9 +30,9 @@ _TYPES = {bool: "bool", int: "int", float: "float", str: "text"}
 
 
 def export(
-    name: str,
+    run: str | Run,
     table: str = "actions",
-    to: str | os.PathLike[str] | None = None,
+    to: StrPath | None = None,
     *,
     format: str | None = None,
     db: Location = None,
@@ -45,12 +46,11 @@ def export(
         raise BadInput(f"There is no format '{format}'. Choose from: {', '.join(FORMATS)}.")
     if format == "parquet" and to is None and sys.stdout.isatty():
         raise BadInput("Parquet is not text. Give a file with -o.")
-    with Database(db) as database:
-        run = get_run(database, name)
+    with opened(run, db) as (database, stored):
         if to and Path(to).resolve() == database.path:
             raise BadInput(f"{to} is the database itself. Choose another file.")
-        types, rows = typed_rows(database, run, table)
-        with _opened(to) as file:
+        types, rows = typed_rows(database, stored, table)
+        with _written(to) as file:
             if format == "parquet":
                 _frame(types, rows).write_parquet(file)
             elif format == "csv":
@@ -102,7 +102,7 @@ def _frame(types: dict[str, str], rows: Iterator[Row]) -> "polars.DataFrame":
 
 
 @contextmanager
-def _opened(to: str | os.PathLike[str] | None) -> Iterator[BinaryIO]:
+def _written(to: StrPath | None) -> Iterator[BinaryIO]:
     """A file is replaced only once the new one is whole."""
     if to is None:
         yield sys.stdout.buffer

@@ -9,10 +9,11 @@ from longtown.engine.blocking import run_blocking
 from longtown.engine.door import RecordingDoor
 from longtown.engine.shocks import ModelShock, SeedShock, read_shocks
 from longtown.errors import BadInput
-from longtown.lab.runs.advancing import Progress, advance
+from longtown.lab.progress import current_progress
+from longtown.lab.runs.advancing import advance
 from longtown.lab.runs.cautions import caution_late_shocks, caution_unreplaced_decisions
 from longtown.lab.runs.configs import continued_scenario, scenario_of
-from longtown.lab.runs.handle import Run, handle_of
+from longtown.lab.runs.handle import Run, handle_of, opened
 from longtown.store.copies import branch_run
 from longtown.store.database import Database, Location
 from longtown.store.records import InputRecord
@@ -22,7 +23,7 @@ from longtown.store.writer import RunWriter
 
 
 def fork(
-    parent: str,
+    run: str | Run,
     *,
     day: int | None = None,
     tick: int | None = None,
@@ -31,7 +32,6 @@ def fork(
     resample: bool = False,
     shocks: Sequence[Mapping[str, Any]] = (),
     db: Location = None,
-    progress: Progress | None = None,
     **settings: Any,
 ) -> Run:
     """Branch a run at the end of a day or a tick, and play the branch to the parent's length.
@@ -47,14 +47,13 @@ def fork(
         *([{"kind": "resample"}] if resample else []),
         *shocks,
     ]
-    with Database(db) as database:
-        stored = get_run(database, parent)
+    with opened(run, db) as (database, stored):
         at = (day or 0) * stored.ticks_per_day if tick is None else tick
         branched = branch(database, stored, at, name, changes, **settings)
         scenario = scenario_of(branched)
         added = read_shocks(branched.config["shocks"], scenario.shock_types)[::-1][: len(changes)]
         caution_late_shocks(added, scenario.config)
-        played = advance(database, branched, scenario, progress=progress)
+        played = advance(database, branched, scenario, progress=current_progress())
         caution_unreplaced_decisions(database, played, added, scenario.config)
         return handle_of(database, played)
 

@@ -1,9 +1,12 @@
 """What the API returns for a run."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from longtown.errors import BadInput
 from longtown.store.listing import Location, StoredRun, or_default, runs_at_rest
 
 if TYPE_CHECKING:
@@ -47,11 +50,9 @@ class Run:
     def table(self, name: str) -> "polars.DataFrame":
         """One of the tables that `export` writes."""
         from longtown.lab.runs.exporting import data_frame
-        from longtown.store.database import Database
-        from longtown.store.runs import get_run
 
-        with Database(self._db) as db:
-            return data_frame(db, get_run(db, self.name), name)
+        with opened(self) as (db, stored):
+            return data_frame(db, stored, name)
 
 
 SUMMARY_KEYS = [each.name for each in fields(Run) if each.name not in ("config", "_db")]
@@ -73,13 +74,23 @@ def _handle(db: str, run: StoredRun) -> Run:
     return Run(**(stored | derived))
 
 
-def open_run(name: str, *, db: Location = None) -> Run:
-    """A stored run, by name."""
+@contextmanager
+def opened(run: str | Run, db: Location = None) -> Iterator[tuple["Database", StoredRun]]:
+    """A run as it is stored now. A `Run` knows its own database, unless `db` names another."""
     from longtown.store.database import Database
     from longtown.store.runs import get_run
 
-    with Database(db) as database:
-        return handle_of(database, get_run(database, name))
+    if not isinstance(run, str | Run):
+        raise BadInput(f"run must be a run's name or a Run, not {type(run).__name__}.")
+    name, location = (run, db) if isinstance(run, str) else (run.name, db or run._db)
+    with Database(location) as database:
+        yield database, get_run(database, name)
+
+
+def open_run(run: str | Run, *, db: Location = None) -> Run:
+    """A stored run, as it stands now."""
+    with opened(run, db) as (database, stored):
+        return handle_of(database, stored)
 
 
 def list_runs(*, db: Location = None) -> list[Run]:

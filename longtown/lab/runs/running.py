@@ -8,7 +8,8 @@ from longtown.engine.blocking import run_blocking
 from longtown.engine.replay import Difference
 from longtown.engine.shocks import read_shocks
 from longtown.errors import BadInput
-from longtown.lab.runs.advancing import Progress, advance, create
+from longtown.lab.progress import current_progress
+from longtown.lab.runs.advancing import advance, create
 from longtown.lab.runs.cautions import caution_late_shocks, caution_outranked_settings
 from longtown.lab.runs.configs import (
     ConfigSource,
@@ -18,9 +19,8 @@ from longtown.lab.runs.configs import (
     rules_warning,
     scenario_of,
 )
-from longtown.lab.runs.handle import Run, handle_of
+from longtown.lab.runs.handle import Run, handle_of, opened
 from longtown.store.database import Database, Location
-from longtown.store.runs import get_run
 
 
 def run(
@@ -29,7 +29,6 @@ def run(
     name: str | None = None,
     model: ModelChoice = None,
     db: Location = None,
-    progress: Progress | None = None,
     **settings: Any,
 ) -> Run:
     """Run a new world to its end.
@@ -43,25 +42,22 @@ def run(
         stored = create(database, checked, name)
         scenario = scenario_of(stored)
         caution_late_shocks(read_shocks(checked.shocks, scenario.shock_types), checked)
-        return handle_of(database, advance(database, stored, scenario, progress=progress))
+        return handle_of(database, advance(database, stored, scenario, progress=current_progress()))
 
 
-def resume(
-    name: str, *, db: Location = None, progress: Progress | None = None, **settings: Any
-) -> Run:
+def resume(run: str | Run, *, db: Location = None, **settings: Any) -> Run:
     """Go on with a run. `days` is its new length in all, and `budget` its new cap in all."""
-    with Database(db) as database:
-        stored = get_run(database, name)
+    with opened(run, db) as (database, stored):
         scenario = continued_scenario(stored, settings)
         if scenario.config.ticks < stored.tick:
             raise BadInput(
-                f"'{name}' has already run {stored.days} days, and days is its length in all. "
-                "Give more, or fork it at an earlier day."
+                f"'{stored.name}' has already run {stored.days} days, and days is its length in "
+                "all. Give more, or fork it at an earlier day."
             )
         if stored.status == "finished" and scenario.config.ticks == stored.planned_ticks:
             return handle_of(database, stored)
         caution_outranked_settings(settings, scenario.config)
-        return handle_of(database, advance(database, stored, scenario, progress=progress))
+        return handle_of(database, advance(database, stored, scenario, progress=current_progress()))
 
 
 @dataclass(frozen=True)
@@ -76,11 +72,10 @@ class Replay:
         return self.difference is None
 
 
-def replay(name: str, *, db: Location = None, progress: Progress | None = None) -> Replay:
+def replay(run: str | Run, *, db: Location = None) -> Replay:
     """Execute a run again from its recorded inputs and check every tick. It calls no model."""
-    shown = progress or Progress()
-    with Database(db) as database:
-        stored = get_run(database, name)
+    shown = current_progress()
+    with opened(run, db) as (database, stored):
         scenario = scenario_of(stored)
         shown.started(stored, stored.tick)
         reached = run_blocking(replaying.replay(database, stored, scenario, shown.ticked))

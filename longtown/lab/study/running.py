@@ -1,12 +1,12 @@
 """Running a study: from its start, after a pause, or with more seeds, days or conditions."""
 
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
 from longtown.errors import BadInput
 from longtown.files.settings import validate
 from longtown.lab.batch import check_reach
+from longtown.lab.progress import current_progress
 from longtown.lab.study import assignments, preflight
 from longtown.lab.study.analysis.trials import FINISHED
 from longtown.lab.study.assignments import Assignment
@@ -22,9 +22,6 @@ from longtown.store.database import Database, Location
 from longtown.store.runs import StoredRun, delete_run, find_run
 from longtown.store.studies import find_study, members, save_study, spent_by_seed
 
-# Told of each run as it stops, with how many have stopped and how many there were to do.
-OnRun = Callable[[StoredRun, int, int], None]
-
 
 def study(
     source: StudySource,
@@ -36,7 +33,6 @@ def study(
     workers: int | None = None,
     scheduler: str | None = None,
     db: Location = None,
-    on_run: OnRun | None = None,
 ) -> Study:
     """Run whatever a study still lacks. `source` is a TOML file or a mapping.
 
@@ -51,7 +47,7 @@ def study(
             design = _design(source, seeds=seeds, days=days, budget=earlier["budget"])
         check_reach(database, scheduler)
         preflight.check_names(database, design)
-        launch = _Launch(database, design, workers, scheduler, on_run)
+        launch = _Launch(database, design, workers, scheduler)
         return launch.pilot() if pilot else launch.run()
 
 
@@ -82,10 +78,9 @@ class _Launch:
         design: Design,
         workers: int | None,
         scheduler: str | None,
-        on_run: OnRun | None,
     ) -> None:
         self._db, self._design, self._name = db, design, design.spec.name
-        self._workers, self._scheduler, self._on_run = workers, scheduler, on_run
+        self._workers, self._scheduler = workers, scheduler
         stored = find_study(db, self._name)
         known = members(db, self._name) if stored is not None else []
         if known and not stored:
@@ -158,8 +153,8 @@ class _Launch:
             for count, (job, receipt) in enumerate(results, 1):
                 seconds[job.cell] = receipt.seconds
                 queue.ended(job.cell, self._is_done(job.cell), receipt.halt)
-                if self._on_run and (run := self._run_at(job.cell)):
-                    self._on_run(run, count, len(todo))
+                if run := self._run_at(job.cell):
+                    current_progress().run_stopped(run, count, len(todo))
         return queue.halt, seconds
 
     def _probe(self, todo: list[Cell]) -> None:

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from longtown.agents.deciders import require_prices
 from longtown.agents.settings import STAND_INS
 from longtown.errors import BadInput
+from longtown.lab.progress import current_progress
 from longtown.lab.reporting.text import slug
 from longtown.lab.runs.configs import scenario_of
 from longtown.lab.spread import Passage, trace_run
 from longtown.lab.study.planted import Planted, planted_in
 from longtown.lab.tracing.chains import cut_off, first_tellings, told_others
 from longtown.lab.tracing.removal import Fork, Forker, Removal, compare
-from longtown.lab.trials.campaign import Progress, kind_of_agents, report_folder
+from longtown.lab.trials.campaign import kind_of_agents, report_folder
 from longtown.lab.workers import run_jobs
 from longtown.store.database import Database, Location
 from longtown.store.reads import models_at
@@ -56,7 +57,6 @@ def trace(
     report: bool | str | os.PathLike[str] = True,
     db: Location = None,
     workers: int | None = None,
-    progress: Progress | None = None,
 ) -> Trace:
     """Follow what a shock planted in a run, and fork it without each of the main tellers.
 
@@ -95,8 +95,7 @@ def trace(
     forks = {}
     for job, result in run_jobs(Forker(where, run, planted, budget, paid), jobs, workers=workers):
         forks[job] = result
-        if progress:
-            progress("forks", len(forks), len(jobs))
+        current_progress().counted("forks", len(forks), len(jobs))
 
     found = Trace(
         run,

@@ -13,6 +13,7 @@ from longtown.agents.deciders import require_prices
 from longtown.agents.settings import STAND_INS
 from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, require_extra
+from longtown.lab.progress import current_progress
 from longtown.lab.runs.advancing import create
 from longtown.lab.trials.bench import Bench, MemoryBench, StoredBench, Usage, limits_under, run_name
 from longtown.lab.trials.settings import TrialSettings
@@ -24,8 +25,6 @@ from longtown.world.text import digest
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-Progress = Callable[[str, int, int], None]
-"""Told a stage's name, the jobs done and the jobs in all."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,6 @@ class Campaign:
     db: Location = None
     workers: int | None = None
     scheduler: str | None = None
-    progress: Progress | None = None
     usage: Usage = Usage()  # noqa: RUF009 (frozen)
     _routes: set[str] = field(default_factory=set)
     _settled: dict[str, Any] = field(default_factory=dict)
@@ -104,8 +102,7 @@ class Campaign:
         for (label, _), (result, usage) in done:
             results[label] = result
             self.usage += usage
-            if self.progress:
-                self.progress(stage, len(results), len(jobs))
+            current_progress().counted(stage, len(results), len(jobs))
         return [results[label] for label in jobs]
 
     def _database(self) -> Database:

@@ -29,7 +29,7 @@ def test_a_new_seed_outlasts_a_later_seed_of_the_parents(db, parent):
 
 def test_an_answer_that_still_waits_stays_out_of_an_earlier_fork(any_db):
     parent = longtown.run(db=any_db, name="p", agents=2, days=0.25)
-    longtown.answer("p", "Ada", "Yes.", db=any_db)
+    longtown.answer_question("p", "Ada", "Yes.", db=any_db)
     assert longtown.fork("p", tick=2, db=any_db).state_hash == parent.state_hash
     onwards = longtown.fork("p", tick=parent.tick, days=0.5, db=any_db)
     assert onwards.state_hash == longtown.resume("p", days=0.5, db=any_db).state_hash

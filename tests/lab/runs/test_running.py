@@ -125,9 +125,9 @@ def test_the_operators_answer_enters_at_a_tick_and_is_replayed(any_db):
     calls = [{"tool": "load_skill", "args": {"skill": skill}}, ask]
     shock = {"kind": "decision", "agents": ["Ada"], "calls": calls}
     longtown.fork("a", tick=0, name="b", db=any_db, shocks=[shock])
-    assert [q["answered"] for q in longtown.questions("b", db=any_db)][:1] == [False]
-    longtown.answer("b", "ada", "Yes.", db=any_db)
-    assert longtown.questions("b", db=any_db)[0]["answered"]
+    assert [q["answered"] for q in longtown.list_questions("b", db=any_db)][:1] == [False]
+    longtown.answer_question("b", "ada", "Yes.", db=any_db)
+    assert longtown.list_questions("b", db=any_db)[0]["answered"]
     run = longtown.resume("b", days=0.5, db=any_db)
     heard = run.table("memories").filter(topic="operator_answer")
     assert heard.select("agent", "tick").rows() == [("Ada", 14)]

@@ -1,6 +1,7 @@
 import pytest
 
 import longtown
+from longtown.lab.progress import Progress, reporting_to
 from tests.support.endpoint import Endpoint
 from tests.support.studies import CIVIC, hashes, small_study
 
@@ -22,13 +23,18 @@ def fragile(seen):
 """
 
 
+class Stopped(Progress, list):
+    def run_stopped(self, run, *_):
+        self.append(run.name)
+
+
 def run(data, db, **options):
     return longtown.study(data, db=db, **{"workers": 1} | options)
 
 
 def test_conditions_share_starting_states_and_whole_seeds_go_first(db):
-    order = []
-    study = run(small_study(), db, on_run=lambda stored, *_: order.append(stored.name))
+    with reporting_to(order := Stopped()):
+        study = run(small_study(), db)
     assert order == ["small-civic-s1", "small-mixed-s1", "small-civic-s2", "small-mixed-s2"]
     first, second, third, _ = (each.run.initial_hash for each in study.runs)
     assert first == second != third
@@ -43,8 +49,8 @@ def test_a_study_grown_by_seeds_and_days_equals_one_run_at_once(any_db, tmp_path
 
 def test_a_finished_study_plays_nothing_again_and_keeps_seeds_that_the_file_drops(db):
     run(small_study(), db)
-    played = []
-    again = run(small_study(seeds=[2]), db, on_run=lambda stored, *_: played.append(stored))
+    with reporting_to(played := Stopped()):
+        again = run(small_study(seeds=[2]), db)
     assert (played, again.complete_seeds) == ([], [1, 2])
 
 
