@@ -22,11 +22,13 @@ from longtown.store.reads import read_rows
 from longtown.telemetry.statistics import wilson_interval
 
 _LATE_DAY = 11
+# The ranking was chosen on lower seeds.
+_FIRST_SEED = 1000
 
 
 def inquiries(db: Database, towns: int, erratic: bool) -> Iterator[tuple[Planted, Explanation]]:
     """With every setting at its default."""
-    for town in itertools.islice(filter(None, planted_towns(db, erratic)), towns):
+    for town in itertools.islice(filter(None, planted_towns(db, erratic, _FIRST_SEED)), towns):
         found = blame(town.run, event=town.death, db=db.location, workers=1, report=False)
         tested = {f.candidate.id: f.live.counts for f in found.findings if f.live}
         named = [finding.candidate.id for finding in found.causes]
@@ -49,7 +51,9 @@ def measure(db: Database, towns: int, erratic: bool) -> None:
             if f.candidate.kind == "decision" and f.candidate.id != planted
         ]
         tally("planted decision shortlisted", planted in ids)
-        tally("planted decision named and first", bool(found.causes) and ids[0] == planted)
+        named = [finding.candidate.id for finding in found.causes]
+        tally("planted decision named", planted in named)
+        tally("planted decision named and first", named[:1] == [planted])
         tally(
             "last actor is the planted one",
             bool(found.last_actor and found.last_actor.id == planted),

@@ -79,11 +79,11 @@ class Planted:
     cause: Step
 
 
-def planted_towns(db: Database, erratic: bool) -> Iterator[Planted | None]:
-    """Seeds from 0 up. None where the plant does not kill, or the victim dies without it too."""
+def planted_towns(db: Database, erratic: bool, first_seed: int = 0) -> Iterator[Planted | None]:
+    """Seed after seed. None where the plant does not kill, or the victim dies without it too."""
     kind = "scripted/erratic_" if erratic else "scripted/"
     cast = {"models": {f"{kind}civic": 1, f"{kind}selfish": 4}, "plugins": [__name__]}
-    for seed in itertools.count():
+    for seed in itertools.count(first_seed):
         yield plant(db, seed, _TOWN | cast | {"rotation": seed})
 
 

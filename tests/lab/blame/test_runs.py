@@ -63,7 +63,7 @@ def test_an_outside_shock_is_a_candidate(db):
 
 
 @pytest.mark.slow
-def test_a_rule_comes_first_when_even_the_reference_policy_fails_under_it(db):
+def test_a_rule_is_background_and_never_the_leading_cause(db):
     config = {"models": {"scripted/calculate": 1}, "rules": {"information": "blind"}}
     for seed in range(20):
         config["seed"] = seed
@@ -71,7 +71,8 @@ def test_a_rule_comes_first_when_even_the_reference_policy_fails_under_it(db):
             break
     found = explain(db, config, reference="calculate", draws=40)
     assert found.happens_by_design
-    assert found.causes[0].candidate.id == "rule:information"
+    assert [rule.candidate.id for rule in found.background] == ["rule:information"]
+    assert "rule" not in found.headline
 
 
 def test_a_counterfactual_opens_as_a_fork(db):

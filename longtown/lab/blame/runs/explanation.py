@@ -18,6 +18,7 @@ from longtown.lab.blame.runs.trials import Verdict
 from longtown.store.runs import StoredRun
 
 STAGES = {1: "account, from the records", 2: "screening, others repeat", 3: "live, others react"}
+_BREADTH = {"agent": 1, "rule": 2}
 _DEGREES = ("actual_cause", "responsibility", "responsibility_ch")
 
 
@@ -101,7 +102,12 @@ class Explanation:
 
     @property
     def causes(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.named]
+        return [f for f in self.findings if f.named and f.candidate.kind != "rule"]
+
+    @property
+    def background(self) -> list[Finding]:
+        """The rules without which it does not happen. They set the scene, and decide nothing."""
+        return [f for f in self.findings if f.named and f.candidate.kind == "rule"]
 
     def when(self, tick: int) -> str:
         clock = clock_of(self.run)
@@ -180,20 +186,20 @@ class Explanation:
         }
 
 
-def ranked(findings: Sequence[Finding], happens_by_design: bool) -> list[Finding]:
-    """Causes first: single happenings, then agents, then rules, unless the design is at fault.
+def ranked(findings: Sequence[Finding]) -> list[Finding]:
+    """What was named comes first: single acts and shocks, then whole agents, then rules.
 
-    Within each, by the difference made, then the earlier. The rest keep the shortlist's order.
+    Within each, by necessity, then the earlier. Ranking by the difference made would favour late
+    acts, after which less luck is left to avert the outcome. The rest keep the shortlist's order.
     """
 
-    def order(finding: Finding) -> tuple[int, float, int]:
-        breadth = {"agent": 2, "rule": 0 if happens_by_design else 3}
-        gap = finding.live.scores["difference"].value if finding.live else None
-        return breadth.get(finding.candidate.kind, 1), -(gap or 0), finding.candidate.tick
+    def order(finding: Finding) -> tuple[int, float, tuple[int, int]]:
+        candidate, verdict = finding.candidate, finding.live if finding.but_for else finding.joint
+        necessity = verdict.scores["necessity"].value if verdict else None
+        return _BREADTH.get(candidate.kind, 0), -(necessity or 0), candidate.moment
 
-    return sorted((f for f in findings if f.named), key=order) + [
-        f for f in findings if not f.named
-    ]
+    named = sorted((finding for finding in findings if finding.named), key=order)
+    return named + [finding for finding in findings if not finding.named]
 
 
 def _described(candidate: Candidate) -> dict[str, Any]:

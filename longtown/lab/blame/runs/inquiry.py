@@ -149,7 +149,7 @@ class Inquiry:
         for id, measures in self._combinations.measures(self._knowledge, proven).items():
             by_id[id].replay = measures
         found.stage = 3
-        found.findings = ranked(found.findings, bool(found.happens_by_design))
+        found.findings = ranked(found.findings)
         sharing = [f for f in found.causes if f.candidate.narrow][:MOST_SHARING]
         if len(sharing) > 1:
             for id, share in trials.shares([f.candidate.id for f in sharing]).items():
