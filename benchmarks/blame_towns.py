@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from longtown.agents.decision import Decision, Observation
-from longtown.lab.blame.runs.history import History, Step
+from longtown.lab.blame.records.history import History, Step
 from longtown.lab.runs.advancing import advance, create
 from longtown.lab.runs.configs import load_config
 from longtown.scenarios.plugins import policy

@@ -42,7 +42,7 @@ def blame(
     json: Json = False,
 ) -> None:
     """Find what caused an outcome, by running the world again without each candidate."""
-    from longtown.cli.findings import print_explanation, print_model_blame
+    from longtown.cli.blame_output import print_explanation, print_model_blame
 
     asked: dict[str, Any] = {"event": event, "outcome": outcome, "stage": stage, "budget": budget}
     asked |= {"candidates": candidates, "shortlist": shortlist, "draws": draws, "horizon": horizon}
@@ -53,8 +53,8 @@ def blame(
     if scm is not None:
         if run or fork or shown or any(value is not None for value in asked.values()):
             raise BadInput("--scm stands alone: the file holds its outcome. Remove the rest.")
-        scored = api.blame_model(scm)
-        print_json(scored.as_json()) if json else print_model_blame(scored)
+        scored = api.blame_causal_model(scm)
+        print_json(scored.summary()) if json else print_model_blame(scored)
     elif run is None:
         raise BadInput("Name a run, as in `longtown blame RUN --event ID`, or give --scm FILE.")
     elif fork is not None:
@@ -62,6 +62,6 @@ def blame(
         print_json(opened.summary()) if json else say(f"Stored the fork {opened.name}")
     else:
         found = api.blame(run, db=db, **asked, **shown)
-        print_json(found.as_json()) if json else print_explanation(found)
+        print_json(found.summary()) if json else print_explanation(found)
         if found.paused:
             raise Paused(f"{found.paused} Repeat the command to go on; no reply is paid twice.")

@@ -10,7 +10,7 @@ from longtown.cli.options import Budget, Json
 from longtown.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
-    from longtown.lab.blame.judgement.agreement import Comparison
+    from longtown.lab.blame.ratings.agreement import Comparison
     from longtown.telemetry.statistics import Estimate
 
 commands = Typer(
@@ -38,7 +38,7 @@ def ask(
     json: Json = False,
 ) -> None:
     """Have a model rate the vignettes. Its rows are labelled as a model's."""
-    rated = api.rate_with_model(model, sheet, budget=budget, api_base=api_base)
+    rated = api.rate_vignettes(model, sheet, budget=budget, api_base=api_base)
     done = {"file": sheet, "ratings": rated}
     print_json(done) if json else say(f"Wrote {rated} model-labelled ratings to {sheet}")
 
@@ -51,15 +51,15 @@ def compare(
     """Show each measure's agreement with these ratings, and with published human means."""
     comparison = api.compare_ratings(*(sheets or ()))
     if json:
-        print_json(comparison.as_json())
+        print_json(comparison.summary())
     else:
         _print_panels(comparison)
         _print_published(comparison)
 
 
 def _print_panels(comparison: "Comparison") -> None:
-    from longtown.lab.blame.judgement.agreement import LEANS
-    from longtown.lab.blame.judgement.predictions import MEASURES
+    from longtown.lab.blame.ratings.agreement import LEANS
+    from longtown.lab.blame.ratings.predictions import MEASURES
 
     for panel in comparison.panels:
         say(f"{panel.panel}: {panel.ratings:,} ratings from {panel.raters} rater(s)", "bold")
@@ -79,8 +79,8 @@ def _print_panels(comparison: "Comparison") -> None:
 
 
 def _print_published(comparison: "Comparison") -> None:
-    from longtown.lab.blame.judgement.predictions import MEASURES
-    from longtown.lab.blame.judgement.published import CREDIT, HUMAN_MEANS
+    from longtown.lab.blame.ratings.predictions import MEASURES
+    from longtown.lab.blame.ratings.published import CREDIT, HUMAN_MEANS
 
     def shown(r: "Estimate") -> str:
         return "flat" if r.value is None else f"{r.value:.3f}"

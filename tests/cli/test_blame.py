@@ -7,7 +7,7 @@ from tests.support.shell import shell, shell_json
 FIRE = Path(__file__).parents[2] / "examples" / "blame" / "fire.toml"
 
 
-def test_a_causal_model_is_scored_as_json():
+def test_a_causal_model_is_scored_summary():
     causes = shell_json("blame", "--scm", FIRE)["causes"]
     expected = {"but_for": False, "actual_cause": True, "responsibility": 0.5}
     expected |= {"responsibility_ch": 0.5, "shapley": 0.5, "shapley_replay": 0.5}

@@ -13,7 +13,7 @@ from longtown.lab.blame.measures.expectations import (
 from longtown.lab.blame.measures.score import Effort
 from longtown.lab.blame.measures.shapley import shapley_shares
 from longtown.lab.blame.measures.situation import Counterfactuals
-from longtown.lab.blame.scm.analysis import blame_model, load_model
+from longtown.lab.blame.scm.analysis import blame_causal_model, load_model
 from tests.support.causal_models import fire, firing_squad, investment, rocks, vote
 
 MODELS = {
@@ -42,9 +42,9 @@ def scores_of(case):
         name: variable | ({"chances": [0, 1]} if name.startswith("v") else {})
         for name, variable in MODELS[case]["variables"].items()
     }
-    result = blame_model(MODELS[case] | {"variables": variables})
+    result = blame_causal_model(MODELS[case] | {"variables": variables})
     assert result.exact
-    return result.as_json()["causes"]
+    return result.summary()["causes"]
 
 
 @pytest.mark.parametrize(
@@ -130,6 +130,6 @@ def test_sampled_shapley_shares_of_the_nine_to_one_vote():
 
 
 def test_one_of_ten_shooters_is_responsible_and_all_share_the_blame():
-    causes = blame_model(firing_squad()).as_json()["causes"]
+    causes = blame_causal_model(firing_squad()).summary()["causes"]
     assert [cause["responsibility"] for cause in causes.values()] == [0, 0, 0, 1, 0, 0, 0, 0, 0, 0]
     assert [cause["blame"] for cause in causes.values()] == pytest.approx([1 / 10] * 10)

@@ -10,7 +10,7 @@ from longtown.lab.blame.measures.pivotality import responsibility_ch
 from longtown.lab.blame.measures.score import Effort
 from longtown.lab.blame.measures.shapley import shapley_shares
 from longtown.lab.blame.measures.situation import Counterfactuals
-from longtown.lab.blame.scm.analysis import blame_model, load_model
+from longtown.lab.blame.scm.analysis import blame_causal_model, load_model
 from tests.support.causal_models import vote
 
 
@@ -107,7 +107,7 @@ def test_shapley_shares_are_efficient_symmetric_and_ignore_a_null_player(
 
 @pytest.mark.slow
 def test_a_large_vote_is_sampled_and_says_so():
-    result = blame_model(vote(19, 2, 11))
+    result = blame_causal_model(vote(19, 2, 11))
     yes, no = result.causes["v0"].scores, result.causes["v20"].scores
     assert not result.exact
     for measure in ("responsibility", "responsibility_ch"):

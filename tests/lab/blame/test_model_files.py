@@ -1,14 +1,14 @@
 import pytest
 
 from longtown.errors import BadInput
-from longtown.lab.blame.scm.analysis import blame_model
+from longtown.lab.blame.scm.analysis import blame_causal_model
 from tests.support.causal_models import fire, investment
 
 
 def causes(model, **changes):
     variables = model["variables"]
     changed = {name: variables.get(name, {}) | change for name, change in changes.items()}
-    return blame_model(model | {"variables": variables | changed}).as_json()["causes"]
+    return blame_causal_model(model | {"variables": variables | changed}).summary()["causes"]
 
 
 def test_the_outcome_is_not_its_own_cause():

@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 import longtown
-from longtown.lab.blame.judgement.model_rater import rating_in
+from longtown.lab.blame.ratings.model_rater import rating_in
 from tests.support.endpoint import Endpoint
 from tests.support.wire import Said
 
@@ -28,7 +28,7 @@ def test_a_models_ratings_come_back_labelled_as_a_models(tmp_path):
         )
 
     with Endpoint(reply=judge) as endpoint:
-        rated = longtown.rate_with_model("openai/loop", tmp_path / "m.csv", api_base=endpoint.url)
+        rated = longtown.rate_vignettes("openai/loop", tmp_path / "m.csv", api_base=endpoint.url)
     (panel,) = longtown.compare_ratings(tmp_path / "m.csv").panels
     assert (panel.panel, panel.ratings) == ("openai/loop (a model)", rated)
     assert rated == len(endpoint.answered)
@@ -52,6 +52,6 @@ def test_a_model_that_answers_differently_anyway_gets_nobody_blamed(db):
         settings = {"event": 4, "db": db, "report": False, "workers": 1, "shortlist": 1}
         screened = longtown.blame("game", **settings)
         assert (screened.stage, len(endpoint.answered)) == (2, before)
-        assert "You decide first" in screened.findings[0].dossier.saw
+        assert "You decide first" in screened.findings[0].viewpoint.saw
         found = longtown.blame("game", stage=3, **settings)
     assert (found.findings[0].live.counts, found.causes) == ((0, 0, 3), [])

@@ -23,7 +23,7 @@ def again(db, **settings):
 
 
 def by_agent(found, kind="decision"):
-    return {f["agent"]: f for f in found.as_json()["shortlist"] if f["kind"] == kind}
+    return {f["agent"]: f for f in found.summary()["shortlist"] if f["kind"] == kind}
 
 
 def test_the_sequential_game_gets_the_answers_of_its_causal_model(db):
@@ -59,7 +59,7 @@ def test_saying_nothing_is_a_cause_and_a_breach_is_shown_apart(db):
 def test_an_outside_shock_is_a_candidate(db):
     turncoat = {"kind": "model", "tick": 1, "agents": ["Ada"], "model": "scripted/decline"}
     found = explain(db, {"models": {"scripted/follow": 1}, "shocks": [turncoat]}, shortlist=2)
-    assert list(found.as_json()["causes"]) == ["d1", "shock:1"]
+    assert list(found.summary()["causes"]) == ["d1", "shock:1"]
 
 
 @pytest.mark.slow
@@ -102,7 +102,7 @@ def test_the_budget_pauses_stage_three_and_no_reply_is_paid_twice(db, tmp_path):
 
     finished = again(db, budget=1000, shortlist=1)
     assert finished.spent_usd == pytest.approx(whole.spent_usd)
-    assert list(finished.as_json()["causes"]) == ["d1"]
+    assert list(finished.summary()["causes"]) == ["d1"]
 
 
 @pytest.mark.slow
@@ -116,7 +116,7 @@ def test_the_report_links_to_the_viewer_and_keeps_an_agents_words_as_text(db, tm
     assert "scripted agents" in page
     assert "#/agent?run=game&amp;agent=Ada&amp;tick=1&amp;decision=1" in page
     assert longtown.open_run(found.causes[0].fork, db=db).outcome == "succeeded"
-    json.dumps(found.as_json())
+    json.dumps(found.summary())
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def test_an_early_cause_outranks_the_last_actor_on_any_number_of_workers(any_db)
     first_purse, last_purse = (found.account.reserves[end]["credits"] for end in (0, -1))
     assert last_purse < found.run.config["rules"]["needs"]["recharge_cost"] < first_purse
     in_parallel = explain(any_db, town.run, event=town.death, shortlist=3, candidates=4, workers=2)
-    assert in_parallel.as_json() == found.as_json()
+    assert in_parallel.summary() == found.summary()
 
     counted = explain(any_db, town.run, outcome="alive < 5", stage=2, candidates=4)
     assert (counted.incident.tick, counted.findings[0].candidate.step) == (
@@ -51,7 +51,7 @@ def test_a_fire_is_traced_to_the_one_who_lit_it(db, asked):
     question = {"event": first(db, "arson")} if asked == "event" else {"outcome": "crimes > 0"}
     found = explain(db, **question, candidates=3, shortlist=2, draws=5, horizon=0)
     assert (found.causes[0].candidate.what, found.warnings) == ("Bram: arson()", [])
-    assert found.causes[0].dossier.conduct.breach
+    assert found.causes[0].viewpoint.conduct.breach
     assert len(longtown.list_runs(db=db)) == 1
 
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from longtown.engine.simulation import Simulation
-from longtown.lab.blame.judgement.predictions import causal_model
+from longtown.lab.blame.ratings.predictions import causal_model
 from longtown.lab.blame.scm.analysis import load_model
 from longtown.scenarios.investment.cases import all_cases
 from longtown.scenarios.registry import build_scenario, read_config

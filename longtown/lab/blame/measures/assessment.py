@@ -62,7 +62,7 @@ class Assessment:
             return str(score)
         return "yes" if score.value else "no" if score.method == "exact" else "not found"
 
-    def as_json(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
         methods = {
             measure: {key: value for key, value in asdict(score).items() if key != "value"}
             for measure, score in self.scores.items()

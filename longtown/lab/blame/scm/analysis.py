@@ -29,17 +29,17 @@ class ModelBlame:
         scores = (score for cause in self.causes.values() for score in cause.scores.values())
         return all(score.method == "exact" for score in scores)
 
-    def as_json(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
         causes = {
             name: {"actual": self.actual[name], "default": self.defaults[name]}
-            | assessment.as_json()
+            | assessment.summary()
             | {"conduct": asdict(self.conduct[name])}
             for name, assessment in self.causes.items()
         }
         return {"outcome": self.outcome, "harm": self.harm, "exact": self.exact, "causes": causes}
 
 
-def blame_model(model: str | Path | Mapping[str, Any], *, seed: int = 0) -> ModelBlame:
+def blame_causal_model(model: str | Path | Mapping[str, Any], *, seed: int = 0) -> ModelBlame:
     """Score the variables of a causal model, given as a TOML file or as the same data in a dict."""
     structure = load_model(model)
     situation = Counterfactuals(structure).situation(structure.context)

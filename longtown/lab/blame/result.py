@@ -5,16 +5,16 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from longtown.lab.blame.candidates.candidate import Candidate
+from longtown.lab.blame.forks.cost import Cost
+from longtown.lab.blame.forks.in_memory import Ending
 from longtown.lab.blame.measures.assessment import Assessment
 from longtown.lab.blame.measures.score import Score
-from longtown.lab.blame.runs.account import Account
-from longtown.lab.blame.runs.candidates import Candidate
-from longtown.lab.blame.runs.cost import Cost
-from longtown.lab.blame.runs.dossier import Dossier
-from longtown.lab.blame.runs.history import clock_of
-from longtown.lab.blame.runs.incident import Incident
-from longtown.lab.blame.runs.replaying import Ending
-from longtown.lab.blame.runs.trials import Verdict
+from longtown.lab.blame.records.history import clock_of
+from longtown.lab.blame.records.incident import Incident
+from longtown.lab.blame.records.knowledge import Viewpoint
+from longtown.lab.blame.stages.account import Account
+from longtown.lab.blame.stages.live import Verdict
 from longtown.store.runs import StoredRun
 
 STAGES = {1: "account, from the records", 2: "screening, others repeat", 3: "live, others react"}
@@ -27,7 +27,7 @@ class Finding:
     """One shortlisted candidate. `joint` is a test of it together with `partners`."""
 
     candidate: Candidate
-    dossier: Dossier
+    viewpoint: Viewpoint
     screened: Ending
     replay: Assessment
     live: Verdict | None = None
@@ -157,7 +157,7 @@ class Explanation:
             )
         return f"It does not happen when {self.reference} plays everyone (one replay)."
 
-    def as_json(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
         incident = self.incident
         return {
             "run": self.run.name,
@@ -219,8 +219,8 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
     return (
         _described(finding.candidate)
         | {"named": finding.named, "status": finding.status}
-        | finding.measures.as_json()
+        | finding.measures.summary()
         | {"happens_at_in_screening": finding.screened.tick}
         | {"live": tested(finding.live), "joint": tested(finding.joint), "fork": finding.fork}
-        | asdict(finding.dossier)
+        | asdict(finding.viewpoint)
     )

@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from longtown.lab.blame.runs.history import History
-from longtown.lab.blame.runs.incident import Incident
-from longtown.lab.blame.runs.norms import Norms
+from longtown.lab.blame.records.history import History
+from longtown.lab.blame.records.incident import Incident
+from longtown.lab.blame.records.norms import Norms
 from longtown.store.reads import Row, models_at
 from longtown.world.clock import DAY
 from longtown.world.text import one_line

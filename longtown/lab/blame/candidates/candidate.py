@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from longtown.lab.blame.runs.history import History, Step
-from longtown.lab.blame.runs.norms import Norms
+from longtown.lab.blame.records.history import History, Step
+from longtown.lab.blame.records.norms import Norms
 from longtown.store.reads import Row, models_at
 from longtown.world.inputs import Call
 from longtown.world.text import one_line

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
-from longtown.lab.blame.runs.candidates import Candidate, decision_candidate
-from longtown.lab.blame.runs.history import History
-from longtown.lab.blame.runs.incident import Incident
-from longtown.lab.blame.runs.norms import Norms
+from longtown.lab.blame.candidates.candidate import Candidate, decision_candidate
+from longtown.lab.blame.records.history import History
+from longtown.lab.blame.records.incident import Incident
+from longtown.lab.blame.records.norms import Norms
 from longtown.store.reads import Row
 
 # How close each kind of link is. An event's importance, from 1 to 10, is added. Time counts for

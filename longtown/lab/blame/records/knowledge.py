@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from longtown.lab.blame.candidates.candidate import Candidate
 from longtown.lab.blame.conduct import Conduct
 from longtown.lab.blame.measures.assessment import Knowledge
-from longtown.lab.blame.runs.candidates import Candidate
-from longtown.lab.blame.runs.history import History, Step
-from longtown.lab.blame.runs.incident import Incident
-from longtown.lab.blame.runs.norms import Norms
+from longtown.lab.blame.records.history import History, Step
+from longtown.lab.blame.records.incident import Incident
+from longtown.lab.blame.records.norms import Norms
 from longtown.store.reads import read_model_calls, read_pieces
 from longtown.world.text import canonical, one_line
 
@@ -17,7 +17,7 @@ _MOST_REMEMBERED = 6
 
 
 @dataclass(frozen=True)
-class Dossier:
+class Viewpoint:
     conduct: Conduct
     model: str | None = None
     reason: str | None = None
@@ -45,10 +45,12 @@ def knowledge_of(history: History, shortlist: Sequence[Candidate]) -> dict[str, 
     return knowledge
 
 
-def dossier_of(history: History, incident: Incident, norms: Norms, candidate: Candidate) -> Dossier:
+def viewpoint_of(
+    history: History, incident: Incident, norms: Norms, candidate: Candidate
+) -> Viewpoint:
     step, config = candidate.step, history.run.config
     if step is None:
-        return Dossier(Conduct(candidate.agent))
+        return Viewpoint(Conduct(candidate.agent))
     (row,) = history.rows("decisions", ticks=(step.tick, step.tick), id=step.id)
     duty = norms.duty(config, step.agent, candidate.action)
     memories = _memories(history, step)
@@ -60,7 +62,7 @@ def dossier_of(history: History, incident: Incident, norms: Norms, candidate: Ca
         f"{history.when(m['tick'])}: {one_line(m['text'], 200)}" for _, m in sorted(shown.items())
     )
     tools = read_pieces(history.db, history.run, filter(None, [row["tools"]]))
-    return Dossier(
+    return Viewpoint(
         Conduct(
             step.agent,
             duty.text if duty else None,

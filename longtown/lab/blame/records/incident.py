@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, replace
 
 from longtown.errors import BadInput, did_you_mean
 from longtown.files.expressions import Expression
-from longtown.lab.blame.runs.history import clock_of
+from longtown.lab.blame.records.history import clock_of
 from longtown.store.database import Database
 from longtown.store.reads import Row, read_rows
 from longtown.store.records import TickRecord

@@ -5,9 +5,9 @@ from typing import Any
 
 import altair as alt
 
-from longtown.lab.blame.runs.account import Account
-from longtown.lab.blame.runs.candidates import Candidate
-from longtown.lab.blame.runs.explanation import Explanation
+from longtown.lab.blame.candidates.candidate import Candidate
+from longtown.lab.blame.result import Explanation
+from longtown.lab.blame.stages.account import Account
 from longtown.lab.reporting import charts
 from longtown.lab.reporting.theme import BLUE, GREY, INK, VERMILION
 from longtown.world.text import one_line

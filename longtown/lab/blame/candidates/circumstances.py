@@ -6,10 +6,10 @@ from typing import Any
 from longtown.engine.scenario import Scenario
 from longtown.engine.shocks import read_shocks
 from longtown.engine.simulation import REPLACED
-from longtown.lab.blame.runs.candidates import Candidate, Intervention, standing_in
-from longtown.lab.blame.runs.history import History
-from longtown.lab.blame.runs.incident import Incident
-from longtown.lab.blame.runs.norms import Norms
+from longtown.lab.blame.candidates.candidate import Candidate, Intervention, standing_in
+from longtown.lab.blame.records.history import History
+from longtown.lab.blame.records.incident import Incident
+from longtown.lab.blame.records.norms import Norms
 from longtown.world.rules import BadRule, list_rules, with_rule
 from longtown.world.text import one_line
 

@@ -2,9 +2,9 @@
 
 import random
 
-from longtown.lab.blame.runs.candidates import Candidate, Intervention
-from longtown.lab.blame.runs.replaying import Ending
-from longtown.lab.blame.runs.trials import Trials
+from longtown.lab.blame.candidates.candidate import Candidate, Intervention
+from longtown.lab.blame.forks.in_memory import Ending
+from longtown.lab.blame.stages.live import LiveTests
 
 CANDIDATES = {
     id: Candidate(id, "decision", "", "", "", 0, Intervention(tick))
@@ -17,7 +17,7 @@ def inquire(chance, unchanged, without_a):
         happens = chance.random() < (without_a if label == "without-a" else unchanged)
         return Ending(9 if happens else None)
 
-    trials = Trials(CANDIDATES, play, draws=8, workers=1)
+    trials = LiveTests(CANDIDATES, play, draws=8, workers=1)
     verdicts = trials.compare([frozenset(id) for id in CANDIDATES])
     return {min(arm) for arm, verdict in verdicts.items() if verdict.beyond_chance}, trials
 

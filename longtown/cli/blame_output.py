@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from longtown.cli.output import dollars, print_table, say
 from longtown.lab.blame.conduct import Conduct
 from longtown.lab.blame.measures.assessment import side_by_side
-from longtown.lab.blame.runs.explanation import STAGES, Explanation
+from longtown.lab.blame.result import STAGES, Explanation
 from longtown.lab.blame.scm.analysis import ModelBlame
 
 _COLUMNS = 6

@@ -13,10 +13,10 @@ from longtown.engine.blocking import run_blocking
 from longtown.engine.config import RunConfig
 from longtown.engine.door import RecordingDoor, Tape
 from longtown.engine.simulation import Simulation
-from longtown.lab.blame.runs.candidates import EVERYONE, Intervention, Shock
-from longtown.lab.blame.runs.history import DecisionKey, History, kind_of
-from longtown.lab.blame.runs.incident import Incident
-from longtown.lab.blame.runs.norms import norms_of
+from longtown.lab.blame.candidates.candidate import EVERYONE, Intervention, Shock
+from longtown.lab.blame.records.history import DecisionKey, History, kind_of
+from longtown.lab.blame.records.incident import Incident
+from longtown.lab.blame.records.norms import norms_of
 from longtown.scenarios.registry import build_scenario
 from longtown.store.copies import branch_run
 from longtown.store.database import Database

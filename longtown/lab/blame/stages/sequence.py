@@ -8,22 +8,22 @@ from typing import Any
 
 from longtown.engine.scenario import Scenario
 from longtown.errors import BadInput, did_you_mean
-from longtown.lab.blame.runs import conditions
-from longtown.lab.blame.runs.account import give_account
-from longtown.lab.blame.runs.candidates import Candidate, Intervention, everyone_from
-from longtown.lab.blame.runs.cost import estimate_cost
-from longtown.lab.blame.runs.dossier import dossier_of, knowledge_of
-from longtown.lab.blame.runs.explanation import Explanation, Finding, ranked
-from longtown.lab.blame.runs.forking import Forker
-from longtown.lab.blame.runs.history import History
-from longtown.lab.blame.runs.incident import Incident
-from longtown.lab.blame.runs.norms import norms_of
-from longtown.lab.blame.runs.omissions import OmissionFinder
-from longtown.lab.blame.runs.replaying import Ending, Replayer, script_of
-from longtown.lab.blame.runs.screening import Combinations, Screening, screen_all
-from longtown.lab.blame.runs.settings import BlameSettings
-from longtown.lab.blame.runs.tracing import last_actor, traced_decisions
-from longtown.lab.blame.runs.trials import MOST_SHARING, SHARING_DRAWS, Arm, Trials
+from longtown.lab.blame.candidates import circumstances
+from longtown.lab.blame.candidates.candidate import Candidate, Intervention, everyone_from
+from longtown.lab.blame.candidates.decisions import last_actor, traced_decisions
+from longtown.lab.blame.candidates.omissions import OmissionFinder
+from longtown.lab.blame.forks.cost import estimate_cost
+from longtown.lab.blame.forks.in_memory import Ending, Replayer, script_of
+from longtown.lab.blame.forks.stored import StoredForks
+from longtown.lab.blame.records.history import History
+from longtown.lab.blame.records.incident import Incident
+from longtown.lab.blame.records.knowledge import knowledge_of, viewpoint_of
+from longtown.lab.blame.records.norms import norms_of
+from longtown.lab.blame.result import Explanation, Finding, ranked
+from longtown.lab.blame.settings import BlameSettings
+from longtown.lab.blame.stages.account import give_account
+from longtown.lab.blame.stages.live import MOST_SHARING, SHARING_DRAWS, Arm, LiveTests
+from longtown.lab.blame.stages.screening import Combinations, Screening, screen_all
 from longtown.lab.runs.configs import rules_warning, scenario_of
 from longtown.store.database import Database
 from longtown.store.runs import StoredRun
@@ -34,7 +34,7 @@ _QUICK_REPLAY_SECONDS = 0.08
 _DESIGN = "design"
 
 
-class Inquiry:
+class Stages:
     """`replays` is the database and the run from which free counterfactuals are played."""
 
     def __init__(
@@ -57,7 +57,7 @@ class Inquiry:
         self.free = all(model.startswith("scripted/") for model in models) and not (
             run.config.get("memory", {}).get("embedding_model")
         )
-        self.forker = Forker(db.location, run, incident, settings.budget)
+        self.forks = StoredForks(db.location, run, incident, settings.budget)
         scripted = run.status != "imported" and any(
             model.startswith(("scripted/", "mock/")) for model in models
         )
@@ -76,15 +76,15 @@ class Inquiry:
             self._workers = self._workers or 1
         choices = sorted([*decisions, *finder.candidates()], key=lambda c: -c.closeness)
         closest = choices[: self._settings.candidates]
-        agents = list(conditions.whole_agents(history, incident, self._reference, closest))
+        agents = list(circumstances.whole_agents(history, incident, self._reference, closest))
         self.explanation.traced = len(choices)
         self.explanation.last_actor = last = last_actor(choices, incident)
         return [
             *closest,
             *([last] if last and last not in closest else []),
-            *conditions.outside_shocks(self._scenario, since, incident.tick),
+            *circumstances.outside_shocks(self._scenario, since, incident.tick),
             *agents[: max(3, self._settings.candidates // 4)],
-            *conditions.rules(self._scenario, incident, norms, since),
+            *circumstances.rules(self._scenario, incident, norms, since),
         ], baseline
 
     def screen(self) -> None:
@@ -112,7 +112,7 @@ class Inquiry:
         found.findings = [
             Finding(
                 c,
-                dossier_of(self._history, incident, self._norms, c),
+                viewpoint_of(self._history, incident, self._norms, c),
                 endings[c.id],
                 measures[c.id],
             )
@@ -128,11 +128,11 @@ class Inquiry:
         found, settings = self.explanation, self._settings
         by_id = {finding.candidate.id: finding for finding in found.findings}
         replayer = replace(self._replayer, script={})
-        trials = Trials(
+        trials = LiveTests(
             {id: finding.candidate for id, finding in by_id.items()},
             (lambda _, change, draw: replayer.react(change, draw))
             if self.free
-            else self.forker.react,
+            else self.forks.react,
             settings.draws,
             self._workers if self.free and not settings.scheduler else settings.workers,
             # A scratch copy exists on this machine only.
@@ -157,7 +157,7 @@ class Inquiry:
         elif sharing and sharing[0].live:
             sharing[0].share = sharing[0].live.scores["difference"]
         found.paused = str(trials.paused) if trials.paused else None
-        found.spent_usd = self.forker.spent(self._db)
+        found.spent_usd = self.forks.spent(self._db)
 
     def _arms(self) -> list[Arm]:
         singles = [frozenset({finding.candidate.id}) for finding in self.explanation.findings]

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from longtown.lab.blame.judgement.predictions import AVAILABILITY, MEASURES
 from longtown.lab.blame.measures.expectations import replaceability
-from longtown.lab.blame.scm.analysis import blame_model
+from longtown.lab.blame.ratings.predictions import AVAILABILITY, MEASURES
+from longtown.lab.blame.scm.analysis import blame_causal_model
 from longtown.telemetry.statistics import Estimate, correlation
 
 CREDIT = (
@@ -45,6 +45,8 @@ def _scores(replacements: int) -> dict[str, float]:
     }
     contributors = {name: {"actual": 1} for name in ("first", "second", "third")}
     outcome = f"({' or '.join(['first', *spares])}) and second and third"
-    scores = blame_model({"outcome": outcome, "variables": contributors | spares}).causes["first"]
+    scores = blame_causal_model({"outcome": outcome, "variables": contributors | spares}).causes[
+        "first"
+    ]
     values = {measure: score.value or 0.0 for measure, score in scores.scores.items()}
     return values | {"replaceability": replaceability(replacements, AVAILABILITY)}

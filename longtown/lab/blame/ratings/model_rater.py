@@ -16,12 +16,12 @@ from longtown.engine.blocking import run_blocking
 from longtown.engine.door import RecordingDoor
 from longtown.errors import BadInput, Paused
 from longtown.files.settings import validate
-from longtown.lab.blame.judgement.ratings import MODEL, blank_sheet, sheet_file
+from longtown.lab.blame.ratings.sheet import MODEL, blank_sheet, sheet_file
 
 _INSTRUCTION = "Answer with one whole number from 0 to 100, and nothing else."
 
 
-def rate_with_model(
+def rate_vignettes(
     model: str, path: str | Path, *, budget: float | None = None, **settings: Any
 ) -> int:
     """Have a model fill in the vignettes' sheet. Returns how many replies held a rating.

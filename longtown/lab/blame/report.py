@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from longtown.lab.blame.candidates.candidate import Candidate
+from longtown.lab.blame.charts import reserves_chart, timeline_chart
 from longtown.lab.blame.measures.assessment import side_by_side
-from longtown.lab.blame.runs.candidates import Candidate
-from longtown.lab.blame.runs.explanation import STAGES, Explanation, Finding
-from longtown.lab.blame.runs.figures import reserves_chart, timeline_chart
-from longtown.lab.blame.runs.settings import BlameSettings
-from longtown.lab.blame.runs.trials import PATIENCE
+from longtown.lab.blame.result import STAGES, Explanation, Finding
+from longtown.lab.blame.settings import BlameSettings
+from longtown.lab.blame.stages.live import PATIENCE
 from longtown.lab.reporting.links import viewer_link
 from longtown.lab.reporting.page import Report
 from longtown.lab.reporting.text import Cell, Code, Link, Strong
@@ -128,16 +128,16 @@ class _Writer:
                     "Duty": conduct.duty or "none known",
                     "Breached": conduct.breach,
                     "Motive": conduct.intent or "none known",
-                    "Stated reason": finding.dossier.reason or "none given",
+                    "Stated reason": finding.viewpoint.reason or "none given",
                     "Had last perceived": conduct.knew[-1] if conduct.knew else "nothing new",
                 }
                 for finding in self._found.findings
-                if finding.candidate.step and (conduct := finding.dossier.conduct)
+                if finding.candidate.step and (conduct := finding.viewpoint.conduct)
             ],
         )
 
     def candidate(self, finding: Finding) -> None:
-        page, candidate, dossier = self._page, finding.candidate, finding.dossier
+        page, candidate, viewpoint = self._page, finding.candidate, finding.viewpoint
         page.subsection(
             f"{self._found.when(candidate.tick)}: {candidate.what}", badge=finding.status
         )
@@ -153,13 +153,13 @@ class _Writer:
             page.text(
                 "To open the world without it as a fork: ", Code(self._fork_command(candidate))
             )
-        if dossier.reason:
-            page.quote(dossier.reason, f"{candidate.agent}'s stated reason ({dossier.model})")
+        if viewpoint.reason:
+            page.quote(viewpoint.reason, f"{candidate.agent}'s stated reason ({viewpoint.model})")
         if candidate.step:
             rows = [
-                *({"What": "Remembered", "Detail": memory} for memory in dossier.conduct.knew),
-                {"What": "Saw", "Detail": (dossier.saw or "")[-_LONGEST_VIEW:]},
-                {"What": "Could have used", "Detail": ", ".join(dossier.options)},
+                *({"What": "Remembered", "Detail": memory} for memory in viewpoint.conduct.knew),
+                {"What": "Saw", "Detail": (viewpoint.saw or "")[-_LONGEST_VIEW:]},
+                {"What": "Could have used", "Detail": ", ".join(viewpoint.options)},
             ]
             caption = f"What {candidate.agent} knew, and its options"
             page.table(f"knew-{candidate.id}", rows, caption, folded=not finding.named)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from longtown.engine.door import BudgetSpent
 from longtown.errors import Paused
-from longtown.lab.blame.runs.candidates import Intervention
-from longtown.lab.blame.runs.incident import Incident
-from longtown.lab.blame.runs.replaying import Ending, resampled
+from longtown.lab.blame.candidates.candidate import Intervention
+from longtown.lab.blame.forks.in_memory import Ending, resampled
+from longtown.lab.blame.records.incident import Incident
 from longtown.lab.runs.advancing import Limits, advance
 from longtown.lab.runs.configs import scenario_of
 from longtown.lab.runs.forking import branch
@@ -20,7 +20,7 @@ from longtown.world.text import digest
 
 
 @dataclass(frozen=True)
-class Forker:
+class StoredForks:
     location: str
     run: StoredRun
     incident: Incident

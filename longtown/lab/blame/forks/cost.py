@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from longtown.lab.blame.runs.history import History
+from longtown.lab.blame.records.history import History
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from longtown.lab.blame.candidates.candidate import Candidate, Intervention, together
+from longtown.lab.blame.forks.in_memory import Ending, Replayer
 from longtown.lab.blame.measures.assessment import Assessment, Knowledge
 from longtown.lab.blame.measures.causes import actual_causes
 from longtown.lab.blame.measures.score import Effort
-from longtown.lab.blame.runs.candidates import Candidate, Intervention, together
-from longtown.lab.blame.runs.replaying import Ending, Replayer
-from longtown.lab.blame.runs.tables import as_it_was, assess_screening
+from longtown.lab.blame.stages.scoring import as_it_was, assess_screening
 from longtown.lab.workers import run_jobs
 
 MOST_SCREENED_TOGETHER = 4

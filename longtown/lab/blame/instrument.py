@@ -10,12 +10,12 @@ from typing import Any
 
 from longtown.errors import BadInput, Paused, did_you_mean, require_extra
 from longtown.files.settings import validate
-from longtown.lab.blame.runs.candidates import Candidate
-from longtown.lab.blame.runs.explanation import Explanation
-from longtown.lab.blame.runs.incident import find_incident
-from longtown.lab.blame.runs.inquiry import Inquiry
-from longtown.lab.blame.runs.settings import BlameSettings
-from longtown.lab.blame.runs.trials import arm_label
+from longtown.lab.blame.candidates.candidate import Candidate
+from longtown.lab.blame.records.incident import find_incident
+from longtown.lab.blame.result import Explanation
+from longtown.lab.blame.settings import BlameSettings
+from longtown.lab.blame.stages.live import arm_label
+from longtown.lab.blame.stages.sequence import Stages
 from longtown.lab.reporting.links import VIEWER
 from longtown.lab.reporting.text import slug
 from longtown.lab.runs.handle import Run, handle_of
@@ -52,7 +52,7 @@ def blame(
             if _goes_live(inquiry, chosen):
                 inquiry.test_live()
         if report:
-            from longtown.lab.blame.runs.report import write_report
+            from longtown.lab.blame.report import write_report
 
             if inquiry.free and found.causes:
                 # A database that cannot be written costs the link, not the findings.
@@ -93,21 +93,21 @@ def _settings(given: dict[str, Any]) -> BlameSettings:
 @contextmanager
 def _inquiry(
     db: Database, name: str, event: int | None, outcome: str | None, settings: BlameSettings
-) -> Iterator[Inquiry]:
+) -> Iterator[Stages]:
     run = get_run(db, name)
     incident = find_incident(db, run, event, outcome, settings.horizon)
     if not incident.needs_metrics or settings.stage == 1:
-        yield Inquiry(db, run, incident, settings, (db.location, run))
+        yield Stages(db, run, incident, settings, (db.location, run))
         return
     with (
         TemporaryDirectory(prefix="longtown-") as folder,
         Database(Path(folder, "replays.db"), create=True) as scratch,
     ):
         copy = copy_run(db, run, scratch, run.name)
-        yield Inquiry(db, run, incident, settings, (scratch.location, copy))
+        yield Stages(db, run, incident, settings, (scratch.location, copy))
 
 
-def _goes_live(inquiry: Inquiry, settings: BlameSettings) -> bool:
+def _goes_live(inquiry: Stages, settings: BlameSettings) -> bool:
     cost = inquiry.explanation.cost
     if settings.stage == 2 or cost is None:
         return False
@@ -119,8 +119,8 @@ def _goes_live(inquiry: Inquiry, settings: BlameSettings) -> bool:
     return settings.stage == 3
 
 
-def _open(inquiry: Inquiry, candidate: Candidate) -> str:
-    ending = inquiry.forker.react(arm_label([candidate.id]), candidate.intervention, draw=1)
+def _open(inquiry: Stages, candidate: Candidate) -> str:
+    ending = inquiry.forks.react(arm_label([candidate.id]), candidate.intervention, draw=1)
     if isinstance(ending, Paused):
         raise ending
     return ending.fork or ""

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from longtown.agents.decision import Observation, Policy
-from longtown.lab.blame.runs.candidates import Candidate, call_text, standing_in
-from longtown.lab.blame.runs.history import History, Step
-from longtown.lab.blame.runs.incident import Incident
-from longtown.lab.blame.runs.norms import Norms
+from longtown.lab.blame.candidates.candidate import Candidate, call_text, standing_in
+from longtown.lab.blame.records.history import History, Step
+from longtown.lab.blame.records.incident import Incident
+from longtown.lab.blame.records.norms import Norms
 from longtown.world.inputs import Call
 
 _SAME_MATTER, _SELF_CARE, _TOWARD_SUBJECT, _SILENCE = 40, 20, 14, 3

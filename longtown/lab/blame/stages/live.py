@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from longtown.errors import Paused
+from longtown.lab.blame.candidates.candidate import Candidate, Intervention, together
+from longtown.lab.blame.forks.in_memory import Ending
 from longtown.lab.blame.measures.score import Score
-from longtown.lab.blame.runs.candidates import Candidate, Intervention, together
-from longtown.lab.blame.runs.replaying import Ending
-from longtown.lab.blame.runs.tables import assess_forks, live_shares
+from longtown.lab.blame.stages.scoring import assess_forks, live_shares
 from longtown.lab.workers import run_jobs
 from longtown.telemetry.statistics import ALPHA, fisher_greater, holm
 
@@ -54,7 +54,7 @@ class Verdict:
 
 
 @dataclass
-class Trials:
+class LiveTests:
     candidates: Mapping[str, Candidate]
     play: Player
     draws: int

@@ -6,10 +6,10 @@ import random
 import pytest
 
 from longtown.errors import BadInput
-from longtown.lab.blame.judgement.agreement import compare_ratings
-from longtown.lab.blame.judgement.predictions import predictions
-from longtown.lab.blame.judgement.published import published_fits
-from longtown.lab.blame.judgement.ratings import export_vignettes, read_ratings
+from longtown.lab.blame.ratings.agreement import compare_ratings
+from longtown.lab.blame.ratings.predictions import predictions
+from longtown.lab.blame.ratings.published import published_fits
+from longtown.lab.blame.ratings.sheet import export_vignettes, read_ratings
 from longtown.scenarios.investment.cases import all_cases
 from longtown.scenarios.investment.game import PLAYERS
 

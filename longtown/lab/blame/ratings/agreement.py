@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from longtown.lab.blame.judgement.predictions import MEASURES, predictions
-from longtown.lab.blame.judgement.published import (
+from longtown.lab.blame.ratings.predictions import MEASURES, predictions
+from longtown.lab.blame.ratings.published import (
     CREDIT,
     HUMAN_MEANS,
     PublishedFit,
     published_fits,
 )
-from longtown.lab.blame.judgement.ratings import HUMAN, MODEL, Rating, read_ratings
+from longtown.lab.blame.ratings.sheet import HUMAN, MODEL, Rating, read_ratings
 from longtown.scenarios.investment.cases import Case
 from longtown.scenarios.investment.game import PLAYERS
 from longtown.telemetry.statistics import Estimate, bootstrap_interval, correlation
@@ -49,7 +49,7 @@ class Comparison:
     panels: list[Agreement]
     published: list[PublishedFit]
 
-    def as_json(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
         fits = [asdict(fit) for fit in self.published]
         return {
             "panels": [asdict(panel) for panel in self.panels],

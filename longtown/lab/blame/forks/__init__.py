@@ -1,0 +1,1 @@
+"""Playing a run again with something changed."""

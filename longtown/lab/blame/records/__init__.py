@@ -1,0 +1,1 @@
+"""What a stored run says: its history, the outcome in question, and what each agent knew."""

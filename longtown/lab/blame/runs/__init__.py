@@ -1,1 +1,0 @@
-"""Blame on a stored run: the account, screening and live counterfactuals."""
