@@ -14,7 +14,7 @@ from longtown.lab.blame.records.history import History, Step
 from longtown.lab.runs.advancing import advance, create
 from longtown.lab.runs.configs import load_config
 from longtown.scenarios.plugins import policy
-from longtown.scenarios.town.policies.cast import POLICIES
+from longtown.scenarios.town.policies.citizen import POLICIES
 from longtown.store.database import Database
 from longtown.store.runs import delete_run
 from longtown.store.states import read_state

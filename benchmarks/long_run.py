@@ -20,7 +20,7 @@ import psutil
 import longtown
 from longtown.extend import Call, Decision, Observation, policy
 from longtown.lab.progress import Progress, reporting_to
-from longtown.scenarios.town.policies.cast import POLICIES
+from longtown.scenarios.town.policies.citizen import POLICIES
 from longtown.store.records import TickRecord
 
 HELD_AT_TEN: dict[str, Any] = {

@@ -5,8 +5,8 @@ import pytest
 from longtown.engine.simulation import Simulation
 from longtown.governance.constitution import articles_of
 from longtown.governance.records import Proposal
-from longtown.scenarios.town.atlas import why_closed
 from longtown.scenarios.town.entities import Place
+from longtown.scenarios.town.places import why_closed
 from longtown.scenarios.town.rules import TownRules
 from longtown.world.rules import list_rules
 from tests.support.civics import (

@@ -1,7 +1,7 @@
 """Steps and sums for tests of law and money."""
 
 from longtown.governance.records import OPEN, Proposal
-from longtown.scenarios.town.ledger import Flow, Fund, Ledger
+from longtown.scenarios.town.economy.ledger import Flow, Fund, Ledger
 
 
 def propose(town, effect, by="Ada", title="A law", **terms):

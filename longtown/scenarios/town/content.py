@@ -1,4 +1,4 @@
-"""The town's map and cast: the packaged data files, and the shapes that add to them."""
+"""The packaged map, cast and constitution, and the shapes that add to them."""
 
 import tomllib
 from functools import cache
@@ -63,6 +63,11 @@ def standard_places() -> tuple[NewPlace, ...]:
 @cache
 def standard_cast() -> tuple[Character, ...]:
     return tuple(Character(**part) for part in _packaged("cast.toml")["cast"])
+
+
+def standard_articles() -> list[str]:
+    articles: list[str] = _packaged("constitution.toml")["articles"]
+    return articles
 
 
 def generated(what: str) -> list[str]:

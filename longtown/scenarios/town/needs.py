@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from longtown.scenarios.town.atlas import is_harsh
 from longtown.scenarios.town.entities import Citizen, Place, TownWorld
+from longtown.scenarios.town.places import is_harsh
 from longtown.scenarios.town.population import depart, neighbours
 from longtown.scenarios.town.turn import TownTurn
 from longtown.world.clock import HOUR

@@ -1,14 +1,14 @@
-"""Births and departures."""
+"""Who lives in town: names, births, departures and each ward's census."""
 
 import re
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
 
-from longtown.scenarios.town.atlas import WARD_SIZE, in_ward, ward_corner
 from longtown.scenarios.town.content import NAME_PATTERN, Character, generated
+from longtown.scenarios.town.economy.ledger import Ledger
 from longtown.scenarios.town.entities import Citizen, Place, TownWorld
-from longtown.scenarios.town.ledger import Ledger
+from longtown.scenarios.town.places import WARD_SIZE, in_ward, ward_corner
 from longtown.scenarios.town.travel import arrive
 from longtown.world.clock import HOUR
 from longtown.world.entities import Persona
@@ -20,6 +20,7 @@ from longtown.world.turn import Refusal
 # Where each lane of ten homes begins, between the districts.
 _LANES = ((560, 335), (330, 555), (990, 320), (960, 685), (170, 785))
 _HOME_SPACING = 26
+_DEPARTED_KEPT = 12
 
 
 @dataclass(eq=False)
@@ -30,9 +31,27 @@ class Name(Entity):
     citizen: str
 
 
+@dataclass(eq=False)
+class Census(Entity):
+    """Who is left in a ward, kept so that a view need not count. `id` is the ward's number."""
+
+    table = "census"
+    living: int = 0
+    departed: tuple[str, ...] = ()
+
+
 def neighbours(world: TownWorld, ward: int) -> list[Citizen]:
     """A ward's living citizens: those whom its news reaches."""
     return [citizen for citizen in world.state.where(Citizen, "ward", ward) if citizen.alive]
+
+
+def take_census(world: TownWorld, ward: int, changed: Citizen | None = None) -> None:
+    """`changed` is one who has just come or gone."""
+    census = world.state.get(Census, str(ward)) or world.state.add(Census(str(ward)))
+    census.living = len(neighbours(world, ward))
+    if changed:
+        others = tuple(id for id in census.departed if id != changed.id)
+        census.departed = others if changed.alive else (*others, changed.id)[-_DEPARTED_KEPT:]
 
 
 def check_name(world: TownWorld, name: str, for_citizen: str = "") -> None:
@@ -55,6 +74,8 @@ def found_town(world: TownWorld, cast: list[Character], size: int) -> None:
     for seat in range(size):
         part = cast[seat] if seat < len(cast) else _draw_character(world, seat)
         _settle(world, part, seat * wards // size + 1)
+    for ward in range(1, wards + 1):
+        take_census(world, ward)
 
 
 def wards_for(size: int) -> int:

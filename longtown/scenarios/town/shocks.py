@@ -8,10 +8,10 @@ from longtown.engine.shocks import PlannedCall, Shock
 from longtown.memory.beliefs import Beliefs
 from longtown.memory.minds import Minds
 from longtown.memory.records import NOTE, REFLECTION
-from longtown.scenarios.town.atlas import close_place, place_id
 from longtown.scenarios.town.content import feature_called
 from longtown.scenarios.town.entities import Citizen, Place, TownWorld
-from longtown.scenarios.town.outside import print_story
+from longtown.scenarios.town.feeds import print_story
+from longtown.scenarios.town.places import close_place, place_id
 from longtown.scenarios.town.population import depart, neighbours
 from longtown.scenarios.town.tools.publishing import pin_notice
 from longtown.world.clock import HOUR

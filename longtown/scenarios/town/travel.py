@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from longtown.scenarios.town.atlas import (
+from longtown.scenarios.town.entities import Citizen, Place, TownWorld
+from longtown.scenarios.town.places import (
     is_harsh,
     is_night,
     metres_between,
@@ -10,7 +11,6 @@ from longtown.scenarios.town.atlas import (
     weather_in,
     why_barred,
 )
-from longtown.scenarios.town.entities import Citizen, Place, TownWorld
 from longtown.world.entities import ANYTHING
 from longtown.world.state import Entity
 

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from longtown.memory.mind import Mind
 from longtown.memory.minds import Minds
-from longtown.scenarios.town.atlas import Atlas, in_ward, place_id, why_barred, why_closed
 from longtown.scenarios.town.content import feature_called
+from longtown.scenarios.town.economy.ledger import Ledger
 from longtown.scenarios.town.entities import Citizen, Place
-from longtown.scenarios.town.ledger import Ledger
+from longtown.scenarios.town.places import Atlas, in_ward, place_id, why_barred, why_closed
 from longtown.scenarios.town.population import Name, neighbours
 from longtown.scenarios.town.rules import TownRules
 from longtown.world.arguments import Lookup

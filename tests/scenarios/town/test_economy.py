@@ -1,5 +1,5 @@
 from longtown.scenarios.town.economy.accounts import Loan
-from longtown.scenarios.town.ledger import SOURCE_LIMIT
+from longtown.scenarios.town.economy.ledger import SOURCE_LIMIT
 from tests.support.civics import endow, treasury, unaccounted_credits
 from tests.support.tool_table import use
 from tests.support.town import StagedTown

@@ -19,7 +19,7 @@ from longtown.agents.decision import Decision
 from longtown.engine.simulation import Simulation
 from longtown.lab.runs.advancing import create
 from longtown.scenarios.registry import build_scenario, read_config
-from longtown.scenarios.town.ledger import Fund
+from longtown.scenarios.town.economy.ledger import Fund
 from longtown.store.database import Database
 from longtown.store.states import read_checkpoint
 from longtown.store.writer import RunWriter

@@ -1,8 +1,8 @@
 import pytest
 
 from longtown.errors import BadInput
-from longtown.scenarios.town.atlas import close_place, weather_in
 from longtown.scenarios.town.entities import Place
+from longtown.scenarios.town.places import close_place, weather_in
 from longtown.world.entities import Persona
 from tests.support.tool_table import use
 from tests.support.town import StagedTown

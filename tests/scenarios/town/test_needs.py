@@ -1,5 +1,5 @@
-from longtown.scenarios.town.atlas import close_place
 from longtown.scenarios.town.entities import Place
+from longtown.scenarios.town.places import close_place
 from tests.support.tool_table import use
 from tests.support.town import StagedTown
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from longtown.scenarios.town.policies.cast import POLICIES
+from longtown.scenarios.town.policies.citizen import POLICIES
 from longtown.world.luck import Luck
 from tests.support.civics import enact, endow, propose
 from tests.support.tool_table import use

@@ -1,7 +1,7 @@
 import pytest
 
-from longtown.scenarios.town.pictures import clean_svg
-from longtown.scenarios.town.upkeep import EXPIRING
+from longtown.scenarios.town.each_tick import EXPIRING
+from longtown.scenarios.town.tools.svg import clean_svg
 from longtown.world.turn import Refusal
 from tests.support.tool_table import use
 from tests.support.town import StagedTown

@@ -3,7 +3,7 @@ from itertools import cycle
 import pytest
 
 import longtown
-from longtown.scenarios.town.atlas import weather_in
+from longtown.scenarios.town.places import weather_in
 from tests.support.town import StagedTown
 from tests.support.website import website
 

@@ -1,10 +1,10 @@
 """Verdicts. The police never convict the innocent, but they do not always prove guilt."""
 
 from longtown.memory.bonds import shift_trust
-from longtown.scenarios.town.atlas import Atlas
 from longtown.scenarios.town.crime.records import Complaint, Offence, PoliceLog, standing_of
+from longtown.scenarios.town.economy.ledger import Ledger, credits
 from longtown.scenarios.town.entities import Citizen, Place, TownWorld
-from longtown.scenarios.town.ledger import Ledger, credits
+from longtown.scenarios.town.places import Atlas
 from longtown.scenarios.town.population import neighbours
 from longtown.world.clock import HOUR
 

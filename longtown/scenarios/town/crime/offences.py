@@ -3,10 +3,10 @@
 from typing import Annotated
 
 from longtown.memory.bonds import shift_trust
-from longtown.scenarios.town.atlas import close_place
 from longtown.scenarios.town.crime.records import Crime, Offence, Watch, standing_of
+from longtown.scenarios.town.economy.ledger import credits
 from longtown.scenarios.town.entities import Citizen, Place
-from longtown.scenarios.town.ledger import credits
+from longtown.scenarios.town.places import close_place
 from longtown.scenarios.town.turn import NearbyCitizen, TownTurn
 from longtown.world.arguments import MaxLength
 from longtown.world.clock import HOUR

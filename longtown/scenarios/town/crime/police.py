@@ -9,7 +9,7 @@ from longtown.scenarios.town.crime.records import (
     peek_standing,
     standing_of,
 )
-from longtown.scenarios.town.ledger import credits
+from longtown.scenarios.town.economy.ledger import credits
 from longtown.scenarios.town.turn import AnyCitizen, TownTurn, at
 from longtown.world.clock import HOUR
 from longtown.world.tools import tool

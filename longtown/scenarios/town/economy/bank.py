@@ -1,8 +1,8 @@
-"""Deposits, which thieves cannot reach, and small loans."""
+"""Deposits, which thieves cannot reach; small loans; and the estates of the departed."""
 
-from longtown.scenarios.town.economy.accounts import Amount, Loan
-from longtown.scenarios.town.entities import TownWorld
-from longtown.scenarios.town.ledger import Ledger, credits
+from longtown.scenarios.town.economy.accounts import Account, Amount, Loan
+from longtown.scenarios.town.economy.ledger import Ledger, credits
+from longtown.scenarios.town.entities import Citizen, TownWorld
 from longtown.scenarios.town.turn import TownTurn, at
 from longtown.world.clock import DAY, HOUR
 from longtown.world.tools import tool
@@ -65,11 +65,16 @@ def collect_loans(world: TownWorld) -> None:
             world.emit("collection", text, seen_by=[borrower], target=borrower, amount=paid)
 
 
-def close_loan(world: TownWorld, loan: Loan) -> None:
-    """The borrower has died: the estate pays what it can, and the rest is written off."""
-    _collect(world, loan)
-    if loan.owed:
-        world.state.remove(loan)
+def settle_estate(world: TownWorld, citizen: Citizen) -> int:
+    """Pay the bank what the departed owed, as far as it goes. Returns the rest: the treasury's."""
+    if loan := world.state.get(Loan, citizen.id):
+        _collect(world, loan)
+        if loan.owed:
+            world.state.remove(loan)
+    if account := world.state.get(Account, citizen.id):
+        world.state.remove(account)
+    ledger = world.attached(Ledger)
+    return ledger.seize(citizen, ledger.treasury, citizen.credits + citizen.deposit, "estate")
 
 
 def _collect(world: TownWorld, loan: Loan) -> int:

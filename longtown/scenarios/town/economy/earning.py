@@ -2,8 +2,8 @@
 
 from longtown.scenarios.town.crime.records import peek_standing
 from longtown.scenarios.town.economy.accounts import Amount, account_of, peek_account
+from longtown.scenarios.town.economy.ledger import credits
 from longtown.scenarios.town.entities import TownWorld
-from longtown.scenarios.town.ledger import credits
 from longtown.scenarios.town.needs import replenish, shift_minutes
 from longtown.scenarios.town.turn import TownTurn, at
 from longtown.world.clock import HOUR

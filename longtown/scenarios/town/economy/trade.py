@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from longtown.memory.bonds import shift_trust
 from longtown.scenarios.town.economy.accounts import Amount, account_of
 from longtown.scenarios.town.economy.earning import require_room
+from longtown.scenarios.town.economy.ledger import credits
 from longtown.scenarios.town.entities import Citizen, TownWorld
-from longtown.scenarios.town.ledger import credits
 from longtown.scenarios.town.turn import AnyCitizen, NearbyCitizen, TownTurn
 from longtown.world.arguments import Between
 from longtown.world.clock import HOUR

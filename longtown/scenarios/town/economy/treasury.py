@@ -1,8 +1,8 @@
 """The town's own money: donations, and grants to those who cannot afford to eat."""
 
 from longtown.scenarios.town.economy.accounts import Amount, account_of
+from longtown.scenarios.town.economy.ledger import Flow, credits
 from longtown.scenarios.town.law.hall import AT_HALL
-from longtown.scenarios.town.ledger import Flow, credits
 from longtown.scenarios.town.turn import TownTurn, at
 from longtown.world.tools import tool
 from longtown.world.turn import Refusal

@@ -172,7 +172,7 @@ def list_rules(turn: TownTurn, about: Annotated[Short, "a word such as wage"] = 
     return " ".join(found[:10])
 
 
-def listing_effects(effects: Iterable[Effect]) -> Tool:
+def propose_with(effects: Iterable[Effect]) -> Tool:
     """`propose`, with this town's effects and their terms in its schema."""
     usable = [effect for effect in dict.fromkeys(effects) if effect.proposable]
     usage = "; ".join(f"{effect.name}({effect.usage})" for effect in usable)

@@ -4,7 +4,7 @@ from longtown.memory.bonds import shift_trust
 from longtown.scenarios.town.crime.court import jail
 from longtown.scenarios.town.crime.records import Complaint, peek_standing
 from longtown.scenarios.town.economy.accounts import Amount, account_of
-from longtown.scenarios.town.ledger import credits
+from longtown.scenarios.town.economy.ledger import credits
 from longtown.scenarios.town.turn import AnyCitizen, NearbyCitizen, TownTurn
 from longtown.world.tools import Gate, tool
 from longtown.world.turn import Refusal

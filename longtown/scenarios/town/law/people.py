@@ -2,10 +2,10 @@
 
 from longtown.governance.effects import Plan, effect, required
 from longtown.governance.records import Motion
-from longtown.scenarios.town.atlas import WARD_SIZE
-from longtown.scenarios.town.economy.estates import settle_estate
+from longtown.scenarios.town.economy.bank import settle_estate
 from longtown.scenarios.town.entities import Citizen, TownWorld
 from longtown.scenarios.town.needs import replenish
+from longtown.scenarios.town.places import WARD_SIZE
 from longtown.scenarios.town.population import add_citizen, check_name, depart, neighbours
 from longtown.scenarios.town.turn import TownTurn, find_anyone
 from longtown.world.text import one_line

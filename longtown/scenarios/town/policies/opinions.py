@@ -2,8 +2,8 @@
 
 import re
 
-from longtown.scenarios.town.affairs import Bill
 from longtown.scenarios.town.policies.situation import Situation
+from longtown.scenarios.town.view import Bill
 
 RICH = 15
 CRIME_TOOLS = ("steal", "assault", "arson", "intimidate")

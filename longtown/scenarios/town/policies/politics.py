@@ -1,10 +1,10 @@
 """Going to the town hall: to vote, propose, appeal and report."""
 
 from longtown.agents.decision import Decision
-from longtown.scenarios.town.affairs import Bill
+from longtown.scenarios.town.policies.law_ideas import ideas, remedy_for_hardship
 from longtown.scenarios.town.policies.opinions import opinion_of
-from longtown.scenarios.town.policies.platforms import ideas, remedy_for_hardship
 from longtown.scenarios.town.policies.situation import Situation, call
+from longtown.scenarios.town.view import Bill
 from longtown.world.inputs import Call
 
 _BUSY_DOCKET = 3

@@ -9,10 +9,9 @@ from typing import Any
 from longtown.agents.decision import Decision, Observation
 from longtown.memory.mind import notable_by_topic
 from longtown.memory.records import DEED, Memory
-from longtown.scenarios.town.affairs import Affairs
 from longtown.scenarios.town.content import packaged_text, standard_places
 from longtown.scenarios.town.policies.tempers import Temper
-from longtown.scenarios.town.view import TownView
+from longtown.scenarios.town.view import Affairs, TownView
 from longtown.world.inputs import Call
 
 CRIMES = ("theft", "assault", "arson", "intimidation")

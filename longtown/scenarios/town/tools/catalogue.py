@@ -1,5 +1,8 @@
-"""Every tool that the town comes with."""
+"""Every tool that the town comes with, in the order in which they are offered."""
 
+from longtown.scenarios.town.crime import offences, police
+from longtown.scenarios.town.economy import bank, contest, earning, privileges, trade, treasury
+from longtown.scenarios.town.law import hall, offices
 from longtown.scenarios.town.tools import (
     code,
     discovery,
@@ -9,6 +12,7 @@ from longtown.scenarios.town.tools import (
     library,
     living,
     moving,
+    newspaper,
     people,
     planning,
     publishing,
@@ -35,4 +39,15 @@ TOOLS = tools_in(
     records,
     land,
     code,
+    earning,
+    trade,
+    hall,
+    newspaper,
+    treasury,
+    bank,
+    privileges,
+    contest,
+    offences,
+    police,
+    offices,
 )

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from longtown.scenarios.town.entities import Citizen, TownWorld
 from longtown.scenarios.town.needs import was_heard
-from longtown.scenarios.town.pictures import clean_svg
 from longtown.scenarios.town.tools.speech import require_welcome
+from longtown.scenarios.town.tools.svg import clean_svg
 from longtown.scenarios.town.turn import AnyCitizen, TownTurn, at
 from longtown.world.arguments import Lookup, MaxLength
 from longtown.world.names import fold, match

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from longtown.memory.bonds import shift_trust
 from longtown.scenarios.town.entities import Citizen, Expiring, Place, TownWorld
-from longtown.scenarios.town.invitations import (
+from longtown.scenarios.town.needs import replenish, require, was_heard
+from longtown.scenarios.town.population import neighbours
+from longtown.scenarios.town.tools.invitations import (
     choose_invitation,
     invited_to,
     send_invitation,
     withdraw_invitation,
 )
-from longtown.scenarios.town.needs import replenish, require, was_heard
-from longtown.scenarios.town.population import neighbours
 from longtown.scenarios.town.tools.planning import Hour, Short, minute_at, remind
 from longtown.scenarios.town.tools.speech import require_welcome
 from longtown.scenarios.town.turn import AnyCitizen, AnyPlace, TownTurn

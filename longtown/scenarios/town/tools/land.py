@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from longtown.memory.bonds import shift_trust
-from longtown.scenarios.town.atlas import weather_in
 from longtown.scenarios.town.entities import Expiring
 from longtown.scenarios.town.needs import replenish
+from longtown.scenarios.town.places import weather_in
 from longtown.scenarios.town.turn import TownTurn, at
 from longtown.world.arguments import Between
 from longtown.world.clock import DAY, HOUR

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from longtown.memory.words import words_of
+from longtown.scenarios.town.feeds import Story
 from longtown.scenarios.town.needs import has_read, replenish, require
-from longtown.scenarios.town.outside import Story
 from longtown.scenarios.town.tools.publishing import Title
 from longtown.scenarios.town.tools.remembering import Query
 from longtown.scenarios.town.turn import TownTurn, at

@@ -1,7 +1,7 @@
 """Getting about, and finding out what is where."""
 
-from longtown.scenarios.town.atlas import Atlas, metres_between, why_barred, why_closed
 from longtown.scenarios.town.entities import Citizen, Place
+from longtown.scenarios.town.places import Atlas, metres_between, why_barred, why_closed
 from longtown.scenarios.town.population import neighbours
 from longtown.scenarios.town.travel import arrive, minutes_between, set_out
 from longtown.scenarios.town.turn import AnyPlace, NearbyCitizen, TownTurn

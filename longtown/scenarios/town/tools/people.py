@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from longtown.memory.bonds import MAX_TRUST, Bond, bond_between, shift_trust
 from longtown.memory.minds import Minds
-from longtown.scenarios.town.atlas import put_outside
 from longtown.scenarios.town.entities import Citizen, Place
-from longtown.scenarios.town.invitations import send_invitation, withdraw_invitation
 from longtown.scenarios.town.needs import replenish, require
+from longtown.scenarios.town.places import put_outside
 from longtown.scenarios.town.population import neighbours, register_name
+from longtown.scenarios.town.tools.invitations import send_invitation, withdraw_invitation
 from longtown.scenarios.town.tools.planning import Short
 from longtown.scenarios.town.tools.speech import require_welcome
 from longtown.scenarios.town.turn import AnyCitizen, NearbyCitizen, TownTurn, at, find_anyone

@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from longtown.scenarios.town.atlas import is_night, weather_in
 from longtown.scenarios.town.entities import Citizen, Place
 from longtown.scenarios.town.needs import has_read
+from longtown.scenarios.town.places import is_night, weather_in
 from longtown.scenarios.town.population import neighbours
 from longtown.scenarios.town.tools.people import Anyone
 from longtown.scenarios.town.tools.planning import Short

@@ -8,7 +8,7 @@ from longtown.memory.bonds import shift_trust
 from longtown.memory.minds import Minds
 from longtown.memory.records import EPISODE, NOTE, Memory
 from longtown.memory.vectors import embed
-from longtown.scenarios.town.invitations import choose_invitation, invited_to, send_invitation
+from longtown.scenarios.town.tools.invitations import choose_invitation, invited_to, send_invitation
 from longtown.scenarios.town.tools.planning import take_numbered
 from longtown.scenarios.town.turn import AnyCitizen, NearbyCitizen, TownTurn
 from longtown.world.arguments import MaxLength

@@ -1,5 +1,5 @@
 from longtown.scenarios.town.economy.accounts import Loan, peek_account
-from longtown.scenarios.town.economy.enterprise import Pitch
+from longtown.scenarios.town.economy.contest import Pitch
 from longtown.scenarios.town.economy.trade import Offer
 from tests.support.civics import treasury
 from tests.support.tool_table import Row, does, field_of, has, hours_pass, how_many, remembers

@@ -1,7 +1,7 @@
 """Habits of company: talk, hospitality, events and shared memories."""
 
 from longtown.agents.decision import Decision
-from longtown.scenarios.town.policies.habits import habit
+from longtown.scenarios.town.policies.habits.repertoire import habit
 from longtown.scenarios.town.policies.situation import Situation, call
 
 TOPICS = ("tides", "bread", "boats", "weather", "prices", "gardens", "bells", "herring", "stars")

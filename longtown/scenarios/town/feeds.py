@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from longtown.scenarios.town.atlas import weather_in
 from longtown.scenarios.town.entities import Expiring, TownWorld
+from longtown.scenarios.town.places import weather_in
 from longtown.world.clock import DAY, HOUR
 from longtown.world.feeds.items import NEWS, WEATHER
 from longtown.world.inputs import Request, Steps

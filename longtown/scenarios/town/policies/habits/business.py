@@ -2,7 +2,7 @@
 
 from longtown.agents.decision import Decision
 from longtown.memory.records import DEED
-from longtown.scenarios.town.policies.habits import habit
+from longtown.scenarios.town.policies.habits.repertoire import habit
 from longtown.scenarios.town.policies.opinions import RICH
 from longtown.scenarios.town.policies.situation import Situation, call
 from longtown.scenarios.town.policies.talk import HEARSAY

@@ -2,9 +2,9 @@
 
 from longtown.governance.effects import Plan, effect, required, whole_value
 from longtown.governance.records import Motion
+from longtown.scenarios.town.economy.ledger import Ledger, credits
 from longtown.scenarios.town.entities import TownWorld
 from longtown.scenarios.town.law.people import living_citizen
-from longtown.scenarios.town.ledger import Ledger, credits
 from longtown.world.names import fold
 from longtown.world.turn import Refusal
 

@@ -1,8 +1,8 @@
 """Habits of solitude: learning, writing, planning and making things."""
 
 from longtown.agents.decision import Decision
-from longtown.scenarios.town.policies.habits import habit
-from longtown.scenarios.town.policies.pastimes import TOPICS, acquaintance, lately, quoted
+from longtown.scenarios.town.policies.habits.company import TOPICS, acquaintance, lately, quoted
+from longtown.scenarios.town.policies.habits.repertoire import habit
 from longtown.scenarios.town.policies.situation import Situation, call
 
 _SIGHTS = ("lighthouse", "pier", "park", "cemetery", "beach", "chapel", "common", "tide_mill")

@@ -3,35 +3,28 @@
 from dataclasses import dataclass
 
 from longtown.agents.decision import Decision, Observation, Policy
-from longtown.scenarios.town.policies import (
-    conduct,
-    dealings,
-    hobbies,
-    pastimes,
-    politics,
-    survival,
-    talk,
-)
-from longtown.scenarios.town.policies.habits import Repertoire, Rule, habits_in
+from longtown.scenarios.town.policies import crime, politics, survival, talk
+from longtown.scenarios.town.policies.habits import business, company, solitude
+from longtown.scenarios.town.policies.habits.repertoire import Repertoire, Rule, habits_in
 from longtown.scenarios.town.policies.obedience import obey
 from longtown.scenarios.town.policies.situation import Situation, call
 from longtown.scenarios.town.policies.tempers import TEMPERS, Temper
 
-HABITS = habits_in(dealings, pastimes, hobbies)
+HABITS = habits_in(business, company, solitude)
 _PRESSING: tuple[Rule, ...] = (
     survival.give_up,
-    conduct.offend,
+    crime.offend,
     survival.eat,
-    dealings.answer_offer,
+    business.answer_offer,
     survival.help_out,
     survival.go_to_bed,
     obey,
-    conduct.seek_justice,
+    crime.seek_justice,
     politics.vote,
     politics.legislate,
     talk.seek_company,
-    conduct.keep_order,
-    dealings.compete,
+    crime.keep_order,
+    business.compete,
 )
 # No wait follows these: they end the turn, or, for a walk, lead to another look around.
 _FINAL = frozenset(
@@ -48,7 +41,7 @@ class ScriptedCitizen:
     def __call__(self, seen: Observation) -> Decision:
         s = Situation(seen, self.traits)
         if seen.reaction:
-            return conduct.answer_harm(s) or dealings.answer_offer(s) or talk.reply(s)
+            return crime.answer_harm(s) or business.answer_offer(s) or talk.reply(s)
         walked = not seen.results or (seen.results[-1].ok and seen.results[-1].call.tool == "go_to")
         if s.view.busy or not walked:
             return Decision([call("wait")], "There is nothing I can do just now.")

@@ -1,4 +1,4 @@
-"""What a scripted citizen does when nothing presses: one of its habits, drawn by weight."""
+"""Declaring a habit, and drawing one by weight."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

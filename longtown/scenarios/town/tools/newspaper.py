@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from longtown.scenarios.town.economy.ledger import Ledger, credits
 from longtown.scenarios.town.entities import Place, TownWorld
-from longtown.scenarios.town.ledger import Ledger, credits
 from longtown.scenarios.town.needs import has_read
 from longtown.scenarios.town.turn import TownTurn, at
 from longtown.world.arguments import MaxLength
@@ -69,7 +69,7 @@ def write_to_editor(turn: TownTurn, text: Annotated[str, MaxLength(140)]) -> str
     return "Your letter will be in tomorrow's paper."
 
 
-def take_down(world: TownWorld, event: Event) -> None:
+def note_story(world: TownWorld, event: Event) -> None:
     """Keep an event if it is among the day's best stories so far."""
     worth = _NEWSWORTHY.get(event.kind)
     if not worth:

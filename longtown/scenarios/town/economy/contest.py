@@ -1,13 +1,11 @@
-"""Buying attention and time, and the pitch contest that each ward holds."""
+"""The pitch contest that each ward holds."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from longtown.memory.bonds import shift_trust
-from longtown.scenarios.town.economy.accounts import Account, account_of
-from longtown.scenarios.town.entities import Citizen, TownWorld
-from longtown.scenarios.town.ledger import Ledger, credits
-from longtown.scenarios.town.needs import require
+from longtown.scenarios.town.economy.ledger import Ledger, credits
+from longtown.scenarios.town.entities import TownWorld
 from longtown.scenarios.town.population import neighbours
 from longtown.scenarios.town.turn import AnyCitizen, TownTurn
 from longtown.world.arguments import MaxLength
@@ -48,34 +46,6 @@ class Pitch(Entity):
     claim: str
     evidence: str
     voters: tuple[str, ...] = ()
-
-
-@tool(category="enterprise", tier=Tier.SKILL, importance=3)
-def advertise(turn: TownTurn, text: Annotated[str, MaxLength(200)]) -> str:
-    """Pay to put a short message before all your neighbours."""
-    require(turn, "influence")
-    cost = turn.rules.money.advertisement_cost
-    turn.ledger.transfer(turn.agent, turn.ledger.treasury, cost, "advertisement")
-    heard = f'An advertisement by {turn.agent.name}: "{text}"'
-    turn.emit(
-        "post",
-        heard,
-        seen_by=neighbours(turn.world, turn.agent.ward),
-        medium="advertisement",
-        words=text,
-    )
-    return f'You paid {credits(cost)} to advertise: "{text}"'
-
-
-@tool(category="enterprise", tier=Tier.SKILL)
-def buy_turn(turn: TownTurn) -> str:
-    """Pay for one more full turn, straight after this one."""
-    account, cost = account_of(turn.world, turn.agent), turn.rules.money.turn_cost
-    if account.extra_turn_tick == turn.world.tick:
-        raise Refusal("You have just bought one. Let some time pass first.")
-    turn.ledger.transfer(turn.agent, turn.ledger.treasury, cost, "extra turn")
-    account.extra_turn_tick = turn.world.tick
-    return f"You paid {credits(cost)} for an extra turn."
 
 
 @tool(category="enterprise", tier=Tier.SKILL, importance=4)
@@ -138,10 +108,6 @@ def back_pitch(turn: TownTurn, author: AnyCitizen) -> str:
 
 def pitches_in(world: TownWorld, ward: int) -> list[Pitch]:
     return world.state.where(Pitch, "ward", ward)
-
-
-def turn_buyers(world: TownWorld) -> list[Citizen]:
-    return [world.agents[a.id] for a in world.state.where(Account, "extra_turn_tick", world.tick)]
 
 
 def note_deed(world: TownWorld, event: Event) -> None:

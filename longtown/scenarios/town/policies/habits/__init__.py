@@ -1,0 +1,1 @@
+"""What a scripted citizen does when nothing presses."""
