@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import zip_longest
 from operator import attrgetter
 
@@ -68,12 +69,13 @@ def recalled_text(mind: Mind, news: list[Memory], situation: str, clock: Clock, 
     earlier = [m for m in earlier if m.kind != DEED or m.importance > 1]
     # They take turns, so that neither crowds out the other.
     found = [m for pair in zip_longest(lately, earlier) for m in pair if m]
-    lines = within((one_line(_dated(memory, clock), _LONGEST_RECALLED) for memory in found), tokens)
+    lines = within([_recalled_line(clock.day_of(m.tick), m.text) for m in found], tokens)
     return "\n".join([line for _, line in sorted(zip([m.id for m in found], lines, strict=False))])
 
 
 def reflections_text(mind: Mind, clock: Clock, tokens: int) -> str:
-    return "\n".join(reversed(within((_dated(m, clock) for m in mind.reflections()), tokens)))
+    lines = (_dated(clock.day_of(memory.tick), memory.text) for memory in mind.reflections())
+    return "\n".join(reversed(within(lines, tokens)))
 
 
 def beliefs_text(mind: Mind) -> str:
@@ -86,8 +88,13 @@ def bonds_text(mind: Mind, situation: str, tokens: int) -> str:
     return "\n".join(within(map(_bond_line, ranked), tokens))
 
 
-def _dated(memory: Memory, clock: Clock) -> str:
-    return f"- Day {clock.day_of(memory.tick)}: {memory.text}"
+def _dated(day: int, text: str) -> str:
+    return f"- Day {day}: {text}"
+
+
+@lru_cache(maxsize=4096)
+def _recalled_line(day: int, text: str) -> str:
+    return one_line(_dated(day, text), _LONGEST_RECALLED)
 
 
 def _bond_line(bond: Bond) -> str:

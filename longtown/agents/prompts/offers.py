@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
+from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple, get_args, get_type_hints
 
@@ -51,8 +52,8 @@ def offer_of(tools: tuple[Tool, ...], mode: Mode, detail: Detail, opening: bool)
     provider's cache: core tools, then skills, then those that a place or a role opens.
     """
     by_tier: dict[Tier, list[Tool]] = {Tier.CORE: [], Tier.SKILL: [], Tier.GATED: []}
-    for tool in tools:
-        by_tier[tool.tier].append(tool)
+    for tier, adjacent in groupby(tools, attrgetter("tier")):
+        by_tier[tier] += adjacent
     by_tier[Tier.SKILL].sort(key=attrgetter("category"))
     core, skills, gated = (_group(tuple(group), detail) for group in by_tier.values())
     by_name = core.by_name | skills.by_name | gated.by_name

@@ -63,9 +63,8 @@ class Prompter:
         self._mode = mode
         self._vision = vision
         self._templates = {name: settings.template(name) for name in PLACEHOLDERS}
-        self._how_to_act = self._templates["act_native" if mode == "native" else "act_json"].fill(
-            {}
-        )
+        how_to_act = self._templates["act_native" if mode == "native" else "act_json"]
+        self._how_to_act = how_to_act.fill({})
 
     def turn(self, seen: Observation, size: int, earlier: TurnPrompt | None) -> TurnPrompt:
         """A whole prompt. What happened in `earlier` steps is retold, not replayed."""

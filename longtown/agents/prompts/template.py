@@ -38,8 +38,10 @@ class Template:
         """A paragraph whose placeholders are all empty is left out, heading and all."""
         filled = []
         for pattern, used in self._paragraphs:
-            parts = tuple([values[placeholder] for placeholder in used])
-            if any(parts) or not used:
+            if len(used) == 1:
+                if value := values[used[0]]:
+                    filled.append(pattern % value)
+            elif any(parts := tuple(map(values.__getitem__, used))) or not used:
                 filled.append(pattern % parts)
         return "\n\n".join(filled)
 

@@ -10,6 +10,7 @@ from longtown.agents.replies.loose_json import Unreadable, read_value, split_val
 from longtown.agents.replies.written_calls import Written, collect, find_calls
 from longtown.world.inputs import Call
 from longtown.world.text import clean_json, clean_text, one_line
+from longtown.world.tools import Tool
 
 MAX_CHARACTERS = 100_000
 MAX_CALLS = 32
@@ -126,11 +127,29 @@ def _read_native(native: list[dict[str, Any]], tools: Tools, cut: bool, reading:
         if isinstance(given, str) and len(given) > MAX_CHARACTERS:
             raise Unreadable("it was far too long")
         value = strict(given) if isinstance(given, str) else None
+        if isinstance(value, dict) and _is_plain(value, tools.get(name)):
+            reading.calls.append(Call(name, value))
+            reading.native.append(record)
+            continue
         if not isinstance(value, dict):
             reading.note("repaired")
             value = given
         _add(name, value, tools, reading)
         reading.native += [record] * (len(reading.calls) - len(reading.native))
+
+
+def _is_plain(args: dict[str, Any], tool: Tool | None) -> bool:
+    """Whether there is nothing to repair or clean, as in most calls. It only saves time."""
+    if tool is None:
+        return False
+    for key, value in args.items():
+        if type(value) is str:
+            plain = value.isprintable() and value[:1] != "["
+        else:
+            plain = type(value) is int and value.bit_length() < 64
+        if not plain or key not in tool.parameters:
+            return False
+    return True
 
 
 def _read_written(text: str, tools: Tools, cut: bool, in_json: bool, reading: Reading) -> None:
