@@ -44,7 +44,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         db = Path(folder) / "town.db"
         longtown.run(name=RUN, db=db, agents=20, days=12)
-        with longtown.view(db=db, port=0) as viewer, sync_playwright() as playwright:
+        with longtown.viewer.serve(db=db, port=0) as viewer, sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(
                 viewport={"width": 1520, "height": 900},

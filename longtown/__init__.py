@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from longtown import viewer as viewer
 from longtown.version import __version__ as __version__
 
 if TYPE_CHECKING:

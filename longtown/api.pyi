@@ -37,5 +37,3 @@ from .lab.study.running import study as study
 from .lab.tracing.instrument import trace as trace
 from .lab.warning.fitting import fit_warning as fit_warning
 from .lab.warning.scoring import score_warning as score_warning
-from .viewer.exporting import export_view as export_view
-from .viewer.serving import view as view

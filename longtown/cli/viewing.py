@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from typer import Argument, Option, Typer
 
-from longtown import api
+from longtown import api, viewer
 from longtown.cli.options import Db, Json
 from longtown.cli.output import notice, print_json, say
 from longtown.errors import BadInput
@@ -46,10 +46,10 @@ def view(
         return
     if run:
         api.open_run(run, db=db)
-    with api.view(
+    with viewer.serve(
         db=db, host=host, port=port, allow_hosts=allow_host or (), warning=warning
-    ) as viewer:
-        url = viewer.url + (f"#/town?{urlencode({'run': run})}" if run else "")
+    ) as served:
+        url = served.url + (f"#/town?{urlencode({'run': run})}" if run else "")
         if json:
             print_json({"url": url})
         else:
@@ -60,7 +60,7 @@ def view(
             _open_browser(url)
         # Else the collector walks every imported module now and then, and a jump stutters.
         gc.freeze()
-        viewer.wait()
+        served.wait()
 
 
 def _export(
@@ -68,7 +68,7 @@ def _export(
 ) -> None:
     if not run:
         raise BadInput("Name the run to export: longtown view --export DIR RUN.")
-    index = api.export_view(run, folder, db=db, warning=warning)
+    index = viewer.export(run, folder, db=db, warning=warning)
     size = sum(file.stat().st_size for file in index.parent.rglob("*") if file.is_file())
     if json:
         print_json({"name": run, "index": index, "bytes": size})

@@ -9,15 +9,15 @@ from fastapi.staticfiles import StaticFiles
 
 from longtown.errors import BadInput, LongtownError
 from longtown.version import __version__
-from longtown.viewer.archive import Archive
 from longtown.viewer.charts import vega_script
 from longtown.viewer.guard import Guard
+from longtown.viewer.read_only import ReadOnlyStore
 from longtown.viewer.routes import as_json, router
 
 PAGE = Path(__file__).with_name("page")
 
 
-def make_app(archive: Archive, guard: Guard, warning: str | None = None) -> FastAPI:
+def make_app(store: ReadOnlyStore, guard: Guard, warning: str | None = None) -> FastAPI:
     # Windows may call .js plain text, which browsers refuse as a module.
     mimetypes.add_type("text/javascript", ".js")
     # FastAPI's own documentation pages load scripts from another host.
@@ -28,7 +28,7 @@ def make_app(archive: Archive, guard: Guard, warning: str | None = None) -> Fast
         docs_url=None,
         redoc_url=None,
     )
-    app.state.archive, app.state.warning = archive, warning
+    app.state.store, app.state.warning = store, warning
     app.middleware("http")(guard)
     app.include_router(router)
 

@@ -16,14 +16,14 @@ from longtown.store.database import Database, Location
 from longtown.store.reads import models_at, read_rows
 from longtown.store.runs import StoredRun
 from longtown.viewer import charts, documents
-from longtown.viewer.archive import Archive
+from longtown.viewer.read_only import ReadOnlyStore
 from longtown.viewer.serving import check_viewer
 
 _FROM_SERVER, _FROM_FILES = 'data-source="server"', 'data-source="files"'
 _BY_DAY = ("actions", "events", "decisions", "entities", "model_calls")
 
 
-def export_view(
+def export(
     name: str,
     folder: str | os.PathLike[str],
     *,
@@ -36,15 +36,15 @@ def export_view(
     """
     check_viewer(warning)
     target = Path(folder).expanduser().resolve()
-    with closing(Archive(db)) as archive:
-        run = archive.run(name)
+    with closing(ReadOnlyStore(db)) as store:
+        run = store.run(name)
         try:
             _check_replaceable(target)
             target.parent.mkdir(parents=True, exist_ok=True)
             # Built aside, so that a failure leaves an earlier copy whole.
             with tempfile.TemporaryDirectory(dir=target.parent, prefix=".longtown-") as scratch:
                 built = Path(scratch) / "copy"
-                _write(archive.db, run, built, os.fspath(warning) if warning else None)
+                _write(store.db, run, built, os.fspath(warning) if warning else None)
                 target.mkdir(exist_ok=True)
                 for part in built.iterdir():
                     if (target / part.name).exists():

@@ -11,7 +11,7 @@ from longtown.store.database import Database, NoDatabase
 from longtown.store.runs import StoredRun, all_runs
 from longtown.store.studies import members
 from longtown.viewer import charts, documents
-from longtown.viewer.archive import Archive
+from longtown.viewer.read_only import ReadOnlyStore
 
 MAX_PAGE = 1000
 _LARGEST = 2**62
@@ -19,17 +19,17 @@ _LARGEST = 2**62
 router = APIRouter(prefix="/api")
 
 
-def _archive(request: Request) -> Archive:
-    archive: Archive = request.app.state.archive
-    return archive
+def _store(request: Request) -> ReadOnlyStore:
+    store: ReadOnlyStore = request.app.state.store
+    return store
 
 
 def _database(request: Request) -> Database:
-    return _archive(request).db
+    return _store(request).db
 
 
 def _run(request: Request, run: str) -> StoredRun:
-    return _archive(request).run(run)
+    return _store(request).run(run)
 
 
 Db = Annotated[Database, Depends(_database)]
@@ -52,13 +52,13 @@ def _page(rows: list[Any], after: int, limit: int, **more: Any) -> Response:
 @router.get("/runs")
 def runs(request: Request, text: Text = "", after: Number = 0, limit: Limit = 100) -> Response:
     """The runs whose names hold `text`, newest first."""
-    archive = _archive(request)
+    store = _store(request)
     try:
-        found = [run for run in all_runs(archive.db) if text.casefold() in run.name.casefold()]
+        found = [run for run in all_runs(store.db) if text.casefold() in run.name.casefold()]
     except NoDatabase:
         found = []
     summaries = [documents.summary_of(run) for run in reversed(found)]
-    return _page(summaries, after, limit, database=archive.label)
+    return _page(summaries, after, limit, database=store.label)
 
 
 @router.get("/run")
@@ -137,7 +137,7 @@ def tools(db: Db, run: Run) -> Response:
 @router.get("/parting")
 def parting(request: Request, db: Db, a: str, b: str) -> Response:
     """The first tick after which two runs differ; null if they agree as far as both go."""
-    one, other = map(_archive(request).run, (a, b))
+    one, other = map(_store(request).run, (a, b))
     return as_json({"tick": browsing.parting_tick(db, one, other)})
 
 
@@ -165,7 +165,7 @@ def study(db: Db, name: str, after: Number = 0, limit: Limit = 100) -> Response:
 def metrics(request: Request, db: Db, run: Words = None, study: str | None = None) -> Response:
     """The metrics that are stored for some runs, or for a study's."""
     names = run or ()
-    chosen = [m.run for m in members(db, study)] if study else map(_archive(request).run, names)
+    chosen = [m.run for m in members(db, study)] if study else map(_store(request).run, names)
     return as_json(charts.metrics_of(db, list(chosen)))
 
 
@@ -181,7 +181,7 @@ def chart(
     """A metric by day as a Vega-Lite specification, with its data."""
     if study:
         return as_json(charts.chart_of_study(db, members(db, study), metric))
-    chosen = [_archive(request).run(name) for name in run or ()]
+    chosen = [_store(request).run(name) for name in run or ()]
     if not chosen:
         raise BadInput("Pass a `run` or a `study`.")
     if scope == "model":

@@ -11,7 +11,7 @@ from typing import Self
 
 from longtown.errors import BadInput, LongtownError, require_extra
 from longtown.store.database import Location, NoDatabase
-from longtown.viewer.archive import Archive
+from longtown.viewer.read_only import ReadOnlyStore
 
 TOKEN_VARIABLE = "LONGTOWN_VIEW_TOKEN"
 _TOKEN = re.compile(r"[A-Za-z0-9._~-]{16,200}")
@@ -21,7 +21,7 @@ class Viewer:
     """A server in a thread of this process. `url` opens it, and holds the token if it has one."""
 
     def __init__(
-        self, archive: Archive, host: str, port: int, names: Sequence[str], warning: str | None
+        self, store: ReadOnlyStore, host: str, port: int, names: Sequence[str], warning: str | None
     ) -> None:
         import uvicorn
 
@@ -29,13 +29,13 @@ class Viewer:
         from longtown.viewer.guard import Guard, is_loopback
 
         token = _token(needed=not is_loopback(host) or not all(map(is_loopback, names)))
-        app = make_app(archive, Guard(token, (host, *names)), warning)
+        app = make_app(store, Guard(token, (host, *names)), warning)
         listener = _listen(host, port)
         shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         shown = f"[{shown}]" if ":" in shown else shown
         self.url = f"http://{shown}:{listener.getsockname()[1]}/"
         self.url += f"?token={token}" if token else ""
-        self._archive = archive
+        self._store = store
         self._server = uvicorn.Server(
             uvicorn.Config(
                 app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=2
@@ -62,10 +62,10 @@ class Viewer:
     def close(self) -> None:
         self._server.should_exit = True
         self._thread.join()
-        self._archive.close()
+        self._store.close()
 
 
-def view(
+def serve(
     *,
     db: Location = None,
     host: str = "127.0.0.1",
@@ -79,10 +79,10 @@ def view(
     saved early-warning model with which to score every run.
     """
     check_viewer(warning)
-    archive = Archive(db)
+    store = ReadOnlyStore(db)
     with suppress(NoDatabase):
-        archive.db  # noqa: B018 (one that cannot be opened should fail now, not in the page)
-    return Viewer(archive, host, port, allow_hosts, os.fspath(warning) if warning else None)
+        store.db  # noqa: B018 (one that cannot be opened should fail now, not in the page)
+    return Viewer(store, host, port, allow_hosts, os.fspath(warning) if warning else None)
 
 
 def check_viewer(warning: str | os.PathLike[str] | None) -> None:

@@ -25,7 +25,7 @@ def staged(tmp_path_factory):
 def viewer(staged):
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("LONGTOWN_VIEW_TOKEN", raising=False)
-        served = longtown.view(db=staged, port=0)
+        served = longtown.viewer.serve(db=staged, port=0)
     with served:
         yield served
 

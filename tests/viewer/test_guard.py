@@ -32,7 +32,7 @@ def test_these_hosts_are_beyond_loopback(host):
 
 
 def test_a_viewer_that_others_can_reach_needs_its_token(staged):
-    with longtown.view(db=staged, port=0, allow_hosts=["lab.test"]) as viewer:
+    with longtown.viewer.serve(db=staged, port=0, allow_hosts=["lab.test"]) as viewer:
         base, token = viewer.url.split("?token=")
         with httpx.Client(base_url=base, trust_env=False) as client:
             for path in ("", "api/runs", "main.js", "?token=wrong", "?token=é"):
@@ -47,13 +47,13 @@ def test_a_viewer_that_others_can_reach_needs_its_token(staged):
 def test_a_weak_token_is_refused(staged, monkeypatch):
     monkeypatch.setenv("LONGTOWN_VIEW_TOKEN", "short")
     with pytest.raises(longtown.BadInput, match="16 to 200"):
-        longtown.view(db=staged, port=0)
+        longtown.viewer.serve(db=staged, port=0)
 
 
 def test_a_port_in_use_is_named(viewer, staged):
     port = urlsplit(viewer.url).port
     with pytest.raises(longtown.BadInput, match=f"{port}.*--port"):
-        longtown.view(db=staged, port=port)
+        longtown.viewer.serve(db=staged, port=port)
 
 
 def test_the_server_and_a_static_copy_have_the_same_policy(client):

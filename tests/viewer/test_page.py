@@ -85,7 +85,7 @@ class Stepper(Progress):
 
 def test_a_live_run_advances_by_itself(visit, db):
     stepper = Stepper()
-    with longtown.view(db=db, port=0) as viewer, ThreadPoolExecutor() as pool:
+    with longtown.viewer.serve(db=db, port=0) as viewer, ThreadPoolExecutor() as pool:
         with visit(viewer.url) as page:
             expect(page.get_by_role("heading")).to_have_text("No runs yet")
             world = pool.submit(
@@ -176,7 +176,7 @@ def test_paused_failed_and_imported_runs_explain_themselves(visit, db):
         examples / "market.csv", mapping=examples / "market.toml", name="log", db=db
     )
     longtown.run(name="r", db=db, agents=2, days=0.05)
-    with longtown.view(db=db, port=0) as viewer, visit(f"{viewer.url}#/town?run=r") as page:
+    with longtown.viewer.serve(db=db, port=0) as viewer, visit(f"{viewer.url}#/town?run=r") as page:
         for status in ("paused", "failed"):
             with Database(db) as database:
                 update_run(database, get_run(database, "r"), status=status, reason="<i>Why</i>")
@@ -193,7 +193,7 @@ class QuietFiles(SimpleHTTPRequestHandler):
 
 
 def test_a_static_copy_shows_what_the_server_shows(visit, viewer, staged, tmp_path):
-    longtown.export_view("famine", tmp_path / "some" / "folder", db=staged)
+    longtown.viewer.export("famine", tmp_path / "some" / "folder", db=staged)
     with visit(viewer.url) as page:
         served = [open_view(page, view) for view in VIEWS]
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietFiles, directory=tmp_path)) as host:

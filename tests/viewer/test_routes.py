@@ -9,7 +9,7 @@ from longtown.store.database import Database
 from longtown.store.reads import read_model_calls, read_rows
 from longtown.store.runs import get_run, update_run
 from longtown.store.states import read_state
-from longtown.viewer.archive import Archive
+from longtown.viewer.read_only import ReadOnlyStore
 from tests.support.showcase import FORK_TICK, ODD_WORDS, acts
 
 
@@ -92,7 +92,7 @@ def test_search_and_tallies_work_on_either_database(any_db):
         name="f",
         shocks=[{"kind": "rule", "rule": "money.wage", "value": 9}],
     )
-    with longtown.view(db=any_db, port=0) as viewer, client_of(viewer) as client:
+    with longtown.viewer.serve(db=any_db, port=0) as viewer, client_of(viewer) as client:
         for text in ("écoute", "100%", '"SURE"_', ODD_WORDS):
             for table in ("actions", "events"):
                 found = ask(client, f"rows/{table}", run="r", text=text, last_tick=1)["rows"]
@@ -121,11 +121,11 @@ def test_search_and_tallies_work_on_either_database(any_db):
 
 def test_the_viewers_handle_cannot_write(any_db):
     longtown.run(name="r", db=any_db, agents=1, days=0.02)
-    archive = Archive(any_db)
+    store = ReadOnlyStore(any_db)
     with pytest.raises(Exception, match=r"read-?only"):
-        update_run(archive.db, archive.run("r"), outcome="edited")
-    assert archive.run("r").outcome != "edited"
-    archive.close()
+        update_run(store.db, store.run("r"), outcome="edited")
+    assert store.run("r").outcome != "edited"
+    store.close()
 
 
 def test_marks_count_every_death_and_crime(client, famine):
@@ -154,7 +154,10 @@ def test_the_risk_is_what_warn_score_gives(staged, tmp_path):
     about = {"format": "longtown-warning-1", "source": "s", "trained_on": {}, "worlds": 9}
     aim = {"outcome": "collapse", "horizon": 9, "within": 3, "verdicts": {}, "by_day": {}}
     model.write_text(json.dumps(about | aim | {"rolling": formula}))
-    with longtown.view(db=staged, port=0, warning=model) as viewer, client_of(viewer) as client:
+    with (
+        longtown.viewer.serve(db=staged, port=0, warning=model) as viewer,
+        client_of(viewer) as client,
+    ):
         risk = ask(client, "risk", run="famine")
     scored = longtown.score_warning("famine", model=model, db=staged).days
     assert [day["risk"] for day in risk["days"]] == [day.soon.risk for day in scored] != []
@@ -162,12 +165,12 @@ def test_the_risk_is_what_warn_score_gives(staged, tmp_path):
 
 def test_an_endpoints_address_is_not_shown(db):
     longtown.run(name="r", db=db, agents=1, days=0.02, api_base="http://127.0.0.1:9/private")
-    with longtown.view(db=db, port=0) as viewer, client_of(viewer) as client:
+    with longtown.viewer.serve(db=db, port=0) as viewer, client_of(viewer) as client:
         assert "/private" not in json.dumps(ask(client, "run", run="r"))
 
 
 def test_it_can_start_before_the_database_exists(db, tmp_path):
-    with longtown.view(db=db, port=0) as viewer, client_of(viewer) as client:
+    with longtown.viewer.serve(db=db, port=0) as viewer, client_of(viewer) as client:
         assert ask(client, "runs")["rows"] == []
         assert not (tmp_path / "runs.db").exists()
         longtown.run(name="first", db=db, agents=1, days=0.02)

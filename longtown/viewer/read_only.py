@@ -7,7 +7,7 @@ from longtown.store.database import Database, Location, label_of
 from longtown.store.runs import StoredRun, get_run
 
 
-class Archive:
+class ReadOnlyStore:
     """Read-only, and opened on first use: the viewer may be started before the first run."""
 
     def __init__(self, location: Location) -> None:

@@ -1,0 +1,2 @@
+from .exporting import export as export
+from .serving import serve as serve
