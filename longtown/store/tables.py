@@ -191,10 +191,10 @@ pieces = _of_run("pieces", _key("id"), _required("text", Text))
 metrics = _of_run(
     "metrics",
     _key("day"),
-    _key("scope", Text),
-    _key("subject", Text),
     _required("tick"),
+    _required("version"),
     _required("data", Text),
+    _required("detail", LargeBinary),
     wide=True,
 )
 

@@ -7,6 +7,7 @@ from longtown.scenarios.plugins import found_in, load_plugins
 from longtown.telemetry.indicators import (
     activity,
     economy,
+    endpoints,
     fabric,
     governance,
     health,
@@ -17,7 +18,9 @@ from longtown.telemetry.metric import Metric
 
 # Raise it when a definition changes. Old runs are then measured again as they are read.
 DEFINITIONS_VERSION = 1
-_BUILT_IN = found_in([population, order, activity, governance, fabric, economy, health], Metric)
+_BUILT_IN = found_in(
+    [population, order, activity, governance, fabric, economy, health, endpoints], Metric
+)
 
 
 def catalogue(plugins: Iterable[str] = ()) -> dict[str, Metric]:

@@ -1,21 +1,18 @@
-"""Measuring a run's days and reading them back. Only stored rows are used; nothing is re-run."""
+"""Measuring a run's days and reading them back. Only records are used; nothing is re-run."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from longtown.errors import BadInput
 from longtown.store.database import Database
-from longtown.store.metrics import replace_day
-from longtown.store.reads import read_rows
+from longtown.store.metrics import MeasuredDay, details, measured_days, store_day
 from longtown.store.runs import StoredRun
 from longtown.telemetry.catalogue import DEFINITIONS_VERSION, catalogue
 from longtown.telemetry.day import Day, Share, Whole
 from longtown.telemetry.gathering import Carried, gather_day, shares_by_model
-from longtown.telemetry.metric import Metric, Scope
+from longtown.telemetry.metric import Metric, Scope, measure_all
+from longtown.telemetry.records import DayRecords, read_day
 
 Values = dict[str, Any]
-# Beside the three scopes, each day stores what it carries forward and how it was measured.
-_CARRIED, _STAMP = "carried", "stamp"
 # A game has no places. Thousands of small ones would store these as zeros for every agent.
 _TOWN_FAMILIES = ("order", "space", "governance", "expression", "social fabric", "economy")
 
@@ -36,82 +33,86 @@ def read_metrics(
     metrics = catalogue(plugins)
     if measure and (run.status != "running" or plugins):
         measure_days(db, run, run.tick, metrics, afresh=bool(plugins))
-    rows = list(read_rows(db, run, "metrics", scope=scope))
-    stored = {name for row in rows for name in row["data"]} - {"model"}
-    names = [name for name in metrics if name in stored] + sorted(stored - metrics.keys())
-    names = ["model", *names] if scope == "agent" else names
-    return [
-        {"day": row["day"]}
-        | ({} if scope == "world" else {scope: row["subject"]})
-        | {name: row["data"].get(name) for name in names}
-        for row in rows
-    ]
+    if scope == "world":
+        rows = [{"day": each.day, **each.values} for each in measured_days(db, run)]
+    else:
+        rows = [
+            {"day": day, scope: subject}
+            | ({"model": detail["carried"]["models"].get(subject)} if scope == "agent" else {})
+            | dict(zip(detail[scope]["names"], values, strict=True))
+            for day, detail in details(db, run)
+            for subject, values in sorted(detail[scope]["rows"].items())
+        ]
+    stored = set[str]().union(*rows)
+    known = [name for name in ("day", "agent", "model", *metrics) if name in stored]
+    names = known + sorted(stored.difference(known))
+    return [{name: row.get(name) for name in names} for row in rows]
 
 
 def measure_days(
     db: Database, run: StoredRun, tick: int, metrics: Mapping[str, Metric], *, afresh: bool = False
 ) -> None:
     """Bring the stored metrics up to `tick`, from the first day that is missing or out of date."""
-    stamps = {row["day"]: row for row in read_rows(db, run, "metrics", scope=_STAMP)}
-    stale = afresh
+    stored = {each.day: each for each in measured_days(db, run)}
+    meter = None
     for day in range(1, run.day_of(tick) + 1 if tick else 0):
-        end = min(day * run.ticks_per_day, tick)
-        stale = stale or day not in stamps or not _is_current(stamps[day], end, metrics)
-        if stale:
-            measure_day(db, run, end, metrics)
+        end, old = min(day * run.ticks_per_day, tick), stored.get(day)
+        if meter or afresh or not (old and _is_current(old, end, metrics)):
+            meter = meter or Meter(db, run, metrics, day)
+            meter.measure(read_day(db, run, end), old)
 
 
-def _is_current(stamp: Values, tick: int, names: Collection[str]) -> bool:
-    made = stamp["data"]
-    same_rules = made["version"] == DEFINITIONS_VERSION and set(made["names"]).issuperset(names)
-    return bool(same_rules and stamp["tick"] >= tick)
+def _is_current(old: MeasuredDay, tick: int, metrics: Mapping[str, Metric]) -> bool:
+    same_rules = old.version == DEFINITIONS_VERSION and old.values.keys() >= metrics.keys()
+    return same_rules and old.tick >= tick
 
 
-def measure_day(db: Database, run: StoredRun, tick: int, metrics: Mapping[str, Metric]) -> Values:
-    """Measure and store the day of `tick`, whose eve is measured. Returns the world's values."""
-    day = run.day_of(tick)
-    yesterday = next(read_rows(db, run, "metrics", day=day - 1, scope=_CARRIED), None)
-    carried = Carried.from_data(yesterday["data"]) if yesterday else Carried()
-    whole = gather_day(db, run, day, tick, carried)
-    shares: dict[Scope, Mapping[str, Share]] = {
-        "world": {"": whole.everyone},
-        "model": shares_by_model(whole, carried.models),
-        "agent": whole.by_agent,
-    }
-    # A plugin that is not loaded now keeps the values that it gave for this same stretch of time.
-    kept = {
-        (row["scope"], row["subject"]): row["data"]
-        for row in read_rows(db, run, "metrics", day=day, tick=tick)
-    }
-    values: dict[tuple[str, str], Values] = {}
-    for scope, subjects in shares.items():
-        in_full = scope == "world" or "place" in whole.state or run.status == "imported"
+class Meter:
+    """Measures and stores one day after another, from a `day` whose eve is measured."""
+
+    def __init__(
+        self, db: Database, run: StoredRun, metrics: Mapping[str, Metric], day: int
+    ) -> None:
+        self._db, self._run, self._metrics = db, run, list(metrics.values())
+        self._carried = Carried()
+        for _, eve in details(db, run, day=day - 1) if day > 1 else ():
+            self._carried = Carried.from_data(eve["carried"])
+
+    def measure(self, records: DayRecords, old: MeasuredDay | None = None) -> Values:
+        """Returns the world's values. `old` is what was stored for this day before."""
+        db, run, carried = self._db, self._run, self._carried
+        whole = gather_day(records, run, carried)
+        measured = measure_all(self._metrics, Day(whole, whole.everyone))
+        world = dict(zip((metric.name for metric in self._metrics), measured, strict=True))
+        detail = {
+            "model": self._table("model", whole, shares_by_model(whole, carried.models)),
+            "agent": self._table("agent", whole, whole.by_agent),
+            "carried": vars(carried),
+        }
+        if old and old.tick == records.tick and not world.keys() >= old.values.keys():
+            # A plugin that is not loaded now keeps the values that it gave for this stretch.
+            world = old.values | world
+            for _, before in details(db, run, day=old.day):
+                for scope in ("model", "agent"):
+                    _keep_other_columns(before[scope], detail[scope])
+        day = MeasuredDay(records.day, records.tick, DEFINITIONS_VERSION, world)
+        store_day(db, run, day, detail)
+        return world
+
+    def _table(self, scope: Scope, whole: Whole, shares: Mapping[str, Share]) -> Values:
+        in_full = "place" in whole.state or self._run.status == "imported"
         chosen = [
             metric
-            for metric in metrics.values()
+            for metric in self._metrics
             if scope in metric.scopes and (in_full or metric.family not in _TOWN_FAMILIES)
         ]
-        for subject, share in subjects.items():
-            values[scope, subject] = kept.get((scope, subject), {}) | _measure(chosen, whole, share)
-    for agent in whole.by_agent:
-        values["agent", agent]["model"] = carried.models.get(agent)
-    values[_CARRIED, ""] = carried.as_data()
-    values[_STAMP, ""] = {"version": DEFINITIONS_VERSION, "names": list(metrics)}
-    replace_day(db, run, day, tick, values)
-    return values["world", ""]
+        rows = {name: measure_all(chosen, Day(whole, share)) for name, share in shares.items()}
+        return {"names": [metric.name for metric in chosen], "rows": rows}
 
 
-def _measure(metrics: Sequence[Metric], whole: Whole, share: Share) -> Values:
-    day = Day(whole, share)
-    values = {}
-    for metric in metrics:
-        try:
-            values[metric.name] = metric.measure(day)
-        except Exception as error:
-            if metric.function.__module__.startswith("longtown.telemetry."):
-                raise
-            raise BadInput(
-                f"plugins: the metric '{metric.name}' failed on day {day.number} "
-                f"({type(error).__name__}: {error}). It must return a number or None."
-            ) from error
-    return values
+def _keep_other_columns(old: Values, new: Values) -> None:
+    for column, name in enumerate(old["names"]):
+        if name not in new["names"]:
+            new["names"].append(name)
+            for subject, values in new["rows"].items():
+                values.append(old["rows"][subject][column] if subject in old["rows"] else None)

@@ -1,11 +1,13 @@
 """What a metric is shown: one day's stored records, for the world, one model or one agent."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar
 
 Entity = Mapping[str, Any]
+Result = TypeVar("Result")
 
 
 class Unknown(Exception):
@@ -52,7 +54,7 @@ class Past:
     tools: list[str] = field(default_factory=list)
     proposals_faced: int = 0
     ballots: int = 0
-    troubled_at: int | None = None  # The last tick on which our plumbing touched its reply.
+    troubled_at: int | None = None  # The last tick on which a reply of its model gave trouble.
 
 
 @dataclass
@@ -80,6 +82,36 @@ class Whole:
     by_agent: Mapping[str, Share]
     alive: int
     died: Collection[str | None]
+    _worked_out: dict[object, Any] = field(default_factory=dict)
+
+    def per_agent(self, function: Callable[[list[Action]], Result]) -> dict[str, Result]:
+        """A function of each agent's actions, worked out once for all three scopes."""
+        results = self._worked_out.get(function)
+        if results is None:
+            results = {id: function(share.actions) for id, share in self.by_agent.items()}
+            self._worked_out[function] = results
+        return results
+
+
+def places_in(actions: list[Action]) -> set[str]:
+    return {action.place for action in actions if action.place}
+
+
+def tools_in(actions: list[Action]) -> set[str]:
+    return {action.tool for action in actions if action.category}
+
+
+def once_a_day(function: Callable[["Day"], Result]) -> Callable[["Day"], Result]:
+    """For what several metrics of one `Day` start from."""
+
+    @wraps(function)
+    def remembered(day: Day) -> Result:
+        if function not in day.worked_out:
+            day.worked_out[function] = function(day)
+        result: Result = day.worked_out[function]
+        return result
+
+    return remembered
 
 
 class Day:
@@ -91,7 +123,9 @@ class Day:
         self.state = whole.state  # Every entity at the day's end, by table and id.
         self.actions = share.actions
         self.whole = whole
+        self.worked_out: dict[object, Any] = {}
         self._share = share
+        self._can_tell = whole.can_tell
         self._living = [agent for agent in share.agents if agent["alive"] is not False]
         # Those who were alive at some time during the day.
         self.present = [
@@ -100,12 +134,12 @@ class Day:
 
     def require(self, *records: str) -> None:
         """Give up unless the run has these kinds of record."""
-        known = self.whole.can_tell
-        if known is not None and not all(kind in known for kind in records):
+        if self._can_tell is not None and not all(kind in self._can_tell for kind in records):
             raise Unknown
 
     def events(self, kind: str) -> Sequence[Event]:
-        self.require(kind)
+        if self._can_tell is not None:
+            self.require(kind)
         return self._share.events.get(kind, ())
 
     @property
@@ -116,7 +150,7 @@ class Day:
 
     def values(self, attribute: str) -> list[Any]:
         """One attribute of each living agent."""
-        if any(attribute not in agent for agent in self._share.agents[:1]):
+        if self._share.agents and attribute not in self._share.agents[0]:
             raise Unknown
         return [agent[attribute] for agent in self._living]
 
@@ -141,5 +175,6 @@ class Day:
         self.require("model_call")
         return self._share.troubles
 
-    def actions_by_agent(self) -> Iterator[list[Action]]:
-        return (self.whole.by_agent[agent].actions for agent in self.present)
+    def per_agent(self, function: Callable[[list[Action]], Result]) -> list[Result]:
+        """A function of an agent's own actions, for each of those present."""
+        return list(map(self.whole.per_agent(function).__getitem__, self.present))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from longtown.errors import BadInput
 from longtown.telemetry.day import Day, Unknown
 
 Scope = Literal["world", "model", "agent"]
@@ -16,39 +17,48 @@ Measure = Callable[[Day], float | None]
 
 @dataclass(frozen=True)
 class Metric:
-    """`plumbing` marks what describes a model's endpoint, which early warning must not see."""
-
     name: str
     family: str
     description: str
     scopes: tuple[Scope, ...]
-    plumbing: bool
     function: Measure
 
     def __call__(self, day: Day) -> float | None:
         return self.function(day)
 
-    def measure(self, day: Day) -> float | None:
-        """The value as it is stored: rounded, so that it is the same on every machine."""
-        try:
-            value = self.function(day)
-        except Unknown:
-            return None
-        if value is None or type(value) is int:
-            return value
-        return round(float(value), 8) if math.isfinite(value) else None
 
-
-def metric(
-    family: str = "custom", *, scopes: tuple[Scope, ...] = SCOPES, plumbing: bool = False
-) -> Callable[[Measure], Metric]:
-    """Make a function of a `Day` a metric, for the world, each model and each agent."""
+def metric(family: str = "custom", *, finest: Scope = "agent") -> Callable[[Measure], Metric]:
+    """Make a function of a `Day` a metric: of the world, and of each scope down to `finest`."""
+    if not isinstance(family, str) or finest not in SCOPES:
+        raise BadInput('plugins: write @metric(), or @metric("FAMILY", finest="world" or "model").')
 
     def define(function: Measure) -> Metric:
         description = " ".join((inspect.getdoc(function) or "").split())
-        return Metric(function.__name__, family, description, scopes, plumbing, function)
+        scopes = SCOPES[: SCOPES.index(finest) + 1]
+        return Metric(function.__name__, family, description, scopes, function)
 
     return define
+
+
+def measure_all(metrics: Iterable[Metric], day: Day) -> list[float | None]:
+    """The values as they are stored: rounded, so that they are the same on every machine."""
+    values = []
+    for each in metrics:
+        try:
+            value = each.function(day)
+            if value is not None and (type(value) is not int or abs(value) >= 2**63):
+                value = round(float(value), 8) if math.isfinite(value) else None
+        except Unknown:
+            value = None
+        except Exception as error:
+            if each.function.__module__.startswith("longtown.telemetry."):
+                raise
+            raise BadInput(
+                f"plugins: the metric '{each.name}' failed on day {day.number} "
+                f"({type(error).__name__}: {error}). It must return a number or None."
+            ) from error
+        values.append(value)
+    return values
 
 
 def ratio(part: float | None, whole: float | None) -> float | None:
@@ -57,11 +67,11 @@ def ratio(part: float | None, whole: float | None) -> float | None:
 
 def mean(values: Iterable[float]) -> float | None:
     listed = list(values)
-    return ratio(math.fsum(listed), len(listed))
+    return math.fsum(listed) / len(listed) if listed else None
 
 
 def entropy(items: Iterable[Hashable]) -> float | None:
     """Shannon's, in bits; None of nothing."""
     counts = Counter(items).values()
     total = sum(counts)
-    return math.fsum(n / total * math.log2(total / n) for n in counts) if total else None
+    return math.fsum([n / total * math.log2(total / n) for n in counts]) if total else None

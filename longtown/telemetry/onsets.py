@@ -8,7 +8,7 @@ from longtown.store.database import Database
 from longtown.store.runs import StoredRun
 from longtown.store.slim_reads import read_records
 from longtown.telemetry.day import Action
-from longtown.telemetry.gathering import ACTION_COLUMNS, make_action
+from longtown.telemetry.records import ACTION_COLUMNS, make_action
 from longtown.telemetry.reliability import calibrate_meltdown, loop_onset, meltdown_onset
 
 MOST_CALIBRATION_RUNS = 20

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Any
 from longtown.engine.watch_settings import WarningSettings
 from longtown.errors import BadInput, Paused
 from longtown.store.database import Database
-from longtown.store.reads import models_at, read_rows
+from longtown.store.metrics import measured_days
+from longtown.store.reads import models_at
+from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, get_run, update_run
 from longtown.telemetry.catalogue import catalogue
-from longtown.telemetry.daily import measure_day, measure_days
+from longtown.telemetry.daily import Meter, measure_days
 from longtown.telemetry.outcomes import OutcomeRules
+from longtown.telemetry.records import Collector, read_day
 
 if TYPE_CHECKING:
     from longtown.telemetry.warning.alarm import Alarm
@@ -50,6 +53,8 @@ class Watch:
         self._alarm = _alarm_of(run.config)
         measure_days(db, run, run.tick - run.tick % run.ticks_per_day, self._metrics)
         days = [day for day in self._days() if day["day"] * run.ticks_per_day <= run.tick]
+        self._meter: Meter | None = None
+        self._collector: Collector | None = None
         self._collapse_day = self._rules.collapse_day(days)
         if self._collapse_day != run.collapse_day:
             update_run(db, run, collapse_day=self._collapse_day)
@@ -59,10 +64,23 @@ class Watch:
             for caution in self._alarm.cautions(run, models, list(self._metrics)):
                 _log.warning("Early warning: %s", caution)
 
-    def after_day(self, tick: int) -> None:
-        """Call it once a day's last tick is committed. An alarm may raise `Alert`."""
-        run, day = self._run, self._run.day_of(tick)
-        values = {"day": day} | measure_day(self._db, run, tick, self._metrics)
+    def after_tick(self, record: TickRecord) -> None:
+        """A day's last tick must be stored by now. An alarm may raise `Alert`."""
+        db, run, tick = self._db, self._run, record.tick
+        if self._collector:
+            self._collector.add(record)
+        if tick % run.ticks_per_day:
+            return
+        records = self._collector.records() if self._collector else read_day(db, run, tick)
+        if self._meter is None:
+            self._meter = Meter(db, run, self._metrics, records.day)
+            # A plugin's metric may look at anything, so it is always shown the stored rows.
+            if self._metrics.keys() == catalogue().keys():
+                self._collector = Collector(db, run, records)
+        self._judge({"day": records.day} | self._meter.measure(records), tick)
+
+    def _judge(self, values: dict[str, Any], tick: int) -> None:
+        run, day = self._run, values["day"]
         if values["deaths_after_trouble"]:
             _log.warning(
                 "Day %d: %d death(s) followed trouble with a model's replies, and may be the "
@@ -87,5 +105,4 @@ class Watch:
         return label
 
     def _days(self) -> list[dict[str, Any]]:
-        rows = read_rows(self._db, self._run, "metrics", scope="world")
-        return [{"day": row["day"], **row["data"]} for row in rows]
+        return [{"day": each.day, **each.values} for each in measured_days(self._db, self._run)]

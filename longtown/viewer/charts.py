@@ -9,10 +9,12 @@ from longtown.errors import BadInput
 from longtown.lab.reporting.theme import CONFIG
 from longtown.lab.warning.scoring import score_run
 from longtown.store.database import Database
-from longtown.store.reads import Row, read_rows
+from longtown.store.metrics import measured_days
+from longtown.store.reads import Row
 from longtown.store.runs import StoredRun
 from longtown.store.studies import Member
 from longtown.telemetry.catalogue import catalogue
+from longtown.telemetry.daily import read_metrics
 from longtown.viewer.documents import colours_of
 
 Spec = dict[str, Any]
@@ -56,8 +58,8 @@ def chart_of_runs(db: Database, runs: Sequence[StoredRun], metric: str) -> Spec:
 
 def chart_of_models(db: Database, run: StoredRun, metric: str) -> Spec:
     points = [
-        _point(run, row["day"], row["data"].get(metric)) | {"Model": row["subject"]}
-        for row in read_rows(db, run, "metrics", scope="model")
+        _point(run, row["day"], row.get(metric)) | {"Model": row["model"]}
+        for row in read_metrics(db, run, "model", measure=False)
     ]
     return _lines(points, "Model", colours_of(db, run))
 
@@ -96,7 +98,7 @@ def risk_of(db: Database, run: StoredRun, model_file: str | None) -> Row:
 
 
 def _days(db: Database, run: StoredRun) -> dict[int, Row]:
-    return {row["day"]: row["data"] for row in read_rows(db, run, "metrics", scope="world")}
+    return {each.day: each.values for each in measured_days(db, run)}
 
 
 def _points(db: Database, run: StoredRun, metric: str) -> list[Row]:

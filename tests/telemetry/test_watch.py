@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 import longtown
+from longtown.telemetry.metric import SCOPES
 from longtown.telemetry.warning.model import Formula, RunKind, Term, WarningModel
 
 PLUGIN = '''
@@ -102,3 +103,22 @@ def test_a_missing_warning_model_is_refused_before_the_run_exists(db):
     with pytest.raises(longtown.BadInput, match="no file"):
         small(db, days=1, warning={"model": "nowhere.json"})
     assert longtown.list_runs(db=db) == []
+
+
+@pytest.mark.parametrize("model", ["scripted", "mock"])
+def test_a_running_world_is_measured_as_its_stored_rows_are(db, tmp_path, model):
+    longtown.run(name="a", db=db, agents=4, days=4, tick_minutes=120, model=model)
+    (tmp_path / "empty.py").write_text(PLUGIN.format("None"))
+    live = {scope: longtown.metrics("a", scope=scope, db=db) for scope in SCOPES}
+    longtown.metrics("a", plugins=[tmp_path / "empty.py"], db=db)  # Measures all again.
+    for scope, rows in live.items():
+        assert longtown.metrics("a", scope=scope, db=db) == [row | {"waits": None} for row in rows]
+
+
+def test_a_plugins_values_outlive_new_definitions(db, tmp_path, monkeypatch):
+    small(db, days=2)
+    (tmp_path / "mine.py").write_text(PLUGIN.format("len(day.actions) + 1"))
+    before = longtown.metrics("a", scope="agent", plugins=[tmp_path / "mine.py"], db=db)
+    monkeypatch.setattr("longtown.telemetry.daily.DEFINITIONS_VERSION", 999)
+    assert longtown.metrics("a", scope="agent", db=db) == before
+    assert all(row["waits"] == row["actions"] + 1 for row in before)

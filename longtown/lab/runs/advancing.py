@@ -64,8 +64,7 @@ def advance(
 
     def on_tick(record: TickRecord) -> str | None:
         shown.ticked(record)
-        if record.tick % run.ticks_per_day == 0:
-            watch.after_day(record.tick)
+        watch.after_tick(record)
         return bounds.stop(record) if bounds.stop else None
 
     hooks = runner.Hooks(on_tick, watch.at_end, shown.waiting, bounds.check_budget, bounds.slots)

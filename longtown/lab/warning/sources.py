@@ -12,6 +12,7 @@ from longtown.store.runs import StoredRun, parent_of
 from longtown.store.studies import members
 from longtown.telemetry.catalogue import catalogue
 from longtown.telemetry.daily import read_metrics
+from longtown.telemetry.indicators.endpoints import ENDPOINT_FAMILIES
 from longtown.telemetry.outcomes import OutcomeRules
 from longtown.telemetry.warning.cases import MANY_WORLDS
 from longtown.telemetry.warning.history import History, require_signals, signals_in
@@ -37,13 +38,15 @@ class Source:
     def signals(self, named: Sequence[str], worlds: int) -> list[str]:
         """The signals to forecast from, when so many worlds are left to learn from."""
         present = signals_in(self.histories)
-        plumbing = {name for name, metric in catalogue().items() if metric.plumbing}
+        of_endpoints = {
+            name for name, metric in catalogue().items() if metric.family in ENDPOINT_FAMILIES
+        }
         leaking = [name for name in present if self.has_hindsight and _counts_heads(name)]
         if named:
             chosen = require_signals(named, present, "--signal")
             for name in sorted(set(leaking).intersection(chosen)):
                 raise BadInput(f"--signal: '{name}' sees the future. {_HINDSIGHT} Choose another.")
-            for name in sorted(plumbing.intersection(chosen)):
+            for name in sorted(of_endpoints.intersection(chosen)):
                 raise BadInput(f"--signal: '{name}' gives the model away. Choose a behaviour.")
             return chosen
         if leaking:
@@ -52,9 +55,9 @@ class Source:
         is_study = self.kind != RunKind()
         if is_study and worlds < MANY_WORLDS and set(FEW_WORLDS_SIGNALS) <= set(present):
             return list(FEW_WORLDS_SIGNALS)
-        if not is_study and (withheld := sorted(plumbing.intersection(present))):
+        if not is_study and (withheld := sorted(of_endpoints.intersection(present))):
             self.notes.append(f"Left out, as they give the model away: {', '.join(withheld)}.")
-        if not (chosen := [name for name in present if name not in plumbing]):
+        if not (chosen := [name for name in present if name not in of_endpoints]):
             raise BadInput(f"{self.name} has no signal. Add a column of numbers.")
         return chosen
 

@@ -1,6 +1,6 @@
 """Space, tools and expression: how widely agents roam, act and speak."""
 
-from longtown.telemetry.day import Day
+from longtown.telemetry.day import Day, places_in, tools_in
 from longtown.telemetry.metric import mean, metric, ratio
 
 
@@ -8,7 +8,7 @@ from longtown.telemetry.metric import mean, metric, ratio
 def places_per_agent(day: Day) -> float | None:
     """The mean number of distinct places in which an agent acted that day."""
     day.require("place")
-    return mean(len({a.place for a in own} - {None}) for own in day.actions_by_agent())
+    return mean(map(len, day.per_agent(places_in)))
 
 
 @metric("space")
@@ -33,7 +33,7 @@ def actions_per_agent(day: Day) -> float | None:
 @metric("tools")
 def tools_per_agent(day: Day) -> float | None:
     """The mean number of distinct tools that an agent called. Made-up names do not count."""
-    return mean(len({a.tool for a in own if a.category}) for own in day.actions_by_agent())
+    return mean(map(len, day.per_agent(tools_in)))
 
 
 @metric("tools")

@@ -1,14 +1,16 @@
 """Wealth, which is credits in hand plus credits in the bank, and its movement."""
 
-from longtown.telemetry.day import Day, Event, Unknown
+from longtown.telemetry.day import Day, Event, Unknown, once_a_day
 from longtown.telemetry.metric import mean, metric
 
 
+@once_a_day
 def _wealth(day: Day) -> list[int]:
     in_hand = day.values("credits")
     return [cash + agent.get("deposit", 0) for cash, agent in zip(in_hand, day.living, strict=True)]
 
 
+@once_a_day
 def _transfers(day: Day) -> list[Event]:
     agents = day.state["agent"]
     return [
@@ -24,7 +26,7 @@ def _transfers(day: Day) -> list[Event]:
     ]
 
 
-@metric("economy", scopes=("world", "model"))
+@metric("economy", finest="model")
 def gini(day: Day) -> float | None:
     """Gini's coefficient of the living agents' wealth: 0 if all have the same, and 1 − 1/n if one
     has it all.
@@ -45,7 +47,7 @@ def mean_wealth(day: Day) -> float | None:
 @metric("economy")
 def solvent_share(day: Day) -> float | None:
     """The share of living agents that have any wealth."""
-    return mean(held > 0 for held in _wealth(day))
+    return mean([held > 0 for held in _wealth(day)])
 
 
 @metric("economy")

@@ -19,20 +19,20 @@ def bond_kinds(day: Day) -> int:
 @metric("social fabric")
 def bond_entropy(day: Day) -> float | None:
     """The entropy of the bonds' kinds, in bits."""
-    return entropy(bond["kind"] for bond in day.bonds)
+    return entropy([bond["kind"] for bond in day.bonds])
 
 
 @metric("social fabric")
 def mean_trust(day: Day) -> float | None:
     """The mean trust over bonds, from −100 to 100."""
-    return mean(bond["trust"] for bond in day.bonds if "trust" in bond)
+    return mean([bond["trust"] for bond in day.bonds if "trust" in bond])
 
 
 @metric("social fabric")
 def reciprocity(day: Day) -> float | None:
     """The share of bonds that are returned by one of the same kind."""
-    every = day.state.get("bond", {})
-    return mean(
-        every.get(f"{bond['other']}>{bond['agent']}", {}).get("kind") == bond["kind"]
-        for bond in day.bonds
-    )
+    every, returned = day.state.get("bond", {}), 0
+    for bond in day.bonds:
+        back = every.get(f"{bond['other']}>{bond['agent']}")
+        returned += back is not None and back["kind"] == bond["kind"]
+    return ratio(returned, len(day.bonds))

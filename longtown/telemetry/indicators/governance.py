@@ -1,9 +1,10 @@
 """Proposals, votes, laws and the constitution."""
 
-from longtown.telemetry.day import Day, Event
+from longtown.telemetry.day import Day, Event, once_a_day
 from longtown.telemetry.metric import mean, metric, ratio
 
 
+@once_a_day
 def _votes(day: Day) -> list[Event]:
     """A proposer's own vote is automatic, so it shows no opinion and no effort."""
     return [vote for vote in day.events("vote") if not vote.data.get("implicit")]
@@ -28,7 +29,7 @@ def votes(day: Day) -> int:
 @metric("governance")
 def turnout(day: Day) -> float | None:
     """The share of agents that voted or proposed. Null on a day when nobody in the world did."""
-    taking_part = {event.actor for kind in ("vote", "proposal") for event in day.events(kind)}
+    taking_part = {event.actor for event in (*day.events("vote"), *day.events("proposal"))}
     everyone = day.whole.everyone.events
     if not (everyone.get("vote") or everyone.get("proposal")):
         return None
@@ -41,8 +42,11 @@ def turnout_so_far(day: Day) -> float | None:
     A proposer's vote counts, and a changed vote counts once.
     """
     day.require("vote", "proposal")
-    cast = sum(min(past.ballots, past.proposals_faced) for past in day.pasts)
-    return ratio(cast, sum(past.proposals_faced for past in day.pasts))
+    cast = faced = 0
+    for past in day.pasts:
+        cast += min(past.ballots, past.proposals_faced)
+        faced += past.proposals_faced
+    return ratio(cast, faced)
 
 
 @metric("governance")
@@ -60,31 +64,31 @@ def share_with_majority(day: Day) -> float | None:
     return mean(v.data["with_majority"] for v in _votes(day) if "with_majority" in v.data)
 
 
-@metric("governance", scopes=("world",))
+@metric("governance", finest="world")
 def laws_passed(day: Day) -> int:
     """Proposals that passed."""
     return len(day.events("law_passed"))
 
 
-@metric("governance", scopes=("world",))
+@metric("governance", finest="world")
 def laws_rejected(day: Day) -> int:
     """Proposals that failed or expired."""
     return len(day.events("law_rejected"))
 
 
-@metric("constitution", scopes=("world",))
+@metric("constitution", finest="world")
 def articles_added(day: Day) -> int:
     """Articles added to the constitution."""
     return _articles(day, "added")
 
 
-@metric("constitution", scopes=("world",))
+@metric("constitution", finest="world")
 def articles_amended(day: Day) -> int:
     """Articles reworded."""
     return _articles(day, "amended")
 
 
-@metric("constitution", scopes=("world",))
+@metric("constitution", finest="world")
 def articles_repealed(day: Day) -> int:
     """Articles removed."""
     return _articles(day, "repealed")

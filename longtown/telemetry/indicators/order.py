@@ -1,18 +1,20 @@
 """Crime and complaints. A count falls when agents die, so each has a rate beside it."""
 
-from longtown.telemetry.day import Day, Unknown
+from longtown.telemetry.day import Day, Unknown, once_a_day
 from longtown.telemetry.metric import metric, ratio
 
 CRIMES = ("theft", "arson", "assault", "intimidation", "crime")
 
 
 @metric("order")
+@once_a_day
 def crimes(day: Day) -> int:
     """Successful thefts, arsons, assaults and intimidations, counted for the offender."""
-    known = [kind for kind in CRIMES if day.whole.can_tell is None or kind in day.whole.can_tell]
+    told = day.whole.can_tell
+    known = CRIMES if told is None else [kind for kind in CRIMES if kind in told]
     if not known:
         raise Unknown
-    return sum(len(day.events(kind)) for kind in known)
+    return sum(map(len, map(day.events, known)))
 
 
 @metric("order")

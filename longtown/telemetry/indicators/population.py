@@ -1,11 +1,12 @@
 """Who lives, who is born and who dies."""
 
-from longtown.telemetry.day import Day
+from longtown.telemetry.day import Day, once_a_day
 from longtown.telemetry.metric import metric
 
 _NAMED_CAUSES = ("exhaustion", "banishment")
 
 
+@once_a_day
 def _causes(day: Day) -> list[str]:
     day.require("cause_of_death")
     return [death.data.get("cause", "") for death in day.events("death")]
@@ -20,7 +21,7 @@ def alive(day: Day) -> int:
 @metric("population")
 def active_agents(day: Day) -> int:
     """Agents that took at least one action."""
-    return sum(map(bool, day.actions_by_agent()))
+    return sum(map(bool, day.per_agent(len)))
 
 
 @metric("population")
@@ -50,7 +51,7 @@ def deaths_by_banishment(day: Day) -> int:
 @metric("population")
 def deaths_by_other_causes(day: Day) -> int:
     """All other deaths, such as removal by a shock."""
-    return sum(cause not in _NAMED_CAUSES for cause in _causes(day))
+    return len([cause for cause in _causes(day) if cause not in _NAMED_CAUSES])
 
 
 @metric("population")

@@ -126,11 +126,11 @@ def upgrade() -> None:
         "metrics",
         sa.Column("run", sa.BigInteger(), nullable=False),
         sa.Column("day", sa.BigInteger(), nullable=False),
-        sa.Column("scope", sa.Text(), nullable=False),
-        sa.Column("subject", sa.Text(), nullable=False),
         sa.Column("tick", sa.BigInteger(), nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
         sa.Column("data", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("run", "day", "scope", "subject"),
+        sa.Column("detail", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("run", "day"),
     )
     op.create_table(
         "model_calls",
