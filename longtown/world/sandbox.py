@@ -7,21 +7,22 @@ left suspended between steps.
 
 import asyncio
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from importlib import metadata
+from itertools import islice
 from typing import Any, Literal
 
 from pydantic import Field
 
 from longtown.files.settings import Settings
 from longtown.world.inputs import Answer, Call, Request, Result, Steps
-from longtown.world.text import canonical, clean_json, one_line
+from longtown.world.text import clean_json, one_line
 from longtown.world.turn import Refusal, Turn
 
 SANDBOX = "sandbox"
-MAX_OUTPUT = 600
+_MAX_OUTPUT = 600
 _MAX_PRINTED = 100_000
 _MAX_CALL = 20_000
 # Where it can be had, CPU time keeps a busy machine from timing honest code out.
@@ -110,6 +111,8 @@ def _execute(payload: dict[str, Any]) -> dict[str, Any]:
                     step = step.resume(reply)
                 else:
                     step = step.resume_auto()
+            if _is_larger(step.output, _MAX_PRINTED):
+                return {"error": "its last value is too large to show"}
             value = "" if step.output is None else str(clean_json(step.output))
     except (monty.MontySyntaxError, monty.MontyRuntimeError) as error:
         frames = error.traceback()
@@ -117,7 +120,7 @@ def _execute(payload: dict[str, Any]) -> dict[str, Any]:
         return {"error": one_line(error.display("type-msg"), 200) + where}
     except (monty.MontyError, ValueError, RuntimeError) as error:
         return {"error": one_line(str(error), 200)}
-    return {"output": one_line((printed.output + value).strip(), MAX_OUTPUT)}
+    return {"output": one_line((printed.output + value).strip(), _MAX_OUTPUT)}
 
 
 def _reply(answers: Iterator[dict[str, Any]]) -> Any:
@@ -132,7 +135,19 @@ def _reply(answers: Iterator[dict[str, Any]]) -> Any:
 def _tool_call(positional: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
     if len(positional) != 1 or not isinstance(positional[0], str):
         return {"error": 'call a tool like this: use("say", text="hello")'}
-    call = {"tool": positional[0], "args": clean_json(named)}
-    if len(canonical(clean_json(call))) > _MAX_CALL:
+    if _is_larger([positional, named], _MAX_CALL):
         return {"error": f"a tool call may have {_MAX_CALL} characters"}
-    return call
+    return {"tool": positional[0], "args": clean_json(named)}
+
+
+def _is_larger(value: Any, limit: int) -> bool:
+    """In items and characters. A list that holds another many times is small until written out."""
+    waiting = [value]
+    while waiting and limit >= 0:
+        each = waiting.pop()
+        each = getattr(each, "attributes", each)  # An instance of the program's own class.
+        if isinstance(each, Collection):
+            limit -= len(each)
+            if not isinstance(each, str | bytes):
+                waiting += islice(each.items() if isinstance(each, dict) else each, max(limit, 0))
+    return limit < 0

@@ -5,6 +5,8 @@ import pytest
 from longtown.world.sandbox import run_step
 from tests.support.website import website
 
+DOUBLED = "a = [1]\nfor _ in range(20): a = [a, a]\n"  # A million ones, once written out.
+
 
 def step(source, answers=(), **arguments):
     payload = {"source": source, "arguments": arguments, "answers": list(answers)}
@@ -42,6 +44,9 @@ def test_the_clock_and_luck_are_the_same_in_every_step():
         ("say('hi')", "NameError"),
         ("use()", "call a tool like this"),
         ("use('say', text='x' * 50000)", "20000 characters"),
+        (f"{DOUBLED}use('say', text=a)", "20000 characters"),
+        (f"{DOUBLED}a", "too large to show"),
+        (f"{DOUBLED}class Box: pass\nbox = Box()\nbox.a = {{1: a}}\nbox", "too large to show"),
     ],
 )
 def test_code_that_fails_or_runs_away_ends_with_the_reason(source, ending):

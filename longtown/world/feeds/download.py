@@ -4,6 +4,7 @@ import asyncio
 import ipaddress
 import socket
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -25,7 +26,7 @@ class Access:
     @classmethod
     def to_configured(cls, url: str) -> "Access":
         """An address that the user wrote is trusted; where it redirects to must be public."""
-        return cls(None, (httpx.URL(url).netloc.decode(),))
+        return cls(None, (urlsplit(url).netloc,))
 
     def lists_as_private(self, url: httpx.URL) -> bool:
         host = f"[{url.host}]" if ":" in url.host else url.host
@@ -45,12 +46,14 @@ class Download:
     charset: str | None
 
 
-async def download(address: str, access: Access, seconds: float) -> Download:
+async def download(
+    address: str, access: Access, seconds: float, query: dict[str, str | float] | None = None
+) -> Download:
     try:
         # A proxy would look the host up again, after its address was checked.
         async with asyncio.timeout(seconds), httpx.AsyncClient(trust_env=False) as client:
             client.timeout = httpx.Timeout(None)
-            url = httpx.URL(address)
+            url = httpx.URL(address).copy_merge_params(query) if query else httpx.URL(address)
             for _ in range(_MAX_REDIRECTS + 1):
                 response = await _open(client, url, access)
                 try:
@@ -93,6 +96,8 @@ async def _open(client: httpx.AsyncClient, url: httpx.URL, access: Access) -> ht
 async def _addresses(url: httpx.URL, access: Access) -> list[str]:
     if url.scheme not in _PORTS or not url.host:
         raise Unreachable("only http and https addresses can be read")
+    if not 0 <= (url.port or 0) <= 65535:
+        raise Unreachable("that is not a web address")
     trusted = access.lists_as_private(url)
     if not trusted and not access.lists(url):
         raise Unreachable("that site is not on the allowed list")

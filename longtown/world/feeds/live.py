@@ -5,9 +5,9 @@ import io
 from contextlib import suppress
 from html.parser import HTMLParser
 from itertools import chain, zip_longest
+from typing import Any
 
 import feedparser
-import httpx
 import orjson
 
 from longtown.world.feeds.download import Access, Download, download
@@ -21,12 +21,13 @@ _INLINE_TAGS = {"a", "b", "i", "em", "strong", "span", "code", "sub", "sup", "ab
 
 async def weather(feed: WeatherFeed, hours_ahead: int, seconds: float) -> Weather:
     query: dict[str, str | float] = {"latitude": feed.latitude, "longitude": feed.longitude}
+    query |= {"temperature_unit": "celsius", "wind_speed_unit": "kmh"}
     if hours_ahead:
+        # The hours begin with the current one.
         query |= {"hourly": ",".join(_VARIABLES), "forecast_hours": hours_ahead + 1}
     else:
         query["current"] = ",".join(_VARIABLES)
-    url = str(httpx.URL(feed.url).copy_merge_params(query))
-    reply = await download(url, Access.to_configured(url), seconds)
+    reply = await download(feed.url, Access.to_configured(feed.url), seconds, query)
     try:
         body = orjson.loads(reply.content)
         code, temperature, wind = (
@@ -52,15 +53,26 @@ async def _stories(url: str, seconds: float) -> list[Story] | Unreachable:
         reply = await download(url, Access.to_configured(url), seconds)
     except Unreachable as error:
         return error
-    # Given bytes or text, feedparser would open them if they looked like a path or an address.
-    parsed = feedparser.parse(io.BytesIO(reply.content))
+    try:
+        # Given bytes or text, feedparser would open them if they looked like a path or an address.
+        parsed = feedparser.parse(
+            io.BytesIO(reply.content), sanitize_html=False, resolve_relative_uris=False
+        )
+    except Exception:  # Its reader of ill-formed XML lets errors of many kinds through.
+        return Unreachable("its answer was ill-formed")
     if not parsed.get("version"):
         return Unreachable("its answer was neither RSS nor Atom")
     return [
-        Story(_TextReader(entry.title).text, _TextReader(entry.get("summary", "")).text)
+        Story(_words_of(entry, "title"), _words_of(entry, "summary"))
         for entry in parsed.entries[:100]
         if entry.get("title")
     ]
+
+
+def _words_of(entry: Any, field: str) -> str:
+    text = entry.get(field, "")
+    is_plain = entry.get(f"{field}_detail", {}).get("type") == "text/plain"
+    return " ".join(text.split()) if is_plain else _TextReader(text).text
 
 
 async def page(feed: WebFeed, address: str, seconds: float) -> Page:
@@ -90,10 +102,10 @@ class _TextReader(HTMLParser):
         self.title = ""
         self._parts: list[str] = []
         self._inside: str | None = None
-        # The parser asserts on some malformed declarations; what came before them is kept.
-        with suppress(AssertionError):
-            self.feed(markup)
-            self.close()
+        # The parser fails on some malformed declarations and numbers; what came before is kept.
+        with suppress(AssertionError, ValueError):
+            # The space flushes the last words. `close` takes minutes over many unclosed tags.
+            self.feed(f"{markup} ")
         self.text = " ".join("".join(self._parts).split())
 
     def handle_starttag(self, tag: str, attrs: object) -> None:

@@ -1,5 +1,6 @@
 """Feeds that are known in advance: read from a file, or from another run's recording."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from typing import Any
@@ -9,6 +10,7 @@ from longtown.files.tables import Row, read_rows
 from longtown.world.clock import Clock
 from longtown.world.feeds.items import (
     NEWS,
+    PAGE,
     SKIES,
     WEATHER,
     Page,
@@ -22,6 +24,7 @@ from longtown.world.text import canonical
 
 MAX_ROWS = 500_000
 _COLUMNS = {WEATHER: ("day", "sky"), NEWS: ("day", "title")}
+_ON_THE_HOUR = re.compile(r"([01]?[0-9]|2[0-3]):00(:00)?")
 _MILD = Weather("clear", 12, 10)
 _OTHER_WORDS = {
     "sunny": "clear",
@@ -93,19 +96,20 @@ class Playback:
         written = row.text("hour")
         if written is None:
             return self._start_hour
-        hour, _, minutes = written.partition(":")
-        if minutes in ("00", "00:00") and hour.isdecimal() and int(hour[:3]) < 24:
-            return int(hour[:3])
-        return _whole(row, "hour", 0, 23)
+        on_the_hour = _ON_THE_HOUR.fullmatch(written)
+        return int(on_the_hour[1]) if on_the_hour else _whole(row, "hour", 0, 23)
 
     def read_recording(self, kind: str, run: str, answers: Iterable[Any]) -> None:
         recorded = list(answers)
         if not recorded and kind in (WEATHER, NEWS):
             raise BadInput(f"The run '{run}' recorded no {kind}. Name a run of the town.")
+        read = {page_key(answer["url"]) for answer in recorded if "text" in answer}
         for answer in recorded:
             if "error" in answer:
-                asked = {key: value for key, value in answer.items() if key != "error"}
-                self._failures[canonical([kind, asked])] = answer["error"]
+                # A page is not asked for by the hour: one that was ever read stays readable.
+                if kind != PAGE or page_key(answer["url"]) not in read:
+                    asked = {key: value for key, value in answer.items() if key != "error"}
+                    self._failures[canonical([kind, asked])] = answer["error"]
             elif kind == WEATHER:
                 hours = self.hours_into_run(answer["day"], answer["hour"])
                 weather = Weather(*(answer[field] for field in Weather._fields))

@@ -17,8 +17,7 @@ from longtown.world.feeds.settings import FeedSettings
 from longtown.world.inputs import Answer, Recordings, Service
 from longtown.world.text import one_line
 
-MAX_PAGE = 6000
-_MAX_TITLE, _MAX_STORY = 160, 400
+_MAX_TITLE, _MAX_STORY, _MAX_PAGE = 160, 400, 6000
 
 
 def _no_recordings(run: str, kind: str) -> Iterable[Any]:
@@ -105,7 +104,7 @@ class Feeds:
             page = _page_among(synthetic.pages(), url)
         else:
             page = _page_among(self._playback.pages, url)
-        return {"title": one_line(page.title, _MAX_TITLE), "text": one_line(page.text, MAX_PAGE)}
+        return {"title": one_line(page.title, _MAX_TITLE), "text": one_line(page.text, _MAX_PAGE)}
 
 
 def _page_among(pages: dict[str, Page], url: str) -> Page:

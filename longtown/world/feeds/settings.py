@@ -1,20 +1,32 @@
 """The config's `[feeds]` table."""
 
-from typing import Literal, Self
+import re
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from longtown.files.settings import Settings
 
 Source = Literal["synthetic", "file", "live", "recording"]
+_KEY_IN_QUERY = re.compile(r"(key|token|secret|password)=", re.IGNORECASE)
 
 
 def _web_address(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ValueError(f"'{url}' must start with http:// or https:// and name a host")
+    """Errors do not quote it, since it may hold a password."""
+    try:
+        parts = urlsplit(url)
+        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_sound = False
+    if not is_sound or not url.isprintable():
+        raise ValueError("write a whole address, such as https://example.org/feed")
+    if "@" in parts.netloc or _KEY_IN_QUERY.search(parts.query):
+        raise ValueError("it is stored with the run, so it may hold no password or key")
     return url
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
 class Feed(Settings):
@@ -35,23 +47,19 @@ class Feed(Settings):
 class WeatherFeed(Feed):
     latitude: float = Field(60.39, ge=-90, le=90, description='For "live": where the town lies.')
     longitude: float = Field(5.32, ge=-180, le=180, description="Degrees east.")
-    url: str = Field(
+    url: WebAddress = Field(
         "https://api.open-meteo.com/v1/forecast", description='For "live": an Open-Meteo endpoint.'
     )
 
-    _check_url = field_validator("url")(_web_address)
-
 
 class NewsFeed(Feed):
-    urls: tuple[str, ...] = Field((), description='For "live": RSS or Atom feeds.')
+    urls: tuple[WebAddress, ...] = Field((), description='For "live": RSS or Atom feeds.')
     items_per_day: int = Field(3, ge=0, le=20, description="Stories that reach the library.")
 
     @model_validator(mode="after")
     def _live_has_feeds(self) -> Self:
         if self.source == "live" and not self.urls:
             raise ValueError('source = "live" needs urls = ["https://..."]')
-        for url in self.urls:
-            _web_address(url)
         return self
 
 
@@ -70,12 +78,15 @@ class WebFeed(Feed):
         for host in (*self.allow, *self.allow_private):
             if not host or any(mark in host for mark in "/*@ "):
                 raise ValueError(f"'{host}' must be a bare host name, such as example.org")
+        for host in self.allow:
+            if host.count(":") == 1:
+                raise ValueError(f"write '{host}' without its port, or move it to allow_private")
         return self
 
 
 class FeedSettings(Settings):
     seed: int = Field(
-        0, ge=0, lt=2**63, description="Seeds the synthetic feeds, apart from the run's own seed."
+        0, ge=0, lt=2**63, description="Seeds the synthetic feeds. The run's seed does not."
     )
     timeout_seconds: float = Field(10, gt=0, le=300, description="For each live request.")
     weather: WeatherFeed = WeatherFeed()

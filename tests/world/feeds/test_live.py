@@ -6,12 +6,14 @@ from tests.support.website import website
 
 RSS = """<?xml version="1.0"?><rss version="2.0"><channel><title>Coast</title>
 <item><title>Nets &amp; knots</title><description>&lt;p&gt;A &lt;b&gt;new&lt;/b&gt; knot.&lt;/p&gt;
-</description></item><item><title>Second</title></item></channel></rss>"""
+</description></item><item><title>If a &lt;b, R&amp;D</title></item></channel></rss>"""
 ATOM = """<?xml version="1.0"?><feed xmlns="http://www.w3.org/2005/Atom"><title>Hills</title>
 <entry><title>Lambs</title><summary>Early this year.</summary></entry></feed>"""
 
 
 def open_meteo(query):
+    """As in Open-Meteo's OpenAPI file: `forecast_hours` counts from the current hour."""
+    assert (query["temperature_unit"], query["wind_speed_unit"]) == ("celsius", "kmh")
     values = {"weather_code": (61, 95), "temperature_2m": (7.6, 3.2), "wind_speed_10m": (19, 55.0)}
     body = {"latitude": float(query["latitude"]), "longitude": float(query["longitude"])}
     if "current" in query:
@@ -27,7 +29,7 @@ def open_meteo(query):
 
 def test_weather_and_forecasts_come_from_open_meteo(site, feeds):
     url = site.serve("/v1/forecast", open_meteo, "application/json")
-    ask = feeds(weather={"source": "live", "url": url})
+    ask = feeds(weather={"source": "live", "url": f"{url}?temperature_unit=fahrenheit"})
     now = ask("weather", day=1, hour=7)
     assert now == {"day": 1, "hour": 7, "sky": "rain", "temperature": 8, "wind": 19}
     assert ask("weather", day=1, hour=7, ahead=6)["sky"] == "storm"
@@ -40,6 +42,8 @@ def test_weather_and_forecasts_come_from_open_meteo(site, feeds):
         (200, "<html>Sign in to this network</html>"),
         (200, '{"current": {"weather_code": null, "temperature_2m": 1, "wind_speed_10m": 1}}'),
         (200, "[]"),
+        (200, RSS.replace("knots", "&#55357;&#56832;")),
+        (200, RSS.replace("knots", "&#99999999999;")),
     ],
 )
 def test_a_broken_service_is_an_answer_and_not_a_crash(site, feeds, status, body):
@@ -60,7 +64,7 @@ def test_rss_and_atom_are_dealt_in_turn_past_a_dead_feed(site, feeds):
     assert feeds(news={"source": "live", "urls": urls})("news", day=1)["stories"] == [
         {"title": "Nets & knots", "text": "A new knot."},
         {"title": "Lambs", "text": "Early this year."},
-        {"title": "Second", "text": ""},
+        {"title": "If a <b, R&D", "text": ""},
     ]
 
 
@@ -75,6 +79,21 @@ def test_a_page_is_read_as_its_visible_words(site, feeds):
     url = site.serve("/", markup.encode("latin-1"), "text/html; charset=iso-8859-1")
     page = feeds(web={"source": "live", "allow_private": [site.host]})("page", url=url)
     assert (page["title"], page["text"]) == ("Café", "Open daily Cheap")
+
+
+@pytest.mark.parametrize(
+    "ending", ["", "<a " * 30_000, f"<p>&#{'9' * 5000};", "<![x", "<!--"], ids=len
+)
+def test_a_page_that_breaks_off_is_read_up_to_there(site, feeds, ending):
+    ask = feeds(web={"source": "live", "allow_private": [site.host]})
+    assert ask("page", url=site.serve("/", f"<p>Our R&D{ending}"))["text"] == "Our R&D"
+
+
+def test_a_port_that_cannot_exist_is_no_web_address(site, feeds):
+    ask = feeds(web={"source": "live", "allow_private": ["127.0.0.1"]})
+    url = f"http://127.0.0.1:{site.server_port + 65536}/"
+    assert "not a web address" in ask("page", url=url)["error"]
+    assert site.visits == []
 
 
 def test_a_host_off_the_list_is_never_contacted(site, feeds):

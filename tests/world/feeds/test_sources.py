@@ -89,13 +89,24 @@ def test_a_recording_gives_the_answers_that_were_recorded(feeds):
         assert again(kind, **payload) == original(kind, **payload)
 
 
+def test_a_recorded_page_that_was_ever_read_stays_readable(feeds):
+    read = {"url": "a.example", "title": "A", "text": "Hello"}
+    failed = [{"url": url, "error": "it did not answer"} for url in ("a.example", "b.example")]
+    ask = feeds({"page": [*failed, read]}, web={"source": "recording", "run": "first"})
+    assert [ask("page", url="a.example"), ask("page", url="b.example")] == [read, failed[1]]
+
+
 @pytest.mark.parametrize(
     ("settings", "complaint"),
     [
         ({"weather": {"source": "file"}}, "needs file"),
         ({"weather": {"file": "w.csv"}}, 'only with source = "file"'),
         ({"news": {"source": "live"}}, "needs urls"),
-        ({"news": {"urls": ["feed.xml"]}}, "must start with http"),
+        ({"news": {"urls": ["feed.xml"]}}, "a whole address"),
+        ({"weather": {"url": "http://a.example:x/"}}, "a whole address"),
+        ({"weather": {"url": "http://a.example/?apikey=1"}}, "no password or key"),
+        ({"news": {"urls": ["http://me:pass@a.example/"]}}, "no password or key"),
+        ({"web": {"allow": ["a.example:8080"]}}, "without its port"),
         ({"web": {"allow": ["https://a.example/"]}}, "bare host name"),
         ({"news": {"source": "recording", "run": "game"}}, "recorded no news"),
     ],
