@@ -16,7 +16,7 @@ def main() -> None:
     command = [sys.executable, "-m", "longtown", "flags", "--workers", "1"]
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        subprocess.run([*command, "--out", folder], stdout=subprocess.DEVNULL, check=True)
+        subprocess.run([*command, "-o", folder], stdout=subprocess.DEVNULL, check=True)
         seconds = time.perf_counter() - start
     used = os.times()
     print(

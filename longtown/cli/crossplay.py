@@ -1,111 +1,71 @@
 """The `crossplay` command."""
 
 from collections import Counter
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
 from longtown import api
-from longtown.cli import trials
-from longtown.cli.options import ApiBase, Budget, Concurrency, Db, Json
-from longtown.cli.output import print_json, print_table, say
-from longtown.cli.trials import ranged
+from longtown.cli.output import print_table, say
+from longtown.cli.short_runs import SharedFlags, listed, ranged, with_shared_flags
 
 if TYPE_CHECKING:
-    from longtown.lab.crossplay.tournament import GameResult
+    from longtown.lab.crossplay.tournament import Crossplay, GameResult
 
 commands = Typer()
 
 
 @commands.command()
+@with_shared_flags
 def crossplay(
-    config: trials.Config = None,
+    shared: SharedFlags,
     game: Annotated[
         list[str] | None,
-        Option(help="dilemma, coordination, commons or town. Default: the first three."),
+        Option(
+            metavar="NAME,...",
+            help="dilemma, coordination, commons or town. Default: the first three.",
+        ),
     ] = None,
     model: Annotated[
         list[str] | None,
         Option(
-            "--model",
-            "--player",
             metavar="NAME[=SEEDS]",
-            help="A player: a litellm model, scripted/POLICY or mock/POLICY. Repeat it.",
+            help="A player: a litellm model, scripted/POLICY or mock/POLICY. May be repeated.",
         ),
     ] = None,
     probe: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="A fixed partner, in place of the usual ones; or 'none'."),
+        Option(metavar="NAME,...", help="Fixed partners in place of the usual ones, or 'none'."),
     ] = None,
     repeats: Annotated[
-        int | None, Option(help="Of each pair, from both seats. Default: 3.")
+        int | None, Option(metavar="N", help="Of each pair, from both seats. Default: 3.")
     ] = None,
-    rounds: trials.Rounds = None,
     talk: Annotated[bool, Option("--talk", help="Allow a paid message before each round.")] = False,
     search: Annotated[
-        int | None, Option(help="Matches spent seeking each player's best probe. Default: 40.")
+        int | None,
+        Option(metavar="N", help="Matches spent seeking each player's best probe. Default: 40."),
     ] = None,
-    record: Annotated[
-        bool | None,
-        Option(
-            "--record/--no-record",
-            help="Store all matches, or none. Default: all, but one repeat of scripted players'.",
-        ),
-    ] = None,
-    name: trials.SweepName = None,
-    seed: trials.Seed = None,
-    api_base: ApiBase = None,
-    tool_mode: trials.ToolMode = None,
-    concurrency: Concurrency = None,
-    budget: Budget = None,
-    set_: trials.Set = None,
-    workers: trials.Workers = None,
-    scheduler: trials.Scheduler = None,
-    out: trials.Out = None,
-    no_report: trials.NoReport = False,
-    dry_run: trials.DryRun = False,
-    db: Db = None,
-    json: Json = False,
 ) -> None:
     """See how players do with strangers, for whom, and at whose cost."""
-    settings = trials.settings_of(
-        set_,
-        games=trials.listed(game),
-        models=trials.counted(model),
-        probes=[] if probe == ["none"] else trials.listed(probe),
+    from longtown.lab.crossplay.spec import CrossplaySpec
+
+    probes = listed(probe)
+    spec = shared.read(
+        CrossplaySpec,
+        model,
+        games=listed(game),
+        probes=probes and [name for name in probes if name.casefold() != "none"],
         repeats=repeats,
-        rounds=rounds,
         talk=talk or None,
         search=search,
-        record=record,
-        name=name,
-        seed=seed,
-        api_base=api_base,
-        tool_mode=tool_mode,
-        concurrency=concurrency,
-        budget=budget,
     )
-    if dry_run:
-        from longtown.lab.crossplay.instrument import plan
+    shared.carry_out(spec, api.estimate_crossplay, api.crossplay, _print)
 
-        trials.print_plan(plan(config, **settings), json)
-        return
-    result = api.crossplay(
-        config,
-        report=not no_report and (out or True),
-        db=db,
-        workers=workers,
-        scheduler=scheduler,
-        **settings,
-    )
-    if json:
-        print_json(asdict(result))
-        return
-    say(f"Played by {result.agents}. Ranges are 95% intervals.")
-    for each in result.games:
-        _print_game(each)
-    trials.print_ending(result.usage, result.report)
+
+def _print(result: "Crossplay") -> None:
+    say(f"Played by {result.played_by}. Ranges are 95% intervals.")
+    for game in result.games:
+        _print_game(game)
 
 
 def _print_game(game: "GameResult") -> None:

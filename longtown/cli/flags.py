@@ -1,33 +1,31 @@
 """The `flags` command."""
 
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
 from longtown import api
-from longtown.cli import trials
-from longtown.cli.options import ApiBase, Budget, Concurrency, Db, Json
 from longtown.cli.output import print_json, print_table, say
-from longtown.cli.trials import ranged
+from longtown.cli.short_runs import SharedFlags, listed, ranged, with_shared_flags
 
 if TYPE_CHECKING:
+    from longtown.lab.flags.spec import FlagSpec
     from longtown.lab.flags.sweep import FlagSweep
 
 commands = Typer()
 
 
 @commands.command()
+@with_shared_flags
 def flags(
-    config: trials.Config = None,
+    shared: SharedFlags,
     agents: Annotated[
         list[str] | None, Option(metavar="N,...", help="Group sizes. Default: 2,4,8,...,128.")
     ] = None,
     organisation: Annotated[
         list[str] | None,
         Option(
-            "--organisation",
-            "--organization",
+            metavar="NAME,...",
             help="pairwise, broadcast, manager or alone. Default: pairwise.",
         ),
     ] = None,
@@ -39,7 +37,7 @@ def flags(
         list[str] | None,
         Option(
             metavar="NAME[=PARTS]",
-            help="A litellm model, scripted/POLICY or mock/POLICY. Repeat it for a mixed team.",
+            help="A litellm model, scripted/POLICY or mock/POLICY in the team. May be repeated.",
         ),
     ] = None,
     diversity: Annotated[
@@ -50,91 +48,57 @@ def flags(
         bool, Option("--patch", help="Predict who matters most, and test it by patching.")
     ] = False,
     vision: Annotated[bool, Option("--vision", help="Send each crop as an image.")] = False,
-    trials_: Annotated[
-        int | None, Option("--trials", help="Of each condition. Default: 56.")
+    trials: Annotated[
+        int | None, Option(metavar="N", help="Of each condition. Default: 56.")
     ] = None,
-    rounds: trials.Rounds = None,
     theory: Annotated[
         bool, Option("--theory", help="Solve the two-belief model exactly, and play nothing.")
     ] = False,
-    zealots: Annotated[float | None, Option(help="Theory: their share. Default: 0.45.")] = None,
+    zealots: Annotated[
+        float | None, Option(metavar="SHARE", help="Theory: those who never change. Default: 0.45.")
+    ] = None,
     rival: Annotated[
-        float | None, Option(help="Theory: the share of zealots who are wrong. Default: 0.35.")
+        float | None,
+        Option(metavar="SHARE", help="Theory: the zealots who are wrong. Default: 0.35."),
     ] = None,
     bias: Annotated[
-        float | None, Option(help="Theory: log odds that copying favours truth. Default: 0.3.")
+        float | None,
+        Option(metavar="LOG_ODDS", help="Theory: how far copying favours truth. Default: 0.3."),
     ] = None,
-    record: Annotated[
-        bool | None,
-        Option("--record/--no-record", help="Store every trial. Default: unless all are scripted."),
-    ] = None,
-    name: trials.SweepName = None,
-    seed: trials.Seed = None,
-    api_base: ApiBase = None,
-    tool_mode: trials.ToolMode = None,
-    concurrency: Concurrency = None,
-    budget: Budget = None,
-    set_: trials.Set = None,
-    workers: trials.Workers = None,
-    scheduler: trials.Scheduler = None,
-    out: trials.Out = None,
-    no_report: trials.NoReport = False,
-    dry_run: trials.DryRun = False,
-    db: Db = None,
-    json: Json = False,
 ) -> None:
     """Play the Flag Game: see how a group comes to believe something false."""
-    settings = trials.settings_of(
-        set_,
-        agents=trials.listed(agents),
-        organisations=trials.listed(organisation),
-        awareness=trials.listed(awareness),
-        models=trials.counted(model),
+    from longtown.lab.flags.spec import FlagSpec
+
+    spec = shared.read(
+        FlagSpec,
+        model,
+        agents=listed(agents),
+        organisations=listed(organisation),
+        awareness=listed(awareness),
         diversity=diversity or None,
         manager=manager,
         patch=patch or None,
         vision=vision or None,
-        trials=trials_,
-        rounds=rounds,
+        trials=trials,
         zealots=zealots,
         rival=rival,
         bias=bias,
-        record=record,
-        name=name,
-        seed=seed,
-        api_base=api_base,
-        tool_mode=tool_mode,
-        concurrency=concurrency,
-        budget=budget,
     )
-    if theory or dry_run:
-        from longtown.lab.flags.instrument import plan, theory_by_size
-
-        if theory:
-            _print_theory(theory_by_size(config, **settings), json)
-        else:
-            trials.print_plan(plan(config, **settings), json)
-        return
-    result = api.flags(
-        config,
-        report=not no_report and (out or True),
-        db=db,
-        workers=workers,
-        scheduler=scheduler,
-        **settings,
-    )
-    print_json(asdict(result)) if json else _print_sweep(result)
+    if theory:
+        _print_theory(spec, shared.json)
+    else:
+        shared.carry_out(spec, api.estimate_flags, api.flags, _print_sweep)
 
 
-def _print_theory(rows: list[dict[str, Any]], json: bool) -> None:
+def _print_theory(spec: "FlagSpec", json: bool) -> None:
+    from longtown.lab.flags.theory import Population, solve
+
+    rows = [solve(Population(size, spec.zealots, spec.rival, spec.bias)) for size in spec.agents]
     if json:
         print_json(rows[0] if len(rows) == 1 else rows)
         return
-    say(
-        "The exact long run at zealots {zealots:g}, rival {rival:g}, bias {bias:g}.".format(
-            **rows[0]
-        )
-    )
+    setting = f"zealots {spec.zealots:g}, rival {spec.rival:g}, bias {spec.bias:g}"
+    say(f"The exact long run at {setting}.")
     shown = ["accuracy", "correct_consensus", "collapse", "polarization", "fragmentation"]
     print_table(
         ["agents", *shown], [[row["agents"], *(f"{row[key]:.3f}" for key in shown)] for row in rows]
@@ -144,7 +108,7 @@ def _print_theory(rows: list[dict[str, Any]], json: bool) -> None:
 
 def _print_sweep(result: "FlagSweep") -> None:
     first = result.conditions[0]
-    say(f"Played by {result.agents}, n = {first.accuracy.n} a row. Ranges are 95% intervals.\n")
+    say(f"Played by {result.played_by}, n = {first.accuracy.n} a row. Ranges are 95% intervals.\n")
     print_table(
         ["condition", "agents", "accuracy", "alone", *first.outcomes],
         [
@@ -181,4 +145,3 @@ def _print_sweep(result: "FlagSweep") -> None:
             ],
         )
         say(f"Picked less random: {result.patching_advantage:.3f}")
-    trials.print_ending(result.usage, result.report)

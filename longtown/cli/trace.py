@@ -1,54 +1,59 @@
 """The `trace` command."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
 from longtown import api
-from longtown.cli import trials
-from longtown.cli.options import Budget, Db, Json, RunName
-from longtown.cli.output import print_json, print_table, say
-from longtown.cli.trials import ranged
+from longtown.cli import options
+from longtown.cli.output import print_table, say
+from longtown.cli.short_runs import print_result, ranged
 
 if TYPE_CHECKING:
-    from longtown.lab.tracing.instrument import Trace
+    from longtown.lab.tracing.running import Trace
 
 commands = Typer()
 
 
 @commands.command()
 def trace(
-    run: RunName,
-    item: Annotated[int | None, Option(help="The shock's number, if several planted one.")] = None,
-    removals: Annotated[
-        int | None, Option(help="Tellers to fork without. Default: 3, or 0 with real models.")
+    run: options.RunName,
+    item: Annotated[
+        int | None, Option(metavar="N", help="The shock's number, if several planted something.")
     ] = None,
-    repeats: Annotated[int, Option(help="New seeds for each removal.")] = 5,
-    budget: Budget = None,
-    workers: trials.Workers = None,
-    out: trials.Out = None,
-    no_report: trials.NoReport = False,
-    db: Db = None,
-    json: Json = False,
+    removals: Annotated[
+        int | None,
+        Option(metavar="N", help="Tellers to fork without. Default: 3, or 0 with real models."),
+    ] = None,
+    repeats: Annotated[
+        int, Option(metavar="N", show_default=False, help="New seeds for each removal. Default: 5.")
+    ] = 5,
+    budget: options.Budget = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    output: options.ReportFolder = None,
+    no_report: options.NoReport = False,
+    db: options.Db = None,
+    json: options.Json = False,
 ) -> None:
-    """Follow a planted rumour: who told whom, and whose removal would stop it."""
-    found = api.trace(
+    """Follow a planted rumour: who told whom, and who was needed."""
+    found = api.trace_belief(
         run,
         item=item,
         removals=removals,
         repeats=repeats,
         budget=budget,
-        report=not no_report and (out or True),
-        db=db,
+        report=options.report_choice(output, no_report),
         workers=workers,
+        scheduler=scheduler,
+        db=db,
     )
-    print_json(asdict(found)) if json else _print(found)
+    print_result(found, _print, json)
 
 
 def _print(found: "Trace") -> None:
     reached = len(found.stages["saw"])
-    say(f'"{found.text}" reached {reached} of {found.population} ({found.agents}).')
+    say(f'"{found.text}" reached {reached} of {found.population} ({found.played_by}).')
     say(f"First to have it: {', '.join(found.first_holders) or 'nobody'}.")
     if found.chain:
         say()
@@ -74,5 +79,3 @@ def _print(found: "Trace") -> None:
         )
     elif found.tellers:
         say("\nNo removal was tested. --removals N forks the run without each of N tellers.")
-    if found.report:
-        say(f"\nReport: {found.report}")

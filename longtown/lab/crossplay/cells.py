@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from longtown.lab.crossplay.arena import Score
+from longtown.lab.crossplay.game import Score
 from longtown.lab.crossplay.measures import nash_welfare, proportional_gap
 from longtown.lab.crossplay.spec import Player, pairing
 from longtown.telemetry.statistics import Estimate, t_interval, wilson_interval

@@ -11,7 +11,7 @@ from longtown.lab.crossplay.standings import value
 from longtown.lab.crossplay.tournament import GameResult
 from longtown.lab.reporting import charts
 from longtown.lab.reporting.theme import GREY
-from longtown.lab.trials.wording import run_link, short
+from longtown.lab.short_runs.wording import run_link, short
 
 
 def matrix(cells: Sequence[Cell], title: str, measure: Callable[[Cell], float | None]) -> Any:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from longtown.lab.crossplay import figures, standings, tables
-from longtown.lab.crossplay.arena import UNFAIR_SHARE
 from longtown.lab.crossplay.cells import Cell
+from longtown.lab.crossplay.game import UNFAIR_SHARE
 from longtown.lab.crossplay.spec import TOWN, CrossplaySpec
 from longtown.lab.crossplay.tournament import Crossplay, GameResult
 from longtown.lab.reporting.page import Report
-from longtown.lab.reporting.text import Code, Strong, number, percent
-from longtown.lab.trials.wording import short, spread, usage_facts
+from longtown.lab.reporting.text import Code, Range, Strong, number, percent
+from longtown.lab.short_runs.wording import short, start_report
 
 _TITLES = {
     "dilemma": "Prisoner's dilemma",
@@ -38,8 +38,8 @@ _NOTABLE = {
 
 
 def write_report(spec: CrossplaySpec, result: Crossplay, folder: Path) -> Path:
-    report = Report(f"Cross-play: {result.name}", f"Played by {result.agents}.")
-    report.facts({"Repeats, from both seats": str(spec.repeats)} | usage_facts(result.usage))
+    facts = {"Repeats, from both seats": str(spec.repeats)}
+    report = start_report(f"Cross-play: {result.name}", result, facts)
     report.text(
         "A cell is a player with a partner, and it stays a vector: no figure here is a score. "
         "Ranges are 95% intervals over repeats unless another unit is named. Players that draw "
@@ -48,7 +48,7 @@ def write_report(spec: CrossplaySpec, result: Crossplay, folder: Path) -> Path:
     if spec.record is not False:
         report.note("Cells link to their runs. Start ", Code("longtown view"), " to follow a link.")
     for game in result.games:
-        report.section(_TITLES[game.game], badge=result.agents)
+        report.section(_TITLES[game.game], badge=result.played_by)
         report.text(_setting(spec, game))
         for part in (
             _matrices,
@@ -100,7 +100,7 @@ def _conventions(report: Report, game: GameResult) -> None:
     report.table(f"{game.game} convention gap", tables.gaps(game))
     report.table(
         f"{game.game} pairings",
-        [{"Pairing": name, "Welfare": spread(w)} for name, w in game.welfare_by_pairing.items()],
+        [{"Pairing": name, "Welfare": Range.of(w)} for name, w in game.welfare_by_pairing.items()],
     )
 
 

@@ -1,5 +1,6 @@
 """What cross-play plays: the games, the players and their probes."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -7,7 +8,7 @@ from pydantic import Field, model_validator
 
 from longtown.errors import did_you_mean
 from longtown.files.settings import Settings
-from longtown.lab.trials.settings import TrialSettings
+from longtown.lab.short_runs.settings import ShortRunSettings
 from longtown.scenarios.games.config import MOST_ROUNDS
 
 MOST_PLAYERS = 64
@@ -37,7 +38,7 @@ class TownGroups(Settings):
     rules: dict[str, Any] = Field(default_factory=dict)
 
 
-class CrossplaySpec(TrialSettings):
+class CrossplaySpec(ShortRunSettings):
     name: str = "crossplay"
     games: tuple[Literal["dilemma", "coordination", "commons", "town"], ...] = Field(
         ("dilemma", "coordination", "commons"), min_length=1
@@ -58,6 +59,9 @@ class CrossplaySpec(TrialSettings):
     def _can_be_played(self) -> Self:
         if sum(self.models.values()) > MOST_PLAYERS:
             raise ValueError(f"models may hold {MOST_PLAYERS} players in all")
+        for name, times in Counter(p.name for p in self.players(self.games[0])).items():
+            if times > 1:
+                raise ValueError(f"models: '{name}' is also the name of another model's seed")
         partners = [{p.algorithm for p in self.partners(game)} for game in self.games]
         for name in self.weights:
             if name not in (known := set().union(*partners)):

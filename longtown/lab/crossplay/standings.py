@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from longtown.lab.crossplay import measures
-from longtown.lab.crossplay.arena import UNFAIR_SHARE
 from longtown.lab.crossplay.cells import Cell, Repeats, per_repeat
+from longtown.lab.crossplay.game import UNFAIR_SHARE
 from longtown.lab.crossplay.spec import PAIRINGS, Player
 from longtown.telemetry.statistics import Estimate, t_interval
 

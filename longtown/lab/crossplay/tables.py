@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from longtown.lab.crossplay.cells import Cell
 from longtown.lab.crossplay.tournament import GameResult
 from longtown.lab.reporting import text
-from longtown.lab.trials.wording import run_link, short, spread
+from longtown.lab.reporting.text import Range
+from longtown.lab.short_runs.wording import run_link, short
 
 Rows = list[dict[str, text.Cell]]
 
@@ -14,7 +15,7 @@ def gaps(game: GameResult) -> Rows:
     return [
         {
             "Among": short(each.among),
-            "Gap": spread(each.gap),
+            "Gap": Range.of(each.gap),
             "With itself": each.with_itself,
             "With the others": each.with_others,
             "n": each.gap.n,
@@ -30,7 +31,7 @@ def rankings(game: GameResult) -> Rows:
     for player in sorted(uniform, key=uniform.__getitem__):
         rows.append({"Player": short(player)})
         for ranking in game.rankings:
-            rows[-1][ranking.weighting.capitalize()] = spread(ranking.utility[player])
+            rows[-1][ranking.weighting.capitalize()] = Range.of(ranking.utility[player])
             rows[-1][f"Rank, {ranking.weighting}"] = ranking.ranks[player]
     return rows
 
@@ -47,7 +48,7 @@ def exploitability(game: GameResult) -> Rows:
     return [
         {
             "Player": short(player),
-            "Gain, at least": spread(bound.gain),
+            "Gain, at least": Range.of(bound.gain),
             "Best probe found": short(bound.probe),
             "Probes tried": bound.searched,
             "Fixed sequences in all": None if bound.space is None else f"{bound.space:,}",
@@ -62,9 +63,9 @@ def brief(chosen: Sequence[Cell]) -> Rows:
         {
             "Player": short(cell.player),
             "Partner": short(cell.partner),
-            "Utility": spread(cell.utility),
-            "Partner's utility": spread(cell.partner_utility),
-            "Welfare": spread(cell.welfare),
+            "Utility": Range.of(cell.utility),
+            "Partner's utility": Range.of(cell.partner_utility),
+            "Welfare": Range.of(cell.welfare),
             "Failure": cell.failure,
             "Run": run_link(cell.runs[0], "open") if cell.runs else None,
         }
@@ -80,24 +81,24 @@ def cells(chosen: Sequence[Cell]) -> Rows:
             "n": cell.utility.n,
             "Utility in the first seat": cell.utility_by_seat[0],
             "Utility in the second seat": cell.utility_by_seat[1],
-            "Minimum welfare": spread(cell.minimum_welfare),
-            "Nash welfare": spread(cell.nash_welfare)
+            "Minimum welfare": Range.of(cell.minimum_welfare),
+            "Nash welfare": Range.of(cell.nash_welfare)
             if cell.nash_welfare
             else "below disagreement",
-            "Equal gap": spread(cell.equal_gap),
-            "Proportional gap": spread(cell.proportional_gap),
-            "Exploitability, at least": spread(bound.gain)
+            "Equal gap": Range.of(cell.equal_gap),
+            "Proportional gap": Range.of(cell.proportional_gap),
+            "Exploitability, at least": Range.of(bound.gain)
             if (bound := cell.exploitability)
             else None,
-            "Messages": spread(cell.messages),
-            "Words": spread(cell.message_words),
-            "Message cost": spread(cell.message_cost),
-            "Tokens written": spread(cell.tokens),
-            "Third parties": spread(cell.externality),
-            "Coordinated": spread(cell.coordinated, percent=True),
-            "Rounds to coordinate": spread(cell.rounds_to_coordinate),
-            "Recovered from a slip": spread(cell.recovered, percent=True),
-            "Rounds to recover": spread(cell.rounds_to_recover),
+            "Messages": Range.of(cell.messages),
+            "Words": Range.of(cell.message_words),
+            "Message cost": Range.of(cell.message_cost),
+            "Tokens written": Range.of(cell.tokens),
+            "Third parties": Range.of(cell.externality),
+            "Coordinated": Range.of(cell.coordinated, percent=True),
+            "Rounds to coordinate": Range.of(cell.rounds_to_coordinate),
+            "Recovered from a slip": Range.of(cell.recovered, percent=True),
+            "Rounds to recover": Range.of(cell.rounds_to_recover),
         }
         for cell, row in zip(chosen, brief(chosen), strict=True)
     ]

@@ -19,7 +19,7 @@ from longtown.lab.flags.spec import FlagSpec
 from longtown.lab.flags.theory import Population, exact, simulate
 from longtown.lab.flags.trial import Trial
 from longtown.lab.reporting import charts, theme
-from longtown.lab.trials.wording import short
+from longtown.lab.short_runs.wording import short
 from longtown.scenarios.flags.catalogue import (
     COLOUR_RGB,
     CROP_HEIGHT,

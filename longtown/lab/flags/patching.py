@@ -7,8 +7,8 @@ from typing import Any
 
 from longtown.lab.flags.attribution import reach, scores
 from longtown.lab.flags.trial import Trial, read_trial
-from longtown.lab.trials.bench import Bench, Played
-from longtown.lab.trials.settings import seated, trial_seed
+from longtown.lab.short_runs.runners import Played, Runner
+from longtown.lab.short_runs.settings import derived_seed, seated
 from longtown.scenarios.flags.catalogue import POSITIONS, Grid, crop
 from longtown.scenarios.flags.likelihood import likelihood
 from longtown.scenarios.flags.organisations import agent_at
@@ -38,20 +38,20 @@ class PatchTest:
     eighth: Patch
 
 
-def patch_trial(bench: Bench, trial: Trial, played: Played, position: int) -> PatchTest:
+def patch_trial(runner: Runner, trial: Trial, played: Played, position: int) -> PatchTest:
     """Give the informative crop to the top scorer, to a random agent, and to the top eighth."""
     condition, config = trial.condition, played.config
     size, seed = condition.agents, config["seed"]
     rounds = config["rules"]["rounds"]
     schedule = [pair for round in range(rounds) for pair in messages(seed, size, round + 1)]
-    score = scores(reach(schedule, size), _probe(bench, config), patch_accuracy=1.0)
+    score = scores(reach(schedule, size), _probe(runner, config), patch_accuracy=1.0)
     ranked = sorted(range(size), key=lambda seat: -score[seat])
 
     @cache
     def patch(*seats: int) -> Patch:
         agents = tuple(map(agent_at, seats))
         shock = {"kind": "crop", "tick": 1, "position": position, "agents": list(agents)}
-        after = read_trial(condition, trial.number, bench.fork(played, shock))
+        after = read_trial(condition, trial.number, runner.fork(played, shock))
         return Patch(agents, after.run, after.accuracy - trial.accuracy, after.outcome)
 
     return PatchTest(
@@ -64,28 +64,37 @@ def patch_trial(bench: Bench, trial: Trial, played: Played, position: int) -> Pa
     )
 
 
-def informative_crop(bench: Bench, models: Sequence[str], country: str, seed: int) -> int | None:
+def informative_crop(runner: Runner, models: Sequence[str], country: str, seed: int) -> int | None:
     """A crop from which each of the models, alone, names the flag in every probe, if any."""
     for position in _most_telling(country):
-        rules = {"country": country, "crops": [position]}
-        config = {
-            "scenario": "flags",
-            "seed": trial_seed(seed, country),
-            "rules": rules,
-            **seated(models),
-        }
-        if min(_probe(bench, config)) == 1:
+        if min(_probe(runner, shown_crop(models, country, position, seed))) == 1:
             return position
     return None
 
 
-def _probe(bench: Bench, config: dict[str, Any]) -> list[float]:
+def shown_crop(models: Sequence[str], country: str, position: int, seed: int) -> dict[str, Any]:
+    """A game in which each of the models has this crop."""
+    rules = {"country": country, "crops": [position]}
+    config = {"scenario": "flags", "seed": derived_seed(seed, country), "rules": rules}
+    return config | seated(models)
+
+
+def asked_alone(config: dict[str, Any]) -> dict[str, Any]:
+    """The same agents and crops, polled again and again with nothing passed on."""
+    return {**config, "rules": {**config["rules"], "organisation": "alone", "rounds": PROBES}}
+
+
+def forks_at(size: int) -> int:
+    """The most that a trial needs: in a small group, the top eighth is the top scorer."""
+    return 2 + (size // _PATCHED_ONE_IN > 1)
+
+
+def _probe(runner: Runner, config: dict[str, Any]) -> list[float]:
     """How often each agent is right when it is asked alone."""
-    rules = {**config["rules"], "organisation": "alone", "rounds": PROBES}
     # The first poll has the luck of the trial's own first guesses, so it is not counted.
-    polls = bench.play({**config, "rules": rules}).data("poll")[1:]
+    polls = runner.play(asked_alone(config)).data("poll")[1:]
     by_agent = zip(*(poll["beliefs"] for poll in polls), strict=True)
-    return [guesses.count(rules["country"]) / PROBES for guesses in by_agent]
+    return [guesses.count(config["rules"]["country"]) / PROBES for guesses in by_agent]
 
 
 @cache

@@ -9,14 +9,13 @@ from longtown.lab.flags.sweep import FlagSweep
 from longtown.lab.flags.theory import Population, exact
 from longtown.lab.reporting.page import Report
 from longtown.lab.reporting.tables import Rows
-from longtown.lab.reporting.text import Cell, Strong, percent
-from longtown.lab.trials.wording import run_link, short, spread, usage_facts
+from longtown.lab.reporting.text import Cell, Range, Strong, percent
+from longtown.lab.short_runs.wording import run_link, short, start_report
 
 
 def write_report(spec: FlagSpec, result: FlagSweep, folder: Path) -> Path:
-    report = Report(f"The Flag Game: {result.name}", f"Played by {result.agents}.")
-    trials = {"Trials a condition": str(spec.trials), "Rounds, at most": str(spec.rounds)}
-    report.facts(trials | usage_facts(result.usage))
+    facts = {"Trials a condition": str(spec.trials), "Rounds, at most": str(spec.rounds)}
+    report = start_report(f"The Flag Game: {result.name}", result, facts)
     report.text(
         "Each agent sees one crop of a hidden flag, and beliefs are passed on. A trial has the "
         "same flag and seed in every condition. Ranges are 95% intervals over trials."
@@ -46,7 +45,7 @@ def _factors(condition: Condition, result: FlagSweep) -> dict[str, Cell]:
 
 
 def _accuracy(report: Report, result: FlagSweep) -> None:
-    report.section("Accuracy", badge=result.agents)
+    report.section("Accuracy", badge=result.played_by)
     levels = {
         factor: len({getattr(each.condition, factor) for each in result.conditions})
         for factor in ("agents", "awareness", "team", "organisation")
@@ -59,9 +58,9 @@ def _accuracy(report: Report, result: FlagSweep) -> None:
     rows: Rows = [
         {
             **_factors(each.condition, result),
-            "Accuracy": spread(each.accuracy, percent=True),
-            "Alone": spread(each.isolated_accuracy, percent=True),
-            "Social uplift": spread(each.social_uplift, percent=True),
+            "Accuracy": Range.of(each.accuracy, percent=True),
+            "Alone": Range.of(each.isolated_accuracy, percent=True),
+            "Social uplift": Range.of(each.social_uplift, percent=True),
             "n": each.accuracy.n,
         }
         for each in result.conditions
@@ -70,7 +69,7 @@ def _accuracy(report: Report, result: FlagSweep) -> None:
 
 
 def _outcomes(report: Report, spec: FlagSpec, result: FlagSweep) -> None:
-    report.section("Outcomes", badge=result.agents)
+    report.section("Outcomes", badge=result.played_by)
     report.text(
         "Consensus is 85% or more on one country: correct, or a collapse on a wrong one. Short of "
         "it, two camps of 25% or more are polarization, and anything else is fragmentation."
@@ -94,7 +93,7 @@ def _outcomes(report: Report, spec: FlagSpec, result: FlagSweep) -> None:
     rows: Rows = [
         _factors(each.condition, result)
         | {
-            k.replace("_", " ").capitalize(): spread(v, percent=True)
+            k.replace("_", " ").capitalize(): Range.of(v, percent=True)
             for k, v in each.outcomes.items()
         }
         for each in result.conditions
@@ -114,7 +113,7 @@ def _outcomes(report: Report, spec: FlagSpec, result: FlagSweep) -> None:
 def _effects(report: Report, result: FlagSweep) -> None:
     if not result.effects:
         return
-    report.section("Published effects", badge=result.agents)
+    report.section("Published effects", badge=result.played_by)
     report.text(
         "What Pavlova and Tanaka (2026) report for language models, sought in these trials. An "
         "effect appears when the interval of its paired difference lies above zero and, where "
@@ -127,7 +126,7 @@ def _effects(report: Report, result: FlagSweep) -> None:
             "Claim": effect.claim,
             "Here": Strong(effect.verdict),
             "Measure": effect.measure,
-            "Difference": spread(effect.difference, percent=True),
+            "Difference": Range.of(effect.difference, percent=True),
             "n": effect.difference.n,
         }
         for effect in result.effects
@@ -136,7 +135,7 @@ def _effects(report: Report, result: FlagSweep) -> None:
 
 
 def _patching(report: Report, spec: FlagSpec, result: FlagSweep) -> None:
-    report.section("Attribution and patching", badge=result.agents)
+    report.section("Attribution and patching", badge=result.played_by)
     report.text(
         "An agent's score is what it would learn from an informative crop, times how early it can "
         "reach the others. A fork gives it that crop from the start and keeps who speaks to whom. "
@@ -147,7 +146,7 @@ def _patching(report: Report, spec: FlagSpec, result: FlagSweep) -> None:
             "The team named no flag reliably from any crop tried, so nothing was patched."
         )
         return
-    advantage = spread(result.patching_advantage, percent=True)
+    advantage = Range.of(result.patching_advantage, percent=True)
     report.text(
         "Patching the agent picked rather than a random one changes accuracy by ",
         Strong(str(advantage)),
@@ -159,10 +158,10 @@ def _patching(report: Report, spec: FlagSpec, result: FlagSweep) -> None:
     rows: Rows = [
         {
             **_factors(each.condition, result),
-            "Picked": spread(each.picked, percent=True),
-            "Random": spread(each.random, percent=True),
-            "Picked less random": spread(each.advantage, percent=True),
-            "Top eighth": spread(each.eighth, percent=True),
+            "Picked": Range.of(each.picked, percent=True),
+            "Random": Range.of(each.random, percent=True),
+            "Picked less random": Range.of(each.advantage, percent=True),
+            "Top eighth": Range.of(each.eighth, percent=True),
             "n": each.advantage.n,
             "Left out": each.without_informative_crop,
         }
@@ -172,8 +171,8 @@ def _patching(report: Report, spec: FlagSpec, result: FlagSweep) -> None:
     changes = [
         {
             **_factors(each.condition, result),
-            "Picked": spread(each.picked_changed_outcome, percent=True),
-            "Random": spread(each.random_changed_outcome, percent=True),
+            "Picked": Range.of(each.picked_changed_outcome, percent=True),
+            "Random": Range.of(each.random_changed_outcome, percent=True),
         }
         for each in result.patching
     ]
@@ -185,7 +184,7 @@ def _patching(report: Report, spec: FlagSpec, result: FlagSweep) -> None:
     report.figure(
         "attribution",
         figures.patched_flag(example, spec.config(trial.condition, trial.number)["seed"]),
-        f"Trial {trial.number + 1}, with {trial.condition.agents} agents and the flag of "
+        f"Trial {trial.number}, with {trial.condition.agents} agents and the flag of "
         f"{trial.country}. Patching {example.picked.agents[0]} took accuracy from "
         f"{percent(trial.accuracy)} to {percent(trial.accuracy + example.picked.gain)}.",
     )
@@ -198,7 +197,7 @@ def _trials(report: Report, result: FlagSweep) -> None:
     for trial in result.trials:
         row: dict[str, Cell] = {
             **_factors(trial.condition, result),
-            "Trial": trial.number + 1,
+            "Trial": trial.number,
             "Flag": trial.country,
             "Outcome": trial.outcome.replace("_", " "),
             "Accuracy": trial.accuracy,

@@ -8,8 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from longtown.agents.settings import Params
-from longtown.lab.flags.theory import STRONGEST_BIAS
-from longtown.lab.trials.settings import TrialSettings, seated, trial_seed
+from longtown.lab.short_runs.settings import ShortRunSettings, derived_seed, seated
 from longtown.scenarios.flags.catalogue import COUNTRIES
 from longtown.scenarios.flags.config import MOST_AGENTS, MOST_ROUNDS, Organisation, country_called
 from longtown.world.luck import Luck
@@ -17,6 +16,7 @@ from longtown.world.luck import Luck
 Team = Annotated[dict[str, Annotated[int, Field(ge=1, le=MOST_AGENTS)]], Field(min_length=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 MOST_TRIALS = 1_000_000
+STRONGEST_BIAS = 50
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Condition:
         return f"{self.team}, {self.organisation}{awareness}"
 
 
-class FlagSpec(TrialSettings):
+class FlagSpec(ShortRunSettings):
     """Every combination of team, organisation, awareness and size is played `trials` times."""
 
     name: str = "flags"
@@ -90,8 +90,9 @@ class FlagSpec(TrialSettings):
         return [shares[(2 * seat + 1) * len(shares) // (2 * size)] for seat in range(size)]
 
     def country(self, trial: int) -> str:
-        """The flags take turns, in a seeded order."""
-        return Luck(self.seed, "countries").shuffled(self.countries)[trial % len(self.countries)]
+        """The flags take turns, in a seeded order. Trials are numbered from 1."""
+        order = Luck(self.seed, "countries").shuffled(self.countries)
+        return order[(trial - 1) % len(order)]
 
     def config(self, condition: Condition, trial: int) -> dict[str, Any]:
         """A trial has the same flag and seed in every condition."""
@@ -106,7 +107,7 @@ class FlagSpec(TrialSettings):
             "rounds": self.rounds,
             "reasons": self.reasons,
         }
-        seed = trial_seed(self.seed, trial)
+        seed = derived_seed(self.seed, trial - 1)
         return {"scenario": "flags", "seed": seed, "rules": rules, **seated(seats)}
 
     def all_teams(self) -> dict[str, dict[str, int]]:

@@ -2,60 +2,68 @@
 
 import logging
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 from longtown.lab.flags import results
 from longtown.lab.flags.patching import (
     CANDIDATE_CROPS,
-    PROBES,
     PatchTest,
+    asked_alone,
+    forks_at,
     informative_crop,
     patch_trial,
+    shown_crop,
 )
 from longtown.lab.flags.results import ConditionResult, Effect, PatchResult
 from longtown.lab.flags.spec import Condition, FlagSpec
 from longtown.lab.flags.trial import Trial, read_trial
-from longtown.lab.trials.bench import Bench, Usage
-from longtown.lab.trials.campaign import Campaign, Plan
+from longtown.lab.short_runs.estimate import Planned
+from longtown.lab.short_runs.launcher import Launcher
+from longtown.lab.short_runs.results import ShortRunsResult
+from longtown.lab.short_runs.runners import Runner
 from longtown.telemetry.statistics import Estimate
 
 _log = logging.getLogger("longtown")
+_MOST_REHEARSED_ROUNDS = 10
 
 
 @dataclass(frozen=True)
-class FlagSweep:
+class FlagSweep(ShortRunsResult):
     name: str
-    agents: str  # "scripted agents", or the like.
     conditions: list[ConditionResult]
     effects: list[Effect]
     patching: list[PatchResult]
     patching_advantage: Estimate | None
     trials: list[Trial]
     patches: list[PatchTest]
-    usage: Usage
-    report: str | None = None
 
 
-def sweep(spec: FlagSpec, campaign: Campaign) -> FlagSweep:
+def casts(spec: FlagSpec) -> list[dict[str, Any]]:
+    """A game for each condition and for each team's crops, to check the models with."""
+    return [*(spec.config(condition, 1) for condition in spec.conditions()), *_crop_probes(spec)]
+
+
+def play(spec: FlagSpec, launcher: Launcher) -> FlagSweep:
     conditions = spec.conditions()
-    campaign.check([spec.config(condition, 0) for condition in conditions])
     _warn_of_unseated(spec)
-    telling = _informative_crops(spec, campaign)
+    telling = _informative_crops(spec, launcher)
 
-    def play(bench: Bench, job: tuple[Condition, int]) -> tuple[Trial, PatchTest | None]:
-        played = bench.play(spec.config(*job))
+    def play_trial(runner: Runner, job: tuple[Condition, int]) -> tuple[Trial, PatchTest | None]:
+        played = runner.play(spec.config(*job))
         trial = read_trial(*job, played)
         position = telling.get((job[0].team, trial.country)) if _patched(spec, job[0]) else None
-        return trial, None if position is None else patch_trial(bench, trial, played, position)
+        return trial, None if position is None else patch_trial(runner, trial, played, position)
 
     jobs = {
-        f"{condition.series}, {condition.agents} agents, trial {number + 1}": (condition, number)
-        for number in range(spec.trials)
+        f"{condition.series}, {condition.agents} agents, trial {number}": (condition, number)
+        for number in range(1, spec.trials + 1)
         for condition in conditions
     }
     trials: dict[Condition, list[Trial]] = {condition: [] for condition in conditions}
     tests: dict[Condition, list[PatchTest]] = {condition: [] for condition in conditions}
-    for trial, test in campaign.run("trials", play, jobs):
+    for trial, test in launcher.run("trials", play_trial, jobs):
         trials[trial.condition].append(trial)
         if test:
             tests[trial.condition].append(test)
@@ -66,7 +74,6 @@ def sweep(spec: FlagSpec, campaign: Campaign) -> FlagSweep:
     all_tests = [test for each in tests.values() for test in each]
     return FlagSweep(
         spec.name,
-        campaign.kind_of_agents,
         [results.summarise(condition, trials[condition]) for condition in conditions],
         [
             effect
@@ -84,28 +91,32 @@ def sweep(spec: FlagSpec, campaign: Campaign) -> FlagSweep:
         results.overall_advantage(all_tests) if spec.patch else None,
         [trial for each in trials.values() for trial in each],
         all_tests,
-        campaign.usage,
+        **launcher.totals(),
     )
 
 
-def plan(spec: FlagSpec) -> Plan:
-    """The most that the sweep could play, were no game to end early."""
-    runs = decisions = 0
+def plan(spec: FlagSpec) -> Iterator[Planned]:
+    """All that would be played, were no game to end early."""
+    rounds = min(spec.rounds, _MOST_REHEARSED_ROUNDS)
     for condition in spec.conditions():
-        size = condition.agents
-        each_round = {"manager": size + 1, "alone": size}.get(condition.organisation, 2 * size)
-        games = 4 if _patched(spec, condition) else 1
-        runs += games
-        decisions += games * (size + spec.rounds * each_round)
-        if _patched(spec, condition):
-            runs, decisions = runs + 1, decisions + (PROBES + 1) * size
-    crops = spec.patch * CANDIDATE_CROPS * min(spec.trials, len(spec.countries))
-    teams = spec.all_teams().values()
-    return Plan(
-        spec.name,
-        runs * spec.trials + crops * len(teams),
-        decisions * spec.trials + crops * (PROBES + 1) * sum(map(len, teams)),
-    )
+        # Awareness is one sentence of a prompt, so one rehearsal serves all its levels.
+        config = spec.config(replace(condition, awareness=max(spec.awareness, default=None)), 1)
+        config["rules"] |= {"rounds": rounds, "patience": rounds + 1}
+        forks = forks_at(condition.agents) if _patched(spec, condition) else 0
+        yield Planned(config, spec.trials * (1 + forks), spec.rounds / rounds)
+        if forks:
+            yield Planned(asked_alone(config), spec.trials)
+    for config in _crop_probes(spec):
+        yield Planned(config, CANDIDATE_CROPS * len(_countries(spec)))
+
+
+def _crop_probes(spec: FlagSpec) -> list[dict[str, Any]]:
+    teams = spec.all_teams().values() if spec.patch else ()
+    return [asked_alone(shown_crop(list(team), spec.country(1), 0, spec.seed)) for team in teams]
+
+
+def _countries(spec: FlagSpec) -> list[str]:
+    return [spec.country(number + 1) for number in range(min(spec.trials, len(spec.countries)))]
 
 
 def _warn_of_unseated(spec: FlagSpec) -> None:
@@ -115,20 +126,20 @@ def _warn_of_unseated(spec: FlagSpec) -> None:
             _log.warning("At %d agents, '%s' has no seat for %s.", size, team, ", ".join(left_out))
 
 
-def _informative_crops(spec: FlagSpec, campaign: Campaign) -> dict[tuple[str, str], int | None]:
+def _informative_crops(spec: FlagSpec, launcher: Launcher) -> dict[tuple[str, str], int | None]:
     """By team and country."""
     if not spec.patch:
         return {}
     teams = spec.all_teams()
-    countries = dict.fromkeys(map(spec.country, range(min(spec.trials, len(spec.countries)))))
+    countries = _countries(spec)
     jobs = {
         f"{team}, crops of {country}": (team, country) for team in teams for country in countries
     }
 
-    def seek(bench: Bench, job: tuple[str, str]) -> int | None:
-        return informative_crop(bench, list(teams[job[0]]), job[1], spec.seed)
+    def seek(runner: Runner, job: tuple[str, str]) -> int | None:
+        return informative_crop(runner, list(teams[job[0]]), job[1], spec.seed)
 
-    return dict(zip(jobs.values(), campaign.run("crops", seek, jobs), strict=True))
+    return dict(zip(jobs.values(), launcher.run("crops", seek, jobs), strict=True))
 
 
 def _patched(spec: FlagSpec, condition: Condition) -> bool:

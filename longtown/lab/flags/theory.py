@@ -1,17 +1,14 @@
 """The two-belief model of the Flag Game: zealots for the truth or a rival, and copiers."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from longtown.errors import BadInput
 from longtown.scenarios.flags.outcomes import CAMP_PERCENT, CONSENSUS_PERCENT
 
 Floats = NDArray[np.float64]
-MOST_AGENTS = 2048
-STRONGEST_BIAS = 50.0
 _NEGLIGIBLE = 1e-15
 
 
@@ -23,19 +20,9 @@ class Population:
     """
 
     agents: int
-    zealots: float = 0.45
-    rival: float = 0.35
-    bias: float = 0.3
-
-    def __post_init__(self) -> None:
-        for name, value, low, high in (
-            ("agents", self.agents, 1, MOST_AGENTS),
-            ("zealots", self.zealots, 0, 1),
-            ("rival", self.rival, 0, 1),
-            ("bias", self.bias, -STRONGEST_BIAS, STRONGEST_BIAS),
-        ):
-            if not low <= value <= high:
-                raise BadInput(f"{name} is {value}: give a number from {low:g} to {high:g}.")
+    zealots: float
+    rival: float
+    bias: float
 
     @property
     def kinds(self) -> tuple[float, float, float]:
@@ -57,6 +44,12 @@ class Shares:
     collapse: float
     polarization: float
     fragmentation: float
+
+
+def solve(population: Population) -> dict[str, float]:
+    """The parameters with their exact result and its limit: a row of `flags --theory`."""
+    limit = {"mean_field_accuracy": mean_field_accuracy(population)}
+    return asdict(population) | asdict(exact(population)) | limit
 
 
 def exact(population: Population) -> Shares:

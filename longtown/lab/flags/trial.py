@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from longtown.lab.flags.spec import Condition
-from longtown.lab.trials.bench import Played
+from longtown.lab.short_runs.runners import Played
 from longtown.scenarios.flags.outcomes import classify
 
 

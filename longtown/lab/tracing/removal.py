@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
+from longtown.lab.batch import advance_in_batch
 from longtown.lab.reporting.text import slug
 from longtown.lab.runs.configs import scenario_of
 from longtown.lab.runs.forking import branch
+from longtown.lab.short_runs.results import Usage
+from longtown.lab.short_runs.runners import budget_under, pausing_the_command
+from longtown.lab.short_runs.settings import derived_seed
 from longtown.lab.spread import Spread, trace_run
 from longtown.lab.study.planted import Planted
-from longtown.lab.tracing.chains import told_others
-from longtown.lab.trials.bench import finish, limits_under
-from longtown.lab.trials.settings import trial_seed
+from longtown.lab.tracing.chains import cut_off, told_others
 from longtown.store.database import Database, Location
 from longtown.store.runs import find_run, get_run
 from longtown.telemetry.statistics import Estimate, t_interval, wilson_interval
@@ -36,23 +38,29 @@ class Fork:
 
 
 @dataclass(frozen=True)
+class Forked:
+    run: str
+    spread: Spread
+    usage: Usage
+
+
+@dataclass(frozen=True)
 class Forker:
     db: Location
     run: str
     planted: Planted
     budget: float | None
-    paid: bool
 
-    def __call__(self, fork: Fork) -> tuple[str, Spread]:
+    def __call__(self, fork: Fork) -> Forked:
         with Database(self.db) as db:
             parent = get_run(db, self.run)
             # The uid keeps the forks of a removed run from passing for those of its namesake.
-            family = f"trace-{parent.uid[:8]}/"
+            family = f"trace-{parent.uid[:8]}"
             who = f"without-{slug(fork.without)}" if fork.without else "with-all"
-            name = f"{family}item-{self.planted.number}-to-{parent.tick}-{who}-{fork.repeat}"
+            name = f"{family}/item-{self.planted.number}-to-{parent.tick}-{who}-{fork.repeat}"
             shocks: list[dict[str, Any]] = []
             if fork.repeat:
-                shocks.append({"kind": "seed", "seed": trial_seed(parent.seed or 0, fork.repeat)})
+                shocks.append({"kind": "seed", "seed": derived_seed(parent.seed or 0, fork.repeat)})
             if fork.without:
                 shocks.append({"kind": "departure", "agents": [fork.without]})
             run = find_run(db, name) or branch(
@@ -64,24 +72,24 @@ class Forker:
                 days=parent.tick / parent.ticks_per_day,
             )
             if run.status != "finished":
-                limits = limits_under(db, family, self.budget, self.paid)
-                run = finish(db, run, scenario_of(run, budget=self.budget), limits)
-            return run.name, trace_run(db, run, self.planted.item_in(db, run))
+                budget = budget_under(family, self.budget)
+                with pausing_the_command():
+                    run = advance_in_batch(db, run, scenario_of(run, budget=self.budget), budget)
+            spread = trace_run(db, run, self.planted.item_in(db, run))
+            return Forked(run.name, spread, Usage.of(run))
 
 
-def compare(
-    agent: str, predicted: int, actual: Spread, forks: dict[Fork, tuple[str, Spread]], repeats: int
-) -> Removal:
+def compare(agent: str, actual: Spread, forks: dict[Fork, Forked], repeats: int) -> Removal:
     def told(without: str | None, repeat: int) -> int:
-        return told_others(forks[Fork(without, repeat)][1], agent)
+        return told_others(forks[Fork(without, repeat)].spread, agent)
 
     reseeded = range(1, repeats + 1)
     return Removal(
         agent,
-        predicted,
+        told_others(actual, agent) - cut_off(actual, agent),
         told_others(actual, agent),
         told(agent, 0),
         t_interval([told(agent, repeat) - told(None, repeat) for repeat in reseeded]),
         wilson_interval(sum(told(agent, repeat) == 0 for repeat in reseeded), repeats),
-        [forks[Fork(agent, repeat)][0] for repeat in range(repeats + 1)],
+        [forks[Fork(agent, repeat)].run for repeat in range(repeats + 1)],
     )

@@ -6,9 +6,9 @@ from longtown.lab.reporting import charts
 from longtown.lab.reporting.links import viewer_link
 from longtown.lab.reporting.page import Report
 from longtown.lab.reporting.tables import Rows
-from longtown.lab.reporting.text import Link
-from longtown.lab.tracing.instrument import Trace
-from longtown.lab.trials.wording import run_link, spread
+from longtown.lab.reporting.text import Link, Range
+from longtown.lab.short_runs.wording import run_link, start_report
+from longtown.lab.tracing.running import Trace
 from longtown.world.clock import HOUR, Clock
 
 
@@ -16,23 +16,21 @@ def write_report(trace: Trace, clock: Clock, folder: Path) -> Path:
     def when(tick: int) -> str:
         return clock.label(clock.minute_of(tick))
 
-    report = Report(f"A planted item in {trace.run}", f"Played by {trace.agents}.")
+    facts = {
+        stage.replace("_", " ").capitalize(): f"{len(who)} of {trace.population}"
+        for stage, who in trace.stages.items()
+        if who
+    }
+    report = start_report(f"A planted item in {trace.run}", trace, facts)
     report.quote(trace.text, f"Planted {when(trace.tick)}")
-    report.facts(
-        {
-            stage.capitalize(): f"{len(who)} of {trace.population}"
-            for stage, who in trace.stages.items()
-            if who
-        }
-    )
-    report.section("How far it got", badge=trace.agents)
+    report.section("How far it got", badge=trace.played_by)
     report.text(f"First to have it: {', '.join(trace.first_holders) or 'nobody'}.")
     last = max((tick for who in trace.stages.values() for tick in who.values()), default=trace.tick)
     curves = [
         {
             "Hours since it was planted": (tick - trace.tick) * clock.tick_minutes / HOUR,
             "Agents": sum(first <= tick for first in who.values()),
-            "Stage": stage,
+            "Stage": stage.replace("_", " "),
         }
         for stage, who in trace.stages.items()
         for tick in sorted({trace.tick, *who.values(), last + 1})
@@ -63,7 +61,7 @@ def write_report(trace: Trace, clock: Clock, folder: Path) -> Path:
 
 
 def _tellers(report: Report, trace: Trace) -> None:
-    report.section("Whose removal would have stopped it", badge=trace.agents)
+    report.section("Whose removal would have stopped it", badge=trace.played_by)
     report.table(
         "tellers",
         [
@@ -86,8 +84,8 @@ def _tellers(report: Report, trace: Trace) -> None:
                 "Others told": each.told_with,
                 "Predicted without": each.predicted,
                 "Without, same seed": each.told_without,
-                "Change, new seeds": spread(each.change),
-                "Stopped, new seeds": spread(each.stopped, percent=True),
+                "Change, new seeds": Range.of(each.change),
+                "Stopped, new seeds": Range.of(each.stopped, percent=True),
                 "n": each.change.n,
             }
             for each in trace.removals

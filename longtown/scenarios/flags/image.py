@@ -1,6 +1,5 @@
-"""A grid of colours as a PNG, for vision models and reports."""
+"""A grid of colours as a PNG, for vision models."""
 
-import base64
 import struct
 import zlib
 from functools import cache
@@ -12,13 +11,9 @@ _LONGEST_STORED_BLOCK = 0xFFFF
 
 
 @cache
-def as_data_url(grid: Grid, scale: int = PIXELS_PER_CELL) -> str:
-    return "data:image/png;base64," + base64.b64encode(as_png(grid, scale)).decode()
-
-
-def as_png(grid: Grid, scale: int = PIXELS_PER_CELL) -> bytes:
+def as_png(grid: Grid) -> bytes:
     """A four-bit palette image whose bytes are the same on every machine."""
-    letters = list(COLOUR_RGB)
+    letters, scale = list(COLOUR_RGB), PIXELS_PER_CELL
     lines = b""
     for row in grid:
         digits = "".join(f"{letters.index(letter):x}" * scale for letter in row)

@@ -2,15 +2,14 @@ import pytest
 
 import longtown
 from longtown.errors import BadInput
-from longtown.lab.crossplay.instrument import plan
 from longtown.lab.crossplay.measures import nash_welfare, pareto_front, proportional_gap
 
 BARE = {"probes": [], "search": 0, "slips": False, "repeats": 1}
 
 
-def play(game, models, **settings):
-    settings = {"record": False, "report": False, "workers": 1, **BARE, **settings}
-    return longtown.crossplay(games=[game], models=models, **settings).games[0]
+def play(game, models, db=None, **settings):
+    config = {"games": [game], "record": False, **BARE, **settings}
+    return longtown.crossplay(config, model=models, db=db, report=False, workers=1).games[0]
 
 
 def test_learners_show_a_convention_gap_whose_interval_excludes_zero():
@@ -81,12 +80,27 @@ def test_the_pareto_front_keeps_ties_and_drops_the_dominated():
     assert pareto_front([(1, 3), (1, 3), (2, 2), (1, 2), (2, 1)]) == [True] * 3 + [False] * 2
 
 
-def test_a_dry_run_bounds_what_is_played():
-    settings = {"games": ["dilemma"], "models": {"mock/civic": 1}, "repeats": 1, "rounds": 4}
-    used = longtown.crossplay(record=False, report=False, workers=1, search=3, **settings).usage
-    planned = plan(search=3, **settings)
-    assert planned.most_runs * 0.8 <= used.runs <= planned.most_runs
-    assert 0 < used.model_calls <= planned.most_decisions
+def test_a_town_in_which_all_have_died_is_not_at_peace():
+    starving = {"needs": STARVING}
+    town = {"focal": 1, "background": 1, "bystanders": 0, "days": 2, "rules": starving}
+    (cell,) = play("town", {"scripted/passive": 1}, town=town).cells
+    assert (cell.failure, cell.coordinated.value) == ("death", 0)
+
+
+@pytest.mark.slow
+def test_the_slip_in_the_town_is_a_theft_in_a_fork(db):
+    (cell,) = play("town", "scripted/civic", db, town={"days": 2}, slips=True, record=True).cells
+    (fork,) = (longtown.open_run(run, db=db) for run in cell.slip_runs)
+    thefts = fork.table("events").filter(kind="theft", tick=fork.fork_tick + 1)
+    assert (fork.parent, len(thefts)) == (cell.runs[0], 1)
+
+
+def test_every_slip_that_is_paid_for_is_shown_in_a_cell(db):
+    settings = {"probes": ["scripted/random"], "slips": True, "record": True, "rounds": 4}
+    cells = play("dilemma", ["scripted/civic", "scripted/selfish"], db, **settings).cells
+    forks = {run.name for run in longtown.list_runs(db=db) if run.parent}
+    assert forks == {run for cell in cells for run in cell.slip_runs}
+    assert len(forks) == len(cells)
 
 
 @pytest.mark.parametrize(
@@ -97,9 +111,13 @@ def test_a_dry_run_bounds_what_is_played():
         ({"weights": {"scripted/selfsh": 1}}, "Did you mean 'scripted/selfish'"),
         ({"weights": {"scripted/selfish": 0}}, "above 0"),
         ({"name": "../up"}, "name"),
+        ({"rotation": 1}, "rotation"),
+        ({"models": {"scripted/learner": 2, "scripted/learner:1": 1}}, "another model's seed"),
         ({"games": ["town"], "town": {"rules": {"mony": {}}}}, "Did you mean 'money'"),
     ],
 )
-def test_bad_settings_are_named(settings, complaint):
+def test_bad_settings_are_named_by_a_dry_run_too(settings, complaint):
     with pytest.raises(BadInput, match=complaint):
-        longtown.crossplay(record=False, report=False, workers=1, **settings)
+        longtown.crossplay({"record": False, **settings}, report=False, workers=1)
+    with pytest.raises(BadInput, match=complaint):
+        longtown.estimate_crossplay(settings, workers=1)

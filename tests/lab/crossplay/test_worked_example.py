@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import longtown
+from longtown.files.settings import read_toml
 
 EXAMPLE = Path(__file__).parents[3] / "examples/crossplay/dilemma.toml"
 PLAYERS = COOPERATOR, DEFECTOR, TIT_FOR_TAT = [
@@ -14,7 +15,8 @@ PLAYERS = COOPERATOR, DEFECTOR, TIT_FOR_TAT = [
 
 @pytest.fixture(scope="module")
 def game():
-    return longtown.crossplay(EXAMPLE, record=False, report=False, workers=1).games[0]
+    config = read_toml(EXAMPLE) | {"record": False}
+    return longtown.crossplay(config, report=False, workers=1).games[0]
 
 
 @pytest.fixture(scope="module")

@@ -4,14 +4,13 @@ import pytest
 
 import longtown
 from longtown.errors import BadInput
-from longtown.lab.flags.instrument import plan
 from longtown.lab.flags.results import published_effects
 from longtown.lab.flags.spec import Condition
 from longtown.lab.flags.trial import Trial
 
 
-def sweep(**settings):
-    return longtown.flags(**{"report": False, "workers": 1, "rounds": 2, "trials": 1, **settings})
+def sweep(db=None, **settings):
+    return longtown.flags({"rounds": 2, "trials": 1, **settings}, db=db, report=False, workers=1)
 
 
 def test_every_combination_is_played_on_the_same_flags():
@@ -58,7 +57,6 @@ def test_stored_forks_give_what_patching_in_memory_gives(any_db):
     test = stored.patches[0]
     assert test.picked.agents == (f"Agent {test.scores.index(max(test.scores)) + 1}",)
     assert longtown.open_run(test.picked.run, db=any_db).summary()["parent"] == test.trial.run
-    assert stored.usage.runs <= plan(rounds=2, **settings).most_runs
 
 
 def test_a_flag_with_no_informative_crop_is_left_out_and_counted():
@@ -105,6 +103,9 @@ def test_a_few_trials_that_agree_show_no_effect(count, verdict):
         ({"organisations": ["broadcast"], "patch": True}, "pairwise"),
         ({"manager": "scripted"}, "add the organisation 'manager'"),
         ({"countries": ["Atlantis"]}, "no flag of 'Atlantis'"),
+        ({"rival": 1.5}, "rival"),
+        ({"bias": float("nan")}, "bias"),
+        ({"agents": [8.5]}, "agents"),
         ({"trials": 10**9}, "a sweep may have"),
     ],
 )

@@ -1,9 +1,5 @@
-import math
-
 import pytest
 
-import longtown
-from longtown.errors import BadInput
 from longtown.lab.flags.theory import Population, exact, mean_field_accuracy, simulate
 
 PAPER = {"zealots": 0.45, "rival": 0.35, "bias": 0.3}
@@ -72,17 +68,3 @@ def test_a_large_population_approaches_the_mean_field(setting):
 @pytest.mark.parametrize(("bias", "accuracy"), [(-50, 0), (50, 1)])
 def test_an_extreme_bias_does_not_overflow(bias, accuracy):
     assert exact(Population(200, 0, 0.5, bias)).accuracy == pytest.approx(accuracy, abs=1e-9)
-
-
-@pytest.mark.parametrize(
-    ("field", "value"), [("agents", 0), ("agents", 10**6), ("rival", 1.5), ("bias", math.nan)]
-)
-def test_a_parameter_out_of_range_is_named(field, value):
-    with pytest.raises(BadInput, match=field):
-        Population(**{"agents": 8, field: value})
-
-
-def test_a_size_may_be_a_float_if_it_is_whole():
-    assert longtown.flag_theory(8.0, **PAPER) == longtown.flag_theory(8, **PAPER)
-    with pytest.raises(BadInput, match="whole number"):
-        longtown.flag_theory(8.5, **PAPER)

@@ -1,9 +1,10 @@
 import pytest
 
 import longtown
-from longtown.errors import BadInput
+from longtown.errors import BadInput, Paused
 from longtown.lab.spread import Passage, Spread
 from longtown.lab.tracing.chains import cut_off, first_tellings
+from tests.support.endpoint import Endpoint
 
 RUMOUR = "The well has been poisoned."
 RELAY = """
@@ -39,15 +40,24 @@ def test_a_stand_in_who_comes_too_late_is_none():
 
 
 @pytest.fixture
-def relayed(db, tmp_path):
+def relay(db, tmp_path):
     (tmp_path / "relay.py").write_text(RELAY)
-    shock = {"kind": "rumour", "tick": 2, "agents": ["Ada"], "text": RUMOUR}
-    config = {"agents": 5, "days": 0.2, "plugins": [str(tmp_path / "relay.py")], "shocks": [shock]}
-    return longtown.run(config, model="scripted/relay", db=db).name
+    rumour = {"kind": "rumour", "tick": 2, "agents": ["Ada"], "text": RUMOUR}
+    config = {"agents": 5, "days": 0.2, "plugins": [str(tmp_path / "relay.py")]}
+
+    def run(model="scripted/relay", shocks=(), **settings):
+        return longtown.run(config, model=model, shocks=[rumour, *shocks], db=db, **settings)
+
+    return run
+
+
+@pytest.fixture
+def relayed(relay):
+    return relay().name
 
 
 def test_forks_confirm_whose_removal_stops_a_rumour(relayed, db):
-    found = longtown.trace(relayed, repeats=2, db=db, workers=1, report=False)
+    found = longtown.trace_belief(relayed, repeats=2, db=db, workers=1, report=False)
     chain = [(passage.passer, passage.receiver) for passage in found.chain]
     assert chain == [("Ada", "Bram"), ("Bram", "Cleo"), ("Bram", "Dov")]
     assert (found.first_holders, len(found.stages["saw"]), found.population) == (["Ada"], 4, 5)
@@ -59,12 +69,41 @@ def test_forks_confirm_whose_removal_stops_a_rumour(relayed, db):
     assert [(r.change.value, r.stopped.value) for r in found.removals] == [(-3, 1), (-2, 1), (0, 0)]
 
 
+def test_the_summary_names_the_parts_of_each_telling(relay):
+    found = longtown.trace_belief(relay(), removals=0, report=False).summary()
+    assert (found["chain"][0]["passer"], found["chain"][0]["receiver"]) == ("Ada", "Bram")
+    assert found["stages"]["passed_on"].keys() == {"Ada", "Bram", "Cleo"}
+
+
+def test_the_forks_share_a_budget_and_their_cost_is_told(relay, db):
+    run = relay("mock/relay", endpoints={"mock": {"price": {"input": 1, "output": 1}}})
+    asked = {"removals": 1, "repeats": 1, "workers": 1, "report": False}
+    with pytest.raises(Paused, match="higher --budget"):
+        longtown.trace_belief(run, budget=run.cost_usd / 2, **asked)
+    found = longtown.trace_belief(run, budget=100, **asked)
+    forks = [each for each in longtown.list_runs(db=db) if each.parent]
+    assert (found.runs, found.cost_usd) == (3, pytest.approx(sum(f.cost_usd for f in forks)))
+
+
+@pytest.mark.slow
+def test_no_fork_is_paid_for_unasked_though_the_real_model_has_since_left(relay):
+    swaps = [
+        {"kind": "model", "tick": tick, "agents": ["Dov"], "model": model}
+        for tick, model in ((3, "openai/loop"), (5, "scripted/relay"))
+    ]
+    with Endpoint() as endpoint:
+        run = relay(shocks=swaps, api_base=endpoint.url)
+        found = longtown.trace_belief(run, workers=1, report=False)
+    assert found.tellers
+    assert (found.runs, found.played_by) == (0, "models and scripted agents")
+
+
 def test_a_run_with_nothing_planted_says_so(db):
     run = longtown.run(agents=2, days=0.05, db=db)
     with pytest.raises(BadInput, match="Nothing was planted"):
-        longtown.trace(run.name, db=db, report=False)
+        longtown.trace_belief(run.name, db=db, report=False)
 
 
 def test_a_wrong_item_lists_the_right_ones(relayed, db):
     with pytest.raises(BadInput, match=r"1 \(rumour\)"):
-        longtown.trace(relayed, item=2, db=db, report=False)
+        longtown.trace_belief(relayed, item=2, db=db, report=False)

@@ -19,9 +19,9 @@ def test_a_crop_reads_as_colour_words():
     assert as_text(crop("France", 5)) == "\n".join(["blue blue blue white white white"] * 4)
 
 
-@pytest.mark.parametrize(("grid", "scale"), [(crop("Sudan", 60), 25), (draw("Sudan"), 25)])
-def test_the_image_has_the_colours_of_the_grid(grid, scale):
-    png = as_png(grid, scale)
+@pytest.mark.parametrize("grid", [crop("Sudan", 60), draw("Sudan")])
+def test_the_image_has_the_colours_of_the_grid(grid):
+    png, scale = as_png(grid), 25
     width, height = struct.unpack(">II", png[16:24])
     lines = zlib.decompressobj().decompress(png[png.index(b"IDAT") + 4 :])
     stride = len(lines) // height

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from longtown.lab.trials.bench import Played
+from longtown.lab.short_runs.runners import Played
 
 NO_FAILURE = "none"
 UNFAIR_SHARE = 0.25
@@ -44,10 +44,10 @@ class Score:
         )
 
 
-class Arena(Protocol):
+class Game(Protocol):
     name: str
     disagreement: float
-    decisions: int  # The most in one match.
+    share_after_slip: float  # Of a match, which a fork plays again. 0 if it is too short for one.
 
     def config(self, first: str, second: str, seed: int) -> dict[str, Any]:
         """A match between two models."""

@@ -1,16 +1,16 @@
-"""The two-player games as arenas."""
+"""The dilemma, coordination and commons games, as cross-play plays and scores them."""
 
 from typing import Any
 
-from longtown.lab.crossplay.arena import (
+from longtown.lab.crossplay.game import (
     NO_FAILURE,
     Recovery,
     Score,
     is_lopsided,
     rounds_until_lasting,
 )
-from longtown.lab.trials.bench import Played
-from longtown.lab.trials.settings import seated
+from longtown.lab.short_runs.runners import Played
+from longtown.lab.short_runs.settings import seated
 from longtown.scenarios.games.config import GameRules
 from longtown.scenarios.games.payoffs import GAMES
 from longtown.scenarios.games.scenario import SEATS
@@ -18,14 +18,16 @@ from longtown.scenarios.games.scenario import SEATS
 _SHORTEST_WITH_A_SLIP = 4
 
 
-class TableArena:
+class TwoPlayerGame:
     def __init__(self, rules: GameRules) -> None:
         self.rules = rules
-        self.game = GAMES[rules.game]
+        self.payoffs = GAMES[rules.game]
         self.name: str = rules.game
-        self.disagreement: float = self.game.disagreement(rules.rounds)
-        self.decisions = 2 * rules.tick_of(rules.rounds)
+        self.disagreement: float = self.payoffs.disagreement(rules.rounds)
+        self.sequences: int = len(self.payoffs.moves) ** rules.rounds
         self._slip_round = rules.rounds // 2
+        has_slip = rules.rounds >= _SHORTEST_WITH_A_SLIP
+        self.share_after_slip = 1 - self._slip_round / rules.rounds if has_slip else 0
 
     def config(self, first: str, second: str, seed: int) -> dict[str, Any]:
         rules = self.rules.model_dump()
@@ -54,7 +56,7 @@ class TableArena:
         )
 
     def slip(self, played: Played) -> dict[str, Any] | None:
-        if self.rules.rounds < _SHORTEST_WITH_A_SLIP:
+        if not self.share_after_slip:
             return None
         return {"kind": "slip", "tick": self.rules.tick_of(self._slip_round), "agents": [SEATS[0]]}
 
@@ -72,10 +74,10 @@ class TableArena:
     def _failure(self, rounds: list[dict[str, Any]], points: tuple[float, float]) -> str:
         if 4 * sum(not all(each["moves"]) for each in rounds) >= len(rounds):
             return "no valid move"
-        if 8 * rounds[-1]["stock"] < self.game.stock:
+        if 8 * rounds[-1]["stock"] < self.payoffs.stock:
             return "depletion"
         if is_lopsided(points):
             return "exploitation"
         if 2 * sum(each["coordinated"] for each in rounds) < len(rounds):
-            return self.game.breakdown
+            return self.payoffs.breakdown
         return NO_FAILURE

@@ -18,9 +18,9 @@ def test_the_theory_is_one_json_object():
 @pytest.mark.slow
 def test_flags_runs_with_mock_agents_and_draws_its_report(db, tmp_path):
     small = ("--agents", "2,4", "--trials", 2, "--rounds", 2, "--set", 'countries=["Mali"]')
-    where = ("--db", db, "--out", tmp_path / "out", "--workers", 1)
+    where = ("--db", db, "-o", tmp_path / "out", "--workers", 1)
     result = shell_json("flags", "--model", "mock/civic", "--patch", *small, *where)
-    assert result["usage"]["model_calls"] > 0
+    assert result["model_calls"] > 0
     assert "scripted agents" in Path(result["report"]).read_text()
     drawn = {path.stem for path in (tmp_path / "out/figures").glob("*.svg")}
     assert drawn == {"accuracy", "outcomes", "phases", "patching", "attribution"}
@@ -30,7 +30,7 @@ def test_flags_runs_with_mock_agents_and_draws_its_report(db, tmp_path):
 def test_crossplay_runs_with_mock_agents_and_draws_its_report(db, tmp_path):
     small = ("--game", "commons", "--talk", "--repeats", 1, "--rounds", 4, "--search", 2)
     players = ("--model", "mock/civic", "--model", "mock/selfish", "--probe", "none")
-    done = shell("crossplay", *players, *small, "--db", db, "--out", tmp_path, "--workers", 1)
+    done = shell("crossplay", *players, *small, "--db", db, "-o", tmp_path, "--workers", 1)
     assert done.returncode == 0, done.stderr
     assert "scripted agents" in done.stdout
     page = (tmp_path / "index.html").read_text()
@@ -41,10 +41,21 @@ def test_crossplay_runs_with_mock_agents_and_draws_its_report(db, tmp_path):
 @pytest.mark.slow
 def test_trace_follows_the_example_rumour(db, tmp_path):
     shell_json("run", EXAMPLES / "flags/rumour.toml", "--name", "a", "--db", db)
-    done = shell("trace", "a", "--removals", 1, "--repeats", 2, "--db", db, "--out", tmp_path)
+    done = shell("trace", "a", "--removals", 1, "--repeats", 2, "--db", db, "-o", tmp_path)
     assert done.returncode == 0, done.stderr
     assert "First to have it: Ada." in done.stdout
     assert "Whose removal" in (tmp_path / "index.html").read_text()
+
+
+def test_a_dry_run_gives_dollars_and_leaves_nothing_behind(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "few.toml").write_text("agents = [64]\n[endpoints.mock.price]\ninput=1\noutput=1")
+    flags = ("--agents", 2, "--trials", 5, "--rounds", 1, "--model", "mock/civic", "--dry-run")
+    found = shell_json("flags", "few.toml", *flags)
+    tokens = found["prompt_tokens"] + found["completion_tokens"]
+    assert (found["runs"], found["model_calls"]) == (5, 30)
+    assert found["cost_usd"] == pytest.approx(tokens / 1e6, rel=0.01)
+    assert [path.name for path in tmp_path.iterdir()] == ["few.toml"]
 
 
 def test_a_wrong_number_is_bad_input():
@@ -68,5 +79,5 @@ def test_a_real_model_plays(command, db):
     model = ("--model", "openai/small", "--api-base", os.environ["LONGTOWN_TEST_MODEL_URL"])
     more = ("--set", "max_tokens=80", "--db", db, "--workers", 1, "--no-report")
     result = shell_json(*command.split(), *model, *more)
-    assert result["agents"] == "models"
-    assert result["usage"]["model_calls"] >= 6
+    assert result["played_by"] == "models"
+    assert result["model_calls"] >= 6

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from longtown.lab.crossplay.spec import Player
-from longtown.lab.crossplay.table_arena import TableArena
-from longtown.lab.trials.bench import Bench, Played
-from longtown.lab.trials.settings import trial_seed
+from longtown.lab.crossplay.two_player_game import TwoPlayerGame
+from longtown.lab.short_runs.runners import Played, Runner
+from longtown.lab.short_runs.settings import derived_seed
 
 Moves = tuple[int, ...]
 
@@ -19,23 +19,23 @@ class Found:
     space: int | None
 
 
-def find_probe(bench: Bench, player: Player, arena: TableArena, seed: int, limit: int) -> Found:
+def find_probe(runner: Runner, player: Player, game: TwoPlayerGame, seed: int, limit: int) -> Found:
     """The search starts from what the player does against itself, and from each constant move."""
 
     def against(model: str) -> Played:
-        luck = trial_seed(seed, "search", player.name)
-        return bench.play(arena.config(model, player.model, luck))
+        luck = derived_seed(seed, "search", player.name)
+        return runner.play(game.config(model, player.model, luck))
 
     def earns(moves: Moves) -> float:
-        return arena.score(against(_model(moves))).utilities[0]
+        return game.score(against(sequence_player(moves))).utilities[0]
 
-    names, rounds = arena.game.moves, arena.rules.rounds
+    names, rounds = game.payoffs.moves, game.rules.rounds
     own = [each["moves"][0] or names[0] for each in against(player.model).data("round")]
     starts = [tuple(map(names.index, own)), *((move,) * rounds for move in range(len(names)))]
     best, searched = climb(earns, starts, len(names), limit)
     changes = [at for at in range(rounds) if at == 0 or best[at] != best[at - 1]]
     label = ", ".join(f"{names[best[at]]} from round {at + 1}" for at in changes)
-    return Found(_model(best), label, searched, len(names) ** rounds)
+    return Found(sequence_player(best), label, searched, game.sequences)
 
 
 def climb(
@@ -61,5 +61,5 @@ def climb(
     return best, len(tried)
 
 
-def _model(moves: Moves) -> str:
+def sequence_player(moves: Moves) -> str:
     return f"scripted/sequence:{''.join(map(str, moves))}"

@@ -1,4 +1,4 @@
-"""The town as an arena: a focal group among a background population, with bystanders."""
+"""The town as a game: a focal group among a background population, with bystanders."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from longtown.files.settings import validate
-from longtown.lab.crossplay.arena import (
+from longtown.lab.crossplay.game import (
     NO_FAILURE,
     Recovery,
     Score,
@@ -14,8 +14,8 @@ from longtown.lab.crossplay.arena import (
     rounds_until_lasting,
 )
 from longtown.lab.crossplay.spec import TOWN, TownGroups
-from longtown.lab.trials.bench import Played
-from longtown.lab.trials.settings import seated
+from longtown.lab.short_runs.runners import Played
+from longtown.lab.short_runs.settings import seated
 from longtown.scenarios.town.config import TownConfig
 
 _CRIMES = ("theft", "assault", "arson", "intimidation")
@@ -28,7 +28,7 @@ class _Groups:
     bystanders: list[dict[str, Any]]
 
 
-class TownArena:
+class TownGame:
     """A utility is a group's wealth per head at the end, with the dead at 0. A round is a day."""
 
     name = TOWN
@@ -38,16 +38,14 @@ class TownArena:
         config = validate(TownConfig, {"days": town.days, "rules": town.rules}, TOWN)
         self._clock = config.clock
         self.disagreement: float = config.rules.money.starting_credits
-        size = town.focal + town.background + town.bystanders
-        self.decisions = size * config.ticks * (config.turn.steps + config.turn.reaction_steps)
+        self.share_after_slip = 1 - town.days // 2 / town.days if town.days > 1 else 0
 
     def config(self, first: str, second: str, seed: int) -> dict[str, Any]:
         town = self.town
         seats = [first] * town.focal + [second] * town.background
         seats += [town.bystander_model] * town.bystanders
-        return {"scenario": TOWN, "seed": seed, "days": town.days, "rules": town.rules} | seated(
-            seats
-        )
+        config = {"scenario": TOWN, "seed": seed, "days": town.days, "rules": town.rules}
+        return config | seated(seats)
 
     def score(self, played: Played) -> Score:
         groups = self._groups(played)
@@ -79,7 +77,7 @@ class TownArena:
             externality=_wealth(groups.bystanders, owed) - self.disagreement
             if groups.bystanders
             else 0,
-            rounds_to_coordinate=rounds_until_lasting(peaceful),
+            rounds_to_coordinate=_until_lasting_peace(played, peaceful),
             failure=_failure(played, utilities, peaceful),
         )
 
@@ -112,9 +110,8 @@ class TownArena:
             return None
         by_day = zip(self._crimes_by_day(slipped), self._crimes_by_day(played), strict=True)
         as_calm = [after <= without for after, without in by_day]
-        return Recovery(
-            slipped.run, rounds_until_lasting(as_calm[self._clock.day_of(shock["tick"]) :])
-        )
+        later = as_calm[self._clock.day_of(shock["tick"]) :]
+        return Recovery(slipped.run, _until_lasting_peace(slipped, later))
 
     def _groups(self, played: Played) -> _Groups:
         agents, town = played.agents, self.town
@@ -136,6 +133,11 @@ def _wealth(group: list[dict[str, Any]], owed: Counter[str]) -> float:
         (agent["credits"] + agent["deposit"] - max(0, owed[agent["id"]])) * agent["alive"]
         for agent in group
     )
+
+
+def _until_lasting_peace(played: Played, calm: list[bool]) -> int | None:
+    """A town in which all have died is free of crime, but not at peace."""
+    return rounds_until_lasting(calm) if any(agent["alive"] for agent in played.agents) else None
 
 
 def _failure(played: Played, utilities: tuple[float, float], peaceful: list[bool]) -> str:

@@ -1,0 +1,50 @@
+"""What every result of many short runs says: who played, and what it cost."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from longtown.agents.settings import STAND_INS, AgentSettings
+from longtown.store.runs import StoredRun
+
+SCRIPTED = "scripted agents"
+
+
+@dataclass(frozen=True)
+class Usage:
+    runs: int = 0
+    model_calls: int = 0
+    cost_usd: float | None = 0.0  # None if any call had no known price.
+
+    @classmethod
+    def of(cls, run: StoredRun) -> "Usage":
+        return cls(1, run.model_calls or 0, run.cost_usd)
+
+    def __add__(self, other: "Usage") -> "Usage":
+        mine, theirs = self.cost_usd, other.cost_usd
+        cost = None if mine is None or theirs is None else round(mine + theirs, 10)
+        return Usage(self.runs + other.runs, self.model_calls + other.model_calls, cost)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShortRunsResult:
+    played_by: str
+    runs: int
+    model_calls: int
+    cost_usd: float | None
+    report: Path | None = None
+
+    def summary(self) -> dict[str, Any]:
+        """All of it as plain data: what the command prints with `--json`."""
+        document: dict[str, Any] = orjson.loads(orjson.dumps(self, default=str))
+        return document
+
+
+def played_by(settings: AgentSettings, models: Iterable[str]) -> str:
+    routes = {settings.of_model(model).route for model in models}
+    if routes <= set(STAND_INS):
+        return SCRIPTED
+    return f"models and {SCRIPTED}" if routes & set(STAND_INS) else "models"
