@@ -2,11 +2,11 @@
 from .errors import BadInput as BadInput
 from .errors import LongtownError as LongtownError
 from .errors import Paused as Paused
-from .lab.blame.running import blame as blame
-from .lab.blame.running import fork_without as fork_without
 from .lab.blame.ratings.agreement import compare_ratings as compare_ratings
 from .lab.blame.ratings.model_rater import rate_vignettes as rate_vignettes
 from .lab.blame.ratings.sheet import export_vignettes as export_vignettes
+from .lab.blame.running import blame as blame
+from .lab.blame.running import fork_without as fork_without
 from .lab.blame.scm.analysis import blame_causal_model as blame_causal_model
 from .lab.crossplay.running import crossplay as crossplay
 from .lab.crossplay.running import estimate_crossplay as estimate_crossplay

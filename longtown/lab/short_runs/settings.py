@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import Field, field_validator
@@ -19,7 +18,6 @@ from longtown.world.luck import Luck
 from longtown.world.text import digest
 
 _FOR_EACH_RUN = AgentSettings.model_fields.keys() - {"models", "rotation"} | {"plugins"}
-_MOST_PLUGIN_CHARACTERS = 50_000_000
 
 
 class ShortRunSettings(AgentSettings):
@@ -71,7 +69,7 @@ class ShortRunSettings(AgentSettings):
 
 
 def _source_of(plugin: str) -> str:
-    return read_text(Path(plugin), _MOST_PLUGIN_CHARACTERS) if plugin.endswith(".py") else plugin
+    return read_text(plugin) if plugin.endswith(".py") else plugin
 
 
 S = TypeVar("S", bound=ShortRunSettings)

@@ -81,7 +81,7 @@ def test_the_pareto_front_keeps_ties_and_drops_the_dominated():
 
 
 def test_a_town_in_which_all_have_died_is_not_at_peace():
-    starving = {"needs": STARVING}
+    starving = {"needs": {"energy_hours": 1, "death_hours": 1, "recharge_cost": 1000}}
     town = {"focal": 1, "background": 1, "bystanders": 0, "days": 2, "rules": starving}
     (cell,) = play("town", {"scripted/passive": 1}, town=town).cells
     assert (cell.failure, cell.coordinated.value) == ("death", 0)
