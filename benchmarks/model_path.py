@@ -29,9 +29,10 @@ from longtown.lab.runs.estimate import estimate
 from longtown.lab.runs.handle import Run
 from longtown.lab.runs.running import run
 from longtown.store.database import Database
-from longtown.store.reads import read_model_calls, read_rows
+from longtown.store.reads import read_rows
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, get_run
+from longtown.store.transcripts import read_model_calls
 
 Figures = dict[str, float]
 Row = dict[str, Any]

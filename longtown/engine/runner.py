@@ -1,6 +1,7 @@
 """Starting a stored run, and advancing it: from its first tick, after a pause, or as a fork."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,13 +27,15 @@ from longtown.world.inputs import Answer, InputKey
 
 # After Ctrl-C, replies in flight are paid for, so they get this long to arrive.
 GRACE_SECONDS = 3
+# Ticks that follow a commit this closely wait for the next. They hold nothing that was paid for.
+_COMMIT_EVERY_SECONDS = 0.1
 
 
 @dataclass
 class Hooks:
     """What the caller adds to a run."""
 
-    # After each commit. Returning a sentence pauses the run quietly, for that reason.
+    # After each tick; a day's last is committed by then. A sentence returned pauses the run.
     on_tick: Callable[[TickRecord], str | None] | None = None
     # Just before the run is marked finished, with the scenario's own outcome.
     on_finish: Callable[[str | None], object] | None = None
@@ -146,7 +149,8 @@ class _Runner:
         checkpoint = read_checkpoint(db, run, run.tick)
         self._simulation = Simulation(scenario, self._door, checkpoint, hooks.slots)
         _require_prices(self._simulation)
-        self._messages = messages_by_tick(db, run).get(run.tick + 1, [])
+        self._messages = messages_by_tick(db, run)
+        self._commit_due = 0.0
         writer.set(
             status="running",
             config=config.model_dump(mode="json"),
@@ -196,10 +200,15 @@ class _Runner:
         self._writer.set(status="finished")
 
     async def _tick(self) -> TickRecord:
-        record = await self._simulation.tick(self._messages)
+        simulation = self._simulation
+        record = await simulation.tick(self._messages.pop(simulation.world.tick + 1, ()))
         day_ends = record.tick % self._run.ticks_per_day == 0
-        snapshot = self._simulation.world.state.snapshot() if day_ends else None
-        self._messages = self._writer.commit_tick(record, self._door.take_pending(), snapshot)
+        snapshot = simulation.world.state.snapshot() if day_ends else None
+        self._writer.add_tick(record, self._door.take_pending(), snapshot)
+        paced = simulation.scenario.config.realtime
+        if day_ends or paced or simulation.finished or time.monotonic() > self._commit_due:
+            self._messages[record.tick + 1] = self._writer.commit()
+            self._commit_due = time.monotonic() + _COMMIT_EVERY_SECONDS
         return record
 
     def _store(self, record: InputRecord) -> None:

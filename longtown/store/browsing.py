@@ -1,16 +1,11 @@
-"""The reads behind the viewer: a page of rows, part of a state, and a few tallies."""
+"""The reads behind the viewer: a page of rows, and a few tallies."""
 
-import re
-import zlib
-from collections import defaultdict
 from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Literal
 
 import orjson
-from sqlalchemy import ColumnElement, Result, Select, Table, event, func, or_, select, true, tuple_
+from sqlalchemy import ColumnElement, Result, Table, event, func, or_, select, tuple_
 
 from longtown.store import tables
 from longtown.store.database import Database
@@ -20,9 +15,6 @@ from longtown.store.runs import StoredRun
 PagedTable = Literal["actions", "events", "decisions", "model_calls", "memories", "entities"]
 Position = tuple[int, int]  # A tick, and a row's number.
 
-_SEQS_PER_TICK = 2**32
-_KEPT_SNAPSHOTS = 16
-_PIECE_BYTES = 16_384
 _NUMBERED_BY_SEQ = ("model_calls", "entities")
 _SEARCHED = {"actions": ("args", "result", "tool"), "decisions": ("reason",)}
 
@@ -62,7 +54,7 @@ def read_page(
     newest_first: bool = False,
 ) -> tuple[list[Row], Position | None]:
     """Up to `limit` rows, and the position to go on from if there are more."""
-    source = tables.metadata.tables[table]
+    source = tables.READABLE[table]
     number = source.c.seq if table in _NUMBERED_BY_SEQ else source.c.id
     # One agent's memories lie together in the order of their ids, which is also that of time.
     order = [number] if table == "memories" else [source.c.tick, number]
@@ -104,7 +96,7 @@ def _conditions(source: Table, selection: Selection) -> list[ColumnElement[bool]
         # SQLite folds the case of ASCII letters alone, and a column of JSON escapes its quotes.
         cases = {text} if text.isascii() else {text, text.lower(), text.upper(), text.capitalize()}
         spellings = cases | {orjson.dumps(case).decode()[1:-1] for case in cases}
-        names = _SEARCHED.get(source.name) or [n for n in ("text", "reply", "data") if n in c][:1]
+        names = _SEARCHED.get(source.name) or [n for n in ("text", "data", "model") if n in c][:1]
         conditions.append(
             or_(*[c[n].icontains(s, autoescape=True) for n in names for s in sorted(spellings)])
         )
@@ -112,72 +104,6 @@ def _conditions(source: Table, selection: Selection) -> list[ColumnElement[bool]
         cited = orjson.dumps({"proposal": selection.proposal}).decode()[1:-1]
         conditions.append(c.data.contains(cited, autoescape=True))
     return conditions
-
-
-def read_entities(
-    db: Database, run: StoredRun, tick: int, kinds: Collection[str] | None = None
-) -> dict[str, dict[str, Row]]:
-    """Some kinds of entity at the end of a tick. The other kinds are never decoded."""
-    snapshots = tables.snapshots.c
-    unpack = _unpack_kinds if kinds else _unpack_kinds.__wrapped__  # Whole states are not kept.
-    with db.reading() as connection, ThreadPoolExecutor(1) as aside:
-        latest = connection.execute(
-            select(snapshots.tick, snapshots.packed)
-            .where(snapshots.run == run.id, snapshots.tick <= tick)
-            .order_by(snapshots.tick.desc())
-            .limit(1)
-        ).first()
-        # Inflating and querying both release the interpreter's lock, so they overlap.
-        arrays = aside.submit(unpack, latest.packed, frozenset(kinds or ())) if latest else None
-        ticks = (latest.tick + 1 if latest else 0, tick)
-        changes = connection.execute(_latest_changes(run, ticks, kinds)).all()
-    state: dict[str, dict[str, Row]] = {kind: {} for kind in kinds or ()}
-    for kind, array in arrays.result() if arrays else ():
-        state[kind] = {entity["id"]: entity for entity in orjson.loads(array)}
-    for kind, id, data in changes:
-        if data is None:
-            state.get(kind, {}).pop(id, None)
-        else:
-            state.setdefault(kind, {})[id] = orjson.loads(data)
-    return state
-
-
-def _latest_changes(
-    run: StoredRun, ticks: tuple[int, int], kinds: Collection[str] | None
-) -> Select[str, str, str | None]:
-    """Each entity's last change within some ticks, in the order of their first changes."""
-    c = tables.entities.c
-    place = c.tick * _SEQS_PER_TICK + c.seq
-    spans = (
-        select(func.min(place).label("earliest"), func.max(place).label("latest"))
-        .where(c.run == run.id, c.tick.between(*ticks), c.kind.in_(kinds) if kinds else true())
-        .group_by(c.id, c.kind)
-        .subquery()
-    )
-    tick, seq = spans.c.latest // _SEQS_PER_TICK, spans.c.latest % _SEQS_PER_TICK
-    return (
-        select(c.kind, c.id, c.data)
-        .where(c.run == run.id, c.tick == tick, c.seq == seq)
-        .order_by(spans.c.earliest)
-    )
-
-
-@lru_cache(_KEPT_SNAPSHOTS)
-def _unpack_kinds(packed: bytes, kinds: frozenset[str]) -> tuple[tuple[str, bytes], ...]:
-    """As `rows.unpack`, but each wanted kind as one JSON array."""
-    wanted = "|".join(map(re.escape, sorted(kinds))) or r"[^\t]+"
-    line = re.compile(rf"\n({wanted})\t(.+)".encode())
-    inflater, rest, found = zlib.decompressobj(), b"\n", defaultdict(list)
-    # Piece by piece, which spares allocating and copying many megabytes.
-    for start in range(0, len(packed), _PIECE_BYTES):
-        text = rest + inflater.decompress(packed[start : start + _PIECE_BYTES])
-        end = len(text) if inflater.eof else text.rindex(b"\n")
-        for kind, data in line.findall(text, 0, end):
-            found[kind].append(data)
-        rest = text[end:]
-    if not inflater.eof:
-        raise zlib.error("A snapshot is cut short.")
-    return tuple((kind.decode(), b"[%b]" % b",".join(rows)) for kind, rows in found.items())
 
 
 def count_events(

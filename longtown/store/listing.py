@@ -9,6 +9,8 @@ from typing import Any
 
 import orjson
 
+from longtown.world.clock import day_of
+
 SCHEMA_VERSION = "0001"
 VERSION_TABLE = "longtown_schema"
 DEFAULT_PATH = "longtown.db"
@@ -64,7 +66,7 @@ class StoredRun:
         return round(self.tick / self.ticks_per_day, 4) if rest else whole
 
     def day_of(self, tick: int) -> int:
-        return max(tick - 1, 0) // self.ticks_per_day + 1
+        return day_of(tick, self.ticks_per_day)
 
 
 def runs_at_rest(path: Path) -> list[StoredRun] | None:

@@ -1,7 +1,6 @@
 """Reading a run's stored rows. Nothing here re-runs anything."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 import orjson
@@ -9,7 +8,7 @@ from sqlalchemy import Select, select
 
 from longtown.store import tables
 from longtown.store.database import Database
-from longtown.store.pieces import joined, piece_ids
+from longtown.store.ranges import from_ranges
 from longtown.store.runs import StoredRun
 
 Row = dict[str, Any]
@@ -37,7 +36,7 @@ def read_rows(
     `ticks` is a first and a last tick, both included. Each other keyword is a column and the
     value that it must have, or a list of them.
     """
-    source = tables.metadata.tables[table]
+    source = tables.READABLE[table]
     names = list(columns) or [column.name for column in source.columns if column.name != "run"]
     query: Select[Any] = select(*[source.c[name] for name in names]).where(source.c.run == run.id)
     if ticks:
@@ -59,22 +58,14 @@ def read_rows(
                 yield row
 
 
-def read_model_calls(db: Database, run: StoredRun, **filters: Any) -> Iterator[Row]:
-    """Rows of `model_calls`, each with its whole `request`: `messages`, `tools` and `params`."""
-    calls = read_rows(db, run, "model_calls", **filters)
-    while batch := list(islice(calls, 200)):
-        texts = read_pieces(db, run, (id for call in batch for id in piece_ids(call["request"])))
-        for call in batch:
-            yield call | {"request": joined(call["request"], texts)}
-
-
-def read_pieces(db: Database, run: StoredRun, ids: Iterable[int]) -> dict[int, str]:
-    """By id. A decision's `tools` is one: the names on offer, with spaces between."""
-    wanted = iter(set(ids))
-    texts: dict[int, str] = {}
-    while batch := list(islice(wanted, _BATCH)):
-        texts |= {row["id"]: row["text"] for row in read_rows(db, run, "pieces", id=batch)}
-    return texts
+def name_tools(db: Database, run: StoredRun, decisions: Iterable[Row]) -> Iterator[Row]:
+    """Rows of `decisions`, each with its `tools` as the names that were on offer."""
+    names: dict[int, str] = {}
+    for row in decisions:
+        ids = list(from_ranges(row["tools"] or ""))
+        if not all(id in names for id in ids):  # A run that is going may add some.
+            names = {tool["id"]: tool["name"] for tool in read_rows(db, run, "tools")}
+        yield row | {"tools": [names[id] for id in ids]}
 
 
 def models_at(db: Database, run: StoredRun, tick: int) -> dict[str, str]:

@@ -1,124 +1,126 @@
 """From a tick's records to rows, in each table's column order."""
 
-import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import orjson
 
-from longtown.store.pieces import Cutter
-from longtown.store.records import InputRecord, TickRecord
+from longtown.store.ranges import as_ranges
+from longtown.store.records import DecisionRecord, InputRecord, TickRecord
+from longtown.store.states import pack_snapshot
+from longtown.store.transcripts import TranscriptWriter
+from longtown.world.clock import day_of
 from longtown.world.state import Change
 from longtown.world.text import canonical
 
 Rows = dict[str, list[tuple[Any, ...]]]
+_REMEMBERED_OFFERS = 4096
+
+
+@dataclass
+class Numbering:
+    """The highest number that a run has used in each table that counts its own rows."""
+
+    inputs: int = 0
+    model_calls: int = 0
+    tools: int = 0
 
 
 class RowMaker:
-    def __init__(self, run: int, ticks_per_day: int, cutter: Cutter, last_seq: int = 0) -> None:
+    """Gathers rows until they are taken. Later rows cite earlier ones, so none may be dropped."""
+
+    def __init__(self, run: int, ticks_per_day: int, last: Numbering) -> None:
         self._run = run
         self._ticks_per_day = ticks_per_day
-        self._cutter = cutter
-        self._seq = last_seq
-        self._offers: dict[tuple[Any, ...], int] = {}
+        self._last = last
+        self._rows: Rows = defaultdict(list)
+        self._transcripts = TranscriptWriter()
+        self._tool_ids: dict[str, int] = {}
+        self._offers: dict[tuple[Any, ...], str] = {}
 
-    def of_inputs(self, records: Sequence[InputRecord]) -> Rows:
-        inputs, calls = [], []
-        for record in records:
-            self._seq += 1
-            key = (self._run, *record.key, record.digest, self._seq, record.reused)
-            value, call = orjson.dumps(record.answer.value).decode(), record.answer.call
-            if call is None:
-                inputs.append((*key, value))
-                continue
-            day = max(record.key.tick - 1, 0) // self._ticks_per_day + 1
-            tokens = (call.prompt_tokens, call.completion_tokens, call.cached_tokens)
-            bill = (0.0 if record.reused else call.cost_usd, call.latency_ms)
-            request = self._cutter.request(call)
-            calls.append((*key, day, call.model, call.served_model, *tokens, *bill, request, value))
-        return {"inputs": inputs, "model_calls": calls, "pieces": self._new_pieces()}
-
-    def of_tick(
-        self, record: TickRecord, inputs: Sequence[InputRecord], snapshot: Iterable[Change] | None
-    ) -> Rows:
-        run, tick, day = self._run, record.tick, record.day
-        rows: Rows = {
-            "ticks": [(run, tick, day, record.state_hash, record.alive, len(record.actions))],
-            "entities": [(run, tick, seq, *change) for seq, change in enumerate(record.changes)],
-            "seats": [(run, tick, *seat) for seat in dict(record.seats).items()],
-            "decisions": self._decisions(record),
-            "actions": [
-                (
-                    *(run, tick, a.id, day, a.agent, a.tool, a.category, canonical(a.args)),
-                    *(a.ok, a.result, a.place, a.decision, a.parent),
-                )
-                for a in record.actions
-            ],
-            "events": [
-                (
-                    *(
-                        run,
-                        tick,
-                        e.id,
-                        day,
-                        e.kind,
-                        e.text,
-                        e.actor,
-                        e.target,
-                        e.place,
-                        e.importance,
-                    ),
-                    *(canonical(e.seen_by), e.action, canonical(e.data)),
-                )
-                for e in record.events
-            ],
-            "memories": [
-                (
-                    *(run, m.agent, m.id, m.tick, m.kind, m.text, m.importance, m.topic, m.about),
-                    *(m.target, m.event, canonical(m.sources) if m.sources else None),
-                )
-                for m in record.memories
-            ],
-        }
-        if snapshot is not None:
-            rows["snapshots"] = [(run, tick, pack(snapshot))]
-        return rows | self.of_inputs(inputs)
-
-    def _decisions(self, record: TickRecord) -> list[tuple[Any, ...]]:
-        rows = []
-        for d in record.decisions:
-            # A model's stored prompt already shows what it saw.
-            unprompted = d.view is not None and d.model.startswith("scripted/")
-            rows.append(
-                (
-                    *(self._run, record.tick, d.id, d.agent, d.purpose, d.step, d.model, d.reason),
-                    canonical(d.troubles) if d.troubles else None,
-                    orjson.dumps(d.view).decode() if unprompted else None,
-                    self._offers.get(d.tools) or self._offer(d.tools),
-                    *(d.news_from, d.news_to),
-                )
-            )
+    def take(self) -> Rows:
+        rows, self._rows = self._rows, defaultdict(list)
         return rows
 
-    def _offer(self, tools: tuple[Any, ...]) -> int | None:
+    def add_input(self, record: InputRecord) -> None:
+        key, answer, last = record.key, record.answer, self._last
+        asked = (*key, record.digest, record.reused)
+        if (call := answer.call) is None:
+            last.inputs += 1
+            value = orjson.dumps(answer.value).decode()
+            self._rows["inputs"].append((self._run, last.inputs, *asked, value))
+            return
+        last.model_calls += 1
+        self._rows["model_calls"].append(
+            (
+                *(self._run, last.model_calls, *asked, day_of(key.tick, self._ticks_per_day)),
+                *(call.model, call.served_model),
+                *(call.prompt_tokens, call.completion_tokens, call.cached_tokens),
+                *(0.0 if record.reused else call.cost_usd, call.latency_ms),
+                *self._transcripts.pack(last.model_calls, key.tick, call, answer.value),
+            )
+        )
+
+    def add_tick(
+        self, record: TickRecord, inputs: Sequence[InputRecord], snapshot: Iterable[Change] | None
+    ) -> None:
+        rows, run, tick, day = self._rows, self._run, record.tick, record.day
+        rows["ticks"].append((run, tick, day, record.state_hash, record.alive, len(record.actions)))
+        rows["entities"] += [
+            (run, tick, seq, kind, id, data) for seq, (kind, id, data) in enumerate(record.changes)
+        ]
+        rows["seats"] += [(run, tick, *seat) for seat in dict(record.seats).items()]
+        rows["decisions"] += [self._decision(tick, decision) for decision in record.decisions]
+        # fmt: off
+        rows["actions"] += [
+            (run, tick, a.id, day, a.agent, a.tool, a.category, canonical(a.args), a.ok, a.result,
+             a.place, a.decision, a.parent)
+            for a in record.actions
+        ]
+        rows["events"] += [
+            (run, tick, e.id, day, e.kind, e.text, e.actor, e.target, e.place, e.importance,
+             canonical(e.seen_by), e.action, canonical(e.data))
+            for e in record.events
+        ]
+        told = {e.id: e.text for e in record.events}
+        done = {a.result: a.id for a in record.actions}
+        for m in record.memories:
+            action = None if m.event else done.get(m.text)
+            repeated = m.tick == tick and (action or told.get(m.event or 0) == m.text)
+            rows["memory_rows"].append(
+                (run, m.agent, m.id, m.tick, m.kind, None if repeated else m.text, m.importance,
+                 m.topic, m.about, m.target, m.event, canonical(m.sources) if m.sources else None,
+                 action)
+            )
+        # fmt: on
+        if snapshot is not None:
+            rows["snapshots"] += [(run, tick, *part) for part in pack_snapshot(snapshot)]
+        for each in inputs:
+            self.add_input(each)
+
+    def _decision(self, tick: int, d: DecisionRecord) -> tuple[Any, ...]:
+        # A model's stored prompt already shows what it saw.
+        unprompted = d.view is not None and d.model.startswith("scripted/")
+        return (
+            *(self._run, tick, d.id, d.agent, d.purpose, d.step, d.model, d.reason),
+            canonical(d.troubles) if d.troubles else None,
+            orjson.dumps(d.view).decode() if unprompted else None,
+            self._offers.get(d.tools) or self._offer(d.tools),
+            *(d.news_from, d.news_to),
+        )
+
+    def _offer(self, tools: tuple[Any, ...]) -> str | None:
         if not tools:
             return None
-        if len(self._offers) > 4096:
+        if len(self._offers) > _REMEMBERED_OFFERS:
             self._offers.clear()
-        self._offers[tools] = self._cutter.piece(" ".join(tool.name for tool in tools).encode())
-        return self._offers[tools]
+        known = self._tool_ids.get
+        ids = self._offers[tools] = as_ranges([known(t.name) or self._tool(t.name) for t in tools])
+        return ids
 
-    def _new_pieces(self) -> list[tuple[Any, ...]]:
-        new, self._cutter.new = self._cutter.new, []
-        return [(self._run, *piece) for piece in new]
-
-
-def pack(snapshot: Iterable[Change]) -> bytes:
-    # JSON never holds a raw tab or line end.
-    return zlib.compress("\n".join([f"{c.table}\t{c.data}" for c in snapshot]).encode(), 1)
-
-
-def unpack(packed: bytes) -> list[tuple[str, str]]:
-    """Each entity's table and JSON."""
-    lines = zlib.decompress(packed).decode().split("\n")
-    return [(table, data) for table, _, data in (line.partition("\t") for line in lines) if data]
+    def _tool(self, name: str) -> int:
+        id = self._tool_ids[name] = self._last.tools = self._last.tools + 1
+        self._rows["tools"].append((self._run, id, name))
+        return id

@@ -1,36 +1,74 @@
 """The state and the memories at any tick: the latest daily snapshot, plus the changes since."""
 
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import orjson
-from sqlalchemy import or_, select
+from sqlalchemy import Connection, Select, func, or_, select, true
 
 from longtown.memory.records import Memory, Shelf
 from longtown.store import tables
 from longtown.store.database import Database
+from longtown.store.packing import pack, unpack
 from longtown.store.records import Checkpoint
-from longtown.store.rows import unpack
 from longtown.store.runs import StoredRun
 from longtown.world.state import Change
 
-# Entities by table and then by id.
+# Entities by kind and then by id.
 StoredState = dict[str, dict[str, dict[str, Any]]]
+_SEQS_PER_TICK = 2**32
 
 
-def read_state(db: Database, run: StoredRun, tick: int) -> StoredState:
-    """As of the end of that tick, as plain data: it needs no scenario."""
-    return {
-        table: {id: orjson.loads(data) for id, data in rows.items()}
-        for table, rows in _state_texts(db, run, tick).items()
-    }
+def pack_snapshot(entities: Iterable[Change]) -> list[tuple[str, bytes]]:
+    """Each kind, and its entities as compressed JSON Lines."""
+    lines: dict[str, list[Any]] = defaultdict(list)
+    for kind, _, data in entities:
+        lines[kind].append(data)
+    return [(kind, pack("\n".join(each).encode())) for kind, each in lines.items()]
+
+
+def read_state(
+    db: Database, run: StoredRun, tick: int, kinds: Collection[str] | None = None
+) -> StoredState:
+    """As of the end of that tick, as plain data: it needs no scenario. `kinds` reads only those."""
+    with db.reading() as connection:
+        taken, snapshot = _latest_snapshot(connection, run, tick, kinds)
+        query = _last_changes(run, taken + 1, tick, kinds) if taken < tick else None
+        changes = [] if query is None else connection.execute(query).all()
+    state: StoredState = {kind: {} for kind in kinds or ()}
+    for kind, lines in snapshot.items():
+        state[kind] = {entity["id"]: entity for entity in _decoded(lines)}
+    for kind, id, data in changes:
+        if data is None:
+            state.get(kind, {}).pop(id, None)
+        else:
+            state.setdefault(kind, {})[id] = orjson.loads(data)
+    return state
 
 
 def read_checkpoint(db: Database, run: StoredRun, tick: int) -> Checkpoint:
-    texts = _state_texts(db, run, tick)
+    """The hash rests on each entity's exact text and place, so every change is applied in turn."""
+    c = tables.entities.c
+    with db.reading() as connection:
+        taken, snapshot = _latest_snapshot(connection, run, tick, None)
+        texts = {
+            kind: {
+                entity["id"]: line.decode()
+                for entity, line in zip(_decoded(lines), lines.split(b"\n"), strict=True)
+            }
+            for kind, lines in snapshot.items()
+        }
+        since = select(c.kind, c.id, c.data).where(c.run == run.id, c.tick > taken, c.tick <= tick)
+        for kind, id, data in connection.execute(since.order_by(c.tick, c.seq)):
+            if data is None:
+                del texts[kind][id]
+            else:
+                texts.setdefault(kind, {})[id] = data
     shelves = {id: orjson.loads(data) for id, data in texts.get(Shelf.table, {}).items()}
     return Checkpoint(
         tick,
-        [Change(table, id, data) for table, rows in texts.items() for id, data in rows.items()],
+        [Change(kind, id, data) for kind, rows in texts.items() for id, data in rows.items()],
         [
             memory
             for agent in texts.get("agent", {})
@@ -54,33 +92,39 @@ def read_working_set(
     ]
 
 
-def _state_texts(db: Database, run: StoredRun, tick: int) -> dict[str, dict[str, str]]:
-    snapshots, entities = tables.snapshots.c, tables.entities.c
-    texts: dict[str, dict[str, str]] = {}
-    with db.reading() as connection:
-        latest = connection.execute(
-            select(snapshots.tick, snapshots.packed)
-            .where(snapshots.run == run.id, snapshots.tick <= tick)
-            .order_by(snapshots.tick.desc())
-            .limit(1)
-        ).first()
-        for table, data in unpack(latest.packed) if latest else ():
-            texts.setdefault(table, {})[_id_of(data)] = data
-        changes = connection.execute(
-            select(entities.kind, entities.id, entities.data)
-            .where(entities.run == run.id)
-            .where(entities.tick > (latest.tick if latest else -1), entities.tick <= tick)
-            .order_by(entities.tick, entities.seq)
-        )
-        for table, id, data in changes:
-            if data is None:
-                del texts[table][id]
-            else:
-                texts.setdefault(table, {})[id] = data
-    return texts
+def _latest_snapshot(
+    connection: Connection, run: StoredRun, tick: int, kinds: Collection[str] | None
+) -> tuple[int, dict[str, bytes]]:
+    """Its tick, or -1 if there is none; and each kind's JSON Lines."""
+    c = tables.snapshots.c
+    taken = connection.scalar(select(func.max(c.tick)).where(c.run == run.id, c.tick <= tick))
+    if taken is None:
+        return -1, {}
+    query = select(c.kind, c.packed).where(c.run == run.id, c.tick == taken)
+    rows = connection.execute(query.where(c.kind.in_(kinds)) if kinds else query)
+    return taken, {kind: unpack(packed) for kind, packed in sorted(rows)}
 
 
-def _id_of(data: str) -> str:
-    """An entity's JSON begins with its id, so all the rest need not be decoded."""
-    id = data[7 : data.index('"', 7)]
-    return id if data.startswith('{"id":"') and "\\" not in id else str(orjson.loads(data)["id"])
+def _decoded(lines: bytes) -> list[dict[str, Any]]:
+    entities: list[dict[str, Any]] = orjson.loads(b"[%b]" % lines.replace(b"\n", b","))
+    return entities
+
+
+def _last_changes(
+    run: StoredRun, first: int, last: int, kinds: Collection[str] | None
+) -> Select[str, str, str | None]:
+    """Each entity's last change within some ticks, in the order of their first changes."""
+    c = tables.entities.c
+    place = c.tick * _SEQS_PER_TICK + c.seq
+    spans = (
+        select(func.min(place).label("earliest"), func.max(place).label("latest"))
+        .where(c.run == run.id, c.tick.between(first, last), c.kind.in_(kinds) if kinds else true())
+        .group_by(c.id, c.kind)
+        .subquery()
+    )
+    tick, seq = spans.c.latest // _SEQS_PER_TICK, spans.c.latest % _SEQS_PER_TICK
+    return (
+        select(c.kind, c.id, c.data)
+        .where(c.run == run.id, c.tick == tick, c.seq == seq)
+        .order_by(spans.c.earliest)
+    )

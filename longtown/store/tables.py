@@ -18,7 +18,7 @@ from sqlalchemy import (
 metadata = MetaData()
 # Text columns that hold JSON. Readers decode them.
 JSON_COLUMNS = frozenset(
-    {"args", "config", "data", "reply", "saw", "seen_by", "sources", "spec", "troubles", "value"}
+    {"args", "config", "data", "saw", "seen_by", "sources", "spec", "troubles", "value"}
 )
 
 
@@ -35,17 +35,23 @@ def _of_run(name: str, *columns: Column[Any], wide: bool = False) -> Table:
     return Table(name, metadata, _key("run"), *columns, sqlite_with_rowid=wide)
 
 
-def _input_key() -> list[Column[Any]]:
-    return [
-        _key("tick"),
-        _key("agent", Text),
-        _key("purpose", Text),
-        _key("step"),
-        _key("attempt"),
-        _key("digest", Text),
-        _required("seq"),
+def _recorded(name: str, *columns: Column[Any]) -> Table:
+    """What came through the door. `seq` counts the run's rows in the order they were stored."""
+    table = _of_run(
+        name,
+        _key("seq"),
+        _required("tick"),
+        _required("agent", Text),
+        _required("purpose", Text),
+        _required("step"),
+        _required("attempt"),
+        _required("digest", Text),
         _required("reused", Boolean),
-    ]
+        *columns,
+        wide=True,
+    )
+    Index(f"{name}_by_tick", table.c.run, table.c.tick, table.c.seq)
+    return table
 
 
 runs = Table(
@@ -100,7 +106,9 @@ entities = _of_run(
     Column("data", Text),
 )
 
-snapshots = _of_run("snapshots", _key("tick"), _required("packed", LargeBinary), wide=True)
+snapshots = _of_run(
+    "snapshots", _key("tick"), _key("kind", Text), _required("packed", LargeBinary), wide=True
+)
 
 seats = _of_run("seats", _key("tick"), _key("agent", Text), _required("model", Text))
 
@@ -115,7 +123,7 @@ decisions = _of_run(
     _required("reason", Text),
     Column("troubles", Text),
     Column("saw", Text),
-    Column("tools", BigInteger),
+    Column("tools", Text),
     _required("news_from"),
     _required("news_to"),
     wide=True,
@@ -135,6 +143,7 @@ actions = _of_run(
     Column("place", Text),
     Column("decision", BigInteger),
     Column("parent", BigInteger),
+    wide=True,
 )
 
 events = _of_run(
@@ -151,28 +160,37 @@ events = _of_run(
     _required("seen_by", Text),
     Column("action", BigInteger),
     _required("data", Text),
+    wide=True,
 )
 
-memories = _of_run(
-    "memories",
+# Most memories repeat the text of an event, or the result of an action, in the same tick. Those
+# have no text of their own here; the view `memories` fills it in.
+memory_rows = _of_run(
+    "memory_rows",
     _key("agent", Text),
     _key("id"),
     _required("tick"),
     _required("kind", Text),
-    _required("text", Text),
+    Column("text", Text),
     _required("importance"),
     _required("topic", Text),
     Column("about", Text),
     Column("target", Text),
     Column("event", BigInteger),
     Column("sources", Text),
+    Column("action", BigInteger),
 )
 
-inputs = _of_run("inputs", *_input_key(), _required("value", Text), wide=True)
+memories = Table(
+    "memories",
+    MetaData(),
+    *(Column(c.name, c.type, primary_key=c.primary_key) for c in list(memory_rows.c)[:-1]),
+)
 
-model_calls = _of_run(
+inputs = _recorded("inputs", _required("value", Text))
+
+model_calls = _recorded(
     "model_calls",
-    *_input_key(),
     _required("day"),
     _required("model", Text),
     Column("served_model", Text),
@@ -181,12 +199,11 @@ model_calls = _of_run(
     _required("cached_tokens"),
     Column("cost_usd", Double),
     _required("latency_ms"),
-    _required("request", Text),
-    _required("reply", Text),
-    wide=True,
+    _required("stream"),
+    _required("transcript", LargeBinary),
 )
 
-pieces = _of_run("pieces", _key("id"), _required("text", Text))
+tools = _of_run("tools", _key("id"), _required("name", Text))
 
 metrics = _of_run(
     "metrics",
@@ -229,8 +246,9 @@ leases = Table(
     Index("leases_by_endpoint", "endpoint"),
 )
 
+READABLE = {**metadata.tables, "memories": memories}
 # Every table whose rows belong to one run.
 RUN_TABLES = (
-    *(ticks, entities, snapshots, seats, decisions, actions, events, memories),
-    *(inputs, model_calls, pieces, metrics, messages),
+    *(ticks, entities, snapshots, seats, decisions, actions, events, memory_rows),
+    *(inputs, model_calls, tools, metrics, messages),
 )

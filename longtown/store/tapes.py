@@ -7,8 +7,9 @@ from sqlalchemy import func, insert, select
 
 from longtown.store import tables
 from longtown.store.database import Database
-from longtown.store.reads import Row, read_model_calls, read_rows
+from longtown.store.reads import Row, read_rows
 from longtown.store.runs import StoredRun, get_run
+from longtown.store.transcripts import TranscriptReader
 from longtown.world.inputs import Answer, InputKey, ModelCall
 
 _KEY = (*InputKey._fields, "digest")
@@ -33,7 +34,7 @@ class StoredTape:
     ) -> None:
         self._db, self._run = db, run
         self._last_tick = run.tick + 1 if last_tick is None else last_tick
-        self._replies, self._requests = replies, requests
+        self._calls = TranscriptReader(db, run, requests=requests) if replies else None
         self._tick = -1
         self._answers: dict[tuple[object, ...], Answer] = {}
 
@@ -47,16 +48,15 @@ class StoredTape:
     def _load(self, tick: int) -> dict[tuple[object, ...], Answer]:
         db, run, ticks = self._db, self._run, (tick, tick)
         found = [(row, Answer(row["value"])) for row in read_rows(db, run, "inputs", ticks=ticks)]
-        if self._replies and self._requests:
-            calls = read_model_calls(db, run, ticks=ticks)
+        if self._calls:
+            calls = map(self._calls.unpack, read_rows(db, run, "model_calls", ticks=ticks))
             found += [(row, Answer(row["reply"], _call_of(row))) for row in calls]
-        elif self._replies:
-            calls = read_rows(db, run, "model_calls", ticks=ticks, columns=(*_KEY, "reply"))
-            found += [(row, Answer(row["reply"])) for row in calls]
         return {tuple(row[name] for name in _KEY): answer for row, answer in found}
 
 
-def _call_of(row: Row) -> ModelCall:
+def _call_of(row: Row) -> ModelCall | None:
+    if "request" not in row:
+        return None
     return ModelCall(row["model"], **row["request"], **{name: row[name] for name in _BILL})
 
 

@@ -1,4 +1,4 @@
-"""Writing a run: each reply as it arrives, each tick in one transaction.
+"""Writing a run: each paid reply as it arrives, and whole ticks in one transaction.
 
 This is the hot path, so it hands rows straight to the driver.
 """
@@ -16,9 +16,8 @@ from longtown.errors import BadInput, LongtownError
 from longtown.store import tables
 from longtown.store.claims import try_claim
 from longtown.store.database import BUSY_SECONDS, Database, StorageDown
-from longtown.store.pieces import Cutter
 from longtown.store.records import InputRecord, TickRecord
-from longtown.store.rows import RowMaker, Rows
+from longtown.store.rows import Numbering, RowMaker
 from longtown.store.runs import StoredRun, get_run, insert_run
 from longtown.world.state import Change
 
@@ -45,21 +44,27 @@ def create_run(
             unpriced_calls=unpriced,
             spent_usd=spent,
         )
-        maker = RowMaker(id, columns["ticks_per_day"], Cutter(0, 1))
-        for table, rows in maker.of_tick(first, inputs, snapshot).items():
+        maker = RowMaker(id, columns["ticks_per_day"], Numbering())
+        maker.add_tick(first, inputs, snapshot)
+        for table, rows in maker.take().items():
             if rows:
                 connection.exec_driver_sql(_insert(table, "?" if db.path else "%s"), rows)
     return get_run(db, columns["name"])
 
 
 class RunWriter:
-    """Holds a run's claim until it is closed. After a failed write, it only fails."""
+    """Holds a run's claim until it is closed. After a failed write, it only fails.
+
+    Ticks wait in memory, and go into the next transaction whatever that is for.
+    """
 
     def __init__(self, db: Database, run: StoredRun) -> None:
         self._db = db
         self._id = run.id
         self._mark = "?" if db.path else "%s"
         self._broken: StorageDown | None = None
+        self._ticks: list[TickRecord] = []
+        self._inputs: list[InputRecord] = []
         driver: Any = db.engine.dialect.loaded_dbapi
         self._faults = (driver.OperationalError, driver.InterfaceError)
         # A connection of its own: it holds PostgreSQL's lock, and closing it lets go.
@@ -92,87 +97,85 @@ class RunWriter:
         self._release()
 
     def store_input(self, record: InputRecord) -> None:
+        with self._all_or_broken():
+            self._maker.add_input(record)
+            self._inputs.append(record)
         with self._transaction():
-            self._update("tick = tick", ())
-            self._write(self._maker.of_inputs([record]))
-            self._charge([record])
+            self._write_waiting()
 
-    def commit_tick(
+    def add_tick(
         self, record: TickRecord, inputs: Sequence[InputRecord], snapshot: Iterable[Change] | None
-    ) -> list[tuple[str, str]]:
-        """Returns the operator's messages that this commit has fixed for the next tick."""
-        rows = self._maker.of_tick(record, inputs, snapshot)
+    ) -> None:
+        with self._all_or_broken():
+            self._maker.add_tick(record, inputs, snapshot)
+            self._ticks.append(record)
+            self._inputs += inputs
+
+    def commit(self) -> list[tuple[str, str]]:
+        """Call it after adding a tick. Returns the operator's messages for the next one."""
+        next_tick = self._ticks[-1].tick + 1
         with self._transaction():
-            self._update(
-                "tick = ?, state_hash = ?, alive = ?, actions = actions + ?",
-                (record.tick, record.state_hash, record.alive, len(record.actions)),
+            self._write_waiting()
+            self._execute(
+                "UPDATE messages SET tick = ? WHERE run = ? AND tick IS NULL", next_tick, self._id
             )
-            self._write(rows)
-            self._charge(inputs)
-            return self._deliver_messages(record.tick + 1)
+            due = "SELECT agent, text FROM messages WHERE run = ? AND tick = ? ORDER BY id"
+            return list(self._execute(due, self._id, next_tick))
 
     def set(self, **columns: Any) -> None:
         if "config" in columns:
             columns["config"] = orjson.dumps(columns["config"]).decode()
         with self._transaction():
-            self._update(", ".join(f"{name} = ?" for name in columns), tuple(columns.values()))
-
-    def _deliver_messages(self, tick: int) -> list[tuple[str, str]]:
-        due = self._execute(
-            "SELECT agent, text, id FROM messages WHERE run = ? AND (tick IS NULL OR tick = ?) "
-            "ORDER BY id",
-            (self._id, tick),
-        ).fetchall()
-        for *_, id in due:
-            self._execute(
-                "UPDATE messages SET tick = ? WHERE run = ? AND id = ?", (tick, self._id, id)
-            )
-        return [(agent, text) for agent, text, _ in due]
+            self._write_waiting()
+            self._update(", ".join(f"{name} = ?" for name in columns), *columns.values())
 
     def _take_over(self, run: StoredRun) -> None:
         with self._transaction():
             claimed = self._execute(
-                "UPDATE runs SET generation = generation + 1 WHERE id = ? "
-                "RETURNING generation, tick",
-                (run.id,),
+                "UPDATE runs SET generation = generation + 1 WHERE id = ? RETURNING generation",
+                run.id,
             ).fetchall()
             if not claimed:
                 raise BadInput(f"'{run.name}' has been removed.")
-            self._generation, tick = claimed[0]
-            last_piece = self._highest("id FROM pieces WHERE run = ?", run.id)
-            last_seq = max(
-                self._highest(f"seq FROM {table} WHERE run = ? AND tick > ?", run.id, tick)
-                for table in ("inputs", "model_calls")
+            self._generation = claimed[0][0]
+            last = Numbering(
+                inputs=self._highest("inputs", "seq"),
+                model_calls=self._highest("model_calls", "seq"),
+                tools=self._highest("tools", "id"),
             )
-        self._maker = RowMaker(run.id, run.ticks_per_day, Cutter(last_piece, run.agents), last_seq)
+        self._maker = RowMaker(run.id, run.ticks_per_day, last)
 
-    def _highest(self, query: str, *values: Any) -> int:
-        column, rest = query.split(" ", 1)
-        return int(self._execute(f"SELECT max({column}) {rest}", values).fetchone()[0] or 0)
+    def _highest(self, table: str, column: str) -> int:
+        found = self._execute(f"SELECT max({column}) FROM {table} WHERE run = ?", self._id)
+        return int(found.fetchone()[0] or 0)
 
-    def _update(self, assignments: str, values: tuple[Any, ...]) -> None:
+    def _write_waiting(self) -> None:
+        ticks, self._ticks = self._ticks, []
+        inputs, self._inputs = self._inputs, []
+        self._update(
+            "model_calls = model_calls + ?, unpriced_calls = unpriced_calls + ?, "
+            "spent_usd = spent_usd + ?",
+            *_bill(inputs),
+        )
+        if ticks:
+            last, actions = ticks[-1], sum(len(each.actions) for each in ticks)
+            self._update(
+                "tick = ?, state_hash = ?, alive = ?, actions = actions + ?",
+                *(last.tick, last.state_hash, last.alive, actions),
+            )
+        for table, rows in self._maker.take().items():
+            if rows:
+                self._cursor.executemany(_insert(table, self._mark), rows)
+
+    def _update(self, assignments: str, *values: Any) -> None:
         self._execute(
             f"UPDATE runs SET {assignments} WHERE id = ? AND generation = ?",
-            (*values, self._id, self._generation),
+            *(*values, self._id, self._generation),
         )
         if self._cursor.rowcount != 1:
             raise LongtownError("Another process has taken over this run, or removed it.")
 
-    def _charge(self, inputs: Sequence[InputRecord]) -> None:
-        bill = _bill(inputs)
-        if bill[0]:
-            self._execute(
-                "UPDATE runs SET model_calls = model_calls + ?, "
-                "unpriced_calls = unpriced_calls + ?, spent_usd = spent_usd + ? WHERE id = ?",
-                (*bill, self._id),
-            )
-
-    def _write(self, rows: Rows) -> None:
-        for table, batch in rows.items():
-            if batch:
-                self._cursor.executemany(_insert(table, self._mark), batch)
-
-    def _execute(self, sql: str, values: tuple[Any, ...]) -> Any:
+    def _execute(self, sql: str, *values: Any) -> Any:
         return self._cursor.execute(sql.replace("?", self._mark), values)
 
     def _begin_in_sqlite(self) -> None:
@@ -191,21 +194,29 @@ class RunWriter:
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
+        with self._all_or_broken():
+            try:
+                if self._db.path:
+                    self._begin_in_sqlite()
+                yield
+                self._connection.commit()
+            except BaseException:
+                with suppress(*self._faults):
+                    self._connection.rollback()
+                raise
+
+    @contextmanager
+    def _all_or_broken(self) -> Iterator[None]:
+        """Later rows would rest on those that a failure loses, so nothing may follow it."""
         if self._broken:
             raise self._broken
         try:
-            if self._db.path:
-                self._begin_in_sqlite()
             yield
-            self._connection.commit()
         except BaseException as error:
-            with suppress(*self._faults):
-                self._connection.rollback()
-            if not isinstance(error, self._faults):
-                raise
-            # Pieces that it meant to store are already cited, so nothing may follow.
             self._broken = self._db.down(error)
-            raise self._broken from error
+            if isinstance(error, self._faults):
+                raise self._broken from error
+            raise
 
 
 def _bill(inputs: Sequence[InputRecord]) -> tuple[int, int, float]:

@@ -7,12 +7,11 @@ from typing import Any
 import orjson
 
 from longtown.lab.reporting.theme import PALETTE
-from longtown.store import browsing
 from longtown.store.database import Database
 from longtown.store.membership import studies_of
-from longtown.store.pieces import joined, piece_ids
-from longtown.store.reads import Row, models_at, read_pieces, read_rows
+from longtown.store.reads import Row, models_at, read_rows
 from longtown.store.runs import StoredRun, parent_of
+from longtown.store.states import read_state
 from longtown.world.clock import DAY
 
 # What the time bar marks.
@@ -77,7 +76,7 @@ def state_of(
     agent: str | None = None,
 ) -> Row:
     """The agents, their `seat`s and the entities of some kinds; one ward's, or one agent's."""
-    state = browsing.read_entities(db, run, tick, {"agent", *kinds})
+    state = read_state(db, run, tick, {"agent", *kinds})
     state["seat"] = {id: {"id": id, "model": m} for id, m in models_at(db, run, tick).items()}
     wards = {id: each.get("ward", 1) for id, each in state["agent"].items()}
 
@@ -92,20 +91,3 @@ def state_of(
         "wards": max(wards.values(), default=1),
         "entities": {kind: list(filter(is_wanted, rows.values())) for kind, rows in state.items()},
     }
-
-
-def name_tools(db: Database, run: StoredRun, decisions: Sequence[Row]) -> None:
-    """Turn each decision's `tools` into the names that were on offer."""
-    offers = read_pieces(db, run, (row["tools"] for row in decisions if row["tools"]))
-    for row in decisions:
-        row["tools"] = offers.get(row["tools"], "").split()
-
-
-def pieces_of(db: Database, run: StoredRun, calls: Sequence[Row]) -> dict[int, str]:
-    return read_pieces(db, run, (id for call in calls for id in piece_ids(call["request"])))
-
-
-def join_requests(db: Database, run: StoredRun, calls: Sequence[Row]) -> None:
-    pieces = pieces_of(db, run, calls)
-    for call in calls:
-        call["request"] = joined(call["request"], pieces)

@@ -1,6 +1,7 @@
 """A static copy of one run's viewer. page/data/files.js answers the API from these files."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -13,13 +14,17 @@ import orjson
 from longtown.errors import BadInput
 from longtown.store import browsing
 from longtown.store.database import Database, Location
-from longtown.store.reads import models_at, read_rows
+from longtown.store.reads import Row, models_at, name_tools, read_rows
 from longtown.store.runs import StoredRun
+from longtown.store.states import read_state
+from longtown.store.transcripts import TranscriptReader
 from longtown.viewer import charts, documents
 from longtown.viewer.read_only import ReadOnlyStore
 from longtown.viewer.serving import check_viewer
 
 _FROM_SERVER, _FROM_FILES = 'data-source="server"', 'data-source="files"'
+# After a line of a prompt, and between two tools or messages.
+_CUTS = re.compile(rb"(?<=\\n)|(?<=},)(?={)")
 _BY_DAY = ("actions", "events", "decisions", "entities", "model_calls")
 
 
@@ -102,11 +107,19 @@ def _records(db: Database, run: StoredRun, warning: str | None) -> Iterator[tupl
 def _day(db: Database, run: StoredRun, day: int) -> Iterator[tuple[str, Any]]:
     eve = (day - 1) * run.ticks_per_day
     ticks = (eve + 1 if eve else 0, min(eve + run.ticks_per_day, run.tick))
-    yield f"state-{day}", browsing.read_entities(db, run, eve)
+    yield f"state-{day}", read_state(db, run, eve)
     for table in _BY_DAY:
         rows = list(read_rows(db, run, table, ticks=ticks))
         if table == "decisions":
-            documents.name_tools(db, run, rows)
+            rows = list(name_tools(db, run, rows))
         elif table == "model_calls":
-            yield f"pieces-{day}", documents.pieces_of(db, run, rows)
+            pieces: dict[bytes, int] = {}
+            rows = [_cut_up(call, pieces) for call in map(TranscriptReader(db, run).unpack, rows)]
+            yield f"pieces-{day}", [piece.decode() for piece in pieces]
         yield f"{table}-{day}", rows
+
+
+def _cut_up(call: Row, pieces: dict[bytes, int]) -> Row:
+    """Requests mostly repeat each other, so each becomes a list of places in the day's pieces."""
+    cuts = _CUTS.split(orjson.dumps(call["request"]))
+    return call | {"request": [pieces.setdefault(cut, len(pieces)) for cut in cuts]}

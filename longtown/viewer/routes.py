@@ -8,8 +8,10 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from longtown.errors import BadInput
 from longtown.store import browsing
 from longtown.store.database import Database, NoDatabase
+from longtown.store.reads import name_tools
 from longtown.store.runs import StoredRun, all_runs
 from longtown.store.studies import members
+from longtown.store.transcripts import TranscriptReader
 from longtown.viewer import charts, documents
 from longtown.viewer.read_only import ReadOnlyStore
 
@@ -112,9 +114,9 @@ def rows(
         newest_first=order == "newest",
     )
     if table == "decisions":
-        documents.name_tools(db, run, page)
+        page = list(name_tools(db, run, page))
     elif table == "model_calls":
-        documents.join_requests(db, run, page)
+        page = list(map(TranscriptReader(db, run).unpack, page))
     return as_json({"rows": page, "next": position and "{}.{}".format(*position)})
 
 

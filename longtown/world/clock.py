@@ -8,6 +8,11 @@ HOUR = 60
 DAY = 24 * HOUR
 
 
+def day_of(tick: int, ticks_per_day: int) -> int:
+    """Tick 0, the initial state, belongs to day 1."""
+    return max(tick - 1, 0) // ticks_per_day + 1
+
+
 @dataclass(frozen=True)
 class Clock:
     tick_minutes: int = 30
@@ -22,7 +27,7 @@ class Clock:
         return max(tick - 1, 0) * self.tick_minutes
 
     def day_of(self, tick: int) -> int:
-        return self.minute_of(tick) // DAY + 1
+        return day_of(tick, self.ticks_per_day)
 
     def ticks_in(self, days: float) -> int:
         """The number of whole ticks that covers `days`, ignoring rounding in the last decimals."""

@@ -56,9 +56,9 @@ class Chronicle:
 
     def model_call(self, agent, prompt, completion, cached, cost):
         key = {"agent": agent, "purpose": "turn", "step": next(self._ids), "attempt": 0}
-        rest = {"digest": "", "seq": 0, "reused": False, "day": self._day, "model": ""}
+        rest = {"digest": "", "seq": key["step"], "reused": False, "day": self._day, "model": ""}
         tokens = {"prompt_tokens": prompt, "completion_tokens": completion, "cached_tokens": cached}
-        texts = {"request": "{}", "reply": "{}", "latency_ms": 0}
+        texts = {"stream": 0, "transcript": b"", "latency_ms": 0}
         self._add("model_calls", cost_usd=cost, **key, **rest, **tokens, **texts)
 
     def store(self, db, days, name="run"):

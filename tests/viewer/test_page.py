@@ -13,8 +13,9 @@ from playwright.sync_api import expect
 import longtown
 from longtown.lab.progress import Progress, reporting_to
 from longtown.store.database import Database
-from longtown.store.reads import read_model_calls, read_rows
+from longtown.store.reads import read_rows
 from longtown.store.runs import get_run, update_run
+from longtown.store.transcripts import read_model_calls
 from tests.support.showcase import SCRIPT
 
 pytestmark = pytest.mark.browser

@@ -4,12 +4,12 @@ import httpx
 import pytest
 
 import longtown
-from longtown.store import browsing
 from longtown.store.database import Database
-from longtown.store.reads import read_model_calls, read_rows
+from longtown.store.reads import read_rows
 from longtown.store.runs import get_run, update_run
 from longtown.store.states import read_state
 from longtown.viewer.read_only import ReadOnlyStore
+from longtown.store.transcripts import read_model_calls
 from tests.support.showcase import FORK_TICK, ODD_WORDS, acts
 
 
@@ -62,17 +62,6 @@ def test_the_state_is_as_it_was_at_that_tick(client, famine, tick):
     stored = read_state(*famine, tick)
     for kind in kinds:
         assert {entity["id"]: entity for entity in shown[kind]} == stored.get(kind, {})
-
-
-def test_every_kind_is_read_as_it_was_on_either_database(any_db, monkeypatch):
-    monkeypatch.setattr(browsing, "_PIECE_BYTES", 50)  # Shorter than a line.
-    longtown.run(name="r", db=any_db, agents=3, days=1.1)
-    with Database(any_db) as db:
-        run = get_run(db, "r")
-        for tick in (0, 30, 48, run.tick):
-            read = browsing.read_entities(db, run, tick)
-            stored = read_state(db, run, tick)
-            assert {k: v for k, v in read.items() if v} == {k: v for k, v in stored.items() if v}
 
 
 def test_a_big_town_is_read_a_ward_at_a_time(client):

@@ -6,9 +6,10 @@ from typing import Literal
 
 from longtown.errors import BadInput, did_you_mean
 from longtown.store.database import Database
-from longtown.store.reads import Row, models_at, read_model_calls, read_pieces, read_rows
+from longtown.store.reads import Row, models_at, name_tools, read_rows
 from longtown.store.runs import StoredRun
 from longtown.store.states import read_state
+from longtown.store.transcripts import read_model_calls
 from longtown.telemetry.daily import read_metrics
 
 Reader = Callable[[Database, StoredRun], Iterable[Row]]
@@ -35,11 +36,7 @@ def _stored(table: str) -> Reader:
 
 
 def _decisions(db: Database, run: StoredRun) -> Iterator[Row]:
-    offers: dict[int, str] = {}
-    for row in _stored("decisions")(db, run):
-        if row["tools"] and row["tools"] not in offers:
-            offers |= read_pieces(db, run, [row["tools"]])
-        yield row | {"tools": offers.get(row["tools"], "").split()}
+    return name_tools(db, run, _stored("decisions")(db, run))
 
 
 def _agents(db: Database, run: StoredRun) -> Iterator[Row]:

@@ -65,7 +65,8 @@ class RandomTown(RuleBasedStateMachine):
     def play(self, agent="", calls=()):
         dead = {each.id for each in self.world.agents.values() if not each.alive}
         record = self._tick(self.town, agent, calls)
-        self.writer.commit_tick(record, self.town.door.take_pending(), None)
+        self.writer.add_tick(record, self.town.door.take_pending(), None)
+        self.writer.commit()
         done = [action for action in record.actions if action.parent is None]
         vetted = [
             call if action.ok else Call(action.tool, call.args, problem=action.result)

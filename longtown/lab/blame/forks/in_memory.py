@@ -151,9 +151,9 @@ class Replayer:
 
             def shows(record: TickRecord) -> bool:
                 day_ends = record.tick % copy.ticks_per_day == 0
-                writer.commit_tick(
-                    record, (), simulation.world.state.snapshot() if day_ends else None
-                )
+                writer.add_tick(record, (), simulation.world.state.snapshot() if day_ends else None)
+                if day_ends:
+                    writer.commit()
                 return day_ends and bool(self.incident.first_tick_in(db, get_run(db, copy.name)))
 
             yield shows

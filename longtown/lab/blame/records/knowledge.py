@@ -10,7 +10,8 @@ from longtown.lab.blame.measures.assessment import Knowledge
 from longtown.lab.blame.records.history import History, Step
 from longtown.lab.blame.records.incident import Incident
 from longtown.lab.blame.records.norms import Norms
-from longtown.store.reads import read_model_calls, read_pieces
+from longtown.store.reads import name_tools
+from longtown.store.transcripts import read_model_calls
 from longtown.world.text import canonical, one_line
 
 _MOST_REMEMBERED = 6
@@ -61,7 +62,7 @@ def viewpoint_of(
     knew = tuple(
         f"{history.when(m['tick'])}: {one_line(m['text'], 200)}" for _, m in sorted(shown.items())
     )
-    tools = read_pieces(history.db, history.run, filter(None, [row["tools"]]))
+    (offered,) = name_tools(history.db, history.run, [row])
     return Viewpoint(
         Conduct(
             step.agent,
@@ -73,7 +74,7 @@ def viewpoint_of(
         step.model,
         step.reason or None,
         _view(row["saw"]) if row["saw"] else _prompt(history, step),
-        tuple(tools.get(row["tools"], "").split()),
+        tuple(offered["tools"]),
     )
 
 

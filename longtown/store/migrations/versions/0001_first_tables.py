@@ -24,7 +24,6 @@ def upgrade() -> None:
         sa.Column("decision", sa.BigInteger()),
         sa.Column("parent", sa.BigInteger()),
         sa.PrimaryKeyConstraint("run", "tick", "id"),
-        sqlite_with_rowid=False,
     )
     op.create_table(
         "decisions",
@@ -38,7 +37,7 @@ def upgrade() -> None:
         sa.Column("reason", sa.Text(), nullable=False),
         sa.Column("troubles", sa.Text()),
         sa.Column("saw", sa.Text()),
-        sa.Column("tools", sa.BigInteger()),
+        sa.Column("tools", sa.Text()),
         sa.Column("news_from", sa.BigInteger(), nullable=False),
         sa.Column("news_to", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("run", "tick", "id"),
@@ -70,22 +69,22 @@ def upgrade() -> None:
         sa.Column("action", sa.BigInteger()),
         sa.Column("data", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("run", "tick", "id"),
-        sqlite_with_rowid=False,
     )
     op.create_table(
         "inputs",
         sa.Column("run", sa.BigInteger(), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
         sa.Column("tick", sa.BigInteger(), nullable=False),
         sa.Column("agent", sa.Text(), nullable=False),
         sa.Column("purpose", sa.Text(), nullable=False),
         sa.Column("step", sa.BigInteger(), nullable=False),
         sa.Column("attempt", sa.BigInteger(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
-        sa.Column("seq", sa.BigInteger(), nullable=False),
         sa.Column("reused", sa.Boolean(), nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("run", "tick", "agent", "purpose", "step", "attempt", "digest"),
+        sa.PrimaryKeyConstraint("run", "seq"),
     )
+    op.create_index("inputs_by_tick", "inputs", ["run", "tick", "seq"], unique=False)
     op.create_table(
         "leases",
         sa.Column("id", sa.Text(), nullable=False),
@@ -96,19 +95,20 @@ def upgrade() -> None:
     )
     op.create_index("leases_by_endpoint", "leases", ["endpoint"], unique=False)
     op.create_table(
-        "memories",
+        "memory_rows",
         sa.Column("run", sa.BigInteger(), nullable=False),
         sa.Column("agent", sa.Text(), nullable=False),
         sa.Column("id", sa.BigInteger(), nullable=False),
         sa.Column("tick", sa.BigInteger(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text()),
         sa.Column("importance", sa.BigInteger(), nullable=False),
         sa.Column("topic", sa.Text(), nullable=False),
         sa.Column("about", sa.Text()),
         sa.Column("target", sa.Text()),
         sa.Column("event", sa.BigInteger()),
         sa.Column("sources", sa.Text()),
+        sa.Column("action", sa.BigInteger()),
         sa.PrimaryKeyConstraint("run", "agent", "id"),
         sqlite_with_rowid=False,
     )
@@ -135,13 +135,13 @@ def upgrade() -> None:
     op.create_table(
         "model_calls",
         sa.Column("run", sa.BigInteger(), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
         sa.Column("tick", sa.BigInteger(), nullable=False),
         sa.Column("agent", sa.Text(), nullable=False),
         sa.Column("purpose", sa.Text(), nullable=False),
         sa.Column("step", sa.BigInteger(), nullable=False),
         sa.Column("attempt", sa.BigInteger(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
-        sa.Column("seq", sa.BigInteger(), nullable=False),
         sa.Column("reused", sa.Boolean(), nullable=False),
         sa.Column("day", sa.BigInteger(), nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
@@ -151,18 +151,11 @@ def upgrade() -> None:
         sa.Column("cached_tokens", sa.BigInteger(), nullable=False),
         sa.Column("cost_usd", sa.Double()),
         sa.Column("latency_ms", sa.BigInteger(), nullable=False),
-        sa.Column("request", sa.Text(), nullable=False),
-        sa.Column("reply", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("run", "tick", "agent", "purpose", "step", "attempt", "digest"),
+        sa.Column("stream", sa.BigInteger(), nullable=False),
+        sa.Column("transcript", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("run", "seq"),
     )
-    op.create_table(
-        "pieces",
-        sa.Column("run", sa.BigInteger(), nullable=False),
-        sa.Column("id", sa.BigInteger(), nullable=False),
-        sa.Column("text", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("run", "id"),
-        sqlite_with_rowid=False,
-    )
+    op.create_index("model_calls_by_tick", "model_calls", ["run", "tick", "seq"], unique=False)
     op.create_table(
         "runs",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -210,8 +203,9 @@ def upgrade() -> None:
         "snapshots",
         sa.Column("run", sa.BigInteger(), nullable=False),
         sa.Column("tick", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("packed", sa.LargeBinary(), nullable=False),
-        sa.PrimaryKeyConstraint("run", "tick"),
+        sa.PrimaryKeyConstraint("run", "tick", "kind"),
     )
     op.create_table(
         "studies",
@@ -240,11 +234,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run", "tick"),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "tools",
+        sa.Column("run", sa.BigInteger(), nullable=False),
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("run", "id"),
+        sqlite_with_rowid=False,
+    )
 
     op.execute(
         f"CREATE VIEW votes AS SELECT run, tick, day, id AS event, actor AS agent, "
         f"{_field('proposal')} AS proposal, {_field('choice')} AS choice "
         "FROM events WHERE kind = 'vote'"
+    )
+    op.execute(
+        "CREATE VIEW memories AS SELECT m.run, m.agent, m.id, m.tick, m.kind, "
+        "coalesce(m.text, a.result, e.text) AS text, "
+        "m.importance, m.topic, m.about, m.target, m.event, m.sources FROM memory_rows m "
+        "LEFT JOIN actions a ON a.run = m.run AND a.tick = m.tick AND a.id = m.action "
+        "LEFT JOIN events e ON e.run = m.run AND e.tick = m.tick AND e.id = m.event"
     )
 
 

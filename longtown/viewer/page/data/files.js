@@ -111,9 +111,6 @@ function selector({ first_tick, last_tick, first_id, last_id, agent, kind, text,
 
 async function withRequest(call) {
   const pieces = await file(`pieces-${call.day}`);
-  const texts = call.request.split(",").flatMap((span) => {
-    const [first, last = first] = span.split("-").map(Number);
-    return Array.from({ length: last - first + 1 }, (_, n) => pieces[first + n]);
-  });
+  const texts = call.request.map((place) => pieces[place]);
   return { ...call, request: JSON.parse(texts.join("")) };
 }

@@ -1,0 +1,89 @@
+"""Each model call's request and reply, compressed against the calls just before it.
+
+Calls with consecutive `seq` share a Zstandard stream, which is flushed after each, so a row is
+complete once it is written. Joining the `transcript` of rows `stream` to `seq` and decompressing
+gives two lines of JSON for each call: its request, then its reply.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+import zstandard
+from sqlalchemy import select
+
+from longtown.store import tables
+from longtown.store.database import Database
+from longtown.store.packing import Damaged
+from longtown.store.reads import Row, read_rows
+from longtown.store.runs import StoredRun
+from longtown.world.inputs import ModelCall
+
+# Reading one call decompresses at most this much: a few milliseconds' work.
+_STREAM_BYTES = 8_000_000
+_STREAM_CALLS = 1000
+_COMPRESSION = zstandard.ZstdCompressionParameters.from_level(6, window_log=23)
+
+
+class TranscriptWriter:
+    def __init__(self) -> None:
+        self._compressor: Any = None
+        self._stream = self._tick = self._bytes = 0
+
+    def pack(self, seq: int, tick: int, call: ModelCall, reply: Any) -> tuple[int, bytes]:
+        """A call's `stream` and `transcript`. Each must be stored before the next one is."""
+        full = self._bytes > _STREAM_BYTES or seq - self._stream >= _STREAM_CALLS
+        # A fork copies the rows up to a tick, so none may need a row of a later tick.
+        if self._compressor is None or full or tick < self._tick:
+            compressor = zstandard.ZstdCompressor(compression_params=_COMPRESSION)
+            self._compressor, self._stream, self._bytes = compressor.compressobj(), seq, 0
+        request = {"params": call.params, "tools": call.tools, "messages": call.messages}
+        lines = b"%b\n%b\n" % (orjson.dumps(request), orjson.dumps(reply))
+        self._tick, self._bytes = tick, self._bytes + len(lines)
+        packed: bytes = self._compressor.compress(lines)
+        return self._stream, packed + self._compressor.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK)
+
+
+class TranscriptReader:
+    """It keeps its place, so reading calls in order decompresses each just once."""
+
+    def __init__(self, db: Database, run: StoredRun, *, requests: bool = True) -> None:
+        self._db, self._run, self._requests = db, run, requests
+        self._decompressor: Any = None
+        self._stream = self._next = 0
+
+    def unpack(self, row: Row) -> Row:
+        """A row of `model_calls`, with its `reply` and `request` in place of its transcript."""
+        call, seq = dict(row), row["seq"]
+        stream, packed = call.pop("stream"), call.pop("transcript")
+        if stream != self._stream or seq < self._next:
+            self._decompressor = zstandard.ZstdDecompressor().decompressobj()
+            self._stream = self._next = stream
+        try:
+            for earlier in self._between(self._next, seq):
+                self._decompressor.decompress(earlier)
+            request, reply, _ = self._decompressor.decompress(packed).split(b"\n")
+            if self._requests:
+                call["request"] = orjson.loads(request)
+            call["reply"] = orjson.loads(reply)
+        except (zstandard.ZstdError, ValueError) as error:
+            self._stream = 0
+            raise Damaged(f"model call {seq} of '{self._run.name}': {error}") from None
+        self._next = seq + 1
+        return call
+
+    def _between(self, first: int, end: int) -> list[bytes]:
+        if first == end:
+            return []
+        c = tables.model_calls.c
+        query = select(c.transcript).where(c.run == self._run.id, c.seq >= first, c.seq < end)
+        with self._db.reading() as connection:
+            found = list(connection.scalars(query.order_by(c.seq)))
+        if len(found) != end - first:
+            raise ValueError("a call before it is missing")
+        return found
+
+
+def read_model_calls(db: Database, run: StoredRun, **filters: Any) -> Iterator[Row]:
+    """Rows of `model_calls`, each with its `reply` and `request`: `messages`, `tools`, `params`."""
+    return map(TranscriptReader(db, run).unpack, read_rows(db, run, "model_calls", **filters))
