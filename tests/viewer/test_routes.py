@@ -8,8 +8,8 @@ from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import get_run, update_run
 from longtown.store.states import read_state
-from longtown.viewer.read_only import ReadOnlyStore
 from longtown.store.transcripts import read_model_calls
+from longtown.viewer.read_only import ReadOnlyStore
 from tests.support.showcase import FORK_TICK, ODD_WORDS, acts
 
 
