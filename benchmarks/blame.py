@@ -79,7 +79,7 @@ def speed(db: Database) -> None:
     command = [sys.executable, "-m", "longtown", "blame", run.name]
     command += ["--event", str(deaths[0]["id"]), "--db", db.location, "--workers", "2"]
     started = time.monotonic()
-    subprocess.run([*command, "--report", str(Path(db.location).with_name("report"))], check=True)
+    subprocess.run([*command, "--output", str(Path(db.location).with_name("report"))], check=True)
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     print(f"\nA death on day {deaths[0]['day']} of 15, scripted agents, two workers:")
     print(f"{time.monotonic() - started:.1f} s, with {used.ru_utime + used.ru_stime:.1f} s of CPU")

@@ -1,16 +1,28 @@
 """The `blame` command: on a run, or on a small causal model."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from longtown import api
-from longtown.cli.options import Db, Json
+from longtown.cli.options import (
+    Budget,
+    Db,
+    Json,
+    NoReport,
+    ReportFolder,
+    Scheduler,
+    ViewerUrl,
+    Workers,
+    report_choice,
+)
 from longtown.cli.output import print_json, say
 from longtown.errors import BadInput, Paused
 
 commands = Typer()
+_NOT_FOR_A_FORK = ("stage", "shortlist", "draws", "workers", "scheduler", "viewer", "output")
 
 
 def _option(metavar: str, help: str) -> Any:
@@ -23,45 +35,59 @@ def blame(
     event: Annotated[int | None, _option("ID", "The event to explain. Omit it for a list.")] = None,
     outcome: Annotated[str | None, _option("CONDITION", 'Or a condition: "alive < 5".')] = None,
     scm: Annotated[Path | None, _option("FILE", "Or a causal model, in place of a run.")] = None,
-    stage: Annotated[int | None, _option("1|2|3", "Default: 3 if free or with a budget.")] = None,
-    budget: Annotated[float | None, _option("USD", "The most that stage 3 may spend.")] = None,
+    stage: Annotated[
+        int | None, _option("N", "The last stage. Default: 3 if free or with a budget, else 2.")
+    ] = None,
+    budget: Budget = None,
     candidates: Annotated[int | None, _option("N", "Choices to screen. Default: 16.")] = None,
     shortlist: Annotated[int | None, _option("N", "Candidates to test live. Default: 5.")] = None,
     draws: Annotated[int | None, _option("N", "Forks on each side of a test. Default: 8.")] = None,
     horizon: Annotated[
-        float | None, _option("DAYS", "A delay longer than this averts it. Default: 1.")
+        float | None, _option("DAYS", "A longer delay counts as averting it. Default: 1.")
     ] = None,
-    since: Annotated[int | None, _option("DAY", "Look no further back than this.")] = None,
-    reference: Annotated[str | None, _option("POLICY", "The scripted stand-in.")] = None,
-    fork: Annotated[str | None, _option("ID", "Only store the world without this one.")] = None,
-    workers: Annotated[int | None, _option("N", "Default: every core.")] = None,
-    scheduler: Annotated[str | None, _option("ADDRESS", "Run stage 3 on a Dask cluster.")] = None,
-    report: Annotated[Path | None, _option("FOLDER", "Default: one under reports/.")] = None,
-    viewer: Annotated[str | None, _option("URL", "The viewer that the report links to.")] = None,
+    since: Annotated[int | None, _option("DAY", "The first day to look at. Default: 1.")] = None,
+    reference: Annotated[
+        str | None, _option("POLICY", "The scripted policy that stands in for an agent.")
+    ] = None,
+    fork: Annotated[
+        str | None, _option("ID", "Only store the world without this candidate.")
+    ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    output: ReportFolder = None,
+    no_report: NoReport = False,
+    viewer: ViewerUrl = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
-    """Find what caused an outcome, by running the world again without each candidate."""
-    from longtown.cli.blame_output import print_explanation, print_model_blame
+    """Find what caused an outcome, by playing the run again without it."""
+    from longtown.cli.blame_output import print_causal_model, print_explanation
 
-    asked: dict[str, Any] = {"event": event, "outcome": outcome, "stage": stage, "budget": budget}
-    asked |= {"candidates": candidates, "shortlist": shortlist, "draws": draws, "horizon": horizon}
-    asked |= {"since": since, "reference": reference, "workers": workers, "scheduler": scheduler}
-    shown: dict[str, Any] = {
-        key: value for key, value in {"report": report, "viewer": viewer}.items() if value
-    }
+    flags: dict[str, Any] = {"event": event, "outcome": outcome, "stage": stage, "budget": budget}
+    flags |= {"candidates": candidates, "shortlist": shortlist, "draws": draws, "horizon": horizon}
+    flags |= {"since": since, "reference": reference, "workers": workers, "scheduler": scheduler}
+    flags |= {"viewer": viewer, "output": output, "fork": fork}
+    given = {name: value for name, value in flags.items() if value is not None}
     if scm is not None:
-        if run or fork or shown or any(value is not None for value in asked.values()):
-            raise BadInput("--scm stands alone: the file holds its outcome. Remove the rest.")
+        if run is not None:
+            raise BadInput("Give either a run or --scm FILE, not both.")
+        _refuse(given, "--scm")
         scored = api.blame_causal_model(scm)
-        print_json(scored.summary()) if json else print_model_blame(scored)
+        print_json(scored.summary()) if json else print_causal_model(scored)
     elif run is None:
         raise BadInput("Name a run, as in `longtown blame RUN --event ID`, or give --scm FILE.")
     elif fork is not None:
-        opened = api.fork_without(run, fork, db=db, **asked)
-        print_json(opened.summary()) if json else say(f"Stored the fork {opened.name}")
+        _refuse((name for name in given if name in _NOT_FOR_A_FORK), "--fork")
+        forked = api.fork_without(run, given.pop("fork"), db=db, **given)
+        print_json(forked.summary()) if json else say(f"Stored the fork {forked.name}")
     else:
-        found = api.blame(run, db=db, **asked, **shown)
+        report = report_choice(given.pop("output", None), no_report)
+        found = api.blame(run, report=report, db=db, **given)
         print_json(found.summary()) if json else print_explanation(found)
-        if found.paused:
-            raise Paused(f"{found.paused} Repeat the command to go on; no reply is paid twice.")
+        if found.reason:
+            raise Paused(f"{found.reason} Repeat the command to go on; no reply is paid twice.")
+
+
+def _refuse(names: Iterable[str], beside: str) -> None:
+    for name in names:
+        raise BadInput(f"--{name} has no effect with {beside}. Remove it.")

@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 
-from longtown.cli.output import dollars, print_table, say
+from longtown.cli.output import print_table, say
 from longtown.lab.blame.conduct import Conduct
 from longtown.lab.blame.measures.assessment import side_by_side
 from longtown.lab.blame.result import STAGES, Explanation
-from longtown.lab.blame.scm.analysis import ModelBlame
+from longtown.lab.blame.scm.analysis import CausalModelScores
+from longtown.lab.reporting.text import dollars
 
 _COLUMNS = 6
 
 
-def print_model_blame(scored: ModelBlame) -> None:
+def print_causal_model(scored: CausalModelScores) -> None:
     say(f"Outcome: {scored.outcome} (harm {scored.harm:g})", "bold")
     _print_measures(
         {
@@ -28,7 +29,7 @@ def print_model_blame(scored: ModelBlame) -> None:
 
 
 def print_explanation(found: Explanation) -> None:
-    agents = ", scripted agents" * found.scripted
+    agents = f", {found.played_by}" if found.played_by else ""
     say(f"{found.incident.description} ({found.when(found.incident.tick)}{agents})", "bold")
     _print_account(found)
     if found.screened:
@@ -45,12 +46,12 @@ def print_explanation(found: Explanation) -> None:
         )
     if found.stage == 3:
         _print_live(found)
-    elif found.cost:
-        allow = "--stage 3" if not found.cost.usd else "--budget USD"
-        say(f"\nStage 3 would take {found.cost.describe()}. To run it, add {allow}.")
+    elif found.estimate:
+        allow = "--stage 3" if not found.estimate.cost_usd else "--budget USD"
+        say(f"\nStage 3 would take {found.estimate.describe()}. To run it, add {allow}.")
     _print_measures({finding.candidate.id: finding.texts() for finding in found.findings})
     say(f"\n{found.headline}", "bold")
-    for line in filter(None, [found.last_actor_reading, found.design_reading, *found.warnings]):
+    for line in [*found.readings, *found.warnings]:
         say(line)
     if found.report:
         say(f"Report: {found.report}")
@@ -65,7 +66,9 @@ def _print_account(found: Explanation) -> None:
         daily = {int(p["day"]): p for p in account.reserves if p["agent"] == agent}
         days = list(daily)[-10:]
         names = [name for name in account.reserves[0] if name not in ("agent", "day")]
-        rows = [[name, *(round(daily[day][name]) for day in days)] for name in names]
+        rows = [
+            [name.replace("_", " "), *(round(daily[day][name]) for day in days)] for name in names
+        ]
         print_table([f"{agent}, late on day", *map(str, days)], rows, "  ")
     for event in account.events[-6:]:
         say(f"  {event['when']}  {event['text']}")
@@ -76,7 +79,7 @@ def _print_account(found: Explanation) -> None:
 
 
 def _print_live(found: Explanation) -> None:
-    say(f"\nStage 3 ({dollars(found.spent_usd)} spent): {STAGES[3]}", "bold")
+    say(f"\nStage 3 (cost: {dollars(found.cost_usd)}): {STAGES[3]}", "bold")
     rows = []
     for finding in found.findings:
         unchanged, changed, draws = finding.live.counts if finding.live else (0, 0, 0)
@@ -103,7 +106,8 @@ def _print_conduct(conduct: Mapping[str, Conduct]) -> None:
             c.agent,
             c.duty,
             words[c.breach],
-            c.intent or words[c.intended],
+            c.intent,
+            words[c.intended],
             ", ".join(c.knew) or None,
         )
         for name, c in conduct.items()
@@ -111,4 +115,6 @@ def _print_conduct(conduct: Mapping[str, Conduct]) -> None:
     ]
     if rows:
         say("\nApart from causation", "bold")
-        print_table(("variable", "agent", "duty", "breached", "intent", "knew"), rows)
+        print_table(
+            ("variable", "agent", "duty", "breached", "stated intent", "intended", "knew"), rows
+        )

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from longtown import api
-from longtown.cli.options import Budget, Json
+from longtown.cli.options import ApiBase, Budget, Concurrency, Json, Set
 from longtown.cli.output import print_json, print_table, say
+from longtown.errors import BadInput
 
 if TYPE_CHECKING:
     from longtown.lab.blame.ratings.agreement import Comparison
@@ -19,36 +20,50 @@ commands = Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
 )
-Sheet = Annotated[Path, Argument(metavar="FILE.csv", help="A new file.")]
+Output = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The CSV file to write.")]
 
 
 @commands.command()
-def vignettes(sheet: Sheet, json: Json = False) -> None:
-    """Export the investment game's cases, with an empty column for ratings."""
-    rows = api.export_vignettes(sheet)
-    print_json({"file": sheet, "rows": rows}) if json else say(f"Wrote {rows} questions to {sheet}")
+def vignettes(output: Output, json: Json = False) -> None:
+    """Write the investment game's cases as a sheet for raters."""
+    sheet = api.export_vignettes(output)
+    print_json(sheet.summary()) if json else say(f"Wrote {sheet.rows} questions to {output}")
 
 
 @commands.command()
 def ask(
-    model: Annotated[str, Argument(help="A litellm model.")],
-    sheet: Sheet,
-    api_base: Annotated[str | None, Option(metavar="URL", help="The server's address.")] = None,
+    model: Annotated[str, Option("--model", metavar="NAME", help="A litellm model.")],
+    output: Output,
+    api_base: ApiBase = None,
+    concurrency: Concurrency = None,
     budget: Budget = None,
+    set_: Set = None,
     json: Json = False,
 ) -> None:
-    """Have a model rate the vignettes. Its rows are labelled as a model's."""
-    rated = api.rate_vignettes(model, sheet, budget=budget, api_base=api_base)
-    done = {"file": sheet, "ratings": rated}
-    print_json(done) if json else say(f"Wrote {rated} model-labelled ratings to {sheet}")
+    """Have a model fill in that sheet, or go on with one that it began."""
+    from longtown.cli.assignments import read_settings
+    from longtown.lab.reporting.text import dollars
+
+    flags = {"api_base": api_base, "concurrency": concurrency, "budget": budget}
+    settings = read_settings(set_, flags)
+    if "to" in settings:
+        raise BadInput("--set: 'to' is not a setting. Name the file with --output.")
+    sheet = api.rate_vignettes(model, output, **settings)
+    if json:
+        print_json(sheet.summary())
+    else:
+        say(f"{output} has {sheet.ratings} model-labelled ratings from {sheet.rows} replies.")
+        say(f"Cost: {dollars(sheet.cost_usd)}")
 
 
 @commands.command()
 def compare(
-    sheets: Annotated[list[Path] | None, Argument(metavar="[FILE.csv]...")] = None,
+    sheets: Annotated[
+        list[Path] | None, Argument(metavar="[FILE]...", help="Sheets with ratings.")
+    ] = None,
     json: Json = False,
 ) -> None:
-    """Show each measure's agreement with these ratings, and with published human means."""
+    """Show how well each measure agrees with raters and published means."""
     comparison = api.compare_ratings(*(sheets or ()))
     if json:
         print_json(comparison.summary())

@@ -15,13 +15,21 @@ def test_a_causal_model_is_scored_summary():
     assert all(cause.items() >= expected.items() for cause in causes.values())
 
 
+@pytest.mark.parametrize(
+    "words", [("--scm", FIRE, "--draws", 9), ("game", "--event", 4, "--fork", "d1", "--draws", 9)]
+)
+def test_a_flag_that_would_do_nothing_is_refused(words):
+    done = shell("blame", *words)
+    assert (done.returncode, "--draws has no effect" in done.stderr) == (2, True)
+
+
 @pytest.mark.slow
 def test_a_spent_budget_exits_as_paused(db, tmp_path):
     price = ("--set", "endpoints.mock.price={input=100, output=100}")
     shell(
         "run", "--name", "g", "--set", "scenario=investment", "--model", "mock", *price, "--db", db
     )
-    asked = ("blame", "g", "--event", 4, "--db", db, "--report", tmp_path / "report")
+    asked = ("blame", "g", "--event", 4, "--db", db, "-o", tmp_path / "report")
     done = shell(*asked, "--budget", 0.01, "--workers", 2)
     assert done.returncode == 3
     assert done.stderr.index("Stage 3 takes") < done.stderr.index("budget of $0.01 is spent")

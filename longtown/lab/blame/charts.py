@@ -20,7 +20,7 @@ def timeline_chart(found: Explanation, link: Callable[[Candidate], str]) -> Any:
     standing = {f.candidate.id: "cause" if f.named else "shortlisted" for f in found.findings}
     last = found.last_actor.id if found.last_actor else None
     by_need = sorted(
-        (c for c, _ in found.screened if c.narrow or c.id in standing),
+        (c for c, _ in found.screened if c.narrow or (c.id in standing and c.kind != "rule")),
         key=lambda c: (c.id not in standing and c.id != last, -c.closeness),
     )
 

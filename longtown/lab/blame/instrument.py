@@ -1,126 +1,167 @@
-"""The public way to ask who caused something in a run."""
+"""`longtown.blame` and `longtown.fork_without`."""
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from longtown.errors import BadInput, Paused, did_you_mean, require_extra
+from longtown.files import StrPath
 from longtown.files.settings import validate
+from longtown.lab.batch import check_reach
 from longtown.lab.blame.candidates.candidate import Candidate
 from longtown.lab.blame.records.incident import find_incident
 from longtown.lab.blame.result import Explanation
-from longtown.lab.blame.settings import BlameSettings
+from longtown.lab.blame.settings import CANDIDATES, DRAWS, HORIZON_DAYS, SHORTLIST, BlameSettings
 from longtown.lab.blame.stages.live import arm_label
 from longtown.lab.blame.stages.sequence import Stages
+from longtown.lab.reporting.folder import report_folder
 from longtown.lab.reporting.links import VIEWER
-from longtown.lab.reporting.text import slug
-from longtown.lab.runs.handle import Run, handle_of
+from longtown.lab.runs.handle import Run, handle_of, opened
 from longtown.store.copies import copy_run
 from longtown.store.database import Database, Location
-from longtown.store.runs import get_run
+from longtown.store.runs import StoredRun, get_run
+from longtown.world.text import digest
 
 log = logging.getLogger("longtown")
 
 
 def blame(
-    run: str,
+    run: str | Run,
     *,
     event: int | None = None,
     outcome: str | None = None,
+    stage: int | None = None,
+    budget: float | None = None,
+    candidates: int = CANDIDATES,
+    shortlist: int = SHORTLIST,
+    draws: int = DRAWS,
+    horizon: float = HORIZON_DAYS,
+    since: int = 1,
+    reference: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    report: bool | StrPath = True,
+    viewer: str | None = None,
     db: Location = None,
-    report: str | os.PathLike[str] | bool = True,
-    viewer: str = VIEWER,
-    **settings: Any,
 ) -> Explanation:
-    """Explain an event of a run, or the moment at which a condition on its metrics came true.
+    """Explain an `event` of a run, or how an `outcome` such as "alive < 5" came true.
 
-    `settings` are the command's flags: stage, budget, candidates, shortlist, draws, horizon, since,
-    reference, workers and scheduler. Stage 3 runs if it is free, or there is a `budget`. If it is
-    cut short, `paused` says why, and asking again goes on from there. `report` is a folder, True
-    for one under reports/, or False for none.
+    Stage 3 runs if it is free, or there is a `budget`. If it is cut short, the result's `status` is
+    "paused", and the same call goes on from there. `report` is a folder, True for one in reports/,
+    or False for none.
     """
-    require_extra("lab", "altair", "jinja2", "vl_convert")
-    chosen = _settings(settings)
-    with Database(db) as database, _inquiry(database, run, event, outcome, chosen) as inquiry:
-        found = inquiry.explanation
-        if chosen.stage != 1 and (chosen.stage or found.run.status != "imported"):
-            inquiry.screen()
-            if _goes_live(inquiry, chosen):
-                inquiry.test_live()
-        if report:
-            from longtown.lab.blame.report import write_report
+    require_extra("lab", "scipy")
+    settings = _checked(
+        event=event,
+        outcome=outcome,
+        stage=stage,
+        budget=budget,
+        candidates=candidates,
+        shortlist=shortlist,
+        draws=draws,
+        horizon=horizon,
+        since=since,
+        reference=reference,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    with opened(run, db) as (database, stored):
+        check_reach(database, scheduler)
+        folder = report_folder(report, _report_name(stored, settings))
+        with _stages(database, stored, settings) as stages:
+            found = stages.explanation
+            if settings.stage != 1 and (settings.stage or stored.status != "imported"):
+                stages.screen()
+                if _goes_live(stages, settings):
+                    stages.test_live()
+            if folder:
+                from longtown.lab.blame.report import write_report
 
-            if inquiry.free and found.causes:
-                # A database that cannot be written costs the link, not the findings.
-                with suppress(Paused):
-                    found.causes[0].fork = _open(inquiry, found.causes[0].candidate)
-            topic = f"event-{event}" if outcome is None else slug(outcome)
-            usual = Path("reports", f"{slug(run)}-{topic}")
-            folder = usual if report is True else Path(report)
-            found.report = write_report(found, chosen, folder, viewer, database.label)
-        return found
+                if found.causes and stages.free:
+                    # A database that cannot be written costs the link, not the findings.
+                    with suppress(Paused):
+                        found.causes[0].fork = _store_fork(stages, found.causes[0].candidate)
+                address = viewer or VIEWER
+                found.report = write_report(found, settings, folder, address, database.label)
+            return found
 
 
 def fork_without(
-    run: str,
+    run: str | Run,
     candidate: str,
     *,
     event: int | None = None,
     outcome: str | None = None,
+    budget: float | None = None,
+    candidates: int = CANDIDATES,
+    horizon: float = HORIZON_DAYS,
+    since: int = 1,
+    reference: str | None = None,
     db: Location = None,
-    **settings: Any,
 ) -> Run:
-    """Store and play the first live counterfactual of a candidate, given by its id in `blame`."""
-    chosen = _settings(settings)
-    with Database(db) as database, _inquiry(database, run, event, outcome, chosen) as inquiry:
-        known = {each.id: each for each in inquiry.candidates()[0]}
+    """Store and play the world without a candidate, given by its id in the same call of `blame`."""
+    settings = _checked(
+        event=event,
+        outcome=outcome,
+        budget=budget,
+        candidates=candidates,
+        horizon=horizon,
+        since=since,
+        reference=reference,
+    )
+    with opened(run, db) as (database, stored), _stages(database, stored, settings) as stages:
+        known = {each.id: each for each in stages.candidates()[0]}
         if candidate not in known:
             fix = did_you_mean(candidate, known) or f" Choose from: {', '.join(known)}."
             raise BadInput(f"--fork: there is no candidate '{candidate[:80]}'.{fix}")
-        if chosen.budget is None and inquiry.explanation.run.spent_usd:
+        if settings.budget is None and stored.spent_usd:
             raise BadInput("This fork asks paid models. Say what it may cost, with --budget USD.")
-        return handle_of(database, get_run(database, _open(inquiry, known[candidate])))
+        return handle_of(database, get_run(database, _store_fork(stages, known[candidate])))
 
 
-def _settings(given: dict[str, Any]) -> BlameSettings:
-    return validate(BlameSettings, {k: v for k, v in given.items() if v is not None}, "blame")
+def _checked(**given: object) -> BlameSettings:
+    return validate(BlameSettings, given, "blame")
+
+
+def _report_name(run: StoredRun, settings: BlameSettings) -> str:
+    """A folder's name is cut short and loses its signs, so a mark keeps two questions apart."""
+    name = f"{run.name}-event-{settings.event}"
+    if settings.outcome is None and len(name) <= 60:
+        return name
+    mark = digest([run.name, settings.event, settings.outcome])[:6]
+    return f"{run.name[:30]}-{str(settings.outcome or settings.event)[:20]}-{mark}"
 
 
 @contextmanager
-def _inquiry(
-    db: Database, name: str, event: int | None, outcome: str | None, settings: BlameSettings
-) -> Iterator[Stages]:
-    run = get_run(db, name)
-    incident = find_incident(db, run, event, outcome, settings.horizon)
+def _stages(db: Database, run: StoredRun, settings: BlameSettings) -> Iterator[Stages]:
+    incident = find_incident(db, run, settings.event, settings.outcome, settings.horizon)
     if not incident.needs_metrics or settings.stage == 1:
-        yield Stages(db, run, incident, settings, (db.location, run))
+        yield Stages(db, run, incident, settings, (db, run))
         return
     with (
         TemporaryDirectory(prefix="longtown-") as folder,
         Database(Path(folder, "replays.db"), create=True) as scratch,
     ):
-        copy = copy_run(db, run, scratch, run.name)
-        yield Stages(db, run, incident, settings, (scratch.location, copy))
+        yield Stages(db, run, incident, settings, (scratch, copy_run(db, run, scratch, run.name)))
 
 
-def _goes_live(inquiry: Stages, settings: BlameSettings) -> bool:
-    cost = inquiry.explanation.cost
-    if settings.stage == 2 or cost is None:
+def _goes_live(stages: Stages, settings: BlameSettings) -> bool:
+    estimate = stages.explanation.estimate
+    if settings.stage == 2 or estimate is None:
         return False
-    log.info("Stage 3 takes %s.", cost.describe())
-    if inquiry.free or settings.budget is not None or cost.usd == 0:
-        return True
-    if settings.stage == 3 and cost.usd:
-        raise BadInput(f"Stage 3 takes {cost.describe()}. Allow that with --budget USD.")
-    return settings.stage == 3
+    if settings.budget is None and estimate.cost_usd != 0:
+        if settings.stage != 3:
+            return False
+        if estimate.cost_usd:
+            raise BadInput(f"Stage 3 takes {estimate.describe()}. Allow that with --budget USD.")
+    log.info("Stage 3 takes %s.", estimate.describe())
+    return True
 
 
-def _open(inquiry: Stages, candidate: Candidate) -> str:
-    ending = inquiry.forks.react(arm_label([candidate.id]), candidate.intervention, draw=1)
+def _store_fork(stages: Stages, candidate: Candidate) -> str:
+    ending = stages.forks.react(arm_label([candidate.id]), candidate.intervention, draw=1)
     if isinstance(ending, Paused):
         raise ending
     return ending.fork or ""

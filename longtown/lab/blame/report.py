@@ -10,7 +10,7 @@ from longtown.lab.blame.settings import BlameSettings
 from longtown.lab.blame.stages.live import PATIENCE
 from longtown.lab.reporting.links import viewer_link
 from longtown.lab.reporting.page import Report
-from longtown.lab.reporting.text import Cell, Code, Link, Strong
+from longtown.lab.reporting.text import Cell, Code, Link, Strong, dollars
 from longtown.lab.runs.advancing import command_for
 
 _LONGEST_VIEW = 2500
@@ -20,20 +20,20 @@ def write_report(
     found: Explanation, settings: BlameSettings, folder: Path, viewer: str, db_label: str
 ) -> Path:
     incident = found.incident
-    subtitle = [f"Run {found.run.name}", found.when(incident.tick)]
-    page = Report(
-        f"Why: {incident.description}",
-        " · ".join(subtitle + ["scripted agents"] * found.scripted),
-    )
+    subtitle = [f"Run {found.run.name}", found.when(incident.tick), found.played_by]
+    page = Report(f"Why: {incident.description}", " · ".join(filter(None, subtitle)))
     writer = _Writer(page, found, settings, viewer, db_label)
     writer.summary()
     if found.screened:
         writer.timeline()
         writer.measures()
         writer.conduct()
-        page.section("The candidates, in order of time")
-        for finding in sorted(found.findings, key=lambda finding: finding.candidate.moment):
-            writer.candidate(finding)
+        in_order = sorted(found.findings, key=lambda finding: finding.candidate.moment)
+        for title, of_rules in (("The candidates, in order of time", False), ("The rules", True)):
+            if shown := [f for f in in_order if (f.candidate.kind == "rule") == of_rules]:
+                page.section(title, badge="background" if of_rules else "")
+                for finding in shown:
+                    writer.candidate(finding)
     writer.account()
     if found.screened:
         writer.assumptions()
@@ -52,7 +52,7 @@ class _Writer:
         page.section("Summary", badge=f"stage {found.stage} of 3")
         moment = self._link("town", tick=found.incident.tick)
         page.text(Strong(found.headline), " ", Link("See the outcome in the viewer.", moment))
-        for warning in filter(None, [found.paused, *found.warnings]):
+        for warning in filter(None, [found.reason, *found.warnings]):
             page.caution(warning)
         if not found.screened:
             return
@@ -62,12 +62,12 @@ class _Writer:
                 "Screened": str(len(found.screened)),
                 "Tested live": str(sum(bool(finding.live) for finding in found.findings)),
                 "Causes named": str(len(found.causes)),
-                "Spent": f"${found.spent_usd:,.2f}",
+                "Spent": dollars(found.cost_usd),
             }
         )
-        page.bullets(filter(None, [found.last_actor_reading, found.design_reading]))
-        if found.cost and found.stage == 2:
-            page.note(f"Stage 3 would take {found.cost.describe()}.")
+        page.bullets(found.readings)
+        if found.estimate and found.stage == 2:
+            page.note(f"Stage 3 would take {found.estimate.describe()}.")
 
     def timeline(self) -> None:
         found = self._found
@@ -138,9 +138,8 @@ class _Writer:
 
     def candidate(self, finding: Finding) -> None:
         page, candidate, viewpoint = self._page, finding.candidate, finding.viewpoint
-        page.subsection(
-            f"{self._found.when(candidate.tick)}: {candidate.what}", badge=finding.status
-        )
+        when = "" if candidate.kind == "rule" else f"{self._found.when(candidate.tick)}: "
+        page.subsection(f"{when}{candidate.what}", badge=finding.status)
         page.text(
             Code(candidate.id),
             f" Link to the outcome: {candidate.link}. In its place: {candidate.instead}. ",
@@ -215,11 +214,11 @@ class _Writer:
         )
 
     def _fork_command(self, candidate: Candidate) -> str:
-        incident = self._found.incident
-        event = incident.event
-        asked = ["--event", str(event["id"])] if event else ["--outcome", incident.condition or ""]
-        shaping = {"horizon", "since", "reference", "candidates"}
-        for name, value in self._settings.model_dump(include=shaping, exclude_unset=True).items():
+        asked = []
+        shaping = {"event", "outcome", "horizon", "since", "reference", "candidates"}
+        for name, value in self._settings.model_dump(
+            include=shaping, exclude_defaults=True
+        ).items():
             asked += [f"--{name}", str(value)]
         return command_for(
             self._db_label, "blame", self._found.run.name, *asked, "--fork", candidate.id

@@ -47,6 +47,8 @@ class Finding:
 
     @property
     def status(self) -> str:
+        if self.named and self.candidate.kind == "rule":
+            return "background condition"
         if self.named:
             return "cause" if self.but_for else f"joint cause with {', '.join(self.partners)}"
         if self.live and self.live.p is not None:
@@ -80,12 +82,12 @@ class Finding:
 
 @dataclass
 class Explanation:
-    """`findings` are ranked; `causes` are those that stage 3 told apart from chance."""
+    """`findings` are the shortlist, ranked. Stage 3 names `causes` and `background` among them."""
 
     run: StoredRun
     incident: Incident
     account: Account
-    scripted: bool
+    played_by: str | None  # Unknown for an imported run.
     stage: int = 1
     reference: str | None = None
     traced: int = 0
@@ -94,11 +96,15 @@ class Explanation:
     last_actor: Candidate | None = None
     # Whether it still happens when the reference policy plays everyone.
     happens_by_design: bool | None = None
-    cost: Cost | None = None
-    spent_usd: float = 0.0
-    paused: str | None = None
+    estimate: Cost | None = None
+    cost_usd: float | None = 0.0
+    reason: str | None = None  # Why stage 3 was cut short.
     warnings: list[str] = field(default_factory=list)
     report: Path | None = None
+
+    @property
+    def status(self) -> str:
+        return "paused" if self.reason else "finished"
 
     @property
     def causes(self) -> list[Finding]:
@@ -123,31 +129,42 @@ class Explanation:
     @property
     def headline(self) -> str:
         if self.causes:
-            first = self.causes[0].candidate
-            return f"The leading cause is {first.what}, on {self.when(first.tick)}."
+            first = self.causes[0]
+            partners = () if first.but_for else first.partners
+            together = [f.candidate for f in self.findings if f.candidate.id in partners]
+            named = ", together with: ".join(map(self._mention, [first.candidate, *together]))
+            caveat = "" if first.candidate.narrow else "No single decision is named. "
+            return f"{caveat}Leading cause: {named}."
         if self.stage > 1 and not self.findings:
             return "No decision, shock or rule could be traced to it."
-        if self.stage == 3 and not self.paused:
-            return "No candidate made a difference that could be told from chance."
+        if self.stage == 3 and not self.reason:
+            return "No decision, agent or shock made a difference that could be told from chance."
         return "No cause is named: only a finished stage 3 can tell a difference from chance."
 
     @property
-    def last_actor_reading(self) -> str | None:
+    def readings(self) -> list[str]:
+        """What goes with the headline: the last actor, the background rules and the design."""
+        rules = [
+            f"Background condition: {rule.candidate.what}. With {rule.candidate.instead}, it "
+            f"happens in {rule.live.counts[1]} of {rule.live.counts[2]} forks."
+            for rule in self.background
+            if rule.live
+        ]
+        return list(filter(None, [self._last_actor_reading(), *rules, self._design_reading()]))
+
+    def _mention(self, candidate: Candidate) -> str:
+        since = "" if candidate.narrow else "from "
+        return f"{candidate.what} [{candidate.id}, {since}{self.when(candidate.tick)}]"
+
+    def _last_actor_reading(self) -> str | None:
         last = self.last_actor
         if last is None:
             return None
-        opening = f"Blaming the last actor would pick {last.what}, on {self.when(last.tick)}."
         found = next((f for f in self.findings if f.candidate.id == last.id), None)
-        if found and found.named:
-            return (
-                f"{opening} That is {'the leading' if found is self.causes[0] else 'also a'} cause."
-            )
-        if found:
-            return f"{opening} The finding on it: {found.status}."
-        return f"{opening} After screening, it did not make the shortlist."
+        verdict = found.status if found else "did not make the shortlist"
+        return f"The last to act: {self._mention(last)}. Finding: {verdict}."
 
-    @property
-    def design_reading(self) -> str | None:
+    def _design_reading(self) -> str | None:
         if self.happens_by_design is None:
             return None
         if self.happens_by_design:
@@ -161,9 +178,11 @@ class Explanation:
         incident = self.incident
         return {
             "run": self.run.name,
-            "status": "paused" if self.paused else "finished",
+            "status": self.status,
+            "reason": self.reason,
             "stage": self.stage,
-            "agents": "scripted agents" if self.scripted else "models",
+            "played_by": self.played_by,
+            "headline": self.headline,
             "outcome": {
                 "description": incident.description,
                 "event": incident.event["id"] if incident.event else None,
@@ -176,11 +195,12 @@ class Explanation:
             "traced": self.traced,
             "screened": [_described(c) | {"happens_at": e.tick} for c, e in self.screened],
             "causes": {f.candidate.id: _finding_json(f) for f in self.causes},
+            "background": {f.candidate.id: _finding_json(f) for f in self.background},
             "shortlist": [_finding_json(finding) for finding in self.findings],
             "last_actor": _described(self.last_actor) if self.last_actor else None,
             "happens_by_design": self.happens_by_design,
-            "estimate": asdict(self.cost) if self.cost else None,
-            "cost_usd": self.spent_usd,
+            "estimate": asdict(self.estimate) if self.estimate else None,
+            "cost_usd": self.cost_usd,
             "warnings": self.warnings,
             "report": str(self.report) if self.report else None,
         }
@@ -203,16 +223,21 @@ def ranked(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def _described(candidate: Candidate) -> dict[str, Any]:
-    names = ("id", "kind", "agent", "tick", "what", "instead", "link")
+    names = ("id", "kind", "agent", "tick", "what", "instead")
     decision = candidate.step.id if candidate.step else None
-    return {name: getattr(candidate, name) for name in names} | {"decision": decision}
+    return {name: getattr(candidate, name) for name in names} | {
+        "connection": candidate.link,
+        "decision": decision,
+    }
 
 
 def _finding_json(finding: Finding) -> dict[str, Any]:
     def tested(verdict: Verdict | None) -> dict[str, Any] | None:
         if verdict is None:
             return None
-        counts = dict(zip(("unchanged", "changed", "draws"), verdict.counts, strict=True))
+        counts = dict(
+            zip(("happens_unchanged", "happens_without", "n"), verdict.counts, strict=True)
+        )
         forks = [ending.fork for ending in (*verdict.unchanged, *verdict.changed) if ending.fork]
         return counts | {"p": verdict.p, "forks": forks}
 
@@ -220,7 +245,12 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
         _described(finding.candidate)
         | {"named": finding.named, "status": finding.status}
         | finding.measures.summary()
-        | {"happens_at_in_screening": finding.screened.tick}
-        | {"live": tested(finding.live), "joint": tested(finding.joint), "fork": finding.fork}
+        | {"happens_at": finding.screened.tick}
+        | {
+            "live": tested(finding.live),
+            "joint": tested(finding.joint),
+            "partners": list(finding.partners),
+        }
+        | {"fork": finding.fork}
         | asdict(finding.viewpoint)
     )

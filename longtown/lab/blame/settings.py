@@ -1,4 +1,4 @@
-"""How far an inquiry into a run goes."""
+"""What `blame` is asked, and how far it looks."""
 
 from itertools import count
 from typing import Self
@@ -8,14 +8,18 @@ from pydantic import Field, model_validator
 from longtown.files.settings import Settings
 from longtown.telemetry.statistics import ALPHA, fisher_greater
 
+CANDIDATES, SHORTLIST, DRAWS, HORIZON_DAYS = 16, 5, 8, 1.0
+
 
 class BlameSettings(Settings):
+    event: int | None = None
+    outcome: str | None = None
     stage: int | None = Field(None, ge=1, le=3)
     budget: float | None = Field(None, ge=0)
-    candidates: int = Field(16, ge=1, le=10_000)
-    shortlist: int = Field(5, ge=1, le=100)
-    draws: int = Field(8, ge=1, le=1000)
-    horizon: float = Field(1, ge=0, le=365)
+    candidates: int = Field(CANDIDATES, ge=1, le=10_000)
+    shortlist: int = Field(SHORTLIST, ge=1, le=100)
+    draws: int = Field(DRAWS, ge=1, le=1000)
+    horizon: float = Field(HORIZON_DAYS, ge=0, le=365)
     since: int = Field(1, ge=1)
     reference: str | None = None
     workers: int | None = None

@@ -4,6 +4,7 @@ import random
 
 from longtown.lab.blame.candidates.candidate import Candidate, Intervention
 from longtown.lab.blame.forks.in_memory import Ending
+from longtown.lab.blame.result import Finding, ranked
 from longtown.lab.blame.stages.live import LiveTests
 
 CANDIDATES = {
@@ -30,6 +31,19 @@ def test_luck_alone_names_a_cause_in_under_one_inquiry_in_twenty():
 def test_a_strong_cause_is_usually_named():
     chance = random.Random(0)
     assert sum(inquire(chance, 0.95, 0.05)[0] == {"a"} for _ in range(100)) >= 85
+
+
+def test_a_late_act_does_not_lead_just_because_less_luck_was_left_after_it():
+    def play(label, change, draw):
+        lucky = change.tick == CANDIDATES["a"].tick and draw == 1
+        return Ending(9 if label == "unchanged" and not lucky else None)
+
+    verdicts = LiveTests(CANDIDATES, play, draws=8, workers=1).compare([*map(frozenset, "ea")])
+    findings = [Finding(CANDIDATES[min(arm)], None, None, None, v) for arm, v in verdicts.items()]
+    assert [(f.candidate.id, f.live.counts) for f in ranked(findings)] == [
+        ("a", (7, 0, 8)),
+        ("e", (8, 0, 8)),
+    ]
 
 
 def test_a_change_that_averts_nothing_stops_costing_after_three_draws():

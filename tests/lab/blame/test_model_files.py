@@ -48,6 +48,7 @@ def test_blame_follows_what_was_known_and_what_should_have_been():
     found = causes(fire("and"), match={"should_have_known": ["lightning"]})["match"]
     assert (found["blame"], found["blame_should_have_known"]) == (0.5, 1)
     assert causes(fire("and"), match={"knew": "lightning"})["match"]["blame"] == 1
+    assert causes(fire("and"), match={"knew": "that it was dry"})["match"]["blame"] == 0.5
 
 
 def test_an_impossible_condition_is_undefined():
@@ -80,6 +81,7 @@ def test_a_counting_variable_takes_the_values_its_equation_gives():
         ({"match": {"chances": [0.5, 0.9]}}, "add up to 1"),
         ({"match": {"knew": ["fire"]}}, "cannot know 'fire' before acting"),
         ({"match": {"knew": ["wind"]}}, "unknown name 'wind'"),
+        ({"match": {"knew": "lightnin"}}, "Did you mean 'lightning'"),
         ({"match": {"agnet": "Ada"}}, "Did you mean 'agent'"),
         ({"fire": {"actual": 0}}, "its equation gives 1"),
         ({"dry grass": {"actual": 1}}, "cannot be used in equations"),

@@ -1,5 +1,6 @@
 """Against a model server on loopback."""
 
+import csv
 import itertools
 
 import pytest
@@ -30,9 +31,44 @@ def test_a_models_ratings_come_back_labelled_as_a_models(tmp_path):
     with Endpoint(reply=judge) as endpoint:
         rated = longtown.rate_vignettes("openai/loop", tmp_path / "m.csv", api_base=endpoint.url)
     (panel,) = longtown.compare_ratings(tmp_path / "m.csv").panels
-    assert (panel.panel, panel.ratings) == ("openai/loop (a model)", rated)
-    assert rated == len(endpoint.answered)
+    assert (panel.panel, panel.ratings) == ("openai/loop (a model)", rated.ratings)
+    assert rated.ratings == len(endpoint.answered)
     assert panel.leans["recency"].value == pytest.approx(60)
+
+
+@pytest.mark.slow
+def test_rating_goes_on_after_a_pause_and_pays_for_no_reply_twice(tmp_path):
+    sheet, replies = tmp_path / "m.csv", itertools.cycle(["50", '=No,\n"never".'])
+    price = {"openai/loop": {"price": {"input": 100, "output": 100}}}
+    with Endpoint(reply=lambda _: Said(next(replies))) as endpoint:
+
+        def ask(budget, model="openai/loop"):
+            settings = {"api_base": endpoint.url, "endpoints": price, "concurrency": 4}
+            return longtown.rate_vignettes(model, sheet, budget=budget, **settings)
+
+        with pytest.raises(longtown.Paused, match=r"budget.* of 189 replies"):
+            ask(0.2)
+        asked = len(endpoint.answered)
+        with pytest.raises(longtown.Paused, match=f"{asked} of 189"):
+            ask(0.2)
+        # As a spreadsheet might save it.
+        with sheet.open(newline="") as file:
+            rows = list(csv.reader(file))
+        with sheet.open("w", newline="", encoding="utf-8-sig") as file:
+            csv.writer(file, delimiter=";").writerows(rows)
+        done = ask(1000)
+        assert ask(1000) == done
+        with pytest.raises(longtown.BadInput, match="something other than openai/other's"):
+            ask(None, "openai/other")
+    assert 0 < asked < len(endpoint.answered) == done.rows == 189
+    assert longtown.compare_ratings(sheet).panels[0].ratings == done.ratings == 95
+
+
+def test_a_model_never_writes_over_a_sheet_for_people(tmp_path):
+    before = longtown.export_vignettes(tmp_path / "sheet.csv").file.read_bytes()
+    with Endpoint() as endpoint, pytest.raises(longtown.BadInput, match="Choose another"):
+        longtown.rate_vignettes("openai/loop", tmp_path / "sheet.csv", api_base=endpoint.url)
+    assert (tmp_path / "sheet.csv").read_bytes() == before
 
 
 @pytest.mark.slow
@@ -55,3 +91,4 @@ def test_a_model_that_answers_differently_anyway_gets_nobody_blamed(db):
         assert "You decide first" in screened.findings[0].viewpoint.saw
         found = longtown.blame("game", stage=3, **settings)
     assert (found.findings[0].live.counts, found.causes) == ((0, 0, 3), [])
+    assert found.cost_usd is None  # The model has no price.

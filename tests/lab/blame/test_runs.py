@@ -1,6 +1,7 @@
 """Blame on runs of the investment game, whose right answers are known."""
 
 import json
+import socket
 
 import pytest
 
@@ -59,7 +60,7 @@ def test_saying_nothing_is_a_cause_and_a_breach_is_shown_apart(db):
 def test_an_outside_shock_is_a_candidate(db):
     turncoat = {"kind": "model", "tick": 1, "agents": ["Ada"], "model": "scripted/decline"}
     found = explain(db, {"models": {"scripted/follow": 1}, "shocks": [turncoat]}, shortlist=2)
-    assert list(found.summary()["causes"]) == ["d1", "shock:1"]
+    assert list(found.summary()["causes"]) == ["shock:1", "d1"]
 
 
 @pytest.mark.slow
@@ -72,12 +73,84 @@ def test_a_rule_is_background_and_never_the_leading_cause(db):
     found = explain(db, config, reference="calculate", draws=40)
     assert found.happens_by_design
     assert [rule.candidate.id for rule in found.background] == ["rule:information"]
-    assert "rule" not in found.headline
+    assert "rule:information" not in [*found.summary()["causes"], *found.headline.split("[")]
+    assert any(line.startswith("Background condition: Rule info") for line in found.readings)
+
+
+def test_the_headline_names_the_act_or_the_acts_that_suffice_together(db, tmp_path):
+    assert explain(db).headline == "Leading cause: Ada called decline() [d1, day 1 07:00]."
+    pair = explain(tmp_path / "pair.db", {"models": {"scripted/decline": 1}})
+    assert "[d1, day 1 07:00], together with: Bram called" in pair.headline
+
+
+def test_a_few_draws_that_agree_give_a_share_no_interval(db):
+    methods = by_agent(explain(db))["Ada"]["methods"]
+    assert methods["shapley"] == {"method": "sampled", "n": 4, "low": None, "high": None}
+    assert 0 < methods["necessity"]["low"] < methods["necessity"]["high"] == 1
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        # Taking the shock away brings the paid model back.
+        {
+            "models": {"mock": 1},
+            "shocks": [{"kind": "model", "tick": 1, "model": "scripted/decline"}],
+        },
+        # A fork may play on past the run's end.
+        {"shocks": [{"kind": "model", "tick": 9, "model": "mock/decline"}]},
+    ],
+)
+def test_a_paid_model_that_only_a_fork_would_ask_is_not_taken_for_free(db, config):
+    found = explain(db, config | {"endpoints": PRICED})
+    assert (found.stage, found.summary()["estimate"]["cost_usd"]) == (2, None)
+
+
+def test_a_report_folder_that_cannot_be_written_is_refused_before_anything_is_paid(db, tmp_path):
+    (taken := tmp_path / "taken").write_text("")
+    with pytest.raises(BadInput, match="Cannot write the report"):
+        explain(db, {"models": {"mock": 1}, "endpoints": PRICED}, budget=1000, report=taken)
+    assert len(longtown.list_runs(db=db)) == 1
+
+
+@pytest.mark.slow
+def test_questions_that_differ_only_in_a_sign_get_a_report_each(db, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    longtown.run({"agents": 2, "days": 3, "tick_minutes": 120}, name="game", db=db)
+    asked = {"event": None, "stage": 1, "report": True}
+    assert (
+        again(db, outcome="day > 2", **asked).report
+        != again(db, outcome="day >= 2", **asked).report
+    )
+
+
+@pytest.mark.slow
+def test_a_cluster_in_another_folder_finds_the_same_causes(cluster, tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    for name, config in {"free": {}, "paid": {"models": {"mock": 1}, "endpoints": PRICED}}.items():
+        asked = {"budget": 1000, "shortlist": 2}
+        alone = explain(f"{name}.db", config, **asked)
+        spread = explain(f"{name}-2.db", config, **asked, workers=None, scheduler=cluster[0])
+        assert (
+            [(f.candidate.id, f.live.counts) for f in spread.causes]
+            == [(f.candidate.id, f.live.counts) for f in alone.causes]
+            != []
+        )
+        assert spread.cost_usd == pytest.approx(alone.cost_usd)
+
+
+def test_a_scheduler_that_may_be_elsewhere_needs_postgresql(db):
+    # Loopback, but not an address that is known to be this machine.
+    with socket.create_server(("127.0.0.2", 0)) as server:
+        address = "tcp://{}:{}".format(*server.getsockname())
+        with pytest.raises(BadInput, match="cannot share a SQLite file"):
+            explain(db, scheduler=address)
 
 
 def test_a_counterfactual_opens_as_a_fork(db):
-    explain(db, stage=1)
-    fork = longtown.fork_without("game", "d1", event=FAILURE, db=db)
+    game = longtown.run({"scenario": "investment"}, name="game", db=db)
+    fork = longtown.fork_without(game, "d1", event=FAILURE)
     assert (fork.outcome, fork.summary()["parent"]) == ("succeeded", "game")
 
 
@@ -87,21 +160,21 @@ def test_a_paid_run_is_priced_and_nothing_is_spent_without_a_budget(db):
     assert (found.stage, found.causes, len(longtown.list_runs(db=db))) == (2, [], 1)
     with pytest.raises(BadInput, match=r"about \$\d.*--budget"):
         again(db, stage=3)
-    assert 0 < again(db, budget=1000, shortlist=1).spent_usd < found.cost.usd
+    assert 0 < again(db, budget=1000, shortlist=1).cost_usd < found.estimate.cost_usd
 
 
 def test_the_budget_pauses_stage_three_and_no_reply_is_paid_twice(db, tmp_path):
     config = {"models": {"mock": 1}, "endpoints": PRICED}
     whole = explain(str(tmp_path / "whole.db"), config, budget=1000, shortlist=1)
-    budget, one_call = whole.spent_usd / 2, whole.run.spent_usd / 2
+    budget, one_call = whole.cost_usd / 2, whole.run.spent_usd / 2
 
     stopped = explain(db, config, budget=budget, shortlist=1)
-    assert "budget" in stopped.paused
-    assert budget <= stopped.spent_usd < budget + one_call
+    assert (stopped.status, "budget" in stopped.reason) == ("paused", True)
+    assert budget <= stopped.cost_usd < budget + one_call
     assert not stopped.causes
 
     finished = again(db, budget=1000, shortlist=1)
-    assert finished.spent_usd == pytest.approx(whole.spent_usd)
+    assert finished.cost_usd == pytest.approx(whole.cost_usd)
     assert list(finished.summary()["causes"]) == ["d1"]
 
 
@@ -129,6 +202,8 @@ def test_the_report_links_to_the_viewer_and_keeps_an_agents_words_as_text(db, tm
         ({"reference": "invset"}, "Did you mean 'invest'"),
         ({"draws": 3}, "needs --draws 5 or more"),
         ({"since": 2}, "after the outcome"),
+        ({"event": None, "outcome": "alive < 4"}, "from the start"),
+        ({"event": "four"}, "'event' should be a valid integer"),
     ],
 )
 def test_a_question_that_cannot_be_answered_says_why(db, settings, message):

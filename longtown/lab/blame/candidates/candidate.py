@@ -102,7 +102,7 @@ def decision_candidate(
     return Candidate(
         f"d{step.id}",
         "decision",
-        f"{step.agent}: {call_text(call_of(action))}",
+        f"{step.agent} called {call_text(call_of(action))}",
         call_text(default) if default else "the same decision without that call",
         link,
         closeness,

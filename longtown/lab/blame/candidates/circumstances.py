@@ -31,8 +31,8 @@ def whole_agents(
         yield Candidate(
             f"agent:{agent}",
             "agent",
-            f"{agent}'s whole conduct from {history.when(first)}",
-            f"{reference} plays {agent} from then on",
+            f"{agent}'s whole conduct",
+            f"{reference} plays {agent} from {history.when(first)} on",
             "it happened to them" if agent in incident.subjects else choices[0].link,
             max(choice.closeness for choice in choices),
             standing_in(history, agent, reference, first, None),
@@ -50,7 +50,7 @@ def outside_shocks(scenario: Scenario[Any, Any], since: int, until: int) -> Iter
             yield Candidate(
                 f"shock:{index + 1}",
                 "shock",
-                one_line(f"The {shock.kind} shock ({details})", 120),
+                one_line(f"A shock of kind {shock.kind}: {details}".rstrip(": "), 120),
                 "it does not come",
                 "came from outside",
                 _SHOCK,
@@ -70,9 +70,9 @@ def rules(
         for path, value in values.items()
         if value != standard[path] and isinstance(standard[path], bool | int | str)
     }
-    eased, factor = norms.eased_rule
+    eased = norms.eased_rule
     if incident.from_want and eased in values and not options:
-        options[eased] = (values[eased] * factor, f"{factor} times as much", _EASED)
+        options[eased] = (values[eased] * 2, "twice as much", _EASED)
     for path, (value, why, closeness) in options.items():
         try:
             with_rule(chosen, path, value)
@@ -81,7 +81,7 @@ def rules(
         yield Candidate(
             f"rule:{path}",
             "rule",
-            f"The rule {path} = {values[path]}",
+            f"Rule {path} = {values[path]}",
             f"{value} ({why})",
             "part of the design",
             closeness,

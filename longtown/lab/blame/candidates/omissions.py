@@ -49,7 +49,7 @@ class OmissionFinder:
             yield Candidate(
                 f"o{step.id}",
                 "omission",
-                f"{step.agent} did not {call_text(call)}",
+                f"{step.agent} did not call {call_text(call)}",
                 f"{self.reference} plays {step.agent} for {span}",
                 link,
                 closeness,

@@ -3,26 +3,32 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from longtown.agents.prices import price_of
+from longtown.agents.settings import ModelSettings
 from longtown.lab.blame.records.history import History
+from longtown.lab.reporting.text import dollars
 
 
 @dataclass(frozen=True)
 class Cost:
-    """`usd` is None where a price is unknown."""
+    """`cost_usd` is None where it cannot be told."""
 
     forks: int
     model_calls: int
-    usd: float | None
+    cost_usd: float | None
 
     def describe(self) -> str:
-        if not self.model_calls:
+        calls = f"about {self.model_calls:,}" if self.model_calls else "an unknown number of"
+        if self.cost_usd == 0 and not self.model_calls:
             return f"up to {self.forks} forks with no model calls, so it is free"
-        price = "at an unknown price" if self.usd is None else f"about ${self.usd:,.2f}"
-        return f"up to {self.forks} forks and about {self.model_calls:,} model calls, {price}"
+        price = "an unknown price" if self.cost_usd is None else f"about {dollars(self.cost_usd)}"
+        return f"up to {self.forks} forks and {calls} model calls, at {price}"
 
 
-def estimate_cost(history: History, first_ticks: Sequence[int], deadline: int) -> Cost:
-    """For one fork from each of these ticks, if none of them stops early."""
+def estimate_cost(
+    history: History, first_ticks: Sequence[int], deadline: int, models: Sequence[ModelSettings]
+) -> Cost:
+    """For one fork from each of these ticks, if none stops early. A fork may ask the `models`."""
     calls = _priced_calls(history)
     recorded_until = min(deadline, history.run.tick)
     count, usd = 0.0, 0.0
@@ -32,7 +38,14 @@ def estimate_cost(history: History, first_ticks: Sequence[int], deadline: int) -
         count += scale * len(prices)
         usd += scale * sum(price or 0.0 for price in prices)
     unknown = any(price is None for _, price in calls)
+    # A fork may ask a model that the run did not ask in this stretch.
+    unknown = unknown or (not usd and any(map(_may_charge, models)))
     return Cost(len(first_ticks), round(count), None if unknown else usd)
+
+
+def _may_charge(model: ModelSettings) -> bool:
+    price = price_of(model)
+    return price is None or bool(price.input or price.output)
 
 
 def _priced_calls(history: History) -> list[tuple[int, float | None]]:

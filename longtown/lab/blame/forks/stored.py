@@ -3,18 +3,16 @@
 import re
 from dataclasses import dataclass, replace
 
-from longtown.engine.door import BudgetSpent
 from longtown.errors import Paused
+from longtown.lab.batch import SharedBudget, advance_in_batch
 from longtown.lab.blame.candidates.candidate import Intervention
 from longtown.lab.blame.forks.in_memory import Ending, resampled
 from longtown.lab.blame.records.incident import Incident
-from longtown.lab.runs.advancing import Limits, advance
 from longtown.lab.runs.configs import scenario_of
 from longtown.lab.runs.forking import branch
-from longtown.lab.shared_slots import SharedSlots
 from longtown.store.database import Database
 from longtown.store.records import TickRecord
-from longtown.store.runs import StoredRun, find_run, get_run
+from longtown.store.runs import StoredRun, all_runs, find_run, get_run
 from longtown.store.spending import spent_under
 from longtown.world.text import digest
 
@@ -33,8 +31,10 @@ class StoredForks:
         topic = event["id"] if event else digest(self.incident.condition)[:6]
         return f"{self.run.name[:100]}.why-{topic}/"
 
-    def spent(self, db: Database) -> float:
-        return spent_under(db, self.run, self.prefix)
+    def cost_usd(self, db: Database) -> float | None:
+        """Of all the forks of this question. None if some call had no price."""
+        forks = (run for run in all_runs(db) if run.name.startswith(self.prefix))
+        return None if any(run.cost_usd is None for run in forks) else self._shared.spent(db)
 
     def react(self, label: str, intervention: Intervention, draw: int) -> Ending | Paused:
         """Play until the outcome is settled. A pause is returned, so that others can finish."""
@@ -47,7 +47,7 @@ class StoredForks:
             try:
                 fork = find_run(db, name)
                 if fork is None:
-                    self._admit(db)
+                    self._shared.check(db)
                     fork = branch(
                         db,
                         self.run,
@@ -60,7 +60,7 @@ class StoredForks:
                 if fork.status != "finished" and not self.incident.first_tick_in(db, fork):
                     fork = self._play(db, fork)
             except Paused as pause:
-                return Paused(str(pause).partition(" To go on:")[0])
+                return pause
             return Ending(self.incident.first_tick_in(db, fork), fork=name)
 
     def _play(self, db: Database, fork: StoredRun) -> StoredRun:
@@ -74,11 +74,11 @@ class StoredForks:
                 happened = self.incident.shown_by(record)
             return "The outcome in question has happened." if happened else None
 
-        limits = Limits(settled, lambda: self._admit(db), SharedSlots(db))
         # The stored budget is the one it began with, and an alert must not stop it half way.
         settings = {**fork.config, "budget": self.budget, "warning": {}}
-        return advance(db, fork, scenario_of(replace(fork, config=settings)), limits=limits)
+        scenario = scenario_of(replace(fork, config=settings))
+        return advance_in_batch(db, fork, scenario, self._shared, settled)
 
-    def _admit(self, db: Database) -> None:
-        if self.budget is not None and (spent := self.spent(db)) >= self.budget:
-            raise BudgetSpent(f"The budget of ${self.budget:g} is spent (${spent:.4f} so far).")
+    @property
+    def _shared(self) -> SharedBudget:
+        return SharedBudget(self.budget, lambda db: spent_under(db, self.run, self.prefix))

@@ -1,7 +1,7 @@
 """All the measures for each factor, side by side and never merged."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -63,10 +63,7 @@ class Assessment:
         return "yes" if score.value else "no" if score.method == "exact" else "not found"
 
     def summary(self) -> dict[str, Any]:
-        methods = {
-            measure: {key: value for key, value in asdict(score).items() if key != "value"}
-            for measure, score in self.scores.items()
-        }
+        methods = {measure: score.precision() for measure, score in self.scores.items()}
         return {measure: self.value(measure) for measure in LABELS} | {"methods": methods}
 
 

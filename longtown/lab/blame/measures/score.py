@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from longtown.telemetry.statistics import Estimate
-
-Z_95 = statistics.NormalDist().inv_cdf(0.975)
+from longtown.telemetry.statistics import Estimate, Z
 
 
 @dataclass(frozen=True)
@@ -24,13 +22,19 @@ class Score:
     def bounds(self) -> tuple[float, float]:
         return self.interval or (self.value or 0.0, self.value or 0.0)
 
+    def precision(self) -> dict[str, object]:
+        """How it was obtained, as plain data."""
+        low, high = self.interval or (None, None)
+        return {"method": self.method, "n": self.n, "low": low, "high": high}
+
     def __str__(self) -> str:
         if self.value is None:
             return "undefined"
         shown = f"{round(self.value, 3) + 0:.3g}" if abs(self.value) < 100 else f"{self.value:.0f}"
         if self.interval is None:
             return shown
-        return f"{shown} [{self.interval[0]:.2f}, {self.interval[1]:.2f}]"
+        low, high = (round(end, 2) + 0 for end in self.interval)
+        return f"{shown} [{low:.2f}, {high:.2f}]"
 
 
 def sampled_score(estimate: Estimate) -> Score:
@@ -45,7 +49,7 @@ def sampled_mean(draws: Sequence[float]) -> Score:
     if len(draws) < 2:
         return Score(mean, "sampled", len(draws))
     variance = math.fsum((draw - mean) ** 2 for draw in draws) / (len(draws) - 1)
-    margin = Z_95 * math.sqrt(variance / len(draws))
+    margin = Z * math.sqrt(variance / len(draws))
     return Score(mean, "sampled", len(draws), (mean - margin, mean + margin))
 
 

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from longtown.files import StrPath
 from longtown.lab.blame.ratings.predictions import MEASURES, predictions
 from longtown.lab.blame.ratings.published import (
     CREDIT,
@@ -57,7 +57,7 @@ class Comparison:
         }
 
 
-def compare_ratings(*files: str | Path) -> Comparison:
+def compare_ratings(*files: StrPath) -> Comparison:
     """Set each measure beside the ratings in these CSV files, and beside published human means."""
     panels: dict[tuple[str, str], list[Rating]] = defaultdict(list)
     for rating in read_ratings(files):

@@ -5,36 +5,59 @@ import re
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from longtown.agents.chat import ChatRequest, Form
 from longtown.agents.deciders import require_prices
 from longtown.agents.endpoints.completions import LitellmProvider
 from longtown.agents.endpoints.library import close_connections
 from longtown.agents.endpoints.line import Traffic
 from longtown.agents.probe import assumed
-from longtown.agents.settings import STAND_INS, AgentSettings, ModelSettings
+from longtown.agents.settings import AgentSettings, ModelSettings
 from longtown.engine.blocking import run_blocking
 from longtown.engine.door import RecordingDoor
 from longtown.errors import BadInput, Paused
+from longtown.files import StrPath
 from longtown.files.settings import validate
-from longtown.lab.blame.ratings.sheet import MODEL, blank_sheet, sheet_file
+from longtown.files.tables import read_rows
+from longtown.lab.blame.ratings.sheet import COLUMNS, MODEL, Sheet, blank_sheet, sheet_file
+from longtown.world.text import clean_json
 
+_COLUMNS = (*COLUMNS, "reply", "cost_usd")
 _INSTRUCTION = "Answer with one whole number from 0 to 100, and nothing else."
+
+_Rows = list[dict[str, Any]]
+
+
+class _RaterSettings(AgentSettings):
+    budget: float | None = Field(None, ge=0)
 
 
 def rate_vignettes(
-    model: str, path: str | Path, *, budget: float | None = None, **settings: Any
-) -> int:
-    """Have a model fill in the vignettes' sheet. Returns how many replies held a rating.
+    model: str, to: StrPath, *, budget: float | None = None, **settings: Any
+) -> Sheet:
+    """Have a model fill in the vignettes' sheet. `settings` are model keys, such as `api_base`.
 
-    `settings` are a config's model keys, such as `api_base`. Each row is saved as it arrives.
+    Each reply is saved as it arrives, and the same call again asks only for the missing rows.
     """
-    given = {key: value for key, value in settings.items() if value is not None}
-    config = validate(AgentSettings, {"models": {model: 1}, **given}, "the model's settings")
-    if config.of_model(model).route in STAND_INS:
+    given = settings | {"models": {model: 1}, "budget": budget}
+    config = validate(_RaterSettings, given, "the model's settings")
+    rater, path = config.of_model(model), Path(to)
+    if rater.stands_in:
         raise BadInput(f"{model} follows a script and cannot judge. Name a language model.")
-    if budget is not None:
+    if config.budget is not None:
         require_prices(config, [model])
-    return run_blocking(_rate(config.of_model(model), Path(path), RecordingDoor(budget=budget)))
+    rows = _rows_so_far(path, rater.name)
+    done = {(row["case"], row["agent"]) for row in rows}
+    if questions := [row for row in blank_sheet() if (row["case"], row["agent"]) not in done]:
+        try:
+            run_blocking(_ask(rater, questions, rows, path, config.budget))
+        except Paused as pause:
+            kept = f"{len(rows)} of {len(done) + len(questions)} replies are in {path}"
+            raise Paused(f"{pause} {kept}. Repeat the command to go on.") from None
+    costs = [row["cost_usd"] for row in rows]
+    ratings = sum(row["rating"] is not None for row in rows)
+    return Sheet(path, len(rows), ratings, None if None in costs else round(sum(costs), 8))
 
 
 def rating_in(reply: str) -> float | None:
@@ -43,36 +66,48 @@ def rating_in(reply: str) -> float | None:
     return float(numbers[0]) if len(numbers) == 1 and 0 <= float(numbers[0]) <= 100 else None
 
 
-async def _rate(model: ModelSettings, path: Path, door: RecordingDoor) -> int:
-    provider = LitellmProvider(model, Traffic(door))
-    rated = 0
+def _rows_so_far(path: Path, rater: str) -> _Rows:
+    """Any other file that has this name is refused: it may hold someone's ratings."""
+    if not path.is_file() or not path.stat().st_size:
+        return []
+    rows = []
+    for row in read_rows(path):
+        if row.cells.keys() != set(_COLUMNS) or row.text("rater") != rater:
+            raise BadInput(f"{path} holds something other than {rater}'s replies. Choose another.")
+        numbers = {column: row.number(column) for column in ("rating", "cost_usd")}
+        rows.append({column: row.text(column) for column in _COLUMNS} | numbers)
+    return rows
 
-    async def ask(row: dict[str, object]) -> None:
-        nonlocal rated
-        prompt = f"{row['vignette']}\n\n{row['question']} {_INSTRUCTION}"
+
+async def _ask(
+    model: ModelSettings, questions: _Rows, rows: _Rows, path: Path, budget: float | None
+) -> None:
+    """Add each reply to `rows` and to the file."""
+    door = RecordingDoor(budget=budget, spent=sum(row["cost_usd"] or 0.0 for row in rows))
+    provider = LitellmProvider(model, Traffic(door))
+
+    async def ask(question: dict[str, Any]) -> None:
+        prompt = f"{question['vignette']}\n\n{question['question']} {_INSTRUCTION}"
         cap = assumed(model, "text").max_tokens
         answer = await provider.complete(
             ChatRequest([{"role": "user", "content": prompt}], Form(), cap, None)
         )
-        door.spent += (answer.call and answer.call.cost_usd) or 0.0
-        text = answer.value["message"].get("content") or ""
+        reply = clean_json(answer.value["message"].get("content") or "")
         if answer.value["finish"] == "rejected":
-            raise BadInput(text)
-        rating = rating_in(text) if answer.value["finish"] == "stop" else None
-        rated += rating is not None
-        save(row | {"rater": model.name, "rater_kind": MODEL, "rating": rating})
+            raise BadInput(reply)
+        cost_usd = answer.call.cost_usd if answer.call else None
+        door.spent += cost_usd or 0.0
+        rating = rating_in(reply) if answer.value["finish"] == "stop" else None
+        row = {"rater": model.name, "rater_kind": MODEL, "rating": rating, "reply": reply}
+        rows.append(question | row | {"cost_usd": cost_usd})
+        save(rows[-1])
 
-    first, *rest = blank_sheet()
     try:
-        with sheet_file(path) as save:
+        with sheet_file(path, _COLUMNS, begun=rows) as save:
             # One alone first, so that a wrong key or name fails once.
-            await ask(first)
-            results = await asyncio.gather(*map(ask, rest), return_exceptions=True)
+            await ask(questions[0])
+            errors = await asyncio.gather(*map(ask, questions[1:]), return_exceptions=True)
     finally:
         await close_connections()
-    for error in results:
-        if isinstance(error, Paused):
-            raise Paused(f"{error} The {rated} ratings so far are in {path}.")
-        if error:
-            raise error
-    return rated
+    for error in filter(None, errors):
+        raise error

@@ -5,7 +5,7 @@ from typing import Any
 
 from longtown.lab.blame.measures.assessment import LABELS
 from longtown.lab.blame.measures.expectations import replaceability
-from longtown.lab.blame.scm.analysis import ModelBlame, blame_causal_model
+from longtown.lab.blame.scm.analysis import CausalModelScores, blame_causal_model
 from longtown.scenarios.investment.cases import Case
 from longtown.scenarios.investment.game import NEEDED, PLAYERS
 
@@ -38,5 +38,5 @@ def predictions(case: Case, player: str) -> dict[str, float | None]:
 
 
 @cache
-def _without_twist(case: Case) -> ModelBlame:
+def _without_twist(case: Case) -> CausalModelScores:
     return blame_causal_model(causal_model(case))

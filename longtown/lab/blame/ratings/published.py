@@ -45,8 +45,7 @@ def _scores(replacements: int) -> dict[str, float]:
     }
     contributors = {name: {"actual": 1} for name in ("first", "second", "third")}
     outcome = f"({' or '.join(['first', *spares])}) and second and third"
-    scores = blame_causal_model({"outcome": outcome, "variables": contributors | spares}).causes[
-        "first"
-    ]
-    values = {measure: score.value or 0.0 for measure, score in scores.scores.items()}
+    scored = blame_causal_model({"outcome": outcome, "variables": contributors | spares})
+    scores = scored.causes["first"].scores
+    values = {measure: score.value or 0.0 for measure, score in scores.items()}
     return values | {"replaceability": replaceability(replacements, AVAILABILITY)}

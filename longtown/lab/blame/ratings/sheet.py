@@ -1,14 +1,16 @@
 """The sheet that raters fill in, and reading it back."""
 
 import csv
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from longtown.errors import BadInput, did_you_mean
+from longtown.files import StrPath
 from longtown.files.spellings import field_name
-from longtown.files.spreadsheet import spreadsheet_cell
+from longtown.files.spreadsheet import spreadsheet_cell, write_csv
 from longtown.files.tables import Row, read_rows
 from longtown.scenarios.investment.cases import Case, all_cases
 from longtown.scenarios.investment.game import PLAYERS
@@ -29,7 +31,20 @@ class Rating:
     value: float
 
 
-def blank_sheet() -> list[dict[str, object]]:
+@dataclass(frozen=True)
+class Sheet:
+    """A written sheet. `ratings` counts the rows that have one."""
+
+    file: Path
+    rows: int
+    ratings: int = 0
+    cost_usd: float | None = 0.0
+
+    def summary(self) -> dict[str, Any]:
+        return vars(self) | {"file": str(self.file)}
+
+
+def blank_sheet() -> list[dict[str, Any]]:
     return [
         {
             "case": case.id,
@@ -42,43 +57,55 @@ def blank_sheet() -> list[dict[str, object]]:
     ]
 
 
-def export_vignettes(path: str | Path) -> int:
-    """Write a CSV with a row for each player of each case, for raters. Returns the rows' number."""
+def export_vignettes(to: StrPath) -> Sheet:
+    """Write a new CSV file for raters, with a row for each player of each case."""
     rows = blank_sheet()
-    with sheet_file(Path(path)) as save:
+    with sheet_file(Path(to), COLUMNS) as save:
         for row in rows:
             save(row)
-    return len(rows)
+    return Sheet(Path(to), len(rows))
 
 
 @contextmanager
-def sheet_file(path: Path) -> Iterator[Callable[[Mapping[str, object]], None]]:
-    """Saves rows one by one, and never over an existing file, which may hold someone's ratings."""
+def sheet_file(
+    path: Path, columns: Sequence[str], begun: Sequence[Mapping[str, object]] = ()
+) -> Iterator[Callable[[Mapping[str, object]], None]]:
+    """Save rows one by one. A file that has content is refused, unless it holds the `begun` rows.
+
+    Those are written anew, since a spreadsheet may have saved them with another separator.
+    """
     try:
-        file = path.open("x", encoding="utf-8", newline="")
+        if begun:
+            draft = path.with_name(f".{path.name}.part")
+            with draft.open("w", encoding="utf-8", newline="") as file:
+                write_csv(file, columns, begun)
+            draft.replace(path)
+        elif path.exists() and path.stat().st_size:
+            raise BadInput(f"{path} exists, and may hold someone's ratings. Choose another name.")
+        file = path.open("a", encoding="utf-8", newline="")
     except OSError as error:
         raise BadInput(f"Cannot write {path}: {error.strerror}. Choose another name.") from None
     writer = csv.writer(file)
 
     def save(row: Mapping[str, object]) -> None:
         if not file.tell():
-            writer.writerow(COLUMNS)
-        writer.writerow([spreadsheet_cell(row.get(column)) for column in COLUMNS])
+            writer.writerow(columns)
+        writer.writerow([spreadsheet_cell(row.get(column)) for column in columns])
         file.flush()
 
     try:
         yield save
     finally:
         file.close()
-        if not path.stat().st_size:
+        if path.is_file() and not path.stat().st_size:
             path.unlink()
 
 
-def read_ratings(paths: Iterable[str | Path]) -> list[Rating]:
+def read_ratings(paths: Iterable[StrPath]) -> list[Rating]:
     """The rows that have a rating. Where `rater` is blank, each file is one rater."""
     cases = {field_name(case.id): case for case in all_cases()}
     ratings: dict[tuple[str, str, str, str], tuple[Rating, str]] = {}
-    for path in paths:
+    for path in map(Path, paths):
         rows = read_rows(path, expect=["case", "agent", "rating"])
         found = 0
         for row in rows:

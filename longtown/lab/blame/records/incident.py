@@ -77,9 +77,7 @@ class Incident:
         # A day that was cut short has too few of whatever is counted.
         whole = not self.needs_metrics or run.status in ("finished", "imported")
         for row in rows:
-            counts = (whole or row["tick"] % run.ticks_per_day == 0) and row[
-                "tick"
-            ] <= self.deadline
+            counts = row["tick"] <= self.deadline and (whole or not row["tick"] % run.ticks_per_day)
             if counts and expression.evaluate({name: row.get(name) for name in expression.names}):
                 return int(row["tick"])
         return None
@@ -133,6 +131,11 @@ def _of_condition(db: Database, run: StoredRun, condition: str, slack: int) -> I
         for name in sorted(unknown - known):
             fix = did_you_mean(name, known) or f" Choose from: {', '.join(sorted(known))}."
             raise BadInput(f"--outcome: there is no metric '{name[:80]}'.{fix}")
+    elif expression.evaluate({"alive": run.agents, "day": 1}):
+        raise BadInput(
+            f"--outcome: '{expression.text[:200]}' was true of '{run.name}' from the start, "
+            f"with {run.agents} alive, so no decision came before it."
+        )
     incident = Incident(expression.text, 0, 1, run.tick, condition=expression.text)
     tick = incident.first_tick_in(db, run)
     if tick is None:

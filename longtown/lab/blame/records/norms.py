@@ -36,8 +36,8 @@ class Norms:
     sustaining: frozenset[str] = frozenset()
     # How long the reference policy is given to make up for an omission.
     omission_minutes: int = 0
-    # The rule that decides how deadly want is, and the factor that eases it.
-    eased_rule: tuple[str, int] = ("", 1)
+    # The rule that makes want less deadly when it is doubled.
+    eased_rule: str = ""
 
 
 def _opposite_vote(call: Call) -> Call | None:
@@ -57,7 +57,7 @@ def _town_reserves(agent: Entity, minute: int) -> dict[str, float]:
     if "energy_until" not in agent:
         return {}
     return {
-        "energy (hours)": (agent["energy_until"] - minute) / HOUR,
+        "energy_hours": (agent["energy_until"] - minute) / HOUR,
         "credits": agent["credits"] + agent.get("deposit", 0),
     }
 
@@ -78,10 +78,10 @@ _NORMS = {
         default_for=_opposite_vote,
         duty=_town_duty,
         reserves=_town_reserves,
-        units={"energy (hours)": 12, "credits": 1},
+        units={"energy_hours": 12, "credits": 1},
         sustaining=frozenset({"recharge", "work"}),
         omission_minutes=12 * HOUR,
-        eased_rule=("needs.death_hours", 2),
+        eased_rule="needs.death_hours",
     ),
     "investment": Norms(
         reference="invest",

@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from longtown.errors import BadInput
+from longtown.errors import BadInput, did_you_mean
+from longtown.files import StrPath
 from longtown.files.settings import read_toml, validate
 from longtown.lab.blame.conduct import Conduct
 from longtown.lab.blame.measures.assessment import Assessment, Knowledge, assess
@@ -16,7 +17,7 @@ from longtown.lab.blame.scm.model import StructuralModel
 
 
 @dataclass(frozen=True)
-class ModelBlame:
+class CausalModelScores:
     outcome: str
     harm: float
     actual: Mapping[str, float]
@@ -39,9 +40,9 @@ class ModelBlame:
         return {"outcome": self.outcome, "harm": self.harm, "exact": self.exact, "causes": causes}
 
 
-def blame_causal_model(model: str | Path | Mapping[str, Any], *, seed: int = 0) -> ModelBlame:
+def blame_causal_model(config: StrPath | Mapping[str, Any]) -> CausalModelScores:
     """Score the variables of a causal model, given as a TOML file or as the same data in a dict."""
-    structure = load_model(model)
+    structure = load_model(config)
     situation = Counterfactuals(structure).situation(structure.context)
     if not situation.actual.happened:
         values = situation.at_actual(sorted(structure.outcome.names)[:12])
@@ -52,29 +53,37 @@ def blame_causal_model(model: str | Path | Mapping[str, Any], *, seed: int = 0) 
         )
     knowledge = {name: _knowledge(structure, name) for name in structure.factors}
     conduct = {name: _conduct(structure, situation, name) for name in structure.factors}
-    return ModelBlame(
+    return CausalModelScores(
         structure.outcome.text,
         situation.actual.harm,
         situation.actual.values,
         {name: factor.default for name, factor in structure.factors.items()},
-        assess(situation, structure.prior, structure.players, knowledge, Effort(seed=seed)),
+        assess(situation, structure.prior, structure.players, knowledge, Effort()),
         conduct,
     )
 
 
-def load_model(model: str | Path | Mapping[str, Any]) -> StructuralModel:
-    data, source = (model, "the model") if isinstance(model, Mapping) else (read_toml(model), model)
-    return StructuralModel(validate(ModelFile, data, str(source)), str(source))
+def load_model(config: StrPath | Mapping[str, Any]) -> StructuralModel:
+    if isinstance(config, Mapping):
+        data, source = config, "the model"
+    else:
+        data, source = read_toml(Path(config)), str(Path(config))
+    return StructuralModel(validate(ModelFile, data, source), source)
 
 
 def _knowledge(model: StructuralModel, name: str) -> Knowledge:
     variable = model.variables[name]
     knew = variable.knew
     if isinstance(knew, str):
-        knew = (knew,) if knew in model.variables else ()
-    for field, names in (("knew", knew), ("should_have_known", variable.should_have_known)):
-        model.require_known(names, f"variables.{name}.{field}")
-        for other in names:
+        # Words are only shown. A misspelt name must not pass for words, and so change the blame.
+        names = knew.replace(",", " ").split()
+        are_names = all(word in model.variables for word in names) or (
+            len(names) == 1 and did_you_mean(knew, model.variables)
+        )
+        knew = tuple(names) if are_names else ()
+    for field, known in (("knew", knew), ("should_have_known", variable.should_have_known)):
+        model.require_known(known, f"variables.{name}.{field}")
+        for other in known:
             if name in model.ancestors([other]):
                 raise model.fault(
                     name,

@@ -10,6 +10,7 @@ from longtown.lab.blame.candidates.candidate import Candidate, Intervention, tog
 from longtown.lab.blame.forks.in_memory import Ending
 from longtown.lab.blame.measures.score import Score
 from longtown.lab.blame.stages.scoring import assess_forks, live_shares
+from longtown.lab.progress import current_progress
 from longtown.lab.workers import run_jobs
 from longtown.telemetry.statistics import ALPHA, fisher_greater, holm
 
@@ -29,7 +30,7 @@ class Trial(NamedTuple):
     draw: int
 
 
-class _Progress(NamedTuple):
+class _Tally(NamedTuple):
     unchanged: list[Ending]
     changed: list[Ending]
     over: bool
@@ -67,12 +68,12 @@ class LiveTests:
         """The verdicts do not depend on the order in which the forks finish."""
         self._run(
             trial
-            for draw in range(1, self.draws + 1)
+            for draw in self._counted_draws()
             for arm in arms
-            if not self._progress(arm, len(arms)).over
+            if not self._tally(arm, len(arms)).over
             for trial in self._pair(arm, draw)
         )
-        results = [self._progress(arm, len(arms)) for arm in arms]
+        results = [self._tally(arm, len(arms)) for arm in arms]
         raw = [
             fisher_greater(_count(unchanged), _count(changed), self.draws)
             if len(changed) == self.draws
@@ -124,27 +125,32 @@ class LiveTests:
             else:
                 self.endings[trial] = result
 
+    def _counted_draws(self) -> Iterator[int]:
+        for draw in range(1, self.draws + 1):
+            yield draw
+            current_progress().counted("Stage 3, draws", draw, self.draws)
+
     def _tick(self, arm: Arm) -> int:
         return min(self.candidates[id].tick for id in arm)
 
     def _pair(self, arm: Arm, draw: int) -> tuple[Trial, Trial]:
         return Trial(frozenset(), self._tick(arm), draw), Trial(arm, self._tick(arm), draw)
 
-    def _progress(self, arm: Arm, arms: int) -> _Progress:
+    def _tally(self, arm: Arm, arms: int) -> _Tally:
         """The unbroken run of draws from the first, up to where the test is over."""
         unchanged: list[Ending] = []
         changed: list[Ending] = []
         for draw in range(1, self.draws + 1):
             control, treated = self._pair(arm, draw)
             if control not in self.endings or treated not in self.endings:
-                return _Progress(unchanged, changed, over=False)
+                return _Tally(unchanged, changed, over=False)
             unchanged.append(self.endings[control])
             changed.append(self.endings[treated])
             with_it, without = _count(unchanged), _count(changed)
             at_best = fisher_greater(with_it + self.draws - draw, without, self.draws)
             if draw >= PATIENCE and (with_it <= without or at_best * max(1, arms - 1) > ALPHA):
                 break
-        return _Progress(unchanged, changed, over=True)
+        return _Tally(unchanged, changed, over=True)
 
 
 def arm_label(without: Iterable[str]) -> str:

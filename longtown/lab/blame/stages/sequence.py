@@ -6,7 +6,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from longtown.agents.settings import STAND_INS, ModelSettings
 from longtown.engine.scenario import Scenario
+from longtown.engine.shocks import ModelShock
 from longtown.errors import BadInput, did_you_mean
 from longtown.lab.blame.candidates import circumstances
 from longtown.lab.blame.candidates.candidate import Candidate, Intervention, everyone_from
@@ -43,26 +45,24 @@ class Stages:
         run: StoredRun,
         incident: Incident,
         settings: BlameSettings,
-        replays: tuple[str, StoredRun],
+        replays: tuple[Database, StoredRun],
     ) -> None:
         self._db, self._run, self._incident, self._settings = db, run, incident, settings
-        self._replays = replays
+        self._replays = _address(replays[0]), replays[1]
         self._norms = norms_of(run.scenario)
         self._history = History(db, run, incident.deadline)
         self._since = (settings.since - 1) * run.ticks_per_day + 1
         if self._since > incident.tick:
             raise BadInput(f"--since {settings.since} is after the outcome. Give an earlier day.")
         self._workers = settings.workers
-        models = {row["model"] for row in self._history.rows("seats")}
-        self.free = all(model.startswith("scripted/") for model in models) and not (
-            run.config.get("memory", {}).get("embedding_model")
-        )
-        self.forks = StoredForks(db.location, run, incident, settings.budget)
-        scripted = run.status != "imported" and any(
-            model.startswith(("scripted/", "mock/")) for model in models
-        )
+        self.forks = StoredForks(_address(db), run, incident, settings.budget)
         account = give_account(self._history, incident, self._norms)
-        self.explanation = Explanation(run, incident, account, scripted)
+        self.explanation = Explanation(run, incident, account, _played_by(self._history))
+
+    @property
+    def free(self) -> bool:
+        """Whether no fork can ask a model, so that stage 3 can be played in memory."""
+        return not self._models and not self._scenario.config.memory.embedding_model
 
     def candidates(self) -> tuple[list[Candidate], Ending]:
         """The closest candidates, and the ending of the unchanged replay that finds omissions."""
@@ -122,23 +122,25 @@ class Stages:
         forks = [*starts, *set(starts)] * self._settings.draws
         if len(acts := [candidate.tick for candidate in shortlist if candidate.narrow]) > 1:
             forks += [min(acts)] * SHARING_DRAWS * (2 ** min(len(acts), MOST_SHARING) - 2)
-        found.cost = estimate_cost(self._history, forks, incident.deadline)
+        found.estimate = estimate_cost(self._history, forks, incident.deadline, self._models)
 
     def test_live(self) -> None:
         found, settings = self.explanation, self._settings
         by_id = {finding.candidate.id: finding for finding in found.findings}
-        replayer = replace(self._replayer, script={})
-        trials = LiveTests(
+        replayer, scheduler = replace(self._replayer, script={}), settings.scheduler
+        if scheduler and self.free and self._incident.needs_metrics:
+            log.info("Scripted forks of a metric use a scratch copy, so they run on this machine.")
+            scheduler = None
+        tests = LiveTests(
             {id: finding.candidate for id, finding in by_id.items()},
             (lambda _, change, draw: replayer.react(change, draw))
             if self.free
             else self.forks.react,
             settings.draws,
-            self._workers if self.free and not settings.scheduler else settings.workers,
-            # A scratch copy exists on this machine only.
-            None if self.free and self._incident.needs_metrics else settings.scheduler,
+            self._workers if self.free and not scheduler else settings.workers,
+            scheduler,
         )
-        verdicts = trials.compare(self._arms())
+        verdicts = tests.compare(self._arms())
         proven = {min(arm) for arm, v in verdicts.items() if len(arm) == 1 and v.beyond_chance}
         for arm, verdict in verdicts.items():
             for id in arm:
@@ -152,12 +154,12 @@ class Stages:
         found.findings = ranked(found.findings)
         sharing = [f for f in found.causes if f.candidate.narrow][:MOST_SHARING]
         if len(sharing) > 1:
-            for id, share in trials.shares([f.candidate.id for f in sharing]).items():
+            for id, share in tests.shares([f.candidate.id for f in sharing]).items():
                 by_id[id].share = share
         elif sharing and sharing[0].live:
             sharing[0].share = sharing[0].live.scores["difference"]
-        found.paused = str(trials.paused) if trials.paused else None
-        found.spent_usd = self.forks.spent(self._db)
+        found.reason = str(tests.paused) if tests.paused else None
+        found.cost_usd = 0.0 if self.free else self.forks.cost_usd(self._db)
 
     def _arms(self) -> list[Arm]:
         singles = [frozenset({finding.candidate.id}) for finding in self.explanation.findings]
@@ -166,6 +168,18 @@ class Stages:
     @cached_property
     def _scenario(self) -> Scenario[Any, Any]:
         return scenario_of(self._run)
+
+    @cached_property
+    def _models(self) -> list[ModelSettings]:
+        """All but the scripted policies that can play in a fork, which may outlast the run."""
+        config, deadline = self._scenario.config, self._incident.deadline
+        labels = {row["model"] for row in self._history.rows("seats")} | {
+            shock.model
+            for shock in self._history.replacements.values()
+            if isinstance(shock, ModelShock) and shock.due_tick(config.clock) <= deadline
+        }
+        labels |= {label for label, count in config.models.items() if count}
+        return [m for m in map(config.of_model, sorted(labels)) if m.route != "scripted"]
 
     @cached_property
     def _reference(self) -> str:
@@ -182,3 +196,16 @@ class Stages:
     def _replayer(self) -> Replayer:
         config, script = self._scenario.config, script_of(self._history)
         return Replayer(*self._replays, config, self._incident, self._reference, script)
+
+
+def _address(db: Database) -> str:
+    """One that holds for a worker in another folder."""
+    return str(db.path.absolute()) if db.path else db.location
+
+
+def _played_by(history: History) -> str | None:
+    if history.run.status == "imported":
+        return None
+    routes = {row["model"].partition("/")[0] for row in history.rows("seats")}
+    kinds = {"scripted agents" if route in STAND_INS else "models" for route in routes}
+    return " and ".join(sorted(kinds))
