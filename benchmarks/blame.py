@@ -13,8 +13,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.blame_towns import ERRATIC_PERCENT, Planted, planted_towns
-from longtown.lab.blame.instrument import blame
 from longtown.lab.blame.result import Explanation
+from longtown.lab.blame.running import blame
 from longtown.lab.runs.advancing import advance, create
 from longtown.lab.runs.configs import load_config
 from longtown.store.database import Database
