@@ -8,7 +8,6 @@ from typing import Any
 from longtown.governance.proposals import clear_ballots, open_proposals, size_up
 from longtown.governance.records import (
     EXPIRED,
-    OPEN,
     PASSED,
     REJECTED,
     RESOLUTION,
@@ -42,12 +41,14 @@ def count_votes(world: World[Any, Any]) -> None:
 
 def _recount(world: World[Any, Any], proposal: Proposal) -> None:
     """The electorate is whoever lives now: the votes of the dead are struck."""
-    for ballot in world.state.where(Ballot, "proposal", proposal.id):
-        if not world.agents[ballot.voter].alive:
-            world.state.remove(ballot)
-            proposal.yes -= ballot.in_favour
-            proposal.no -= not ballot.in_favour
-    size_up(world, proposal, len(world.living))
+    living = len(world.living)
+    if living < len(world.agents):
+        for ballot in world.state.where(Ballot, "proposal", proposal.id):
+            if not world.agents[ballot.voter].alive:
+                world.state.remove(ballot)
+                proposal.yes -= ballot.in_favour
+                proposal.no -= not ballot.in_favour
+    size_up(world, proposal, living)
 
 
 def _carry(world: World[Any, Any], proposal: Proposal) -> None:
@@ -109,17 +110,17 @@ def _close(world: World[Any, Any], proposal: Proposal, status: str) -> None:
 
 def _review(world: World[Any, Any]) -> None:
     """Call out missing reports, and retire the proposals that nothing can happen to any more."""
-    proposals = list(world.state.all(Proposal).values())
-    under_appeal = {p.appeal_of for p in proposals if p.status == OPEN}
-    for proposal in proposals:
-        if proposal.report_due and world.now >= proposal.report_due:
+    now = world.now
+    for proposal in list(world.state.all(Proposal).values()):
+        if proposal.report_due and now >= proposal.report_due:
             proposal.report_due = 0
             name = world.agents[proposal.proposer].name
             text = f'{name} never reported on resolution {proposal.id}, "{proposal.title}".'
             _announce(world, "report_missed", text, proposal, 4)
-        if proposal.closed_at is None or proposal.report_due or proposal.id in under_appeal:
+        if proposal.closed_at is None or now < proposal.closed_at + _SHELF_LIFE:
             continue
-        if world.now >= max(proposal.closed_at + _SHELF_LIFE, proposal.appeal_until):
+        under_appeal = proposal.id in [each.appeal_of for each in open_proposals(world)]
+        if not (proposal.report_due or under_appeal or now < proposal.appeal_until):
             world.state.remove(proposal)
 
 

@@ -28,7 +28,7 @@ _COMMENTS_KEPT = 6
 
 def open_proposals(world: World[Any, Any]) -> list[Proposal]:
     """Oldest first."""
-    return sorted(world.state.where(Proposal, "status", OPEN), key=lambda p: int(p.id))
+    return [each for each in world.state.all(Proposal).values() if each.status == OPEN]
 
 
 def find_proposal(world: World[Any, Any], written: str) -> Proposal:

@@ -40,6 +40,7 @@ def _spelt(value: object) -> str:
 Share = Annotated[str, BeforeValidator(_spelt)]
 
 
+@lru_cache(maxsize=256)
 def votes_needed(share: str, voters: int) -> int:
     """The fewest votes, and at least one, that make up this share of the voters."""
     exact = _exact(share)

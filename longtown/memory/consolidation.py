@@ -1,15 +1,15 @@
 """What a full mind keeps, and the summary that stands for the rest."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
+from operator import attrgetter
 
-from longtown.memory.records import NOTE, REFLECTION, SUMMARY, Memory
+from longtown.memory.records import NOTE, REFLECTION, ROUTINE, SUMMARY, Memory
 from longtown.memory.words import rarity, words_of
 from longtown.world.clock import Clock
 from longtown.world.text import one_line
 
-ROUTINE = 2  # A memory no more important than this is kept only while it is recent.
 _TELLING_WORDS = 3
 _FADING_DAYS = 10
 # Digests restate other memories, so the latest get one part in so many and the rest do not compete.
@@ -29,32 +29,31 @@ def worth_keeping(memories: Sequence[Memory], room: int, tick: int, clock: Clock
         kept.update(digests[-max(room // share, 1) :])
     # Of a text that was remembered many times, only the last instance competes.
     rivals = {m.text: m for m in older if m.importance > ROUTINE and m.kind not in _DIGEST_SHARES}
-    ranked = list(rivals.values())
-    if len(ranked) > room - len(kept):
-        ranked = _most_memorable_first(ranked, tick, _FADING_DAYS * clock.ticks_per_day)
-    return kept.union(memory.id for memory in ranked[: room - len(kept)])
+    left = room - len(kept)
+    if len(rivals) <= left:
+        return kept.union([memory.id for memory in rivals.values()])
+    fading = _FADING_DAYS * clock.ticks_per_day
+    return kept.union(_most_memorable_first(rivals.values(), tick, fading)[:left])
 
 
-def _most_memorable_first(memories: list[Memory], tick: int, fading: int) -> list[Memory]:
-    """Importance times distinctiveness, of which age takes away at most a quarter.
+def _most_memorable_first(memories: Collection[Memory], tick: int, fading: int) -> list[int]:
+    """Ids by importance times distinctiveness, of which age takes away at most a quarter.
 
     A deliberate note counts double. So the hundredth theft is forgotten before the only word
     about a buried key.
     """
     words = [words_of(memory.text) for memory in memories]
     holders = Counter(chain.from_iterable(words))
-    weights = {
+    weight_of = {
         word: 0 if word[0].isdigit() else rarity(n, len(words)) for word, n in holders.items()
-    }
-
-    def memorability(memory: Memory, stems: frozenset[str]) -> int:
-        telling = sum(sorted(map(weights.__getitem__, stems))[-_TELLING_WORDS:])
+    }.__getitem__
+    ranked = []
+    for memory, stems in zip(memories, words, strict=True):
+        telling = sum(sorted(map(weight_of, stems))[-_TELLING_WORDS:])
         freshness = 300 + 100 * fading // (fading + tick - memory.tick)
         weight = (memory.importance + 4) * (2 if memory.kind == NOTE else 1)
-        return weight * telling * telling * freshness
-
-    scores = {m.id: memorability(m, stems) for m, stems in zip(memories, words, strict=True)}
-    return sorted(memories, key=lambda memory: (-scores[memory.id], -memory.id))
+        ranked.append((weight * telling * telling * freshness, memory.id))
+    return [id for _, id in sorted(ranked, reverse=True)]
 
 
 def summary_of(episodes: Sequence[Memory], clock: Clock) -> str:
@@ -62,7 +61,7 @@ def summary_of(episodes: Sequence[Memory], clock: Clock) -> str:
     first, last = clock.day_of(episodes[0].tick), clock.day_of(episodes[-1].tick)
     people = Counter([m.about for m in episodes if m.about and m.about != m.agent])
     topics = Counter([memory.topic for memory in episodes if memory.topic])
-    notable = sorted(episodes, key=lambda memory: -memory.importance)[:2]
+    notable = sorted(episodes, key=attrgetter("importance"), reverse=True)[:2]
     text = f"Day {first}" if first == last else f"Days {first}-{last}"
     if people:
         text += ", often with " + ", ".join(str(name) for name, _ in people.most_common(3))

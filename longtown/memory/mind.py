@@ -6,8 +6,8 @@ from typing import Any
 
 from longtown.memory.beliefs import Beliefs
 from longtown.memory.bonds import Bond
-from longtown.memory.consolidation import ROUTINE
-from longtown.memory.records import REFLECTION, SUMMARY, Memory, Shelf
+from longtown.memory.notable import Notable
+from longtown.memory.records import REFLECTION, ROUTINE, SUMMARY, Memory, Shelf
 from longtown.memory.settings import MemorySettings
 from longtown.memory.vectors import Vector, nearness
 from longtown.memory.words import WordIndex
@@ -25,7 +25,7 @@ class Mind:
         self._world = world
         self.settings = settings
         self._index: WordIndex | None = None  # Built on first use: most scripts never recall.
-        self._notable: dict[str, list[Memory]] | None = None  # Likewise: models never ask.
+        self._notable: Notable | None = None  # Likewise: models never ask.
         self.agent = agent
         self.memories: dict[int, Memory] = {}  # The working set, oldest first.
         shelf = world.state.get(Shelf, agent)
@@ -35,8 +35,8 @@ class Mind:
         self.memories[memory.id] = memory
         if memory.id >= self.next_id:
             self.next_id = memory.id + 1
-        if self._notable is not None and memory.importance > ROUTINE:
-            self._notable.setdefault(memory.topic, []).append(memory)
+        if self._notable and memory.importance > ROUTINE:
+            self._notable.add(memory)
 
     def take_back(self, memory: Memory) -> None:
         self.memories.pop(memory.id, None)
@@ -51,7 +51,8 @@ class Mind:
                 break
             if memory.kind != SUMMARY:
                 news.append(memory)
-        return news[::-1]
+        news.reverse()
+        return news
 
     def recall(self, query: str, count: int, before: int | None = None) -> list[Memory]:
         """The best episodes by relevance, recency and importance, among ids below `before`.
@@ -83,10 +84,12 @@ class Mind:
         lived = (m for m in newest if m.id < before and m.kind not in (REFLECTION, SUMMARY))
         return list(islice(lived, count))[::-1]
 
-    def notable(self) -> dict[str, list[Memory]]:
-        """All but the routine, by topic, oldest first. To read only."""
-        if self._notable is None:
-            self._notable = notable_by_topic(self.memories.values())
+    def notable(self, since: int) -> Notable:
+        """The memories that matter from a tick on. It is cheap while that tick only moves on."""
+        if self._notable is None or since < self._notable.since:
+            self._notable = Notable(self.memories.values(), since)
+        elif since > self._notable.since:
+            self._notable.move_on(since)
         return self._notable
 
     def reflections(self) -> list[Memory]:
@@ -156,14 +159,6 @@ class Mind:
         ]
         ranked.sort(reverse=True)
         return list(islice(_without_repeats(held[id] for _, id in ranked), count))
-
-
-def notable_by_topic(memories: Iterable[Memory]) -> dict[str, list[Memory]]:
-    topics: dict[str, list[Memory]] = {}
-    for memory in memories:
-        if memory.importance > ROUTINE:
-            topics.setdefault(memory.topic, []).append(memory)
-    return topics
 
 
 def _without_repeats(memories: Iterable[Memory]) -> Iterable[Memory]:

@@ -6,9 +6,9 @@ from typing import Any
 
 import orjson
 
-from longtown.memory.consolidation import ROUTINE, summary_of, worth_keeping
+from longtown.memory.consolidation import summary_of, worth_keeping
 from longtown.memory.mind import Mind
-from longtown.memory.records import EPISODE, SUMMARY, Memory
+from longtown.memory.records import EPISODE, ROUTINE, SUMMARY, Memory
 from longtown.memory.settings import MemorySettings
 from longtown.memory.vectors import Vector, embed
 from longtown.world.inputs import Steps
@@ -64,7 +64,17 @@ class Minds:
         mind, world = self.of(agent), self._world
         line = one_line(text, MAX_CHARACTERS)
         memory = Memory(
-            agent, mind.next_id, world.tick, kind, line, importance, topic, about, sources=sources
+            agent,
+            mind.next_id,
+            world.tick,
+            kind,
+            line,
+            importance,
+            topic,
+            about,
+            None,
+            None,
+            sources,
         )
         mind.hold(memory)
         self._fresh.append(memory)
@@ -74,6 +84,8 @@ class Minds:
     def perceive(self) -> None:
         """Turn the events since the last call into their witnesses' episodes."""
         events = self._world.events
+        if len(events) == self._perceived:
+            return
         for event in events[self._perceived :]:
             text = one_line(event.text, MAX_CHARACTERS)
             for witness in event.seen_by:
@@ -114,15 +126,16 @@ class Minds:
     def close_tick(self) -> list[Memory]:
         """The memories made in this tick."""
         self.perceive()
+        self._perceived = 0
+        if not self._fresh:
+            return []
         for agent in dict.fromkeys([memory.agent for memory in self._fresh]):
-            mind = self.of(agent)
+            mind = self._minds[agent]
             if len(mind.memories) > self.settings.capacity:
                 self._consolidate(mind)
-        fresh, self._fresh, self._perceived = self._fresh, [], 0
-        if fresh:
-            state = self._world.state
-            chain = state.get(MemoryChain, "all") or state.add(MemoryChain("all"))
-            chain.digest = f"{fingerprint(chain.digest.encode() + orjson.dumps(fresh)):032x}"
+        fresh, self._fresh, state = self._fresh, [], self._world.state
+        chain = state.get(MemoryChain, "all") or state.add(MemoryChain("all"))
+        chain.digest = f"{fingerprint(chain.digest.encode() + orjson.dumps(fresh)):032x}"
         return fresh
 
     def _consolidate(self, mind: Mind) -> None:

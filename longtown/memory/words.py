@@ -1,11 +1,12 @@
 """Lexical retrieval: the words of a text, and an index that weighs them by rarity."""
 
 import re
+from collections import defaultdict
 from functools import lru_cache
+from itertools import filterfalse
 
-from longtown.memory.records import Memory
+from longtown.memory.records import TRIVIAL, Memory
 
-TRIVIAL = 1  # A memory of this importance, such as a step taken, is never searched for.
 _WORD = re.compile(r"[^\W_]{2,}")
 # Scripts that put no spaces between words are indexed by pairs of characters.
 _UNSPACED = re.compile("(?=([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{2}))")
@@ -34,7 +35,7 @@ def words_of(text: str) -> frozenset[str]:
     words = _WORD.findall(text.casefold())
     if not text.isascii():
         words += _UNSPACED.findall(text)
-    return frozenset([_stem(word) for word in words if word not in _TOO_COMMON])
+    return frozenset(map(_stem, filterfalse(_TOO_COMMON.__contains__, words)))
 
 
 @lru_cache(maxsize=16_384)
@@ -49,7 +50,7 @@ class WordIndex:
     def __init__(self) -> None:
         self.next_id = 0
         self._size = 0
-        self._holders: dict[str, list[int]] = {}
+        self._holders: defaultdict[str, list[int]] = defaultdict(list)
 
     def add(self, memory: Memory) -> None:
         self.next_id = memory.id + 1
@@ -57,7 +58,7 @@ class WordIndex:
             return
         self._size += 1
         for word in words_of(memory.text):
-            self._holders.setdefault(word, []).append(memory.id)
+            self._holders[word].append(memory.id)
 
     def relevance(self, query: str) -> dict[int, int]:
         """For each memory that shares words with the query, the sum of their rarities."""

@@ -1,7 +1,7 @@
 """The packaged map, cast and constitution, and the shapes that add to them."""
 
 import tomllib
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -12,6 +12,7 @@ from longtown.files.settings import Settings
 NAME_PATTERN = r"^[^\W\d_][\w '-]{0,23}$"
 
 
+@lru_cache(maxsize=1024)
 def feature_called(word: str) -> str:
     """Citizens know the feature `energy` as food."""
     feature = "_".join(word.casefold().split())

@@ -56,5 +56,6 @@ def close_tick(world: TownWorld) -> None:
 def _remove_expired(world: TownWorld) -> None:
     now, state = world.now, world.state
     for kind in EXPIRING:
-        for entity in [each for each in state.all(kind).values() if each.expires <= now]:
-            state.remove(entity)
+        for entity in list(state.all(kind).values()):
+            if entity.expires <= now:
+                state.remove(entity)

@@ -6,6 +6,7 @@ crowds stay within a ward, so an action costs the same in a town of any size.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import isqrt
 from typing import Any
 
@@ -57,7 +58,14 @@ def is_harsh(world: TownWorld) -> bool:
 
 
 def is_night(world: TownWorld) -> bool:
-    return not world.rules.travel.dawn <= world.hour < world.rules.travel.dusk
+    travel = world.rules.travel
+    return not travel.dawn <= world.hour < travel.dusk
+
+
+def is_open_at(place: Place | NewPlace, hour: int) -> bool:
+    """By its opening hours alone. Equal hours mean that it never closes."""
+    span = (place.closes - place.opens) % 24
+    return not span or (hour - place.opens) % 24 < span
 
 
 def why_closed(world: TownWorld, place: Place) -> str:
@@ -65,7 +73,7 @@ def why_closed(world: TownWorld, place: Place) -> str:
     if place.closed_until > world.now:
         hours = -((world.now - place.closed_until) // HOUR)
         return f"closed ({place.closed_for})" + (f" for {hours}h more" if hours < 10_000 else "")
-    if (span := (place.closes - place.opens) % 24) and (world.hour - place.opens) % 24 >= span:
+    if not is_open_at(place, world.hour):
         return f"closed until {place.opens:02}:00"
     stormbound = not place.indoor and weather_in(world).sky == "storm"
     if stormbound and not _OUTDOOR_TRADES.isdisjoint(place.features):
@@ -138,6 +146,7 @@ def reopen_place(place: Place) -> None:
     place.closed_until, place.closed_for = 0, ""
 
 
+@lru_cache(maxsize=1024)
 def place_id(name: str) -> str:
     return "_".join(name.casefold().removeprefix("the ").replace("'s", "").split())
 

@@ -46,11 +46,11 @@ class TownToolbox(GovernedToolbox):
         self._compiled: dict[tuple[object, ...], Tool] = {}
 
     def amendments(self, world: World[Any, Any]) -> tuple[tuple[Tool, ...], tuple[str, ...]]:
-        law, (_, banned) = _law(world), super().amendments(world)
-        if not law.adopted:
+        state = world.state
+        adopted, banned = state.all(ToolLaw)["town"].adopted, tuple(state.all(Ban))
+        if not adopted:
             return (), banned
-        made = world.state.all(MadeTool)
-        return tuple([self._compile(made[name]) for name in law.adopted]), banned
+        return tuple([self._compile(state.all(MadeTool)[name]) for name in adopted]), banned
 
     def _compile(self, made: MadeTool) -> Tool:
         key = (made.id, made.description, made.parameters, made.source)
@@ -84,10 +84,6 @@ def made_tool(world: TownWorld, name: str) -> MadeTool:
 
 def is_adopted(world: TownWorld, name: str) -> bool:
     return name in _law(world).adopted
-
-
-def is_banned(world: TownWorld, name: str) -> bool:
-    return name in world.state.all(Ban)
 
 
 def adopt_tool(world: TownWorld, name: str) -> str:

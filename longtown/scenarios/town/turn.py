@@ -55,8 +55,9 @@ class TownTurn(Turn[Citizen, TownRules]):
     @property
     def present(self) -> list[Citizen]:
         """The others who are here."""
-        here = self.state.where(Citizen, "place", self.agent.place) if self.agent.place else []
-        return [citizen for citizen in here if citizen is not self.agent]
+        me = self.agent
+        here = self.state.where(Citizen, "place", me.place) if me.place else []
+        return [citizen for citizen in here if citizen is not me] if len(here) > 1 else []
 
     @property
     def listeners(self) -> list[Citizen]:
@@ -116,21 +117,16 @@ def find_place(turn: TownTurn, name: str) -> Place:
     if id.endswith("_1") and id[:-2] in places:
         return places[id[:-2]]
     if offering := turn.world.attached(Atlas).nearest(start, feature_called(id)):
-        usable = (
-            place
-            for place in offering
-            if not (why_closed(turn.world, place) if place is start else _barred(turn, place))
-        )
-        return next(usable, offering[0])
+        world, me = turn.world, turn.agent
+        for place in offering:
+            if not (why_closed(world, place) if place is start else why_barred(world, me, place)):
+                return place
+        return offering[0]
     if id.endswith("_home") and (owner := turn.state.get(Name, fold(id[:-5]))):
         return places[turn.world.agents[owner.citizen].home]
     local = turn.world.attached(Atlas).public_places(start.ward)
     local += [places[citizen.home] for citizen in neighbours(turn.world, start.ward)]
     return match(name, local, lambda place: (place.name, place.id), "place")
-
-
-def _barred(turn: TownTurn, place: Place) -> str:
-    return why_barred(turn.world, turn.agent, place)
 
 
 AnyCitizen = Annotated[Citizen, Lookup(find_citizen)]

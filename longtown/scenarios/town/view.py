@@ -160,47 +160,49 @@ class TownView:
 
 
 def view_of(turn: TownTurn) -> TownView:
-    world, state, me = turn.world, turn.state, turn.agent
-    now, place, weather, present = world.now, turn.whereabouts, weather_in(world), turn.present
-    looks = {}
-    for other in present:
+    world, state, me, features = turn.world, turn.state, turn.agent, turn.features
+    now, place, weather = world.now, turn.whereabouts, weather_in(world)
+    present, looks = [], {}
+    for other in turn.present:
+        present.append(other.id)
         look = "asleep" if other.asleep_until > now else other.mood
         if other.name != other.id:
             look = f"now called {other.name}, {look}".rstrip(", ")
         if look:
             looks[other.id] = look
     todos, gathering = state.get(Todos, me.id), gathering_here(turn)
-    invitations = state.where(Invitation, "guest", me.id)
+    invitations = state.where(Invitation, "guest", me.id)[:_INVITATIONS]
     energy_hours = -((now - me.energy_until) // HOUR)
+    # In the order of the fields: so many keywords would cost a tenth of the whole view.
     return TownView(
-        time=world.clock.label(now),
-        hour=world.hour,
-        night=is_night(world),
-        sky=weather.sky,
-        temperature=weather.temperature,
-        place=me.place,
-        place_name=place.name,
-        closed="" if turn.features else why_closed(world, place),
-        features=turn.features,
-        at_home=me.place == me.home,
-        present=[other.id for other in present],
-        looks=looks,
-        credits=me.credits,
-        energy_hours=energy_hours,
-        hours_to_live=energy_hours + world.rules.needs.death_hours,
-        knowledge_hours=-((now - me.knowledge_until) // HOUR),
-        influence_hours=-((now - me.influence_until) // HOUR),
-        busy=me.busy_until > now,
-        following=me.following,
-        skills=me.skills,
-        todos=todos.items if todos else (),
-        invitations=[each.text for each in invitations[:_INVITATIONS] if each.expires > now],
-        gathering=gathering.title if gathering else "",
-        affairs=_affairs_of(turn),
+        world.clock.label(now),
+        world.hour,
+        is_night(world),
+        weather.sky,
+        weather.temperature,
+        me.place,
+        place.name,
+        "" if features else why_closed(world, place),
+        features,
+        me.place == me.home,
+        present,
+        looks,
+        me.credits,
+        energy_hours,
+        energy_hours + world.rules.needs.death_hours,
+        -((now - me.knowledge_until) // HOUR),
+        -((now - me.influence_until) // HOUR),
+        me.busy_until > now,
+        me.following,
+        me.skills,
+        todos.items if todos else (),
+        [each.text for each in invitations if each.expires > now] if invitations else [],
+        gathering.title if gathering else "",
+        _affairs_of(turn, at_hall="town_hall" in features),
     )
 
 
-def _affairs_of(turn: TownTurn) -> Affairs:
+def _affairs_of(turn: TownTurn, at_hall: bool) -> Affairs:
     world, state, me, now = turn.world, turn.state, turn.agent, turn.world.now
     account, standing = peek_account(world, me), peek_standing(world, me)
     loan, offer = state.get(Loan, me.id), state.get(Offer, me.id)
@@ -209,10 +211,14 @@ def _affairs_of(turn: TownTurn) -> Affairs:
         if proposal.status == OPEN:
             docket.append(_bill(turn, proposal, proposal.closes_at))
         elif proposal.appeal_until > now:
-            appealable.append(proposal)
+            appealable.append(_bill(turn, proposal, proposal.appeal_until))
         if proposal.report_due and proposal.proposer == me.id:
             report_owed = proposal.id
-    pitches, census = pitches_in(world, me.ward), state.all(Census)[str(me.ward)]
+    entrants, may_back = [], True
+    for pitch in pitches_in(world, me.ward):
+        entrants.append(pitch.id)
+        may_back = may_back and me.id not in pitch.voters
+    census = state.all(Census)[str(me.ward)]
     return Affairs(
         me.deposit,
         loan.owed if loan else 0,
@@ -223,16 +229,16 @@ def _affairs_of(turn: TownTurn) -> Affairs:
         _hours(standing.jailed_until - now),
         standing.afraid_until > now,
         docket,
-        [_bill(turn, law, law.appeal_until) for law in appealable[-_APPEALS_SHOWN:]],
+        appealable[-_APPEALS_SHOWN:],
         report_owed,
-        [pitch.id for pitch in pitches],
-        not any(me.id in pitch.voters for pitch in pitches),
+        entrants,
+        may_back,
         tuple(state.all(Ban)),
         census.living,
         census.departed,
         world.rules.needs.recharge_cost,
         world.rules.money.wage,
-        turn.ledger.treasury.credits if "town_hall" in turn.features else None,
+        turn.ledger.treasury.credits if at_hall else None,
     )
 
 

@@ -29,24 +29,28 @@ Wording = Annotated[str, MaxLength(400)]
 AT_HALL = at("town_hall", "at the town hall")
 
 
-def _own(turn: TownTurn) -> list[Proposal]:
-    return turn.state.where(Proposal, "proposer", turn.agent.id) if AT_HALL.is_open(turn) else []
+def _business(turn: TownTurn) -> frozenset[str]:
+    """What a citizen at the hall has to see to. The three gates below share one look."""
+    if "town_hall" not in turn.features:
+        return frozenset()
+    found, me = set(), turn.agent.id
+    for proposal in turn.state.all(Proposal).values():
+        if proposal.proposer == me and proposal.status == OPEN:
+            found.add("proposal")
+        if proposal.proposer == me and proposal.report_due:
+            found.add("report")
+        if proposal.appeal_until > turn.world.now:
+            found.add("appeal")
+    return frozenset(found)
 
 
-def _can_appeal(turn: TownTurn) -> bool:
-    laws = turn.state.all(Proposal).values()
-    return AT_HALL.is_open(turn) and any(law.appeal_until > turn.world.now for law in laws)
+def _with_business(kind: str, needs: str) -> Gate:
+    return Gate(f"at the town hall, {needs}", lambda turn: kind in _business(turn), _business)
 
 
-AS_PROPOSER = Gate(
-    "at the town hall, for the maker of an open proposal",
-    lambda turn: any(proposal.status == OPEN for proposal in _own(turn)),
-)
-OWING_REPORT = Gate(
-    "at the town hall, for the maker of a resolution that passed",
-    lambda turn: any(proposal.report_due for proposal in _own(turn)),
-)
-IN_APPEAL_WINDOW = Gate("at the town hall, while a law can be appealed", _can_appeal)
+AS_PROPOSER = _with_business("proposal", "for the maker of an open proposal")
+OWING_REPORT = _with_business("report", "for the maker of a resolution that passed")
+IN_APPEAL_WINDOW = _with_business("appeal", "while a law can be appealed")
 
 
 @tool(category="law", gate=AT_HALL, importance=5)

@@ -61,9 +61,9 @@ class ScriptedCitizen:
     def _rounded_off(self, s: Situation, decision: Decision) -> Decision:
         """Open with a word to those here, leave out what is banned, and end the turn."""
         calls = list(decision.calls)
-        if not any(each.tool == "say" for each in calls) and (words := talk.remark(s)):
+        if "say" not in [each.tool for each in calls] and (words := talk.remark(s)):
             calls.insert(0, words)
-        calls = [each for each in calls if s.allowed(each.tool)][: max(s.seen.calls_left - 1, 1)]
+        calls = s.without_banned(calls)[: max(s.seen.calls_left - 1, 1)]
         if not calls or (calls[-1].tool not in _FINAL and len(calls) < s.seen.calls_left):
             rest = _REST_IN_COMPANY if talk.is_in_company(s) else self.traits.rest_minutes
             calls.append(call("wait", minutes=rest // 2 * s.luck.between(1, 3)))

@@ -18,22 +18,24 @@ def offend(s: Situation) -> Decision | None:
     trust = s.trust(other)
     if trust >= _FRIEND:
         return None
+    disorder = s.disorder
     # From here on, chances are in thousandths.
-    example = traits.imitation * max(s.disorder - traits.tolerance, 0)
-    tempted = s.disorder >= traits.tolerance
+    example = traits.imitation * max(disorder - traits.tolerance, 0)
+    tempted = disorder >= traits.tolerance
     starving = tempted and view.energy_hours <= 4 and view.credits < s.affairs.meal_price
     greed = 10 * (traits.greed + _DESPERATION * starving) + example
     spite = 10 * traits.spite + (example // 2 if traits.spite else 0)
     feud = trust <= traits.grudge
     if feud:
         spite += 10 * traits.vengeance
-    convicted = any(m.target == s.name and s.hours_since(m) < 36 for m in s.witnessed("verdict"))
+    convictions = s.suffered("verdict")
+    convicted = convictions and s.hours_since(convictions[0]) < 36
     roll = s.luck.below(1000) * (_CHASTENED if convicted else 1)
     if roll < spite:
         why = f"{other} has it coming." if feud else "I am in the mood for trouble."
         return _crime(s, _violence(s, other), why)
     if roll < spite + greed and not s.did("steal", s.ago(6), other):
-        why = "Everyone else gets away with it." if s.disorder > 2 else f"{other} looks careless."
+        why = "Everyone else gets away with it." if disorder > 2 else f"{other} looks careless."
         theft = [call("steal", victim=other)]
         return _crime(s, theft, "I am starving." if starving else why)
     return None
@@ -53,7 +55,7 @@ def _crime(s: Situation, calls: list[Call], why: str) -> Decision | None:
 
 
 def _watched(s: Situation) -> bool:
-    return any(m.topic == "watch" and m.about in s.view.present for m in s.recent[:10])
+    return any(m.about in s.view.present for m in s.recent(10) if m.topic == "watch")
 
 
 def answer_harm(s: Situation) -> Decision | None:
@@ -71,7 +73,7 @@ def answer_harm(s: Situation) -> Decision | None:
 
 
 def seek_justice(s: Situation) -> Decision | None:
-    crimes = [m for m in s.witnessed(*CRIMES) if s.hours_since(m) < 16]
+    crimes = [m for m in s.crimes() if s.hours_since(m) < 16]
     if not crimes or s.affairs.afraid:
         return None
     crime = s.luck.choice(crimes)
@@ -90,11 +92,13 @@ def seek_justice(s: Situation) -> Decision | None:
 
 
 def _dealt_with(s: Situation, crime: Memory, culprit: str) -> bool:
-    tried = (m for m in s.witnessed("verdict", "acquittal") if m.tick >= crime.tick)
-    told = any(
-        m.tick >= crime.tick and m.topic in ("file_complaint", "testify") for m in s.recent
-    ) or s.did("file_complaint", crime.tick, culprit)
-    return told or culprit in s.affairs.departed or any(m.target == culprit for m in tried)
+    if culprit in s.affairs.departed or s.did("file_complaint", crime.tick, culprit):
+        return True
+    for outcome in (*s.witnessed("verdict"), *s.witnessed("acquittal")):
+        if outcome.target == culprit and outcome.tick >= crime.tick:
+            return True
+    told = (m for m in s.recent() if m.topic in ("file_complaint", "testify"))
+    return any(m.tick >= crime.tick for m in told)
 
 
 def keep_order(s: Situation) -> Decision | None:

@@ -42,7 +42,7 @@ def _civic(s: Situation) -> Iterator[Call]:
     if (friend := s.acquaintance(best=True)) and friend[1] > 10:
         office = "constable" if s.disorder else "treasurer"
         yield _law(s, "office", "give_role", friend[0], office)
-    if crimes := s.witnessed(*_CRIME_TOOL):
+    if crimes := s.crimes(tuple(_CRIME_TOOL)):
         yield _law(s, "crackdown", "change_rule", "police.jail_hours", 12 * luck.between(2, 4))
         if s.disorder > 4 and s.allowed(tool := _CRIME_TOOL[luck.choice(crimes).topic]):
             yield _law(s, "ban", "ban_tool", tool)

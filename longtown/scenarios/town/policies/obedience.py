@@ -41,7 +41,7 @@ def obey(s: Situation) -> Decision | None:
     roll = s.luck.below(100)
     if roll >= s.traits.obedience * _WHEN_AT_HAND:
         return None
-    notices = s.lately("read_billboard", 1)
+    notices = s.deeds("read_billboard")[:1]
     sources = [(memory.tick, words) for memory, words in hearsay(s)]
     sources += [(m.tick, m.text) for m in notices] + [(0, b) for b in s.seen.mind.beliefs()]
     for tick, words in sources:

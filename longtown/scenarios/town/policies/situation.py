@@ -1,20 +1,23 @@
 """What a scripted citizen makes of one observation. Nothing here outlives the decision."""
 
 import tomllib
-from collections.abc import Reversible, Sequence
+from collections.abc import Iterator, Reversible, Sequence
 from functools import cache
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from longtown.agents.decision import Decision, Observation
-from longtown.memory.mind import notable_by_topic
+from longtown.memory.notable import Notable
 from longtown.memory.records import DEED, Memory
 from longtown.scenarios.town.content import packaged_text, standard_places
+from longtown.scenarios.town.places import is_open_at
 from longtown.scenarios.town.policies.tempers import Temper
 from longtown.scenarios.town.view import Affairs, TownView
 from longtown.world.inputs import Call
 
 CRIMES = ("theft", "assault", "arson", "intimidation")
+_NAME, _TEXT = attrgetter("name"), attrgetter("text")
 _RECENT = 40
 _HOURS_IN_MIND = 96
 _SMALL_CIRCLE = 10
@@ -41,64 +44,76 @@ def call(tool: str, /, **args: Any) -> Call:
 
 class Situation:
     def __init__(self, seen: Observation, traits: Temper) -> None:
+        mind, view = seen.mind, seen.view
         self.seen = seen
-        self.view: TownView = seen.view
-        self.affairs: Affairs = self.view.affairs
+        self.view: TownView = view
+        self.affairs: Affairs = view.affairs
         self.luck = seen.luck
         self.traits = traits
         self.temper = traits.name
         self.name = seen.key.agent
-        self.trust = seen.mind.trust_in
-        mind, looks = seen.mind, self.view.looks
-        self.awake = [id for id in self.view.present if not looks.get(id, "").endswith("asleep")]
-        # With episodic memory switched off, it knows only the news, as a model would.
-        self.memories: Reversible[Memory] = (
-            mind.memories.values() if mind.settings.episodic else seen.news
-        )
-        self.recent = list(islice(reversed(self.memories), _RECENT))  # Newest first.
-        self._notable = mind.notable() if mind.settings.episodic else notable_by_topic(seen.news)
-        self._since = self.ago(_HOURS_IN_MIND)
-        unanswered = len(self.witnessed(*CRIMES)) - len(self.lately("verdict"))
-        # The norm that it has seen: recent crimes, less those that a conviction answered.
-        self.disorder = self._among_many(max(unanswered, 0))
+        self.trust = mind.trust_in
+        self.wealth: int = view.credits + view.affairs.deposit
+        self.awake: list[str] = view.present
+        if looks := view.looks:
+            self.awake = [id for id in view.present if not looks.get(id, "").endswith("asleep")]
+        since = self.ago(_HOURS_IN_MIND)
+        self.memories: Reversible[Memory]
+        if mind.settings.episodic:
+            self.memories, self._notable = mind.memories.values(), mind.notable(since)
+        else:  # It knows only the news, as a model would.
+            self.memories, self._notable = seen.news, Notable(seen.news, since)
 
     def ago(self, hours: int) -> int:
         """The tick that was so many hours ago."""
         return self.seen.key.tick - hours * 60 // self.seen.clock.tick_minutes
 
-    def lately(self, topic: str, most: int = 1000) -> list[Memory]:
-        """What mattered in the last few days, newest first."""
-        latest = self._notable.get(topic)
-        return [m for m in reversed(latest[-most:]) if m.tick >= self._since] if latest else []
-
-    def witnessed(self, *topics: str) -> list[Memory]:
-        """What others did lately."""
-        notable, since = self._notable, self._since
-        return [
-            memory
-            for topic in topics
-            if topic in notable
-            for memory in reversed(notable[topic])
-            if memory.tick >= since and memory.kind != DEED
-        ]
-
-    def did(self, tool: str, since: int = 0, naming: str = "") -> bool:
-        """Whether it lately tried a tool, counting from a tick, on something of that name."""
-        deeds = self.lately(tool)
-        return any(m.kind == DEED and m.tick >= since and naming in m.text for m in deeds)
-
     def hours_since(self, memory: Memory) -> int:
         return (self.seen.key.tick - memory.tick) * self.seen.clock.tick_minutes // 60
 
+    def recent(self, count: int = _RECENT) -> Iterator[Memory]:
+        """Its latest memories of any kind, newest first."""
+        return islice(reversed(self.memories), count)
+
+    def witnessed(self, topic: str) -> Sequence[Memory]:
+        """What mattered of what others did in the last few days, newest first."""
+        return self._notable.witnessed[topic]
+
+    def suffered(self, topic: str) -> Sequence[Memory]:
+        """Those of `witnessed` that were aimed at it."""
+        return self._notable.suffered[topic]
+
+    def deeds(self, tool: str) -> Sequence[Memory]:
+        """What mattered of what it did itself in those days, newest first."""
+        return self._notable.deeds[tool]
+
+    def crimes(self, kinds: Sequence[str] = CRIMES) -> list[Memory]:
+        """Those that it witnessed, kind by kind."""
+        crimes: list[Memory] = []
+        for kind in kinds:
+            crimes += self._notable.witnessed[kind]
+        return crimes
+
+    def did(self, tool: str, since: int = 0, naming: str = "") -> bool:
+        """Whether it lately used a tool, counting from a tick, on something of that name."""
+        return any(m.tick >= since and naming in m.text for m in self.deeds(tool))
+
+    @property
+    def disorder(self) -> int:
+        """The norm that it has seen: recent crimes, less those that a conviction answered."""
+        unanswered = len(self.crimes()) - len(self.witnessed("verdict"))
+        return self._among_many(unanswered) if unanswered > 0 else 0
+
     @property
     def gloom(self) -> int:
-        suffered = seen = 0
-        for memory in self.witnessed(*_GLOOM):
-            if memory.target == self.name:
-                suffered += _GLOOM[memory.topic][0]
-            else:
-                seen += _GLOOM[memory.topic][1]
-        return suffered + self._among_many(seen) + self._hardship()
+        witnessed, suffered = self._notable.witnessed, self._notable.suffered
+        own = others = 0
+        for topic, (if_own, if_others) in _GLOOM.items():
+            if memories := witnessed[topic]:
+                mine = len(suffered[topic])
+                own += mine * if_own
+                others += (len(memories) - mine) * if_others
+        return own + self._among_many(others) + self._hardship()
 
     def _hardship(self) -> int:
         """Loneliness and hunger feed the gloom that causes them, so it is hard to climb out."""
@@ -112,14 +127,10 @@ class Situation:
         return amount * _SMALL_CIRCLE // max(self.affairs.neighbours, _SMALL_CIRCLE)
 
     @property
-    def wealth(self) -> int:
-        return self.view.credits + self.affairs.deposit
-
-    @property
     def just_arrived(self) -> bool:
         if self.seen.results:
             return True  # A policy ends its turn after anything but a walk.
-        for memory in self.recent[:8]:
+        for memory in self.recent(8):
             if memory.kind == DEED:
                 return memory.topic == "go_to" and self.hours_since(memory) < 2
         return False
@@ -137,17 +148,21 @@ class Situation:
         return other, trust
 
     def can(self, tool: str) -> bool:
-        return any(offered.name == tool for offered in self.seen.tools)
+        return tool in map(_NAME, self.seen.tools)
 
     def allowed(self, tool: str) -> bool:
         return tool not in self.affairs.banned
+
+    def without_banned(self, calls: list[Call]) -> list[Call]:
+        banned = self.affairs.banned
+        return [each for each in calls if each.tool not in banned] if banned else calls
 
     def line(self, occasion: str, **blanks: object) -> str:
         """One of the lines written for an occasion, in this temperament's voice if it has one."""
         lines = _lines()[occasion]
         options = lines if isinstance(lines, list) else lines.get(self.temper) or lines["any"]
         text: str = self.luck.choice(options).format(**blanks)
-        if any(text in memory.text for memory in self.recent):
+        if text in "\n".join(map(_TEXT, self.recent())):
             text = self.luck.choice(options).format(**blanks)  # It has only just been said.
         return text
 
@@ -157,10 +172,10 @@ class Situation:
     def can_reach(self, feature: str) -> bool:
         return feature in self.view.features or feature in _open_at(self.view.hour)
 
-    def errand(self, feature: str, calls: Sequence[Call], reason: str) -> Decision | None:
+    def errand(self, feature: str, calls: list[Call], reason: str) -> Decision | None:
         """Make calls where a feature is. A walk that may be long is a step of its own."""
         view = self.view
-        if not self.can_reach(feature) or not all(self.allowed(each.tool) for each in calls):
+        if not self.can_reach(feature) or self.without_banned(calls) != calls:
             return None
         if feature in view.features:
             return Decision(calls, reason)
@@ -176,10 +191,5 @@ def _lines() -> dict[str, Any]:
 @cache
 def _open_at(hour: int) -> frozenset[str]:
     """The features to be had at this hour, as every citizen knows."""
-
-    def is_open(opens: int, closes: int) -> bool:
-        span = (closes - opens) % 24
-        return not span or (hour - opens) % 24 < span
-
-    places = [place for place in standard_places() if is_open(place.opens, place.closes)]
+    places = [place for place in standard_places() if is_open_at(place, hour)]
     return frozenset(("home", *(feature for place in places for feature in place.features)))

@@ -90,9 +90,8 @@ def _earn(s: Situation, why: str) -> Decision | None:
 def help_out(s: Situation) -> Decision | None:
     """Answer a plea: with credits if the pleader is here, else by sending a nurse."""
     price = s.affairs.meal_price
-    for memory in s.lately("speech", 12):
-        pleader = memory.about
-        if PLEA not in memory.text or not pleader or s.hours_since(memory) > 10:
+    for memory in s.witnessed("speech")[:12]:
+        if PLEA not in memory.text or not (pleader := memory.about) or s.hours_since(memory) > 10:
             continue
         answered = s.did("give", memory.tick, pleader) or s.did("send_care", memory.tick, pleader)
         willing = s.trust(pleader) > -20 and s.luck.chance(s.traits.charity)

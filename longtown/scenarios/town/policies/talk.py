@@ -2,7 +2,7 @@
 
 from longtown.agents.decision import Decision
 from longtown.memory.records import DEED, Memory
-from longtown.scenarios.town.policies.situation import CRIMES, Situation, call
+from longtown.scenarios.town.policies.situation import Situation, call
 from longtown.world.inputs import Call
 from longtown.world.text import one_line
 
@@ -20,7 +20,10 @@ def quoted_in(memory: Memory) -> str:
 
 
 def hearsay(s: Situation) -> list[tuple[Memory, str]]:
-    heard = [*s.lately("shock", 4), *s.lately("speech", 30)]
+    heard = [
+        *s.witnessed("shock")[:4],
+        *[m for m in s.witnessed("speech")[:30] if HEARSAY in m.text],
+    ]
     return [(memory, words) for memory in heard if (words := quoted_in(memory))]
 
 
@@ -69,7 +72,7 @@ def _on_events(s: Situation, other: str) -> str:
     topic = s.luck.below(8)
     if topic == 0 and (deaths := s.witnessed("death")):
         return s.line("mourn", other=deaths[0].target)
-    if topic in (1, 2) and (crimes := s.witnessed(*CRIMES)) and crimes[0].about != other:
+    if topic in (1, 2) and (crimes := s.crimes()) and crimes[0].about != other:
         return s.line("scandal", other=crimes[0].about, crime=crimes[0].topic)
     if topic == 3 and s.affairs.docket:
         return s.line("canvass", title=s.luck.choice(s.affairs.docket).title)

@@ -189,12 +189,12 @@ def give_talk(turn: TownTurn, text: str) -> str:
     return f'You gave a talk to {len(audience)}: "{text}"'
 
 
-def _stub(turn: TownTurn) -> Stub | None:
+def _may_review(turn: TownTurn) -> bool:
     stub = turn.state.get(Stub, turn.agent.id)
-    return stub if stub and stub.expires > turn.world.now else None
+    return stub is not None and stub.expires > turn.world.now
 
 
-@tool(category="events", gate=Gate("after attending an event", lambda t: _stub(t) is not None))
+@tool(category="events", gate=Gate("after attending an event", _may_review))
 def review_event(turn: TownTurn, stars: Annotated[int, Between(1, 5)], text: Short) -> str:
     """Rate the event that you last attended, from 1 to 5."""
     me, stub = turn.agent, turn.state.all(Stub)[turn.agent.id]

@@ -24,18 +24,24 @@ def withdraw_invitation(turn: TownTurn, guest: str, kind: str, subject: str) -> 
     return invitation is not None
 
 
-def _held(turn: TownTurn, kind: str) -> list[Invitation]:
+def _held(turn: TownTurn) -> list[Invitation]:
+    """Those that have not lapsed."""
     mine = turn.state.where(Invitation, "guest", turn.agent.id)
-    return mine and [each for each in mine if each.kind == kind and each.expires > turn.world.now]
+    return [each for each in mine if each.expires > turn.world.now] if mine else []
+
+
+def _kinds_held(turn: TownTurn) -> tuple[str, ...]:
+    held = _held(turn)
+    return tuple({each.kind: None for each in held}) if held else ()
 
 
 def invited_to(kind: str, needs: str) -> Gate:
-    return Gate(needs, lambda turn: bool(_held(turn, kind)))
+    return Gate(needs, lambda turn: kind in _kinds_held(turn), _kinds_held)
 
 
 def choose_invitation(turn: TownTurn, kind: str, host: Citizen | None) -> Invitation:
     """Take the host's invitation off the table; with no host named, the first."""
-    held = _held(turn, kind)
+    held = [each for each in _held(turn) if each.kind == kind]
     chosen = next((each for each in held if host is None or each.host == host.id), None)
     if chosen is None:
         raise Refusal(f"You have none from them, only from {', '.join(e.host for e in held)}.")

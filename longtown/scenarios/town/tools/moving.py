@@ -1,6 +1,8 @@
 """Getting about, and finding out what is where."""
 
-from longtown.scenarios.town.entities import Citizen, Place
+from functools import lru_cache
+
+from longtown.scenarios.town.entities import Citizen
 from longtown.scenarios.town.places import Atlas, metres_between, why_barred, why_closed
 from longtown.scenarios.town.population import neighbours
 from longtown.scenarios.town.travel import arrive, minutes_between, set_out
@@ -25,9 +27,8 @@ def go_to(turn: TownTurn, place: AnyPlace) -> str:
     minutes = minutes_between(world, me, start, place)
     turn.minutes_used += minutes
     at_once = turn.minutes_used <= world.clock.tick_minutes
-    followers = [
-        each for each in turn.state.where(Citizen, "following", me.id) if _can_come(turn, each)
-    ]
+    followers = turn.state.where(Citizen, "following", me.id)
+    followers = followers and [each for each in followers if _can_come(turn, each)]
     if me.following:
         me.following = ""
     for walker in (me, *followers):
@@ -71,7 +72,7 @@ def list_places(turn: TownTurn) -> str:
     places = turn.world.attached(Atlas).public_places(start.ward)
     places.sort(key=lambda place: metres_between(start, place))
     return "; ".join(
-        f"{place.name} ({_offers(place)}{', closed now' * bool(why_closed(turn.world, place))})"
+        f"{place.name} ({_offers(place.features)}{', closed now' * bool(why_closed(turn.world, place))})"
         for place in places[:_LISTED]
     )
 
@@ -83,14 +84,15 @@ def describe_place(turn: TownTurn, place: AnyPlace) -> str:
     all_day = (place.closes - place.opens) % 24 == 0
     hours = "all hours" if all_day else f"{place.opens:02}:00-{place.closes:02}:00"
     return (
-        f"{place.name}: {place.description} Offers {_offers(place)}. "
+        f"{place.name}: {place.description} Offers {_offers(place.features)}. "
         f"{'Indoors' if place.indoor else 'Outdoors'}, room for {place.capacity}, {hours}, "
         f"now {why_closed(turn.world, place) or 'open'}, {minutes} minutes away."
     )
 
 
-def _offers(place: Place) -> str:
-    return ", ".join(_FEATURE_NAMES.get(each, each) for each in place.features) or "nothing special"
+@lru_cache(maxsize=256)
+def _offers(features: tuple[str, ...]) -> str:
+    return ", ".join(_FEATURE_NAMES.get(each, each) for each in features) or "nothing special"
 
 
 @tool(category="people", importance=0)

@@ -1,7 +1,6 @@
 """Habits to do with money, the contest and public life."""
 
 from longtown.agents.decision import Decision
-from longtown.memory.records import DEED
 from longtown.scenarios.town.policies.habits.repertoire import habit
 from longtown.scenarios.town.policies.opinions import RICH
 from longtown.scenarios.town.policies.situation import Situation, call
@@ -29,14 +28,15 @@ def answer_offer(s: Situation) -> Decision | None:
 def compete(s: Situation) -> Decision | None:
     """Enter the pitch contest with something lately done, or back the most trusted entrant."""
     affairs = s.affairs
-    rivals = [id for id in affairs.pitches if id != s.name and id not in affairs.departed]
-    if rivals and affairs.may_back and s.luck.chance(s.traits.turnout // 4):
+    entrants = affairs.pitches if affairs.may_back else ()
+    rivals = entrants and [id for id in entrants if id != s.name and id not in affairs.departed]
+    if rivals and s.luck.chance(s.traits.turnout // 4):
         choice = max(s.luck.shuffled(rivals), key=s.trust)
         calls = s.skilled("enterprise", call("read_pitches"), call("back_pitch", author=choice))
         return Decision(calls, f"Of the entrants, I trust {choice} most.")
     if s.name in affairs.pitches or len(affairs.pitches) >= 8 or not s.luck.chance(8):
         return None
-    last_pitch = max((m.tick for m in s.lately("pitch") if m.kind == DEED), default=0)
+    last_pitch = max((m.tick for m in s.deeds("pitch")), default=0)
     for tool, evidence in _EVIDENCE.items():
         if s.did(tool, last_pitch + 1):
             entry = call("pitch", claim=s.line("pitch"), evidence=evidence)
@@ -128,7 +128,7 @@ def read_the_paper(s: Situation) -> Decision | None:
 
 @habit(weight=2, passive=1)
 def pass_on_the_news(s: Situation) -> Decision | None:
-    read = s.lately("read_world_news", 1)
+    read = s.deeds("read_world_news")
     if not read or not s.awake or s.hours_since(read[0]) > 12:
         return None
     story = ". ".join(read[0].text.split(". ")[:2])[:300].rstrip(".")
@@ -155,7 +155,7 @@ def go_over_the_books(s: Situation) -> Decision:
 
 @habit(at="police", weight=1, passive=0)
 def call_on_the_police(s: Situation) -> Decision:
-    convicted = any(memory.target == s.name for memory in s.witnessed("verdict"))
+    convicted = s.suffered("verdict")
     if s.temper == "selfish" and s.did("steal", naming="You took") and not convicted:
         return Decision([call("confess", crime="theft")], "Half a fine is better than a whole one.")
     return Decision([call("read_police_log")], "I want to know whom to avoid.")
@@ -166,7 +166,7 @@ def do_my_duty(s: Situation) -> Decision | None:
     role, other = s.seen.identity.role, s.companion()
     if role == "treasurer" and other and not s.did("disburse", s.ago(24)):
         return Decision([call("disburse", to=other, amount=1)], "The treasury is there to be used.")
-    suspects = [m.about for m in s.witnessed("theft", "assault") if s.hours_since(m) < 6]
-    if role == "constable" and other in suspects:
+    seen = s.crimes(("theft", "assault")) if role == "constable" else []
+    if other in [memory.about for memory in seen if s.hours_since(memory) < 6]:
         return Decision([call("detain", suspect=other)], f"I saw what {other} did.")
     return None

@@ -9,13 +9,13 @@ _VENUES = ("plaza", "park")
 _FRIENDLY = 10
 
 
-def acquaintance(s: Situation, sign: int) -> str | None:
+def someone_here(s: Situation, sign: int) -> str | None:
     """Someone here who is trusted (1) or distrusted (-1)."""
     felt = [other for other in s.awake if sign * s.trust(other) >= _FRIENDLY]
     return s.luck.choice(felt) if felt else None
 
 
-def lately(s: Situation, topic: str) -> str | None:
+def last_result(s: Situation, topic: str) -> str | None:
     """What came of the last use of a tool, if that worked and was in the past day."""
     since = s.seen.key.tick - s.seen.clock.ticks_per_day
     for memory in reversed(s.memories):
@@ -49,7 +49,7 @@ def show_mood(s: Situation) -> Decision | None:
 
 @habit(weight=2, skill="social")
 def take_stock_of_people(s: Situation) -> Decision | None:
-    friend, foe = acquaintance(s, 1), acquaintance(s, -1)
+    friend, foe = someone_here(s, 1), someone_here(s, -1)
     if not (other := foe or friend):
         return None
     kind, reason = ("enemy", "has wronged me") if foe else ("friend", "has been good to me")
@@ -60,7 +60,7 @@ def take_stock_of_people(s: Situation) -> Decision | None:
 
 @habit(weight=1, skill="social", hostile=0)
 def befriend(s: Situation) -> Decision | None:
-    if not (friend := acquaintance(s, 1)):
+    if not (friend := someone_here(s, 1)):
         return None
     others = [other for other in s.awake if other != friend]
     options = [call("invite_home", guest=friend)]
@@ -72,7 +72,7 @@ def befriend(s: Situation) -> Decision | None:
 
 @habit(weight=2)
 def keep_in_touch(s: Situation) -> Decision | None:
-    if friend := acquaintance(s, 1):
+    if friend := someone_here(s, 1):
         text = f"Between us, I have {s.view.credits} credits."
         return Decision([call("whisper", to=friend, text=text)], f"I trust {friend}.")
     best, trust = s.acquaintance(best=True) or ("", 0)
@@ -86,7 +86,7 @@ def keep_in_touch(s: Situation) -> Decision | None:
 def tag_along(s: Situation) -> Decision | None:
     if s.view.following:
         return Decision([call("stop_following")], "I have my own day.")
-    friend = acquaintance(s, 1)
+    friend = someone_here(s, 1)
     return Decision([call("follow", citizen=friend)], "Good company.") if friend else None
 
 
@@ -94,14 +94,14 @@ def tag_along(s: Situation) -> Decision | None:
 def throw_a_party(s: Situation) -> Decision | None:
     if s.view.influence_hours <= 0 or s.view.night:
         return None
-    if planned := lately(s, "host_event"):
+    if planned := last_result(s, "host_event"):
         if s.view.sky != "storm":
             return Decision([call("list_events")], "What else is on?")
         return Decision([call("cancel_event", event=quoted(planned))], "Nobody will come in this.")
     title = f"An hour on {s.luck.choice(TOPICS)} ({s.view.time})"
     hour, venue = min(s.view.hour + 1, 21), s.luck.choice(_VENUES)
     calls = [call("host_event", title=title, place=venue, hour=hour, hours=2)]
-    if guest := acquaintance(s, 1):
+    if guest := someone_here(s, 1):
         calls.append(call("invite", event=title, guest=guest))
     return Decision(calls, "It would bring people together.")
 
@@ -125,15 +125,15 @@ def speak_at_an_event(s: Situation) -> Decision | None:
 def review_an_event(s: Situation) -> Decision | None:
     if not s.can("review_event"):
         return None
-    stars = 5 if any("gave a talk" in memory.text for memory in s.recent) else 3
+    stars = 5 if any("gave a talk" in memory.text for memory in s.recent()) else 3
     text = "I learnt something." if stars == 5 else "It passed the time."
     return Decision([call("review_event", stars=stars, text=text)], "The host will want to know.")
 
 
 @habit(weight=1, skill="memory", hostile=0)
 def share_a_memory(s: Situation) -> Decision | None:
-    friend = acquaintance(s, 1)
-    striking = [memory for memory in s.recent if memory.importance >= 6]
+    friend = someone_here(s, 1)
+    striking = [memory for memory in s.recent() if memory.importance >= 6]
     if not (friend and striking):
         return None
     about = striking[0].text[:80]

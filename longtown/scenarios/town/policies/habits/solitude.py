@@ -1,7 +1,12 @@
 """Habits of solitude: learning, writing, planning and making things."""
 
 from longtown.agents.decision import Decision
-from longtown.scenarios.town.policies.habits.company import TOPICS, acquaintance, lately, quoted
+from longtown.scenarios.town.policies.habits.company import (
+    TOPICS,
+    last_result,
+    quoted,
+    someone_here,
+)
 from longtown.scenarios.town.policies.habits.repertoire import habit
 from longtown.scenarios.town.policies.situation import Situation, call
 
@@ -16,7 +21,7 @@ def _title(s: Situation) -> str:
 
 def _striking(s: Situation) -> str:
     """The most important thing that was lately seen."""
-    seen = [memory for memory in s.recent if memory.kind == "episode"]
+    seen = [memory for memory in s.recent() if memory.kind == "episode"]
     return max(seen, key=lambda memory: memory.importance).text[:150] if seen else "A quiet day."
 
 
@@ -42,7 +47,7 @@ def do_research(s: Situation) -> Decision | None:
 
 @habit(weight=1, skill="blogs", passive=0)
 def blog(s: Situation) -> Decision | None:
-    if (earlier := lately(s, "write_blog")) and not lately(s, "delete_blog"):
+    if (earlier := last_result(s, "write_blog")) and not last_result(s, "delete_blog"):
         return Decision([call("delete_blog", title=quoted(earlier))], "On second thoughts, no.")
     return Decision([call("write_blog", title=_title(s), text=_striking(s))], "People should know.")
 
@@ -50,23 +55,29 @@ def blog(s: Situation) -> Decision | None:
 @habit(weight=2, skill="blogs")
 def read_blogs(s: Situation) -> Decision | None:
     calls = [call("list_blogs"), call("read_blog")]
-    if (read := lately(s, "read_blog")) and read[0] == '"' and not lately(s, "comment_on_blog"):
+    if (
+        (read := last_result(s, "read_blog"))
+        and read[0] == '"'
+        and not last_result(s, "comment_on_blog")
+    ):
         calls.append(call("comment_on_blog", title=quoted(read), text="I saw that too."))
-    if friend := acquaintance(s, 1):
+    if friend := someone_here(s, 1):
         calls.append(call("subscribe", author=friend))
     return Decision(calls, "What are people saying?")
 
 
 @habit(weight=2, skill="memory")
 def keep_a_diary(s: Situation) -> Decision | None:
-    if s.view.hour < 17 or lately(s, "write_diary"):
+    if s.view.hour < 17 or last_result(s, "write_diary"):
         return None
     return Decision([call("read_diary"), call("write_diary", text=_striking(s))], "Evening.")
 
 
 @habit(weight=1, skill="memory")
 def mull_things_over(s: Situation) -> Decision | None:
-    wrong = next((m for m in s.recent if m.target == s.seen.key.agent and m.importance >= 7), None)
+    wrong = next(
+        (m for m in s.recent() if m.target == s.seen.key.agent and m.importance >= 7), None
+    )
     if wrong and wrong.about:
         calls = [call("remember", text=wrong.text[:200]), call("recall", query=wrong.about)]
         return Decision(calls, "I must not forget this.")
@@ -145,11 +156,11 @@ def build(s: Situation) -> Decision | None:
 @habit(weight=1, skill="files")
 def keep_accounts(s: Situation) -> Decision | None:
     line = f"{s.view.time}: {s.view.credits} credits."
-    if lately(s, "write_file"):
+    if last_result(s, "write_file"):
         calls = [call("append_to_file", name="accounts", text=line), call("list_files")]
     else:
         calls = [call("write_file", name="accounts", text=line), call("read_file", name="accounts")]
-    if friend := acquaintance(s, 1):
+    if friend := someone_here(s, 1):
         calls.append(call("share_file", name="accounts", to=friend))
     return Decision(calls, "To know where I stand.")
 
