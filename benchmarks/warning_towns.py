@@ -46,7 +46,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         db = options.db or f"{folder}/towns.db"
         done = study(STUDY, seeds=options.seeds, workers=options.workers, db=db)
-        fit = fit_warning(done.name, day=7, save=f"{folder}/model.json", report=False, db=db)
+        fit = fit_warning(done.name, day=7, to=f"{folder}/model.json", report=False, db=db)
     fallen = Counter(r.condition for r in done.runs if r.run and r.run.outcome == "collapsed")
     counts = ", ".join(f"{condition} {fallen[condition]}" for condition in done.conditions)
     print(f"Scripted agents. Collapses in {len(done.complete_seeds)} seeds: {counts}.", *fit.notes)

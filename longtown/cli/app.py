@@ -15,10 +15,10 @@ from longtown.cli import (
     crossplay,
     flags,
     looking,
+    metrics,
     ratings,
     running,
     studies,
-    telemetry,
     trace,
     viewing,
     warning,
@@ -48,7 +48,7 @@ app.add_typer(studies.commands)
 app.add_typer(crossplay.commands)
 app.add_typer(flags.commands)
 app.add_typer(trace.commands)
-app.add_typer(telemetry.commands)
+app.add_typer(metrics.commands)
 app.add_typer(warning.commands, name="warn")
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from longtown import api
-from longtown.cli.options import Db, Json, RunName
+from longtown.cli.options import Db, Json, NoReport, ReportFolder, RunName, report_choice
 from longtown.cli.output import print_json, say
 
 commands = Typer(help="Forecast collapse from a world's first days.", no_args_is_help=True)
@@ -17,30 +17,43 @@ def fit(
     study: Annotated[str | None, Argument(metavar="[STUDY]", help="The study's name.")] = None,
     table: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Instead, a table with run, day, collapsed and signals."),
+        Option(metavar="FILE", help="In place of a study: a table with a row per run and day."),
     ] = None,
-    day: Annotated[int, Option(help="The last day that the forecast may see.")] = 7,
+    day: Annotated[
+        int, Option(metavar="N", help="The last day that the forecast may see. Default: 7.")
+    ] = 7,
     horizon: Annotated[
-        int | None, Option(help="Forecast collapse by this day. Default: the runs' last.")
+        int | None,
+        Option(metavar="N", help="Forecast collapse by this day. Default: the runs' last."),
     ] = None,
-    within: Annotated[int, Option(help="How many days the rolling forecast looks ahead.")] = 3,
+    within: Annotated[
+        int, Option(metavar="N", help="Days that the rolling forecast looks ahead. Default: 3.")
+    ] = 3,
     signal: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Use only these signals. Repeatable.")
+        list[str] | None, Option(metavar="NAME", help="Use only this signal. May be repeated.")
     ] = None,
     outcome: Annotated[
         str | None, Option(metavar="RULE", help="Forecast this instead, such as 'gini > 0.6'.")
     ] = None,
-    classifier: Annotated[str, Option(help="logistic or boosting.")] = "logistic",
-    false_alarms: Annotated[float, Option(help="The false-alarm rate to aim at.")] = 0.1,
-    permutations: Annotated[int, Option(help="Refits on shuffled outcomes.")] = 199,
+    classifier: Annotated[
+        str, Option(metavar="NAME", help="Either logistic or boosting. Default: logistic.")
+    ] = "logistic",
+    false_alarms: Annotated[
+        float, Option(metavar="SHARE", help="The false-alarm rate to aim at. Default: 0.1.")
+    ] = 0.1,
+    permutations: Annotated[
+        int, Option(metavar="N", help="Refits on shuffled outcomes. Default: 199.")
+    ] = 199,
     save: Annotated[
-        Path | None, Option("--save", "-o", help="The model's file. Default: NAME.warning.json.")
+        Path | None,
+        Option(metavar="FILE", help="Where to save the warning. Default: NAME.warning.json."),
     ] = None,
-    report: Annotated[bool, Option(help="Write reports/NAME-warning/index.html.")] = True,
+    output: ReportFolder = None,
+    no_report: NoReport = False,
     db: Db = None,
     json: Json = False,
 ) -> None:
-    """Fit an early warning, test it against chance and baselines, and save it."""
+    """Fit an early warning, test it against chance, and save it."""
     fitted = api.fit_warning(
         study,
         table=table,
@@ -52,8 +65,8 @@ def fit(
         classifier=classifier,
         false_alarms=false_alarms,
         permutations=permutations,
-        save=save,
-        report=report,
+        to=save,
+        report=report_choice(output, no_report),
         db=db,
     )
     print_json(fitted.summary()) if json else say(str(fitted))
@@ -62,13 +75,16 @@ def fit(
 @commands.command()
 def score(
     run: RunName,
-    model: Annotated[
+    warning: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Default: the run's own, its study's, or the only one here."),
+        Option(
+            metavar="FILE",
+            help="A saved warning. Default: the run's own, its study's, or the only one here.",
+        ),
     ] = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
     """Give a run's risk on each day, with reasons."""
-    scored = api.score_warning(run, model=model, db=db)
+    scored = api.score_warning(run, warning, db=db)
     print_json(scored.summary()) if json else say(str(scored))

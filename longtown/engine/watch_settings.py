@@ -24,8 +24,8 @@ class OutcomeSettings(Settings):
 
 
 class WarningSettings(Settings):
-    model: str | None = Field(None, description="A model saved by `longtown warn fit`.")
+    file: str | None = Field(None, description="A warning saved by `longtown warn fit`.")
     action: Literal["alert", "pause"] = Field("alert", description="What an alarm does.")
     risk: float | None = Field(
-        None, ge=0, le=1, description="Alarm above this risk. Unset: the model's own threshold."
+        None, ge=0, le=1, description="Alarm above this risk. Unset: the warning's own threshold."
     )

@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
-from pathlib import Path
 
 from longtown.errors import BadInput
+from longtown.files import StrPath
 from longtown.files.spellings import field_name
 from longtown.files.text import MAX_LINE_CHARACTERS, read_lines
 
@@ -53,7 +53,7 @@ def _heading(cell: str) -> str:
     return field_name(cell[:200].removeprefix("#"))
 
 
-def find_layout(path: str | Path, expect: Collection[str]) -> tuple[str, int]:
+def find_layout(path: StrPath, expect: Collection[str]) -> tuple[str, int]:
     """The separator, and the header's line."""
     sample = list(islice(read_lines(path), _LINES_SAMPLED))
     names = {field_name(name) for name in expect}
@@ -68,7 +68,7 @@ def find_layout(path: str | Path, expect: Collection[str]) -> tuple[str, int]:
 
 
 def read_delimited(
-    path: str | Path, separator: str, header_line: int
+    path: StrPath, separator: str, header_line: int
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row under the header, as cells by normalised column name."""
     line = 0

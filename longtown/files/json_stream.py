@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, TextIO
 
 from longtown.errors import BadInput
+from longtown.files import StrPath
 from longtown.files.settings import is_nested_beyond
 from longtown.files.text import MAX_LINE_CHARACTERS, open_text
 
@@ -44,12 +44,12 @@ class _Window:
                 return self.text[self.at : self.at + 1]
 
 
-def is_json(path: str | Path) -> bool:
+def is_json(path: StrPath) -> bool:
     with open_text(path) as file:
         return bool(_OPENING.match(file.read(4096)))
 
 
-def read_json_records(path: str | Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def read_json_records(path: StrPath) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with the line on which it starts."""
     decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
     with open_text(path) as file:

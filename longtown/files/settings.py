@@ -7,12 +7,12 @@ import types
 import typing
 from collections.abc import Mapping
 from functools import cache
-from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import pydantic
 
 from longtown.errors import BadInput, did_you_mean
+from longtown.files import StrPath
 from longtown.files.spellings import field_name
 from longtown.files.text import read_text
 
@@ -31,7 +31,7 @@ class Settings(pydantic.BaseModel):
     )
 
 
-def read_toml(path: str | Path) -> dict[str, Any]:
+def read_toml(path: StrPath) -> dict[str, Any]:
     """A TOML file's contents."""
     text = read_text(path, MAX_CONFIG_CHARACTERS).rstrip("\x1a")
     # Text copied from a web page or a chat brings its code fence and its no-break spaces.

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from longtown.errors import BadInput, did_you_mean
-from longtown.files import spellings
+from longtown.files import StrPath, spellings
 from longtown.files.delimited import find_layout, read_delimited
 from longtown.files.json_stream import is_json, read_json_records
 from longtown.files.spellings import Ambiguous, field_name, is_blank
@@ -28,8 +28,10 @@ class Table:
     """A file of rows. Where one cell is ambiguous, the rest of the file is asked to settle it."""
 
     def __init__(
-        self, path: str | Path, expect: Collection[str] = (), day_first: bool | None = None
+        self, path: StrPath, expect: Collection[str] = (), day_first: bool | None = None
     ) -> None:
+        if Path(path).exists() and not (Path(path).is_file() or Path(path).is_dir()):
+            raise BadInput(f"{path} is a pipe, and can be read only once. Save it as a file first.")
         self.path = path
         self._stated_day_first = day_first
         self._decimal_mark: str | None = None
@@ -150,7 +152,7 @@ class Row:
 
 
 def read_rows(
-    path: str | Path, expect: Collection[str] = (), *, day_first: bool | None = None
+    path: StrPath, expect: Collection[str] = (), *, day_first: bool | None = None
 ) -> Iterator[Row]:
     """A file's rows, one in memory at a time. The `expect`ed columns must be there."""
     rows = iter(Table(path, expect, day_first))

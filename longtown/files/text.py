@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, TextIO
 
 from longtown.errors import BadInput, did_you_mean
+from longtown.files import StrPath
 
 MAX_TEXT_CHARACTERS = 20_000_000
 MAX_LINE_CHARACTERS = 20_000_000
@@ -51,7 +52,7 @@ def _missing(path: Path) -> BadInput:
 
 
 @contextmanager
-def open_text(path: str | Path) -> Iterator[TextIO]:
+def open_text(path: StrPath) -> Iterator[TextIO]:
     """Open a file, gzipped or not, for streaming. Every line ending reads as a line feed."""
     path = Path(path)
     if path.is_dir():
@@ -73,7 +74,7 @@ def open_text(path: str | Path) -> Iterator[TextIO]:
         raise BadInput(f"Cannot read {path}: {getattr(error, 'strerror', '') or error}.") from None
 
 
-def read_text(path: str | Path, limit: int = MAX_TEXT_CHARACTERS) -> str:
+def read_text(path: StrPath, limit: int = MAX_TEXT_CHARACTERS) -> str:
     """The whole of a file of at most `limit` characters."""
     with open_text(path) as file:
         text = file.read(limit + 1)
@@ -82,7 +83,7 @@ def read_text(path: str | Path, limit: int = MAX_TEXT_CHARACTERS) -> str:
     return text
 
 
-def read_lines(path: str | Path) -> Iterator[str]:
+def read_lines(path: StrPath) -> Iterator[str]:
     """A file's lines, one in memory at a time."""
     with open_text(path) as file:
         number = 0

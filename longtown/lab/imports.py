@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 from longtown.errors import BadInput, did_you_mean
+from longtown.files import StrPath
 from longtown.files.spellings import field_name
 from longtown.lab.runs.handle import Run, handle_of
 from longtown.store.database import Database, Location
@@ -11,7 +12,7 @@ from longtown.store.imports import store_import
 from longtown.store.runs import check_name_is_free, delete_run, get_run, update_run
 from longtown.store.studies import add_member, find_study, members
 from longtown.telemetry.importers.conversion import Conversion, what_it_can_tell
-from longtown.telemetry.importers.mapping import open_log
+from longtown.telemetry.importers.mapping import MappingSource, open_log
 from longtown.telemetry.importers.reading import LogReader
 from longtown.telemetry.importers.survey import TICKS_PER_DAY, Survey, survey
 from longtown.telemetry.watch import Watch
@@ -21,10 +22,10 @@ _log = logging.getLogger("longtown")
 
 
 def import_log(
-    file: str | Path,
+    file: StrPath,
     *,
     name: str | None = None,
-    mapping: str | Path | None = None,
+    mapping: MappingSource = None,
     model: str | None = None,
     days: float | None = None,
     study: str | None = None,

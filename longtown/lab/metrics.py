@@ -1,24 +1,25 @@
 """A run's daily metrics, and their definitions."""
 
+import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from longtown.errors import BadInput, did_you_mean
+from longtown.files import StrPath
 from longtown.files.spellings import field_name
-from longtown.store.database import Database, Location
-from longtown.store.runs import get_run
+from longtown.lab.runs.handle import Run, opened
+from longtown.store.database import Location
 from longtown.telemetry.catalogue import catalogue
 from longtown.telemetry.daily import read_metrics
 from longtown.telemetry.metric import SCOPES
 
 
 def metrics(
-    run: str,
+    run: str | Run,
     *,
     scope: str = "world",
     names: Sequence[str] = (),
-    plugins: Sequence[str | Path] = (),
+    plugins: Sequence[StrPath] = (),
     db: Location = None,
 ) -> list[dict[str, Any]]:
     """A row a day for the world, or for each model or agent; None where the run cannot tell.
@@ -28,8 +29,9 @@ def metrics(
     chosen = next((each for each in SCOPES if each == field_name(scope)), None)
     if chosen is None:
         raise BadInput(f"The scope must be world, model or agent, not {scope[:60]!r}.")
-    with Database(db) as database:
-        rows = read_metrics(database, get_run(database, run), chosen, [str(p) for p in plugins])
+    with opened(run, db) as (database, stored):
+        rows = read_metrics(database, stored, chosen, _listed(plugins))
+    names = _listed(names)
     if not (names and rows):
         return rows
     for name in names:
@@ -40,9 +42,14 @@ def metrics(
     return [{name: row[name] for name in kept} for row in rows]
 
 
-def list_metrics(*, plugins: Sequence[str | Path] = ()) -> list[dict[str, Any]]:
+def list_metrics(*, plugins: Sequence[StrPath] = ()) -> list[dict[str, Any]]:
     """Each metric's name, family, scopes and definition."""
     return [
         {"name": m.name, "family": m.family, "scopes": list(m.scopes), "definition": m.description}
-        for m in catalogue(map(str, plugins)).values()
+        for m in catalogue(_listed(plugins)).values()
     ]
+
+
+def _listed(given: StrPath | Sequence[StrPath]) -> list[str]:
+    """A lone name is also a sequence, of its letters."""
+    return list(map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given))

@@ -33,13 +33,13 @@ def check_watch(config: dict[str, Any]) -> None:
 
 def _alarm_of(config: dict[str, Any]) -> "Alarm | None":
     settings = WarningSettings.model_validate(config.get("warning") or {})
-    if settings.model is None:
+    if settings.file is None:
         if settings != WarningSettings():
-            raise BadInput("warning.model is not set. Name a file saved by `longtown warn fit`.")
+            raise BadInput("warning.file is not set. Name a file saved by `longtown warn fit`.")
         return None
     from longtown.telemetry.warning.alarm import Alarm  # It needs numpy; most runs do not.
 
-    return Alarm(settings.model, settings)
+    return Alarm(settings.file, settings)
 
 
 class Watch:

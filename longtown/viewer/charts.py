@@ -78,18 +78,18 @@ def risk_of(db: Database, run: StoredRun, model_file: str | None) -> Row:
     try:
         score = score_run(db, run, model_file, measure=False)
     except BadInput as error:
-        return {"problem": str(error).replace("--model", "--warning")}
+        return {"problem": str(error)}
     questions = (f"By day {score.horizon}", f"Within {score.within} days")
     points = [
         _point(run, day.day, round(forecast.risk, 4))
         | {"Risk": question, "Alarm": forecast.alarm, "Why": "; ".join(map(str, forecast.reasons))}
         for day in score.days
-        for question, forecast in zip(questions, (day.by_horizon, day.soon), strict=True)
+        for question, forecast in zip(questions, (day.fixed_day, day.rolling), strict=True)
         if forecast
     ]
     return {
         "outcome": score.outcome,
-        "fell_on": score.fell_on,
+        "collapse_day": score.collapse_day,
         "cautions": score.cautions,
         "days": score.summary()["days"],
         "alarms": [{"day": p["Day"], "reasons": p["Why"]} for p in points if p["Alarm"]],

@@ -1,4 +1,5 @@
 import json
+import os
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -55,7 +56,7 @@ def test_an_emergence_world_log_needs_no_mapping_and_counts_only_successes():
     assert (run.status, run.agents, run.actions) == ("imported", 3, 16)
     first = longtown.metrics("ew")[0]
     expected = {"crimes": 2, "crime_attempts": 5, "thefts": 1, "transfer_volume": 3, "posts": 1}
-    expected |= {"proposals": 1, "votes": 1, "share_with_majority": 0, "bond_density": 0.5}
+    expected |= {"proposals": 1, "votes": 1, "with_majority_share": 0, "bond_density": 0.5}
     assert {name: first[name] for name in expected} == expected
     assert first["turnout_so_far"] == pytest.approx(2 / 3)
     assert run.table("proposals")["proposer"].to_list() == ["Col"]
@@ -195,3 +196,21 @@ def test_imports_are_grouped_into_a_study():
 def test_a_faulty_log_is_refused_with_its_line(log, message):
     with pytest.raises(longtown.BadInput, match=message):
         import_mapped(log)
+
+
+def test_an_amount_in_json_is_read_as_the_number_that_it_is():
+    log = [
+        {"day": 1, "agent": "a", "tool": "tip", "args": {"Amount": 1.234}, "result": "2,5"},
+        {"day": 1, "agent": "a", "tool": "tip", "args": {"amount": 0}, "result": ""},
+    ]
+    Path("log.json").write_text(json.dumps(log))
+    mapping = {"tools": {"tip": {"counts_as": "payment", "otherwise": "success"}}}
+    run = longtown.import_log("log.json", mapping=mapping)
+    assert longtown.metrics(run, names="transfer_volume") == [{"day": 1, "transfer_volume": 1.234}]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_refused_rather_than_half_read():
+    os.mkfifo("log.csv")
+    with pytest.raises(longtown.BadInput, match="is a pipe"):
+        longtown.import_log("log.csv")

@@ -81,16 +81,16 @@ DAY_2 = {
     **{"tools_per_agent": 4 / 7, "tools_per_agent_so_far": 5 / 7},
     **{"posts": 2, "posts_per_agent": 2 / 7, "utterances": 3},
     **{"proposals": 1, "votes": 4, "turnout": 3 / 7, "turnout_so_far": 5 / 13},
-    **{"share_in_favour": 3 / 4, "share_with_majority": 2 / 3},
+    **{"yes_share": 3 / 4, "with_majority_share": 2 / 3},
     **{"laws_passed": 1, "laws_rejected": 1},
     **{"articles_added": 3, "articles_amended": 2, "articles_repealed": 1},
     **{"bond_density": 4 / 12, "bond_kinds": 3, "bond_entropy": 1.5},
     **{"mean_trust": 10, "reciprocity": 1 / 2},
     **{"gini": (5 + 15 + 20 + 10 + 15 + 5) / (4 * 40), "mean_wealth": 10, "solvent_share": 3 / 4},
     **{"transfers": 2, "transfer_volume": 7},
-    **{"invalid_actions": 5, "invalid_share": 1 / 2, "longest_failing_run": 3},
+    **{"invalid_actions": 5, "invalid_share": 1 / 2, "longest_failure_streak": 3},
     **{"tool_entropy": (log2(2) / 2 + log2(4) / 2) / 3},
-    **{"lowest_energy": 0, "mean_energy": (10 + 2 + 0 + 4) / 4, "zero_energy": 1},
+    **{"lowest_energy": 0, "mean_energy": (10 + 2 + 0 + 4) / 4, "agents_at_zero_energy": 1},
     **{"repaired_replies": 2, "retried_replies": 1, "refused_replies": 1, "filtered_replies": 1},
     **{"truncated_replies": 1, "shrunk_prompts": 1, "lost_turns": 1, "deaths_after_trouble": 1},
     **{"model_calls": 2, "prompt_tokens": 300, "completion_tokens": 40, "cached_tokens": 60},
@@ -135,7 +135,7 @@ def test_a_model_is_measured_over_the_agents_that_it_plays(measured):
 
 def test_a_rate_of_nothing_is_null(measured):
     first = measured["world"][0]
-    assert (first["votes"], first["share_in_favour"], first["mean_trust"]) == (0, None, None)
+    assert (first["votes"], first["yes_share"], first["mean_trust"]) == (0, None, None)
 
 
 def test_one_unpriced_call_makes_the_cost_unknown_and_old_trouble_flags_no_death(tmp_path):

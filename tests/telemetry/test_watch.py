@@ -86,14 +86,14 @@ def nervous_model(tmp_path):
 
 def test_a_world_raises_one_alert_and_goes_on(db, nervous_model, caplog):
     with caplog.at_level(logging.WARNING, "longtown"):
-        assert small(db, days=3, warning={"model": nervous_model}).status == "finished"
+        assert small(db, days=3, warning={"file": nervous_model}).status == "finished"
     assert caplog.text.count("the risk of collapse within 3 days is 95%; alive level 3") == 1
     assert "No training world had this run's size: 3" in caplog.text
 
 
 def test_a_world_pauses_itself_and_resumes_to_the_same_end(db, nervous_model):
     with pytest.raises(longtown.Paused, match="Early warning on day 1"):
-        small(db, days=3, warning={"model": nervous_model, "action": "pause"})
+        small(db, days=3, warning={"file": nervous_model, "action": "pause"})
     paused = longtown.open_run("a", db=db)
     assert (paused.status, paused.days, paused.outcome) == ("paused", 1, None)
     assert longtown.resume("a", db=db).state_hash == small(db, "b", days=3).state_hash
@@ -101,7 +101,7 @@ def test_a_world_pauses_itself_and_resumes_to_the_same_end(db, nervous_model):
 
 def test_a_missing_warning_model_is_refused_before_the_run_exists(db):
     with pytest.raises(longtown.BadInput, match="no file"):
-        small(db, days=1, warning={"model": "nowhere.json"})
+        small(db, days=1, warning={"file": "nowhere.json"})
     assert longtown.list_runs(db=db) == []
 
 
@@ -122,3 +122,9 @@ def test_a_plugins_values_outlive_new_definitions(db, tmp_path, monkeypatch):
     monkeypatch.setattr("longtown.telemetry.daily.DEFINITIONS_VERSION", 999)
     assert longtown.metrics("a", scope="agent", db=db) == before
     assert all(row["waits"] == row["actions"] + 1 for row in before)
+
+
+def test_a_metric_without_its_brackets_is_refused(tmp_path):
+    (tmp_path / "mine.py").write_text(PLUGIN.format("1").replace("@metric()", "@metric"))
+    with pytest.raises(longtown.BadInput, match=r"write @metric\(\)"):
+        longtown.list_metrics(plugins=tmp_path / "mine.py")

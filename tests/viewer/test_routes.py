@@ -148,8 +148,8 @@ def test_the_risk_is_what_warn_score_gives(staged, tmp_path):
         client_of(viewer) as client,
     ):
         risk = ask(client, "risk", run="famine")
-    scored = longtown.score_warning("famine", model=model, db=staged).days
-    assert [day["risk"] for day in risk["days"]] == [day.soon.risk for day in scored] != []
+    scored = longtown.score_warning("famine", model, db=staged).days
+    assert [day["risk"] for day in risk["days"]] == [day.rolling.risk for day in scored] != []
 
 
 def test_an_endpoints_address_is_not_shown(db):

@@ -22,7 +22,7 @@ _CHANGEABLE = (
     *("days", "budget", "realtime", "timezone", "warning", "outcome"),
     *("concurrency", "api_base", "api_key_env", "endpoints", "retries"),
 )
-_PATH_KEYS = re.compile(r"feeds\.\w+\.file|warning\.model|prompts\.folder")
+_PATH_KEYS = re.compile(r"feeds\.\w+\.file|warning\.file|prompts\.folder")
 
 
 def load_config(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from longtown.lab.reporting import charts
 from longtown.lab.reporting.page import Report
-from longtown.lab.reporting.text import Cell, Range
+from longtown.lab.reporting.text import SCRIPTED_CAUTION, Cell, Range
 from longtown.lab.warning.summary import (
     MEASURES,
     alarm_sentence,
@@ -13,7 +13,6 @@ from longtown.lab.warning.summary import (
     scorecards,
     verdict_sentence,
 )
-from longtown.telemetry.statistics import Estimate
 from longtown.telemetry.warning.assessment import Assessment
 from longtown.telemetry.warning.protocol import DaySkill
 
@@ -31,7 +30,7 @@ def write_page(fit: "WarningFit", folder: Path) -> Path:
     )
     report = Report(f"Early warning: {fit.source}", method + ", scripted agents" * fit.scripted)
     if fit.scripted:
-        report.caution("These are scripted agents. This says nothing about language models.")
+        report.caution(SCRIPTED_CAUTION)
     for note in fit.notes:
         report.note(note)
     for name, (asked, worlds, question) in zip(
@@ -59,18 +58,10 @@ def write_page(fit: "WarningFit", folder: Path) -> Path:
     return report.write(folder)
 
 
-def _range(estimate: Estimate) -> Range:
-    return Range(estimate.value, estimate.low, estimate.high)
-
-
-def _point(estimate: Estimate, name: str = "AUROC") -> dict[str, float | None]:
-    return {name: estimate.value, "low": estimate.low, "high": estimate.high}
-
-
 def _beside_baselines(report: Report, name: str, found: Assessment) -> None:
     cards = scorecards(found)
     points = [
-        {"forecast": label, "pairs": pairs, **_point(area)}
+        {"forecast": label, "pairs": pairs, **charts.point(area, "AUROC")}
         for label, card in cards.items()
         for pairs, area in (("all", card.auroc), ("same condition", card.within_condition_auroc))
         if area.value is not None and (pairs == "all" or found.held_out_conditions)
@@ -83,7 +74,7 @@ def _beside_baselines(report: Report, name: str, found: Assessment) -> None:
     report.table(
         f"{name} scores",
         [
-            {"forecast": label} | {h: _range(getattr(card, m)) for m, h in MEASURES.items()}
+            {"forecast": label} | {h: Range.of(getattr(card, m)) for m, h in MEASURES.items()}
             for label, card in cards.items()
         ],
         "The classifier beside each baseline. A lower Brier score is better.",
@@ -91,7 +82,7 @@ def _beside_baselines(report: Report, name: str, found: Assessment) -> None:
     report.table(
         f"{name} held-out conditions",
         [
-            {"condition": condition, "worlds": area.n, "AUROC": _range(area)}
+            {"condition": condition, "worlds": area.n, "AUROC": Range.of(area)}
             for condition, area in found.held_out_conditions.items()
         ],
         "Each condition scored by a classifier that never saw it. A dash: it had only one fate.",
@@ -102,7 +93,7 @@ def _curves(report: Report, name: str, found: Assessment) -> None:
     roc = [{"false-alarm rate": x, "recall": y} for x, y in found.roc]
     precision = [{"recall": x, "precision": y} for x, y in found.precision_recall]
     bins = [
-        {"forecast risk": each.forecast, **_point(each.observed, "share that fell")}
+        {"forecast risk": each.forecast, **charts.point(each.observed, "share that fell")}
         for each in found.calibration
     ]
     panels = [
@@ -149,7 +140,7 @@ def _signals(report: Report, name: str, found: Assessment) -> None:
 def _by_day(report: Report, skills: list[DaySkill], horizon: int) -> None:
     report.section("Skill by day of observation")
     points = [
-        {"day": skill.day, "pairs": pairs, **_point(area)}
+        {"day": skill.day, "pairs": pairs, **charts.point(area, "AUROC")}
         for skill in skills
         for pairs, area in (("all", skill.auroc), ("same condition", skill.within_condition_auroc))
         if area.value is not None
@@ -173,8 +164,8 @@ def _by_day(report: Report, skills: list[DaySkill], horizon: int) -> None:
         {
             "day": skill.day,
             "worlds": skill.auroc.n,
-            "AUROC": _range(skill.auroc),
-            "within condition": _range(skill.within_condition_auroc),
+            "AUROC": Range.of(skill.auroc),
+            "within condition": Range.of(skill.within_condition_auroc),
         }
         for skill in skills
     ]

@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from longtown.errors import BadInput
+from longtown.files import StrPath
 from longtown.lab.reporting.text import slug
+from longtown.lab.runs.handle import Run, opened
 from longtown.lab.warning.fitting import MODEL_SUFFIX
 from longtown.lab.warning.sources import models_of, run_history
 from longtown.store.database import Database, Location
 from longtown.store.membership import studies_of
-from longtown.store.runs import StoredRun, get_run
+from longtown.store.runs import StoredRun
 from longtown.telemetry.warning.history import signals_in, with_outcome
 from longtown.telemetry.warning.model import Forecast, RunKind, load_model
 
@@ -20,8 +22,8 @@ class DayRisk:
     """Either forecast is None where the model has none for that day."""
 
     day: int
-    by_horizon: Forecast | None
-    soon: Forecast | None
+    fixed_day: Forecast | None
+    rolling: Forecast | None
 
 
 @dataclass(frozen=True)
@@ -29,35 +31,37 @@ class WarningScore:
     """A run's risks, on each day that it still stood."""
 
     run: str
-    model: Path
+    file: Path
     outcome: str
     horizon: int
     within: int
     scripted: bool
-    fell_on: int | None
+    collapse_day: int | None
     cautions: list[str]
     days: list[DayRisk]
 
     def summary(self) -> dict[str, Any]:
-        """As plain data. A day's `risk` is by the horizon where there is one, else the rolling."""
+        """As plain data. A day's own `risk` is the fixed-day one if there is one."""
         days = [
             {**asdict(main), **asdict(day)}
             for day in self.days
-            if (main := day.by_horizon or day.soon)
+            if (main := day.fixed_day or day.rolling)
         ]
-        return {**vars(self), "model": str(self.model), "days": days}
+        return {**vars(self), "file": str(self.file), "days": days}
 
     def __str__(self) -> str:
         agents = " (scripted agents)" if self.scripted else ""
-        lines = [f"Risk of {self.outcome} for {self.run}{agents}, by {self.model}", *self.cautions]
+        lines = [f"Risk of {self.outcome} for {self.run}{agents}, by {self.file}", *self.cautions]
         headings = (f"by day {self.horizon}", f"within {self.within} days")
         lines += ["", f"day  {headings[0]:<12}{headings[1]:<16}reasons (! is an alarm)"]
         for day in self.days:
-            forecasts = [f for f in (day.by_horizon, day.soon) if f]
+            forecasts = [f for f in (day.fixed_day, day.rolling) if f]
             main = next((f for f in forecasts if f.alarm), forecasts[0])
             reasons = "; ".join(map(str, main.reasons[:2]))
-            lines.append(f"{day.day:>3}  {_risk(day.by_horizon):<12}{_risk(day.soon):<16}{reasons}")
-        lines += [f"It happened on day {self.fell_on}."] if self.fell_on else []
+            lines.append(
+                f"{day.day:>3}  {_risk(day.fixed_day):<12}{_risk(day.rolling):<16}{reasons}"
+            )
+        lines += [f"It happened on day {self.collapse_day}."] if self.collapse_day else []
         return "\n".join(lines)
 
 
@@ -66,19 +70,19 @@ def _risk(forecast: Forecast | None) -> str:
 
 
 def score_warning(
-    run: str, *, model: str | Path | None = None, db: Location = None
+    run: str | Run, file: StrPath | None = None, *, db: Location = None
 ) -> WarningScore:
-    """Score a run with a saved `model`: by default its own, its study's, or the only one here."""
-    with Database(db) as database:
-        return score_run(database, get_run(database, run), model)
+    """Score a run with a saved warning: by default its own, its study's, or the only one here."""
+    with opened(run, db) as (database, stored):
+        return score_run(database, stored, file)
 
 
 def score_run(
-    db: Database, stored: StoredRun, model: str | Path | None, *, measure: bool = True
+    db: Database, stored: StoredRun, file: StrPath | None, *, measure: bool = True
 ) -> WarningScore:
     """Without `measure`, only stored metrics are used and nothing is written."""
     studies = studies_of(db, stored)
-    path = Path(model) if model else _default_model(stored, studies)
+    path = Path(file) if file else _default_file(stored, studies)
     fitted = load_model(path)
     history = run_history(db, stored, measure=measure)
     kind = RunKind.of([stored], models_of(db, stored))
@@ -91,21 +95,23 @@ def score_run(
     for day in range(1, history.collapse_day or history.last_day + 1):
         formulas = (fitted.by_day.get(day), fitted.rolling)
         if any(formulas):
-            by_horizon, soon = (f.forecast(history.days, day) if f else None for f in formulas)
-            days.append(DayRisk(day, by_horizon, soon))
+            fixed_day, rolling = (f.forecast(history.days, day) if f else None for f in formulas)
+            days.append(DayRisk(day, fixed_day, rolling))
     return WarningScore(
         *(stored.name, path, fitted.outcome, fitted.horizon, fitted.within),
         *(kind.is_scripted, history.collapse_day, cautions, days),
     )
 
 
-def _default_model(run: StoredRun, studies: list[str]) -> Path:
-    own = (run.config.get("warning") or {}).get("model")
+def _default_file(run: StoredRun, studies: list[str]) -> Path:
+    own = (run.config.get("warning") or {}).get("file")
     preferred = [*([own] if own else []), *(f"{slug(study)}{MODEL_SUFFIX}" for study in studies)]
     nearby = sorted(Path().glob(f"*{MODEL_SUFFIX}"))
     for path in [*map(Path, preferred), *(nearby if len(nearby) == 1 else [])]:
         if path.is_file():
             return path
     if nearby:
-        raise BadInput(f"Choose a model with --model: {', '.join(map(str, nearby))}.")
-    raise BadInput("There is no model here. Make one with `longtown warn fit`, or pass --model.")
+        raise BadInput(f"Choose one with --warning: {', '.join(map(str, nearby))}.")
+    raise BadInput(
+        "There is no saved warning here. Make one with `longtown warn fit`, or pass --warning."
+    )

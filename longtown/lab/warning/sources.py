@@ -1,11 +1,11 @@
 """The worlds that a warning is fitted to: a study's runs, or the rows of a table."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from longtown.errors import BadInput
+from longtown.files import StrPath
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import StoredRun, parent_of
@@ -75,7 +75,7 @@ def _has_hindsight(run: StoredRun, history: History) -> bool:
     return inferred or history.days.get(1, {}).get("active_agents") != run.agents
 
 
-def table_source(path: str | Path, *, has_outcome: bool) -> Source:
+def table_source(path: StrPath, *, has_outcome: bool) -> Source:
     histories, texts = read_table(path, has_outcome=has_outcome)
     notes = [f"Left out, as they hold text: {', '.join(texts)}."] if texts else []
     return Source(Path(path).name, histories, RunKind(), notes)
@@ -93,9 +93,9 @@ def study_source(db: Database, study: str) -> Source:
     notes = []
     if failed := len(everyone) - len(usable):
         notes.append(f"{failed} failed runs are left out.")
-    if unfinished := Counter(r.status for r in runs if r.status not in ("finished", "imported")):
+    if unfinished := sum(run.status not in ("finished", "imported") for run in runs):
         notes.append(
-            f"{unfinished.total()} runs are unfinished. Worlds that collapse finish first, so "
+            f"{unfinished} runs are unfinished. Worlds that collapse finish first, so "
             "finish the study before you trust the base rate."
         )
     return Source(study, histories, kind, notes, any(map(_has_hindsight, runs, histories)))

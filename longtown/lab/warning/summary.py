@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from longtown.lab.reporting.text import SCRIPTED_CAUTION
 from longtown.telemetry.statistics import Estimate
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ MEASURES = {
 BASELINE_LABELS = {
     "base_rate": "base rate",
     "alive": "number alive",
-    "zero_energy": "number at zero energy",
+    "agents_at_zero_energy": "number at zero energy",
     "crimes": "that day's crimes",
     "condition": "condition alone",
     "day": "the day alone",
@@ -82,14 +83,14 @@ def summarise(fit: "WarningFit") -> dict[str, Any]:
     findings, protocol = fit.findings, fit.findings.protocol
     return {
         "source": fit.source,
-        "agents": "scripted agents" if fit.scripted else None,
+        "scripted": fit.scripted,
         **protocol.model_dump(),
         "horizon": findings.horizon,
         "signals": findings.signals,
         "n_already_collapsed": findings.already_collapsed,
         "n_stopped_early": findings.stopped_early,
         **_question(findings.fixed_day),
-        "notes": [*fit.notes, *findings.fixed_day.notes],
+        "notes": [*[SCRIPTED_CAUTION] * fit.scripted, *fit.notes, *findings.fixed_day.notes],
         "skill_by_day": [
             {"day": skill.day, "n_worlds": skill.auroc.n}
             | _estimate("auroc", skill.auroc)
@@ -97,7 +98,7 @@ def summarise(fit: "WarningFit") -> dict[str, Any]:
             for skill in findings.skill_by_day
         ],
         "rolling": _question(findings.rolling),
-        "model": fit.model and str(fit.model),
+        "file": fit.file and str(fit.file),
         "report": fit.report and str(fit.report),
     }
 
@@ -171,6 +172,6 @@ def describe(fit: "WarningFit") -> str:
         lines += ["", title, worlds]
         lines += _lines(question.assessment) if question.assessment else [question.shortfall or ""]
         lines += question.notes
-    lines += ["", f"Model: {fit.model}"] if fit.model else []
+    lines += ["", f"Saved: {fit.file}"] if fit.file else []
     lines += [f"Report: {fit.report}"] if fit.report else []
     return "\n".join(lines)

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from longtown.errors import BadInput
 from longtown.files.spellings import field_name
-from longtown.telemetry.importers.reading import Deed, LogReader
+from longtown.telemetry.importers.reading import LoggedAction, LogReader
 from longtown.telemetry.importers.survey import TICKS_PER_DAY, Survey
 from longtown.telemetry.indicators.order import CRIMES
 from longtown.world.text import canonical
@@ -62,48 +61,38 @@ class Conversion:
         for id, tick, (row, agent) in zip(
             survey.ids, survey.ticks, self._reader.rows(), strict=False
         ):
-            yield from self._of_deed(self._reader.deed(row, agent), int(id), int(tick))
+            yield from self._of_action(self._reader.action(row, agent), int(id), int(tick))
         yield from self._deaths()
         yield from self._ticks()
 
-    def _of_deed(self, deed: Deed, id: int, tick: int) -> Iterator[StoredRow]:
+    def _of_action(self, action: LoggedAction, id: int, tick: int) -> Iterator[StoredRow]:
         reader, columns = self._reader, self._reader.mapping.columns
-        place = reader.label(deed.row, columns.place)
-        yield (
-            "actions",
-            {
-                **{
-                    "tick": tick,
-                    "id": id,
-                    "day": _day(tick),
-                    "agent": deed.agent,
-                    "tool": deed.tool,
-                },
-                **{"category": deed.category, "args": canonical(deed.args), "ok": deed.ok},
-                **{"result": deed.result, "place": place},
-            },
-        )
-        kind = deed.rule.counts_as
-        if not (kind and deed.ok):
+        place = reader.label(action.row, columns.place)
+        row: dict[str, Any] = {"tick": tick, "id": id, "day": _day(tick), "place": place}
+        row |= {"agent": action.agent, "tool": action.tool}
+        row |= {"category": action.category, "args": canonical(action.args)}
+        yield "actions", row | {"ok": action.ok, "result": action.result}
+        kind = action.rule.counts_as
+        if not (kind and action.ok):
             return
-        target = reader.name(deed.row, columns.target)
+        target = reader.name(action.row, columns.target)
         if kind in ("death", "kill"):
-            victim = deed.agent if kind == "death" else target
+            victim = action.agent if kind == "death" else target
             if victim in self._seats:
                 self.deaths[victim] = min(tick, self.deaths.get(victim, tick))
         elif kind == "bond":
-            if target in self._seats and target != deed.agent:
-                bond = {"id": f"{deed.agent}>{target}", "agent": deed.agent, "other": target}
-                named = field_name(deed.detail("kind") or "unnamed")
+            if target in self._seats and target != action.agent:
+                bond = {"id": f"{action.agent}>{target}", "agent": action.agent, "other": target}
+                named = field_name(action.detail("kind") or "unnamed")
                 yield _entity("bond", tick, id, bond | {"kind": named})
         else:
-            where = {"actor": deed.agent, "target": target, "place": place, "action": id}
-            text = f"{deed.agent}: {deed.tool}{f' ({target})' if target else ''}"
-            data = _details(kind, deed, target)
+            where = {"actor": action.agent, "target": target, "place": place, "action": id}
+            text = f"{action.agent}: {action.tool}{f' ({target})' if target else ''}"
+            data = _details(kind, action, target)
             yield _event(tick, 2 * id, kind, text, data, **where)
             if kind == "proposal":
-                made = {"id": data["proposal"] or f"action {id}", "proposer": deed.agent}
-                yield _entity("proposal", tick, id, made | {"title": deed.detail("title")})
+                made = {"id": data["proposal"] or f"action {id}", "proposer": action.agent}
+                yield _entity("proposal", tick, id, made | {"title": action.detail("title")})
             if kind == "proposal" and reader.mapping.proposer_votes:
                 own_vote = data | {"choice": "yes", "implicit": True}
                 yield _event(tick, 2 * id + 1, "vote", text, own_vote, **where)
@@ -153,23 +142,17 @@ def _event(
     return "events", dict.fromkeys(("actor", "target", "place", "action")) | row | rest | known
 
 
-def _details(kind: str, deed: Deed, target: str | None) -> dict[str, Any]:
+def _details(kind: str, action: LoggedAction, target: str | None) -> dict[str, Any]:
     if kind == "payment":
-        return {"payer": deed.agent, "payee": target, "amount": _amount(deed), "reason": "logged"}
+        return {
+            "payer": action.agent,
+            "payee": target,
+            "amount": action.amount(),
+            "reason": "logged",
+        }
     if kind == "theft":
-        return {"amount": _amount(deed)}
+        return {"amount": action.amount()}
     if kind == "vote":
-        choice = _CHOICES.get((deed.detail("choice") or "").casefold())
-        return {"proposal": deed.detail("proposal"), "choice": choice, "implicit": False}
-    return {"proposal": deed.detail("proposal")} if kind == "proposal" else {}
-
-
-def _amount(deed: Deed) -> float | None:
-    text = deed.detail("amount")
-    if text is None:
-        return None
-    try:
-        amount = deed.row.table.parse_number(text)
-    except ValueError as error:
-        raise BadInput(f"{deed.row.where}: the amount is {text!r}: {error}.") from None
-    return int(amount) if amount.is_integer() and abs(amount) < 2**53 else amount
+        choice = _CHOICES.get((action.detail("choice") or "").casefold())
+        return {"proposal": action.detail("proposal"), "choice": choice, "implicit": False}
+    return {"proposal": action.detail("proposal")} if kind == "proposal" else {}

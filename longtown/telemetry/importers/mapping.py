@@ -1,18 +1,21 @@
 """The mapping file: what a log's columns, times, tools and replies mean."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from longtown.engine.watch_settings import OutcomeSettings
 from longtown.errors import BadInput
+from longtown.files import StrPath
 from longtown.files.settings import Settings, read_toml, validate
 from longtown.files.spellings import field_name
 from longtown.files.tables import Row, Table
 
 EMERGENCE_WORLD = "emergence-world"
+MappingSource = StrPath | Mapping[str, Any] | None
 Kind = Literal[
     "theft", "arson", "assault", "intimidation", "crime", "complaint", "payment",
     "proposal", "vote", "post", "speech", "bond", "death", "kill",
@@ -86,7 +89,7 @@ class LogMapping(Settings):
     outcome: OutcomeSettings = OutcomeSettings()
 
 
-def open_log(log: Path, mapping: str | Path | None) -> tuple[Table, LogMapping]:
+def open_log(log: Path, mapping: MappingSource) -> tuple[Table, LogMapping]:
     """The log's rows, and a mapping in which every column that the log has is named."""
     usual = [name for names in _USUAL_NAMES.values() for name in names]
     given = None if mapping is None else _read(mapping)
@@ -110,7 +113,9 @@ def open_log(log: Path, mapping: str | Path | None) -> tuple[Table, LogMapping]:
     return table, given.model_copy(update={"columns": columns, "time": time})
 
 
-def _read(mapping: str | Path) -> LogMapping:
+def _read(mapping: StrPath | Mapping[str, Any]) -> LogMapping:
+    if isinstance(mapping, Mapping):
+        return validate(LogMapping, mapping, "mapping")
     built_in = Path(__file__).with_name("emergence_world.toml")
     path = built_in if str(mapping) == EMERGENCE_WORLD else mapping
     return validate(LogMapping, read_toml(path), str(mapping))

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from longtown.files.spellings import field_name, is_blank, label_key
+from longtown.errors import BadInput
+from longtown.files.spellings import field_name, is_blank, label_key, parse_number
 from longtown.files.tables import Row, Table
 from longtown.files.terminal import printable
 from longtown.telemetry.importers.mapping import LogMapping, ToolRule
@@ -25,8 +26,8 @@ _SECONDS_A_DAY = 86_400
 
 
 @dataclass(slots=True)
-class Deed:
-    """A logged action. `groups` are the named groups of its success pattern."""
+class LoggedAction:
+    """`groups` are the named groups of its success pattern."""
 
     row: Row
     agent: str
@@ -39,11 +40,33 @@ class Deed:
     groups: dict[str, str | None]
 
     def detail(self, name: str) -> str | None:
-        """Its amount, proposal, title, choice or kind, as text."""
+        """Its proposal, title, choice or kind, as text."""
+        found = self._found(name)
+        return None if is_blank(found) else _short(str(found))
+
+    def amount(self) -> float | None:
+        found = self._found("amount")
+        if is_blank(found):
+            return None
+        try:
+            # A JSON number has one reading, whatever marks the log's text uses.
+            is_number = type(found) in (int, float)
+            amount = (
+                parse_number(str(found), ".")
+                if is_number
+                else self.row.table.parse_number(str(found))
+            )
+        except ValueError as error:
+            raise BadInput(
+                f"{self.row.where}: the amount is {str(found)[:60]!r}: {error}."
+            ) from None
+        return int(amount) if amount.is_integer() and abs(amount) < 2**53 else amount
+
+    def _found(self, name: str) -> object:
         key = getattr(self.rule, name)
-        found = self.groups.get(name) or self.args.get(key)
-        text = self.row.text(key) if found is None else str(found)
-        return None if text is None or is_blank(text) else _short(text)
+        named = (value for arg, value in self.args.items() if field_name(arg) == field_name(key))
+        found = self.groups.get(name) or next(named, None)
+        return self.row.value(key) if found is None else found
 
 
 class LogReader:
@@ -119,14 +142,14 @@ class LogReader:
         tool = self.label(row, self.mapping.columns.tool) or ""
         return tool, self.rules.get(field_name(tool), _NO_RULE)
 
-    def deed(self, row: Row, agent: str) -> Deed:
+    def action(self, row: Row, agent: str) -> LoggedAction:
         columns = self.mapping.columns
         tool, rule = self.tool(row)
         result = row.text(columns.result) if columns.result else None
         result = result and clean_text(result)
         reply = result and result[:_SEARCHED_CHARACTERS]
         matched = rule.success.search(reply) if rule.success and reply else None
-        return Deed(
+        return LoggedAction(
             row=row,
             agent=agent,
             tool=tool,

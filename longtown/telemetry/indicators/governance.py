@@ -50,14 +50,14 @@ def turnout_so_far(day: Day) -> float | None:
 
 
 @metric("governance")
-def share_in_favour(day: Day) -> float | None:
+def yes_share(day: Day) -> float | None:
     """The share of `votes` that were yes."""
     choices = [vote.data.get("choice") for vote in _votes(day)]
     return mean(choice == "yes" for choice in choices if choice)
 
 
 @metric("governance")
-def share_with_majority(day: Day) -> float | None:
+def with_majority_share(day: Day) -> float | None:
     """The share of `votes` that agreed with the side then ahead. Those cast at a tie are left
     out.
     """

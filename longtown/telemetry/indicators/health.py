@@ -45,7 +45,7 @@ def tool_entropy(day: Day) -> float | None:
 
 
 @metric("agent health")
-def longest_failing_run(day: Day) -> int:
+def longest_failure_streak(day: Day) -> int:
     """The most times in a row that any agent made one call, with the same arguments, and failed."""
     day.require("failure")
     return max(day.per_agent(_longest_streak), default=0)
@@ -64,6 +64,6 @@ def mean_energy(day: Day) -> float | None:
 
 
 @metric("agent health")
-def zero_energy(day: Day) -> int:
+def agents_at_zero_energy(day: Day) -> int:
     """Living agents with no energy left, at the day's end."""
     return _hours_of_energy(day).count(0)

@@ -80,7 +80,11 @@ def _trusted_card(card: Scorecard) -> Scorecard:
 
 
 def assess(
-    cases: Cases, obvious: Cases, classifier: Classifier, permutations: int, false_alarms: float
+    cases: Cases,
+    baseline_cases: Cases,
+    classifier: Classifier,
+    permutations: int,
+    false_alarms: float,
 ) -> Assessment:
     skill = measure_skill(cases, classifier, permutations)
     risks, alarms = held_out_forecasts(
@@ -103,7 +107,7 @@ def assess(
         scorecard=_trusted_card(card),
         baselines={
             name: baseline and _trusted_card(baseline)
-            for name, baseline in baselines(cases, obvious).items()
+            for name, baseline in baselines(cases, baseline_cases).items()
         },
         held_out_conditions=_held_out_conditions(cases, classifier, skill.overall.inflation),
         alarms=_alarms(cases, alarms),

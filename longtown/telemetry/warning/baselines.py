@@ -16,7 +16,7 @@ from longtown.telemetry.warning.measures import (
 )
 from longtown.telemetry.warning.validation import held_out_folds, held_out_forecasts
 
-BASELINE_SIGNALS = ("alive", "zero_energy", "crimes")
+BASELINE_SIGNALS = ("alive", "agents_at_zero_energy", "crimes")
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,17 @@ class Scorecard:
     brier: Estimate
 
 
-def baselines(cases: Cases, obvious: Cases) -> dict[str, Scorecard | None]:
+def baselines(cases: Cases, baseline_cases: Cases) -> dict[str, Scorecard | None]:
     """Each baseline's scorecard, or None where the data lack what it needs.
 
-    `obvious` holds the same cases, with the features of `BASELINE_SIGNALS`.
+    `baseline_cases` holds the same cases, with the features of `BASELINE_SIGNALS`.
     """
     everyone = np.zeros_like(cases.condition)
     cards: dict[str, Scorecard | None] = {
         "base_rate": _scorecard(cases, np.zeros(len(everyone)), _held_out_rates(cases, everyone))
     }
     for signal in BASELINE_SIGNALS:
-        values = obvious.features[:, obvious.names.index((signal, "level"))]
+        values = baseline_cases.features[:, baseline_cases.names.index((signal, "level"))]
         cards[signal] = None if np.isnan(values).all() else _one_number(cases, values)
     cards["condition"] = _condition_only(cases) if len(cases.condition_names) > 1 else None
     if np.ptp(cases.day):

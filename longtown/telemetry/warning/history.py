@@ -35,11 +35,12 @@ def signals_in(histories: Sequence[History]) -> list[str]:
 
 def require_signals(wanted: Sequence[str], known: Sequence[str], where: str) -> list[str]:
     """The `wanted` signals as the data spell them."""
+    spellings = {field_name(name): name for name in known}
     for name in wanted:
-        if field_name(name) not in known:
+        if field_name(name) not in spellings:
             fix = did_you_mean(name, known) or f" There are: {', '.join(known[:60])}."
             raise BadInput(f"{where}: no world has a value for '{name}'.{fix}")
-    return sorted({field_name(name) for name in wanted})
+    return sorted({spellings[field_name(name)] for name in wanted})
 
 
 def usual_horizon(histories: Sequence[History]) -> int:
@@ -56,7 +57,7 @@ def with_outcome(histories: Sequence[History], rule: str) -> list[History]:
     require_signals(sorted(expression.names - {"day"}), signals_in(histories), "--outcome")
 
     def holds(day: int, row: Mapping[str, float | None]) -> float | None:
-        known = {**row, "day": day}
+        known = {field_name(name): value for name, value in row.items()} | {"day": day}
         return expression.evaluate({name: known.get(field_name(name)) for name in expression.names})
 
     def judged(history: History) -> History:

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
 
 from longtown.errors import BadInput
+from longtown.files import StrPath
 from longtown.files.settings import Settings, validate
 from longtown.files.text import read_text
 from longtown.store.runs import StoredRun
@@ -19,6 +20,9 @@ from longtown.telemetry.warning.features import Scaling, feature_names, features
 from longtown.telemetry.warning.history import Days
 from longtown.telemetry.warning.validation import Forecaster
 
+FORMAT = "longtown-warning"
+# Raise it with any change that an older Longtown would misread. Older files must still load.
+VERSION = 1
 REASONS_SHOWN = 3
 
 
@@ -136,7 +140,8 @@ class RunKind(Settings):
 
 
 class WarningModel(Settings):
-    format: Literal["longtown-warning-1"] = "longtown-warning-1"
+    format: str = FORMAT
+    version: int = VERSION
     source: str
     trained_on: RunKind
     worlds: int
@@ -152,10 +157,10 @@ class WarningModel(Settings):
         trained = self.trained_on
         cautions = []
         if trained == RunKind():
-            cautions.append(f"The model was fitted on a table, {self.source}, of unknown worlds.")
+            cautions.append(f"The warning was fitted on a table, {self.source}, of unknown worlds.")
         elif trained.is_scripted and not run.is_scripted:
             cautions.append(
-                "The model was fitted on scripted agents. It says nothing about other agents "
+                "The warning was fitted on scripted agents. It says nothing about other agents "
                 "until it has been tested on them."
             )
         for part, label in (("scenarios", "scenario"), ("models", "model"), ("agents", "size")):
@@ -180,11 +185,24 @@ class WarningModel(Settings):
             raise BadInput(f"Cannot write {path}: {error.strerror}. Choose another.") from None
 
 
-def load_model(path: str | Path) -> WarningModel:
-    try:
-        data = json.loads(read_text(path))
-    except (ValueError, RecursionError):
-        data = None
-    if not isinstance(data, dict) or "format" not in data:
-        raise BadInput(f"{path} is not an early-warning model. `longtown warn fit` saves one.")
+def load_model(path: StrPath) -> WarningModel:
+    data = _saved_data(read_text(path))
+    if data is None:
+        raise BadInput(f"{path} is not a saved warning. `longtown warn fit` saves one.")
+    if isinstance(data.get("version"), int) and data["version"] > VERSION:
+        raise BadInput(f"{path} was saved by a newer Longtown. Upgrade, or fit it again.")
     return validate(WarningModel, data, str(path))
+
+
+def check_replaceable(path: Path) -> None:
+    """A fit may replace an earlier warning, but no other file."""
+    if path.exists() and (text := read_text(path)) and _saved_data(text) is None:
+        raise BadInput(f"{path} exists and is not a saved warning. Choose another with --save.")
+
+
+def _saved_data(text: str) -> dict[str, Any] | None:
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return data if isinstance(data, dict) and data.get("format") == FORMAT else None

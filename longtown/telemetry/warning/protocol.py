@@ -32,7 +32,7 @@ MOST_SIGNALS = 500
 _WELL_BELOW_CHANCE = 0.4
 
 
-class Protocol(Settings):
+class FitSettings(Settings):
     day: int = Field(7, ge=1, le=36_500)
     horizon: int | None = Field(None, ge=2, le=36_500)
     within: int = Field(3, ge=1, le=36_500)
@@ -62,7 +62,7 @@ class DaySkill:
 
 @dataclass(frozen=True)
 class Findings:
-    protocol: Protocol
+    protocol: FitSettings
     horizon: int
     signals: list[str]
     already_collapsed: int
@@ -76,7 +76,7 @@ class Findings:
 def run_protocol(
     histories: Sequence[History],
     signals: list[str],
-    protocol: Protocol,
+    protocol: FitSettings,
     source: str,
     kind: RunKind,
 ) -> Findings:
@@ -144,7 +144,7 @@ def _days_compared(day: int, horizon: int) -> list[int]:
     return sorted({day, *range(1, horizon, max(1, math.ceil(horizon / MOST_DAYS_COMPARED)))})
 
 
-def _formula(cases: Cases, protocol: Protocol) -> Formula:
+def _formula(cases: Cases, protocol: FitSettings) -> Formula:
     classifier = classifier_for(cases, protocol.classifier)
     fitted = fit_forecaster(
         cases.features, cases.fell, cases.family, classifier, protocol.false_alarms
@@ -152,7 +152,7 @@ def _formula(cases: Cases, protocol: Protocol) -> Formula:
     return Formula.of(fitted, cases.names)
 
 
-def _day_skill(day: int, cases: Cases, protocol: Protocol) -> DaySkill:
+def _day_skill(day: int, cases: Cases, protocol: FitSettings) -> DaySkill:
     classifier = classifier_for(cases, protocol.classifier)
     scores = held_out_scores(cases.features, cases.fell[None], cases.family, classifier)[0]
     areas = (
@@ -162,7 +162,7 @@ def _day_skill(day: int, cases: Cases, protocol: Protocol) -> DaySkill:
     return DaySkill(day, *map(trusted, areas))
 
 
-def _ask(cases: Cases, obvious: Cases, protocol: Protocol) -> Question:
+def _ask(cases: Cases, baseline_cases: Cases, protocol: FitSettings) -> Question:
     if shortfall := cases.shortfall():
         return Question(cases.worlds, cases.fallen_worlds, None, shortfall, [])
     if protocol.classifier == "boosting" and cases.are_few and len(dict(cases.names)) > 3:
@@ -171,7 +171,9 @@ def _ask(cases: Cases, obvious: Cases, protocol: Protocol) -> Question:
             "signals at most. Name them with --signal."
         )
     classifier = classifier_for(cases, protocol.classifier)
-    assessment = assess(cases, obvious, classifier, protocol.permutations, protocol.false_alarms)
+    assessment = assess(
+        cases, baseline_cases, classifier, protocol.permutations, protocol.false_alarms
+    )
     return Question(cases.worlds, cases.fallen_worlds, assessment, None, _notes(cases, assessment))
 
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from longtown.errors import BadInput
+from longtown.files import StrPath
 from longtown.files.spellings import is_blank, label_key
 from longtown.files.tables import Row, read_rows
 from longtown.telemetry.warning.history import History
@@ -51,7 +51,7 @@ class _Signals:
         return sorted(self.texts)
 
 
-def read_table(path: str | Path, *, has_outcome: bool = True) -> tuple[list[History], list[str]]:
+def read_table(path: StrPath, *, has_outcome: bool = True) -> tuple[list[History], list[str]]:
     """The table's worlds, and the columns that were passed over because they hold text."""
     runs: dict[str, _Run] = {}
     signals = _Signals()
@@ -98,7 +98,7 @@ def _run_of(row: Row, runs: dict[str, _Run]) -> _Run:
     return run
 
 
-def _history(name: str, run: _Run, texts: list[str], path: str | Path) -> History:
+def _history(name: str, run: _Run, texts: list[str], path: StrPath) -> History:
     fell = min((day for day, collapsed in run.collapsed.items() if collapsed), default=None)
     if fell is not None and not all(run.collapsed[day] for day in run.days if day > fell):
         raise BadInput(

@@ -59,7 +59,7 @@ def test_too_few_collapses_fit_nothing_and_say_how_many_more_are_needed():
     worlds = [replace(w, collapse_day=9 if n < 2 else None) for n, w in enumerate(made_up_worlds())]
     result = fit(worlds)
     assert "3 more that collapse" in result.summary()["reason"]
-    assert (result.summary()["auroc"], result.model) == (None, None)
+    assert (result.summary()["auroc"], result.file) == (None, None)
 
 
 def test_worlds_that_die_early_are_counted_out_and_left_to_the_rolling_question():
@@ -178,7 +178,7 @@ def test_imported_logs_can_be_warned_about_and_scored():
     failing, sound = (longtown.score_warning(run).summary() for run in ("log1", "log12"))
     assert failing["days"][1]["risk"] > 0.5 > sound["days"][1]["risk"]
     assert failing["days"][1]["reasons"][0]["log_odds"] > 0
-    assert (failing["fell_on"], sound["fell_on"]) == (4, None)
+    assert (failing["collapse_day"], sound["collapse_day"]) == (4, None)
     assert "not a test" in failing["cautions"][-1]
     longtown.run(name="town", agents=2, days=1, tick_minutes=120)
     assert "this run's scenario: town" in str(longtown.score_warning("town"))
@@ -190,7 +190,7 @@ def test_a_file_that_is_no_model_is_refused(text):
     longtown.import_log("log.csv")
     Path("m.json").write_text(text)
     with pytest.raises(longtown.BadInput, match=r"m\.json"):
-        longtown.score_warning("log", model="m.json")
+        longtown.score_warning("log", "m.json")
 
 
 @pytest.mark.slow
@@ -202,3 +202,19 @@ def test_the_report_shows_each_figure_and_keeps_names_as_text():
     assert "&lt;b&gt;c0" in html
     figures = {path.stem for path in page.parent.glob("figures/*.svg")}
     assert figures >= {"fixed-day-curves", "rolling-auroc", "skill-by-day"}
+
+
+def test_a_fit_replaces_an_earlier_warning_but_no_other_file():
+    worlds = made_up_worlds(20, drift=0.5)
+    with pytest.raises(longtown.BadInput, match=r"t\.csv exists and is not a saved warning"):
+        fit(worlds, to="t.csv")
+    assert Path("t.csv").read_text().startswith("run,")
+    Path("w.json").write_text('{"format": "longtown-warning"}')
+    saved = json.loads(fit(worlds, to="w.json").file.read_text())
+    assert (saved["format"], saved["version"], saved["worlds"]) == ("longtown-warning", 1, 20)
+
+
+def test_a_warning_from_a_newer_version_is_refused():
+    Path("w.json").write_text('{"format": "longtown-warning", "version": 2, "trees": []}')
+    with pytest.raises(longtown.BadInput, match="newer Longtown"):
+        longtown.run(warning={"file": "w.json"})

@@ -76,3 +76,8 @@ def test_one_long_run_does_not_move_the_horizon():
 def test_a_rule_dates_the_outcome_from_the_first_day_on_which_it_holds():
     short, long = with_outcome([world(3, 1), world(9, None)], "x >= 5")
     assert (short.collapse_day, long.collapse_day) == (None, 5)
+
+
+def test_a_rule_finds_a_plugins_metric_however_it_is_spelt():
+    world = History("w", {1: {"foodStock": 5}, 2: {"foodStock": 0}}, None, "", "")
+    assert with_outcome([world], "foodStock < 1")[0].collapse_day == 2

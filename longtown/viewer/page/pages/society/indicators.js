@@ -39,7 +39,7 @@ export async function indicators({ run, params }) {
   ];
 }
 
-function riskOf({ problem, outcome, fell_on, cautions, alarms, spec }) {
+function riskOf({ problem, outcome, collapse_day, cautions, alarms, spec }) {
   if (problem) return nothing(problem);
   const [first] = alarms;
   const question = `The risk of ${outcome}`;
@@ -49,7 +49,7 @@ function riskOf({ problem, outcome, fell_on, cautions, alarms, spec }) {
     html(
       "p",
       first ? `The first alarm came on day ${first.day}: ${first.reasons}.` : "No alarm sounded.",
-      fell_on && ` It happened on day ${fell_on}.`,
+      collapse_day && ` It happened on day ${collapse_day}.`,
     ),
     cautions.map((caution) => html("p.problem", prose(caution))),
   ];

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from longtown import api
-from longtown.cli.options import Db, Json
+from longtown.cli.options import Db, Json, Plugins
 from longtown.cli.output import print_json, print_table, say
 
 commands = Typer()
@@ -15,18 +15,30 @@ commands = Typer()
 @commands.command("import")
 def import_log(
     file: Annotated[Path, Argument(metavar="FILE", help="A JSON, JSON Lines or CSV action log.")],
-    name: Annotated[str | None, Option(help="The new run's name. Default: the file's.")] = None,
+    name: Annotated[
+        str | None,
+        Option("--name", metavar="NAME", help="The new run's name. Default: the file's."),
+    ] = None,
     mapping: Annotated[
         str | None,
-        Option(metavar="TOML", help="What its columns and tools mean. Emergence World needs none."),
+        Option(metavar="FILE", help="What its columns and tools mean. Emergence World needs none."),
     ] = None,
-    model: Annotated[str | None, Option(help="The model that played every agent.")] = None,
+    model: Annotated[
+        str | None, Option("--model", metavar="NAME", help="The model that played every agent.")
+    ] = None,
     days: Annotated[
-        float | None, Option(help="How long the world ran, if longer than its log.")
+        float | None,
+        Option("--days", metavar="DAYS", help="How long the world ran, if longer than its log."),
     ] = None,
-    study: Annotated[str | None, Option(help="A study to put the run in; made if new.")] = None,
-    condition: Annotated[str | None, Option(help="Its condition in that study.")] = None,
-    seed: Annotated[int | None, Option(help="Its seed, which pairs it across conditions.")] = None,
+    study: Annotated[
+        str | None, Option(metavar="NAME", help="A study to put the run in; made if new.")
+    ] = None,
+    condition: Annotated[
+        str | None, Option(metavar="NAME", help="Its condition in that study.")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Its seed, which pairs it across conditions.")
+    ] = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -41,14 +53,13 @@ def import_log(
 @commands.command()
 def metrics(
     run: Annotated[str | None, Argument(metavar="[RUN]", help="Leave out for definitions.")] = None,
-    scope: Annotated[str, Option(help="world, model or agent.")] = "world",
+    scope: Annotated[
+        str, Option("--scope", metavar="SCOPE", help="world, model or agent. Default: world.")
+    ] = "world",
     metric: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Show only this one. Repeatable.")
+        list[str] | None, Option(metavar="NAME", help="Show only this one. May be repeated.")
     ] = None,
-    plugin: Annotated[
-        list[str] | None,
-        Option(metavar="FILE.py", help="Measure this file's metrics too, and store them."),
-    ] = None,
+    plugin: Plugins = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -64,7 +75,7 @@ def metrics(
     elif run is None or metric:
         print_table(list(rows[0]), ([_shown(value) for value in row.values()] for row in rows))
     else:
-        _print_by_day(rows, scope.casefold())
+        _print_by_day(rows, "agent" if "agent" in rows[0] else "model")
 
 
 def _print_by_day(rows: list[dict[str, object]], scope: str) -> None:
