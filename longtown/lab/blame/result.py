@@ -18,7 +18,6 @@ from longtown.lab.blame.stages.live import Verdict
 from longtown.store.runs import StoredRun
 
 STAGES = {1: "account, from the records", 2: "screening, others repeat", 3: "live, others react"}
-_BREADTH = {"agent": 1, "rule": 2}
 _DEGREES = ("actual_cause", "responsibility", "responsibility_ch")
 
 
@@ -207,19 +206,20 @@ class Explanation:
 
 
 def ranked(findings: Sequence[Finding]) -> list[Finding]:
-    """What was named comes first: single acts and shocks, then whole agents, then rules.
+    """Causes come first: single acts and shocks, then whole agents. Rules come last, named or not.
 
     Within each, by necessity, then the earlier. Ranking by the difference made would favour late
     acts, after which less luck is left to avert the outcome. The rest keep the shortlist's order.
     """
 
-    def order(finding: Finding) -> tuple[int, float, tuple[int, int]]:
+    def order(finding: Finding) -> tuple[bool, float, tuple[int, int]]:
         candidate, verdict = finding.candidate, finding.live if finding.but_for else finding.joint
         necessity = verdict.scores["necessity"].value if verdict else None
-        return _BREADTH.get(candidate.kind, 0), -(necessity or 0), candidate.moment
+        return not candidate.narrow, -(necessity or 0), candidate.moment
 
     named = sorted((finding for finding in findings if finding.named), key=order)
-    return named + [finding for finding in findings if not finding.named]
+    rest = [finding for finding in findings if not finding.named]
+    return sorted(named + rest, key=lambda finding: finding.candidate.kind == "rule")
 
 
 def _described(candidate: Candidate) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import random
 
-from longtown.lab.blame.candidates.candidate import Candidate, Intervention
+from longtown.lab.blame.candidates.candidate import Candidate, Intervention, together
 from longtown.lab.blame.forks.in_memory import Ending
 from longtown.lab.blame.result import Finding, ranked
 from longtown.lab.blame.stages.live import LiveTests
@@ -44,6 +44,20 @@ def test_a_late_act_does_not_lead_just_because_less_luck_was_left_after_it():
         ("a", (7, 0, 8)),
         ("e", (8, 0, 8)),
     ]
+
+
+def test_two_omissions_that_overlap_keep_the_stand_in_until_the_later_ends():
+    def stand_in(first, last):
+        seats = ((first, "scripted/civic"), (last + 1, "own"))
+        shocks = [{"kind": "model", "tick": t, "agents": ["Ada"], "model": m} for t, m in seats]
+        return Intervention(first, tuple(shocks), stand_ins=(("Ada", first, last),))
+
+    def handed_back(*spans):
+        both = together(stand_in(*span) for span in spans)
+        return [shock["tick"] for shock in both.add if shock["model"] == "own"]
+
+    assert handed_back((1, 12), (5, 16)) == [17]
+    assert handed_back((1, 2), (5, 6)) == [3, 7]
 
 
 def test_a_change_that_averts_nothing_stops_costing_after_three_draws():

@@ -12,7 +12,7 @@ from longtown.world.text import one_line
 
 Kind = Literal["decision", "omission", "shock", "agent", "rule"]
 Shock = dict[str, Any]
-EVERYONE = ""
+_EVERYONE = ""
 _NEVER = 2**62
 
 
@@ -28,19 +28,33 @@ class Intervention:
     drop: frozenset[int] = frozenset()
     stand_ins: tuple[tuple[str, int, int], ...] = ()
 
+    def stands_in(self, agent: str, tick: int) -> bool:
+        return any(
+            who in (agent, _EVERYONE) and first <= tick <= last
+            for who, first, last in self.stand_ins
+        )
+
     def shocks(self, original: Sequence[Shock]) -> list[Shock]:
         return [*(s for index, s in enumerate(original) if index not in self.drop), *self.add]
 
 
 def everyone_from(tick: int) -> Intervention:
-    return Intervention(tick, stand_ins=((EVERYONE, tick, _NEVER),))
+    return Intervention(tick, stand_ins=((_EVERYONE, tick, _NEVER),))
 
 
 def together(interventions: Iterable[Intervention]) -> Intervention:
     ordered = sorted(interventions, key=lambda each: each.tick)
+
+    def cuts_another_short(shock: Shock, own: Intervention) -> bool:
+        """Whether it hands a seat back while another stand-in still has it."""
+        if shock["kind"] != "model":
+            return False
+        seat = shock["agents"][0], shock["tick"]
+        return not own.stands_in(*seat) and any(each.stands_in(*seat) for each in ordered)
+
     return Intervention(
         ordered[0].tick,
-        tuple(shock for each in ordered for shock in each.add),
+        tuple(s for each in ordered for s in each.add if not cuts_another_short(s, each)),
         frozenset(index for each in ordered for index in each.drop),
         tuple(stand_in for each in ordered for stand_in in each.stand_ins),
     )

@@ -13,7 +13,7 @@ from longtown.engine.blocking import run_blocking
 from longtown.engine.config import RunConfig
 from longtown.engine.door import RecordingDoor, Tape
 from longtown.engine.simulation import Simulation
-from longtown.lab.blame.candidates.candidate import EVERYONE, Intervention, Shock
+from longtown.lab.blame.candidates.candidate import Intervention, Shock
 from longtown.lab.blame.records.history import DecisionKey, History, kind_of
 from longtown.lab.blame.records.incident import Incident
 from longtown.lab.blame.records.norms import norms_of
@@ -77,9 +77,8 @@ class Replayer:
             tick, agent, purpose, step = key = seen.key[:4]
             if look:
                 look(seen)
-            for who, first, last in intervention.stand_ins:
-                if who in (agent, EVERYONE) and first <= tick <= last:
-                    return None
+            if intervention.stands_in(agent, tick):
+                return None
             calls = [Call(tool, args) for tool, args in self.script.get(key, ())]
             return Decision(calls, goes_on=(tick, agent, purpose, step + 1) in self.script)
 
