@@ -64,7 +64,7 @@ class Turns:
         cast = [self.casting(evening.key.agent) for evening in evenings]
         reflections = await _all_at_once(
             [decider.reflect(e) for e, (_, decider) in zip(evenings, cast, strict=True)],
-            all(decider.instant for _, decider in cast),
+            [decider for _, decider in cast],
         )
         for evening, (model, _), reflection in zip(evenings, cast, reflections, strict=True):
             id, first = evening.key.agent, evening.episodes[0].id
@@ -85,26 +85,28 @@ class Turns:
         playing = [_Progress(new_turn(self.world, a, calls, reaction)) for a in agents if a.alive]
         for step in range(steps):
             observations = [self._observe(progress, purpose, step) for progress in playing]
-            cast = [self.casting(observation.key.agent) for observation in observations]
-            decisions = await _all_at_once(
-                [self._decide(o, d) for o, (_, d) in zip(observations, cast, strict=True)],
-                all(decider.instant for _, decider in cast),
-            )
-            ids = [
-                self._record(progress.turn.agent, observation, model, decision)
-                for progress, observation, (model, _), decision in zip(
-                    playing, observations, cast, decisions, strict=True
-                )
-            ]
+            decisions = await self._decide(observations)
+            ids = list(map(self._record, observations, decisions))
             for progress, decision, id in zip(playing, decisions, ids, strict=True):
                 await self._carry_out(progress, decision, id)
             playing = [p for p in playing if not p.turn.ended and p.turn.agent.alive]
             if not playing:
                 return
 
-    async def _decide(self, observation: Observation, decider: Decider) -> Decision:
-        replaced = self.override(observation) if self.override else None
-        return replaced or await decider.decide(observation)
+    async def _decide(self, observations: Sequence[Observation]) -> list[Decision]:
+        deciders = [self.casting(seen.key.agent)[1] for seen in observations]
+        work = [
+            self._overridden(self.override, seen, decider)
+            if self.override
+            else decider.decide(seen)
+            for seen, decider in zip(observations, deciders, strict=True)
+        ]
+        return await _all_at_once(work, deciders)
+
+    async def _overridden(
+        self, override: Override, seen: Observation, decider: Decider
+    ) -> Decision:
+        return override(seen) or await decider.decide(seen)
 
     async def _carry_out(self, progress: _Progress, decision: Decision, id: int) -> None:
         turn = progress.turn
@@ -141,13 +143,14 @@ class Turns:
             agent.name, agent.role, persona.personality if persona else "", self.briefing
         )
 
-    def _record(self, agent: Agent, seen: Observation, model: str, decision: Decision) -> int:
+    def _record(self, seen: Observation, decision: Decision) -> int:
+        agent = self.world.agents[seen.key.agent]
         record = DecisionRecord(
             self.world.next_number("decision"),
             agent.id,
             seen.key.purpose,
             seen.key.step,
-            model,
+            self.casting(agent.id)[0],
             decision.reason,
             decision.troubles,
             seen.view,
@@ -160,8 +163,8 @@ class Turns:
         return record.id
 
 
-async def _all_at_once(work: Sequence[Coroutine[Any, Any, T]], instant: bool) -> list[T]:
-    if instant:
+async def _all_at_once(work: Sequence[Coroutine[Any, Any, T]], deciders: list[Decider]) -> list[T]:
+    if all([decider.instant for decider in deciders]):
         try:
             return [await each for each in work]
         except BaseException:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 HOUR = 60
 DAY = 24 * HOUR
@@ -43,5 +44,10 @@ class Clock:
 
     def label(self, minute: int) -> str:
         """Such as "day 2 14:30"."""
-        hours, minutes = divmod(self.time_of_day(minute), HOUR)
-        return f"day {minute // DAY + 1} {hours:02}:{minutes:02}"
+        return _label(minute // DAY + 1, self.time_of_day(minute))
+
+
+@lru_cache(maxsize=512)
+def _label(day: int, time_of_day: int) -> str:
+    hours, minutes = divmod(time_of_day, HOUR)
+    return f"day {day} {hours:02}:{minutes:02}"

@@ -55,7 +55,7 @@ class Door(Protocol):
         """Tell the user what the run is waiting for; empty once the wait is over."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Request:
     """Yielded by a tool or a rule to get something from outside, such as a page."""
 
@@ -63,7 +63,7 @@ class Request:
     payload: dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Call:
     """An attempt to use a tool. A tool may yield one, to use another tool as the same agent."""
 
@@ -72,7 +72,7 @@ class Call:
     problem: str = ""  # Why it could not be read. Such a call is refused with this text.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Result:
     call: Call
     ok: bool

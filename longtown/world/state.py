@@ -1,8 +1,10 @@
 """The world's entities, with change tracking, undo and an incremental hash."""
 
+from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 import orjson
@@ -43,11 +45,10 @@ class Change(NamedTuple):
     data: str | None
 
 
+# The entities that have each value of a field, in order of id.
+_Index = dict[Any, list[Any]]
+_ID = attrgetter("id")
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
-
-
-def _term(table: str, data: str) -> int:
-    return fingerprint(f"{table}:{data}".encode())
 
 
 class State:
@@ -57,7 +58,7 @@ class State:
         self.hash_sum = 0
         self._saved: dict[str, dict[str, tuple[str, int]]] = {}
         self._tables: dict[str, dict[str, Any]] = {}
-        self._indexes: dict[str, dict[str, dict[Any, dict[str, Any]]]] = {}
+        self._indexes: dict[str, dict[str, _Index]] = {}
         self._dirty: dict[Entity, None] = {}
         self._removed: list[Entity] = []
         self._undo: list[Any] | None = None
@@ -76,8 +77,10 @@ class State:
         return table
 
     def get(self, entity_type: type[E], id: str) -> E | None:
-        table = self._tables.get(entity_type.table)
-        return (self.all(entity_type) if table is None else table).get(id)
+        try:
+            return self._tables[entity_type.table].get(id)
+        except KeyError:
+            return self.all(entity_type).get(id)
 
     def where(self, entity_type: type[E], field: str, value: object) -> list[E]:
         """The entities whose field has this value, by id, from an index built on first use."""
@@ -85,7 +88,7 @@ class State:
             found = self._indexes[entity_type.table][field].get(value)
         except KeyError:
             found = self._index(entity_type, field).get(value)
-        return list(map(found.__getitem__, sorted(found))) if found else []
+        return found.copy() if found else []
 
     def add(self, entity: E) -> E:
         if entity.id in self.all(type(entity)):
@@ -108,7 +111,7 @@ class State:
         index = self._indexes[entity.table].get(name)
         if index is not None:
             _unindex(index, old, entity.id)
-            index.setdefault(value, {})[entity.id] = entity
+            insort(index.setdefault(value, []), entity, key=_ID)
         fields[name] = value
         self._dirty[entity] = None
 
@@ -165,10 +168,10 @@ class State:
             entity = self._tables.get(change.table, {}).get(change.id)
             yield change if entity is None else change._replace(data=orjson.dumps(entity).decode())
 
-    def _index(self, entity_type: type[Entity], field: str) -> dict[Any, dict[str, Any]]:
-        index: dict[Any, dict[str, Any]] = {}
-        for entity in self.all(entity_type).values():
-            index.setdefault(getattr(entity, field), {})[entity.id] = entity
+    def _index(self, entity_type: type[Entity], field: str) -> _Index:
+        index: _Index = {}
+        for entity in sorted(self.all(entity_type).values(), key=_ID):
+            index.setdefault(getattr(entity, field), []).append(entity)
         self._indexes[entity_type.table][field] = index
         return index
 
@@ -181,7 +184,7 @@ class State:
         if data is None:
             del saved[id]
         else:
-            term = _term(table, data)
+            term = fingerprint(f"{table}:{data}".encode())
             saved[id] = (data, term)
             self.hash_sum += term
         return True
@@ -192,7 +195,7 @@ class State:
         entity.__dict__["_state"] = self
         self._tables[entity.table][entity.id] = entity
         for field, index in self._indexes[entity.table].items():
-            index.setdefault(getattr(entity, field), {})[entity.id] = entity
+            insort(index.setdefault(getattr(entity, field), []), entity, key=_ID)
 
     def _detach(self, entity: Entity) -> None:
         del self._tables[entity.table][entity.id]
@@ -209,7 +212,7 @@ class State:
         table.update(in_order)
 
 
-def _unindex(index: dict[Any, dict[str, Any]], value: object, id: str) -> None:
-    del index[value][id]
+def _unindex(index: _Index, value: object, id: str) -> None:
+    del index[value][bisect_left(index[value], id, key=_ID)]
     if not index[value]:
         del index[value]

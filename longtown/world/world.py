@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 import orjson
 from pydantic import BaseModel
 
-from longtown.world.clock import Clock
+from longtown.world.clock import HOUR, Clock
 from longtown.world.entities import ANYTHING, Agent, Counter, Origin, RuleChange
 from longtown.world.events import Event
 from longtown.world.luck import Luck
@@ -28,23 +28,17 @@ class World(Generic[A, R]):
         self.rules = rules
         for change in state.all(RuleChange).values():
             self.rules = with_rule(self.rules, change.id, orjson.loads(change.value_json))
-        self.tick = 0
-        self.now = 0  # Minutes since the start.
+        self.move_to(0)
         self.events: list[Event] = []
         self.alerted: dict[str, None] = {}  # Those who are owed a reaction turn.
         self.acting: int | None = None  # The id of the action being applied.
         self._attached: dict[object, Any] = {}
 
     def move_to(self, tick: int) -> None:
-        self.tick, self.now = tick, self.clock.minute_of(tick)
-
-    @property
-    def day(self) -> int:
-        return self.clock.day_of(self.tick)
-
-    @property
-    def hour(self) -> int:
-        return self.clock.time_of_day(self.now) // 60
+        self.tick = tick
+        self.now = self.clock.minute_of(tick)  # Minutes since the start.
+        self.day = self.clock.day_of(tick)
+        self.hour = self.clock.time_of_day(self.now) // HOUR
 
     @property
     def living(self) -> list[A]:
