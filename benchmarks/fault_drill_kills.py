@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import longtown
-from longtown.agents.endpoints.library import load_litellm
+from longtown.agents.endpoints.litellm_setup import load_litellm
 from tests.support.endpoint import Endpoint
 
 WORLD: dict[str, Any] = {"model": "openai/loop", "agents": 4, "tick_minutes": 120, "days": 1.5}

@@ -20,8 +20,8 @@ import orjson
 
 from longtown.agents.chat import ChatRequest, Form
 from longtown.agents.endpoints.completions import LitellmProvider
-from longtown.agents.endpoints.library import close_connections, load_litellm
-from longtown.agents.endpoints.line import Traffic
+from longtown.agents.endpoints.litellm_setup import close_connections, load_litellm
+from longtown.agents.endpoints.sending import Traffic
 from longtown.agents.settings import AgentSettings
 from longtown.engine.door import RecordingDoor
 from longtown.lab.progress import Progress, reporting_to

@@ -9,8 +9,8 @@ from typing import TypeVar
 from longtown.agents.decision import Decider, Policy
 from longtown.agents.endpoints.completions import LitellmProvider
 from longtown.agents.endpoints.embeddings import Embedder
-from longtown.agents.endpoints.library import close_connections
-from longtown.agents.endpoints.line import Traffic
+from longtown.agents.endpoints.litellm_setup import close_connections
+from longtown.agents.endpoints.sending import Traffic
 from longtown.agents.limits import LocalSlots, Slots
 from longtown.agents.mock import MockProvider
 from longtown.agents.model_decider import ModelDecider, UnprobedDecider
@@ -123,7 +123,7 @@ async def check_models(
     deciders = Deciders(settings, policies, door)
     labels = list(models)
     for label in labels:
-        _check_name(settings, label)
+        check_model_name(settings, label)
         deciders.get(label)
     if budgeted:
         require_prices(settings, [*labels, *filter(None, [embedding_model])])
@@ -145,12 +145,10 @@ async def check_models(
 def require_prices(settings: AgentSettings, labels: Iterable[str]) -> None:
     """A budget cannot be kept on calls of unknown cost."""
     for label in labels:
-        model = settings.of_model(label)
-        if model.route != "scripted" and price_of(model) is None:
-            table = "mock" if model.route == "mock" else label
+        if price_of(settings.of_model(label)) is None:
             raise BadInput(
                 f"A budget needs the price of {label}, which is unknown. Add it to the config, in "
-                f'dollars per million tokens:\n[endpoints."{table}"]\n'
+                f'dollars per million tokens:\n[endpoints."{label}"]\n'
                 "price = { input = 1.00, output = 5.00 }"
             )
 
@@ -169,7 +167,7 @@ def require_same_requests(before: AgentSettings, after: AgentSettings) -> None:
                 )
 
 
-def _check_name(settings: AgentSettings, label: str) -> None:
+def check_model_name(settings: AgentSettings, label: str) -> None:
     route = settings.of_model(label).route
     if route not in STAND_INS and (hint := did_you_mean(route, STAND_INS)):
         raise BadInput(f"There is no model '{label}'.{hint}")

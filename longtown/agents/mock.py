@@ -4,7 +4,7 @@ import orjson
 
 from longtown.agents.chat import ChatRequest, Message, Mode, Reply
 from longtown.agents.decision import Evening, Observation, Policy
-from longtown.agents.prices import cost_of
+from longtown.agents.prices import cost_of, price_of
 from longtown.agents.prompts.tokens import tokens_in_messages
 from longtown.agents.replies.echo import json_message
 from longtown.agents.scripted import reflect_by_rule
@@ -17,6 +17,7 @@ class MockProvider:
 
     def __init__(self, model: ModelSettings, mode: Mode, policy: Policy, door: Door) -> None:
         self._model = model
+        self._price = price_of(model)
         self._mode = mode
         self._policy = policy
         self._door = door
@@ -29,7 +30,7 @@ class MockProvider:
         written = tokens_in_messages([message])
         call = ModelCall(model.name, request.messages, form.tools, form.params, model.name)
         call.prompt_tokens, call.completion_tokens = read, written
-        call.cost_usd = cost_of(model.price, read, written)
+        call.cost_usd = cost_of(self._price, read, written)
         return Answer(Reply(message=message, finish="stop"), call, repeatable=True)
 
     def _act(self, seen: Observation) -> Message:

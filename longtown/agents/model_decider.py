@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from longtown.agents.asking import Asker, Exchange
 from longtown.agents.chat import Message, Provider, Reply
 from longtown.agents.decision import Decision, Evening, Observation, Reflection
-from longtown.agents.interview import Exchange, Interviewer
 from longtown.agents.probe import Abilities
 from longtown.agents.prompts.prompter import Prompter, TurnPrompt
 from longtown.agents.prompts.settings import PromptSettings
@@ -28,7 +28,7 @@ class ModelDecider:
         self.instant = provider.instant
         self._native = abilities.mode == "native"
         self._prompter = Prompter(prompts, abilities.mode, model.vision)
-        self._interviewer = Interviewer(model, provider, door, self._prompter, abilities.max_tokens)
+        self._asker = Asker(model, provider, door, self._prompter, abilities.max_tokens)
 
     async def decide(self, observation: Observation) -> Decision:
         previous = observation.previous
@@ -40,12 +40,12 @@ class ModelDecider:
         else:
             prompt = write(0)
         read = partial(self._read, observation)
-        exchange = await self._interviewer.ask(observation, prompt, write, read)
+        exchange = await self._asker.ask(observation, prompt, write, read)
         return Decision(exchange.reading.calls, exchange.reading.words, exchange.troubles, exchange)
 
     async def reflect(self, evening: Evening) -> Reflection:
         write = partial(self._prompter.evening, evening)
-        exchange = await self._interviewer.ask(
+        exchange = await self._asker.ask(
             evening, write(0), write, lambda reply, prompt: read_reflection(reply, prompt.shown)
         )
         return Reflection(exchange.reading.words, exchange.reading.cited, exchange.troubles)

@@ -1,9 +1,10 @@
 """What a call costs. An unknown price is None, never zero."""
 
-from longtown.agents.endpoints.library import facts_about
+from longtown.agents.endpoints.litellm_setup import facts_about
 from longtown.agents.settings import ModelSettings, Price
 
 _MILLION = 1_000_000
+_FREE = Price(input=0, output=0)
 _LISTED_AS = {
     "input": "input_cost_per_token",
     "output": "output_cost_per_token",
@@ -15,7 +16,7 @@ _LISTED_AS = {
 def price_of(model: ModelSettings) -> Price | None:
     """The config's price, else litellm's. Its table lists many models of unknown price as free."""
     if model.price or model.stands_in:
-        return model.price
+        return model.price or _FREE
     facts = facts_about(model.name)
     if not facts.get("input_cost_per_token"):
         return None

@@ -86,7 +86,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     log = logging.getLogger("longtown")
-    log.addHandler(_Notices())
+    if not any(isinstance(handler, _Notices) for handler in log.handlers):
+        log.addHandler(_Notices())
     log.setLevel(logging.INFO)
     log.propagate = False
     try:

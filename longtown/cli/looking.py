@@ -9,8 +9,9 @@ from typer import Argument, Option, Typer
 
 from longtown import api
 from longtown.cli.options import Db, Json, RunName
-from longtown.cli.output import dollars, notice, print_json, print_table, say
+from longtown.cli.output import notice, print_json, print_table, say
 from longtown.errors import BadInput
+from longtown.lab.reporting.text import dollars
 
 commands = Typer()
 # Studies and sweeps make many runs, each named FAMILY/….
@@ -80,7 +81,8 @@ def export(
     """Write one of a run's tables."""
     if json and not output and format not in (None, "json", "jsonl"):
         raise BadInput(f"--json and --format {format} both want standard output. Add -o FILE.")
-    api.export(name, table, output, format="json" if json and not output else format, db=db)
+    as_list = json and not output
+    api.export(name, table, to=output, format="json" if as_list else format, db=db)
     if output:
         print_json({"file": output, "table": table}) if json else notice(f"Wrote {output}.")
 
@@ -119,7 +121,7 @@ def answer(
 ) -> None:
     """List what agents have asked the operator, or answer one of them."""
     if agent:
-        api.answer_question(name, agent, text or "", db=db)
+        api.answer_question(name, agent=agent, text=text or "", db=db)
         print_json({"sent": True}) if json else say("Sent. It arrives after the next tick.")
         return
     asked = api.list_questions(name, db=db)

@@ -10,7 +10,7 @@ from longtown.errors import BadInput
 RunName = Annotated[str, Argument(metavar="RUN", help="The run's name.")]
 StudyName = Annotated[str, Argument(metavar="STUDY", help="The study's name.")]
 Config = Annotated[
-    Path | None, Argument(metavar="[CONFIG]", help="A TOML file. Flags override its settings.")
+    Path | None, Argument(metavar="CONFIG", help="A TOML file. Flags override its settings.")
 ]
 
 Seed = Annotated[int | None, Option("--seed", metavar="N", help="Fixes all luck. Default: 0.")]

@@ -39,11 +39,5 @@ def print_table(
         say(indent + line.rstrip(), "bold" if row is headings else "")
 
 
-def dollars(cost: float | None) -> str:
-    if cost is None:
-        return "unknown"
-    return f"${cost:,.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"
-
-
 def _cell(value: object) -> str:
     return "-" if value is None else " ".join(printable(str(value)).split())

@@ -41,7 +41,7 @@ def ask(
     json: Json = False,
 ) -> None:
     """Have a model fill in that sheet, or go on with one that it began."""
-    from longtown.cli.assignments import read_settings
+    from longtown.cli.setting_flags import read_settings
     from longtown.lab.reporting.text import dollars
 
     flags = {"api_base": api_base, "concurrency": concurrency, "budget": budget}

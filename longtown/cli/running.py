@@ -1,7 +1,6 @@
 """The commands that advance or verify a world."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option, Typer
@@ -30,9 +29,14 @@ if TYPE_CHECKING:
 
 commands = Typer()
 
-Name = Annotated[str | None, Option(help="The new run's name.")]
+Name = Annotated[str | None, Option("--name", metavar="NAME", help="The new run's name.")]
 Realtime = Annotated[
-    float | None, Option(help="Simulated minutes per real minute: 1 keeps to the wall clock.")
+    float | None,
+    Option(metavar="SPEED", help="Simulated minutes per real minute: 1 keeps to the wall clock."),
+]
+Unset = Annotated[
+    list[str] | None,
+    Option(metavar="KEY", help="Remove a setting, such as budget or realtime. May be repeated."),
 ]
 
 
@@ -41,13 +45,15 @@ def run(
     config: Config = None,
     name: Name = None,
     days: Days = None,
-    agents: Annotated[int | None, Option(help="Agents at the start. Default: 10.")] = None,
+    agents: Annotated[
+        int | None, Option(metavar="N", help="Agents at the start. Default: 10.")
+    ] = None,
     seed: Seed = None,
     model: Annotated[
         list[str] | None,
         Option(
             metavar="NAME[=COUNT]",
-            help="A litellm model, scripted/POLICY or mock/POLICY. Repeat it for a mix.",
+            help="A litellm model, scripted/POLICY or mock/POLICY. May be repeated.",
         ),
     ] = None,
     api_base: ApiBase = None,
@@ -60,8 +66,8 @@ def run(
     db: Db = None,
     json: Json = False,
 ) -> None:
-    """Run one world. Flags override the config."""
-    from longtown.cli.assignments import read_settings
+    """Run one world: by default 10 scripted agents for 15 days."""
+    from longtown.cli.setting_flags import read_settings
 
     flags = {"days": days, "agents": agents, "seed": seed, "api_base": api_base}
     flags |= {"tool_mode": tool_mode, "concurrency": concurrency}
@@ -69,7 +75,7 @@ def run(
     settings = read_settings(set_, flags)
     if dry_run:
         estimate = api.estimate(config, model=model, db=db, **settings)
-        print_json(estimate.as_json()) if json else say(estimate.describe())
+        print_json(estimate.summary()) if json else say(str(estimate))
         return
     _play(
         lambda: api.run(config, name=name, model=model, db=db, **settings),
@@ -87,34 +93,28 @@ def resume(
     concurrency: Concurrency = None,
     realtime: Realtime = None,
     set_: Set = None,
+    unset: Unset = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
     """Go on with a run that stopped, or lengthen one that finished."""
-    from longtown.cli.assignments import read_settings
+    from longtown.cli.setting_flags import read_settings
 
     flags = {"days": days, "budget": budget, "api_base": api_base}
     settings = read_settings(set_, flags | {"concurrency": concurrency, "realtime": realtime})
-    _play(lambda: api.resume(name, db=db, **settings), db, json)
+    _play(lambda: api.resume(name, unset=unset or (), db=db, **settings), db, json)
 
 
 @commands.command()
 def replay(name: RunName, db: Db = None, json: Json = False) -> None:
-    """Execute a run again from its records, and check every tick's hash."""
+    """Verify a run by executing it again from its records."""
     from longtown.cli.live_display import LiveDisplay
 
     with LiveDisplay() as shown, reporting_to(shown):
         result = api.replay(name, db=db)
     difference = result.difference
-    if result.warning:
-        notice(result.warning)
     if json:
-        found: dict[str, Any] = {
-            "state_hash": result.state_hash,
-            "recorded_hash": result.run.state_hash,
-        }
-        found |= {"matches": result.matches, "difference": difference and asdict(difference)}
-        print_json(result.run.summary() | found)
+        print_json(result.summary())
     elif difference:
         say(f"'{name}' differs from its record first at tick {difference.tick}: {difference.field}")
         say(f"  recorded: {difference.recorded!r:.300}\n  replayed: {difference.replayed!r:.300}")
@@ -132,17 +132,19 @@ def _repeatable(metavar: str, help: str) -> Any:
 @commands.command()
 def fork(
     parent: RunName,
-    day: Annotated[int | None, Option(help="Branch at the end of this day.")] = None,
-    tick: Annotated[int | None, Option(help="Or at the end of this tick.")] = None,
+    day: Annotated[int | None, Option(metavar="N", help="Branch at the end of this day.")] = None,
+    tick: Annotated[int | None, Option(metavar="N", help="Or at the end of this tick.")] = None,
     name: Name = None,
     days: Days = None,
-    seed: Annotated[int | None, Option(help="New luck from here on; no reply is reused.")] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="New luck from here on; no reply is reused.")
+    ] = None,
     resample: Annotated[bool, Option("--resample", help="Ask the models again.")] = False,
     model: Annotated[
         list[str] | None, _repeatable("[AGENTS=]NAME", "Another model, as in Ada,Bram=openai/x.")
     ] = None,
     rule: Annotated[
-        list[str] | None, _repeatable("RULE=VALUE", "As in crime.theft_limit=3.")
+        list[str] | None, _repeatable("RULE=VALUE", "Change a rule, as in crime.theft_limit=3.")
     ] = None,
     remember: Annotated[list[str] | None, _repeatable("AGENTS=TEXT", "Plant a memory.")] = None,
     forget: Annotated[
@@ -161,23 +163,26 @@ def fork(
     api_base: Annotated[str | None, Option(metavar="URL", help="The address of --model.")] = None,
     budget: Budget = None,
     set_: Set = None,
+    unset: Unset = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
     """Branch a run, change something, and play on. The parent is untouched."""
-    from longtown.cli.assignments import read_changes, read_settings
+    from longtown.cli.setting_flags import read_changes, read_settings
+    from longtown.files.settings import merge
 
     shocks = read_changes(model, rule, remember, forget, decide, shock)
-    models = [change["model"] for change in shocks if change.get("kind") == "model"]
-    if api_base and not models:
-        raise BadInput("--api-base is the address of a new --model. Give that too.")
-    options: dict[str, Any] = {"day": day, "tick": tick, "name": name, "days": days, "seed": seed}
-    options |= {"resample": resample, "shocks": shocks, "budget": budget, "db": db}
-    options["endpoints"] = {each: {"api_base": api_base} for each in models if api_base}
-    if "shocks" in read_settings(set_, {}):
-        raise BadInput("--set cannot change a fork's shocks. Add one with --shock.")
-    options = read_settings(set_, options)
-    _play(lambda: api.fork(parent, **options), db, json)
+    settings = read_settings(set_, {"days": days, "budget": budget})
+    if misplaced := settings.keys() & {"shocks", "seed"}:
+        raise BadInput(f"--set cannot change a fork's {misplaced.pop()}. Use --shock or --seed.")
+    if api_base:
+        models = [str(change["model"]) for change in shocks if "model" in change]
+        if not models:
+            raise BadInput("--api-base is the address of a new --model. Give that too.")
+        addresses = {each: {"api_base": api_base} for each in models}
+        settings = merge(settings, {"endpoints": addresses})
+    settings |= {"day": day, "tick": tick, "name": name, "seed": seed, "resample": resample}
+    _play(lambda: api.fork(parent, shocks=shocks, unset=unset or (), db=db, **settings), db, json)
 
 
 def _play(work: Callable[[], "Run"], db: str | None, json: bool) -> None:

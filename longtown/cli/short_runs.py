@@ -54,7 +54,7 @@ class SharedFlags:
 
     def read(self, kind: type[Spec], model: list[str] | None, **own: Any) -> Spec:
         """The config file with these flags, and the command's own, laid over it."""
-        from longtown.cli.assignments import read_settings
+        from longtown.cli.setting_flags import read_settings
         from longtown.lab.short_runs.settings import load_settings
 
         flags = {name: getattr(self, name) for name in _SETTINGS} | own

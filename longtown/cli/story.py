@@ -3,7 +3,8 @@
 import textwrap
 from collections.abc import Sequence
 
-from longtown.cli.output import dollars, print_table, say
+from longtown.cli.output import print_table, say
+from longtown.lab.reporting.text import dollars
 from longtown.lab.runs.advancing import command_for
 from longtown.lab.runs.handle import Run
 from longtown.lab.runs.story import Story, story_of

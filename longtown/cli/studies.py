@@ -9,8 +9,9 @@ from typer import Argument, Exit, Option, Typer
 
 from longtown import api
 from longtown.cli.options import Budget, Db, Json
-from longtown.cli.output import dollars, notice, print_json, print_table, say
+from longtown.cli.output import notice, print_json, print_table, say
 from longtown.errors import LongtownError, Paused
+from longtown.lab.reporting.text import dollars
 
 if TYPE_CHECKING:
     from longtown.lab.study.handle import Study

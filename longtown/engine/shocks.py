@@ -103,12 +103,14 @@ class MemoryShock(Shock):
         minds, words = world.attached(Minds), self.forget.casefold()
         for agent in self.targets(world):
             mind = minds.of(agent.id)
+            before = len(mind.memories)
             if words:
                 held = mind.memories.values()
                 mind.keep_only({m.id for m in held if words not in m.text.casefold()})
+            facts: dict[str, Any] = {"shock": self.kind, "forgotten": before - len(mind.memories)}
             if self.text:
                 minds.remember(agent.id, EPISODE, self.text, self.importance, topic="planted")
-            world.emit("shock", f"{agent.name}'s memory was edited.", target=agent, shock=self.kind)
+            world.emit("shock", f"{agent.name}'s memory was edited.", target=agent, **facts)
 
 
 class ModelShock(Shock):

@@ -51,7 +51,9 @@ def test_a_spent_budget_exits_3_with_the_summary_and_the_way_on(db):
     [
         (("run", "nowhere.toml"), "nowhere.toml"),
         (("run", "--set", "days"), "no '='"),
-        (("fork", "a", "--tick", "1", "--set", "parent=b"), "not a setting"),
+        (("fork", "a", "--tick", "1", "--set", "run=b"), "not a setting"),
+        (("run", "--set", "#days=1"), "not a setting's key"),
+        (("fork", "a", "--tick", "1", "--shock", "kind='model'", "--api-base", "x"), "--model"),
         (("fork", "a", "--tick", "1", "--set", "shocks=[]"), "--shock"),
         (("export", "a", "-o", "actions.xlsx"), "Cannot write .xlsx"),
         (("show", "b"), "no run 'b'"),
@@ -75,6 +77,14 @@ def test_the_summary_shows_text_as_text_and_says_that_agents_are_scripted(db):
     assert "[bold]big[/bold] news" in shown
     assert "scripted agents" in shown
     assert run.initial_hash in shown
+
+
+def test_a_second_command_in_one_process_says_each_notice_once(db):
+    late = 'shocks=[{kind="news", text="Late.", day=9}]'
+    twice = "from longtown.cli.app import main\ntry: main()\nfinally: main()"
+    words = ["run", "--agents", "1", "--days", "0.02", "--set", late, "--db", db]
+    done = subprocess.run([sys.executable, "-c", twice, *words], capture_output=True, text=True)
+    assert done.stderr.count("The news shock is due") == 2
 
 
 def test_listing_imports_nothing_heavy(db):

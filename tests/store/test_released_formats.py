@@ -26,7 +26,7 @@ def test_it_opens_and_exports_whole(db, released, tmp_path):
     for name, recorded in released.items():
         assert longtown.open_run(name, db=db).summary().items() >= recorded["summary"].items()
         for table, rows in recorded["rows"].items():
-            longtown.export(name, table, tmp_path / "out.jsonl", db=db)
+            longtown.export(name, table, to=tmp_path / "out.jsonl", db=db)
             assert len((tmp_path / "out.jsonl").read_bytes().splitlines()) == rows, table
 
 
@@ -40,7 +40,7 @@ def test_it_resumes_and_forks(db, released):
 
 def test_it_replays_or_says_that_the_rules_have_changed(db, released):
     replay = longtown.replay("town", db=db)
-    assert replay.matches or replay.warning
+    assert replay.matches or replay.rules_differ
 
 
 @pytest.mark.slow

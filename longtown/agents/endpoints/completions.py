@@ -8,8 +8,8 @@ from longtown.agents.chat import ChatRequest, Message, Reply
 from longtown.agents.endpoints.dialect import Dialect
 from longtown.agents.endpoints.faults import Fault, Kind
 from longtown.agents.endpoints.keys import HIDDEN, SHORTEST_SECRET
-from longtown.agents.endpoints.library import facts_about, load_litellm
-from longtown.agents.endpoints.line import Line, Traffic
+from longtown.agents.endpoints.litellm_setup import facts_about, load_litellm
+from longtown.agents.endpoints.sending import Sender, Traffic
 from longtown.agents.prices import cost_of, price_of
 from longtown.agents.prompts.tokens import tokens_in_messages
 from longtown.agents.settings import ModelSettings, Price
@@ -31,7 +31,7 @@ class LitellmProvider:
 
     def __init__(self, model: ModelSettings, traffic: Traffic) -> None:
         self._model = model
-        self._line = Line(model, traffic)
+        self._sender = Sender(model, traffic)
         self._dialect = Dialect(model)
 
     @cached_property
@@ -42,20 +42,20 @@ class LitellmProvider:
         while True:
             params = self._dialect.params(request)
             try:
-                return await self._line.send(partial(self._ask, request, params), request.probing)
+                return await self._sender.send(partial(self._ask, request, params), request.probing)
             except Fault as fault:
                 if fault.kind is Kind.REJECTED and self._dialect.adapt(fault, params):
                     continue
                 if fault.kind in _RECORDED_AS:
                     return Answer(Reply(message={}, finish=_RECORDED_AS[fault.kind]))
-                why = self._line.describe(fault)
+                why = self._sender.describe(fault)
                 if request.probing and fault.kind is Kind.REJECTED:
                     return Answer(Reply(message={"content": why}, finish="rejected"))
                 wrong_from_the_start = request.probing and fault.kind is not Kind.QUOTA
                 raise (BadInput if wrong_from_the_start else Paused)(why) from None
 
     async def _ask(self, request: ChatRequest, params: dict[str, Any]) -> Answer:
-        arguments = self._dialect.arguments(request, params) | self._line.address()
+        arguments = self._dialect.arguments(request, params) | self._sender.address()
         started = time.monotonic()
         response = await load_litellm().acompletion(**arguments)
         if not response.choices:
@@ -82,7 +82,7 @@ class LitellmProvider:
             kept["provider_specific_fields"] = signatures
         for call in kept.get("tool_calls", ()):
             call.pop("index", None)
-        key = self._line.key or ""
+        key = self._sender.key or ""
         if len(key) >= SHORTEST_SECRET and isinstance(kept.get("content"), str):
             kept["content"] = kept["content"].replace(key, HIDDEN)
         return kept

@@ -7,7 +7,7 @@ from typing import Any
 
 from longtown.agents.chat import ChatRequest
 from longtown.agents.endpoints.faults import Fault
-from longtown.agents.endpoints.library import facts_about
+from longtown.agents.endpoints.litellm_setup import facts_about
 from longtown.agents.settings import ModelSettings
 
 _OLLAMA_CONTEXT = 16_384  # Its default is smaller than a prompt, which it then cuts in silence.
@@ -66,10 +66,11 @@ class Dialect:
             self._cap_name = "max_completion_tokens"
             return True
         ours = (*self._model.params, "reasoning_effort")
-        named = [name for name in ours if name in sent and re.search(rf"\b{name}\b", fault.cause)]
+        words = re.findall(r"\w+", fault.cause)
+        named = [name for name in ours if name in sent and name in words]
         if not named:
             return False
-        refused = min(named, key=fault.cause.index)
+        refused = min(named, key=words.index)
         if self._params.pop(refused, None) is not None:
             logger.warning("%s does not take %s, so it is left out.", self._model.name, refused)
         return True

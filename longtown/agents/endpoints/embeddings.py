@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from longtown.agents.endpoints.faults import Fault, Kind
-from longtown.agents.endpoints.library import load_litellm
-from longtown.agents.endpoints.line import Line, Traffic
+from longtown.agents.endpoints.litellm_setup import load_litellm
+from longtown.agents.endpoints.sending import Sender, Traffic
 from longtown.agents.prices import cost_of, price_of
 from longtown.agents.prompts.tokens import tokens_in
 from longtown.agents.settings import ModelSettings
@@ -20,19 +20,19 @@ SCALE = 1000
 class Embedder:
     def __init__(self, model: ModelSettings, traffic: Traffic) -> None:
         self._model = model
-        self._line = Line(model, traffic)
+        self._sender = Sender(model, traffic)
 
     async def __call__(self, payload: dict[str, Any], probing: bool = False) -> Answer:
         """From {"texts": [...]} to {"vectors": [...]}: whole numbers, each vector `SCALE` long."""
         try:
-            return await self._line.send(partial(self._ask, payload["texts"]), probing)
+            return await self._sender.send(partial(self._ask, payload["texts"]), probing)
         except Fault as fault:
-            raise (BadInput if probing else Paused)(self._line.describe(fault)) from None
+            raise (BadInput if probing else Paused)(self._sender.describe(fault)) from None
 
     async def _ask(self, texts: list[str]) -> Answer:
         model, started = self._model, time.monotonic()
         response = await load_litellm().aembedding(
-            input=texts, **model.params, **self._line.address()
+            input=texts, **model.params, **self._sender.address()
         )
         rows = sorted(response.data, key=lambda row: row["index"])
         if len(rows) != len(texts):

@@ -23,7 +23,8 @@ def load_env_file() -> None:
     """Read `.env` in the current folder. Variables that are already set win."""
     if Path(".env").is_file():
         for name, value in dotenv_values(stream=io.StringIO(read_text(Path(".env")))).items():
-            if value and not os.environ.get(name):
+            # The run's database is already open, and must not change under it.
+            if value and not os.environ.get(name) and name != "LONGTOWN_DB":
                 os.environ[name] = value
 
 

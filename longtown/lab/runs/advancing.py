@@ -1,6 +1,5 @@
 """Advancing a stored run with its daily metrics: what runs, forks and studies all share."""
 
-import logging
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,14 +13,13 @@ from longtown.engine.door import BudgetSpent
 from longtown.engine.scenario import Scenario
 from longtown.errors import Paused
 from longtown.lab.progress import Progress
-from longtown.lab.runs.configs import rules_warning, scenario_of
+from longtown.lab.runs.cautions import caution_other_rules
+from longtown.lab.runs.configs import scenario_of
 from longtown.scenarios.registry import build_scenario
 from longtown.store.database import Database, label_of
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, check_name_is_free, free_name, get_run
 from longtown.telemetry.watch import Watch, check_watch
-
-log = logging.getLogger("longtown")
 
 
 @dataclass
@@ -58,8 +56,7 @@ def advance(
     """
     scenario = scenario or scenario_of(run)
     shown, bounds = progress or Progress(), limits or Limits()
-    if warning := rules_warning(run, scenario):
-        log.warning(warning)
+    caution_other_rules(run, scenario)
     watch = Watch(db, replace(run, config=scenario.config.model_dump(mode="json")))
 
     def on_tick(record: TickRecord) -> str | None:

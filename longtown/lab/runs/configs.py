@@ -1,11 +1,11 @@
 """From a file, a mapping and overrides to a checked config; and from a stored run to its own."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from longtown.agents.deciders import require_same_requests
 from longtown.engine.config import RunConfig
 from longtown.engine.scenario import Scenario
 from longtown.errors import BadInput
@@ -17,42 +17,50 @@ from longtown.store.runs import StoredRun
 
 ConfigSource = StrPath | Mapping[str, Any] | None
 ModelChoice = str | Sequence[str] | Mapping[str, int] | None
-# None of these shapes the world.
-_CHANGEABLE = (
-    *("days", "budget", "realtime", "timezone", "warning", "outcome"),
-    *("concurrency", "api_base", "api_key_env", "endpoints", "retries"),
-)
 _PATH_KEYS = re.compile(r"feeds\.\w+\.file|warning\.file|prompts\.folder")
 
 
 def load_config(
-    source: ConfigSource = None, model: ModelChoice = None, **overrides: Any
+    source: ConfigSource = None, /, model: ModelChoice = None, **overrides: Any
 ) -> RunConfig:
     """`overrides` are config keys; None leaves a key as it is."""
     data, label = read_source(source)
     overrides = {key: value for key, value in overrides.items() if value is not None}
     config_type = scenario_type({**data, **overrides}, label).config_type
-    data = merge(respell(config_type, data, label), respell(config_type, overrides, label))
-    if model:
-        counts = count_models(model, data.get("agents"))
-        data["models"] = {name: count or 1 for name, count in counts.items()}
-        if all(counts.values()) and "agents" not in overrides:
-            data["agents"] = sum(counts.values())
-        elif all(counts.values()) and sum(counts.values()) != data["agents"]:
-            raise BadInput(
-                f"The models' counts add up to {sum(counts.values())}, but agents is "
-                f"{data['agents']}. Make them equal, or leave agents out."
-            )
-    elif "models" in overrides:
+    overrides = respell(config_type, overrides, label)
+    data = merge(respell(config_type, data, label), overrides)
+    if "models" in overrides:
         # A cast is replaced whole: merging two would be a third that nobody asked for.
         data["models"] = overrides["models"]
+    if model:
+        seats = _seats(data, config_type)
+        counts = count_models(model, seats)
+        total = sum(counts.values())
+        if total and overrides.get("agents", total) != total:
+            raise BadInput(
+                f"The models' counts add up to {total}, but agents is {overrides['agents']}. "
+                "Make them equal, or leave agents out."
+            )
+        data["models"] = {name: count or 1 for name, count in counts.items()}
+        data["agents"] = total or seats
     return read_config(data, label)
+
+
+def _seats(data: Mapping[str, Any], config_type: type[RunConfig]) -> Any:
+    """The config's own number of agents, which its counts of models may imply."""
+    counts = list(models.values()) if isinstance(models := data.get("models"), Mapping) else []
+    implied = sum(counts) if all(type(count) is int for count in counts) else 0
+    return data.get(
+        "agents", implied if implied > 1 else config_type.model_fields["agents"].default
+    )
 
 
 def read_source(source: ConfigSource) -> tuple[dict[str, Any], str]:
     """A config's data, and what to call it in an error."""
     if source is None or isinstance(source, Mapping):
         return dict(source or {}), "config"
+    if not isinstance(source, str | os.PathLike):
+        raise BadInput(f"config must be a TOML file or a mapping, not {type(source).__name__}.")
     data = read_toml(Path(source))
     find_files_beside(Path(source), data)
     return data, str(source)
@@ -73,7 +81,9 @@ def find_files_beside(path: Path, data: dict[str, Any], prefix: str = "") -> Non
 def count_models(model: str | Sequence[str] | Mapping[str, int], agents: object) -> dict[str, int]:
     """Read `NAME=COUNT`s. Names with no count share the other seats; one alone has count 0."""
     if isinstance(model, Mapping):
-        return dict(model)
+        if not all(type(n) is int and n >= 0 for n in model.values()) or not any(model.values()):
+            raise BadInput("model: each count must be a whole number, and one at least 1.")
+        return {name: count for name, count in model.items() if count}
     counts: dict[str, int] = {}
     for entry in [model] if isinstance(model, str) else model:
         name, counted, count = (part.strip() for part in entry.partition("="))
@@ -91,27 +101,27 @@ def count_models(model: str | Sequence[str] | Mapping[str, int], agents: object)
     return counts
 
 
-def scenario_of(run: StoredRun, **overrides: Any) -> Scenario[Any, Any]:
+def scenario_of(run: StoredRun, /, **overrides: Any) -> Scenario[Any, Any]:
     """The scenario that can re-execute a stored run."""
     if run.status == "imported":
         raise BadInput(f"'{run.name}' is an imported log. It can be read, but not executed.")
     return build_scenario(load_config(run.config, **overrides))
 
 
-def continued_scenario(
-    run: StoredRun, settings: Mapping[str, Any], **more: Any
-) -> Scenario[Any, Any]:
-    """The same with a user's new settings, which must leave the record replayable."""
-    settings = {key: value for key, value in settings.items() if value is not None}
-    if fixed := [key for key in settings if field_name(key) not in _CHANGEABLE]:
-        raise BadInput(
-            f"'{fixed[0]}' cannot change once a run has begun; only {', '.join(_CHANGEABLE)} can. "
-            "Fork it with a shock instead."
-        )
-    scenario = scenario_of(run, **settings, **more)
-    if settings.keys() - {"days", "budget"}:
-        require_same_requests(load_config(run.config), scenario.config)
-    return scenario
+def list_tools(config: ConfigSource = None) -> list[dict[str, Any]]:
+    """Every tool of a config's scenario and plugins; of the town by default."""
+    return [
+        {
+            "name": tool.name,
+            "tier": tool.tier.value,
+            "category": tool.category,
+            "gate": tool.gate.needs if tool.gate else None,
+            "description": tool.description,
+            "signature": tool.signature,
+            "parameters": tool.schema,
+        }
+        for tool in build_scenario(load_config(config)).toolbox.tools.values()
+    ]
 
 
 def rules_warning(run: StoredRun, scenario: Scenario[Any, Any]) -> str | None:

@@ -1,7 +1,6 @@
 """What a run would cost, worked out with no paid call."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from longtown.agents.prices import cost_of, price_of
 from longtown.engine.blocking import run_blocking
 from longtown.engine.config import RunConfig
+from longtown.lab.reporting.text import dollars
 from longtown.lab.runs.configs import ConfigSource, ModelChoice, load_config
 from longtown.lab.runs.rehearsal import Usage, rehearse
 from longtown.scenarios.registry import build_scenario
@@ -25,17 +25,17 @@ class ModelEstimate:
     """Costs are None where the price is unknown."""
 
     model: str
-    calls: int
+    model_calls: int
     prompt_tokens: int
     completion_tokens: int
     cost_usd: float | None
     cost_usd_cached: float | None  # If the provider's cache served every repeated prefix.
-    calls_if_restless: int  # If every agent used every step of a turn in every tick.
-    cost_usd_if_restless: float | None
+    model_calls_without_rest: int  # If every agent used every step of a turn in every tick.
+    cost_usd_without_rest: float | None
 
 
 @dataclass(frozen=True)
-class Estimate:
+class CostEstimate:
     """From a few rehearsals in which scripted agents stand in for the models.
 
     It is for a world in which nobody dies: whether stand-ins starve says nothing about a model.
@@ -48,48 +48,63 @@ class Estimate:
     models: tuple[ModelEstimate, ...]
 
     @property
+    def model_calls(self) -> int:
+        return sum(model.model_calls for model in self.models)
+
+    @property
+    def prompt_tokens(self) -> int:
+        return sum(model.prompt_tokens for model in self.models)
+
+    @property
+    def completion_tokens(self) -> int:
+        return sum(model.completion_tokens for model in self.models)
+
+    @property
     def tokens(self) -> int:
-        return sum(model.prompt_tokens + model.completion_tokens for model in self.models)
+        return self.prompt_tokens + self.completion_tokens
 
     @property
     def cost_usd(self) -> float | None:
-        return _total(model.cost_usd for model in self.models)
+        costs = [model.cost_usd for model in self.models]
+        return None if None in costs else sum(filter(None, costs), 0.0)
 
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self) | {
-            "model_calls": sum(model.calls for model in self.models),
-            "prompt_tokens": sum(model.prompt_tokens for model in self.models),
-            "completion_tokens": sum(model.completion_tokens for model in self.models),
-            "tokens": self.tokens,
-            "cost_usd": self.cost_usd,
-        }
+    def summary(self) -> dict[str, Any]:
+        totals = ("model_calls", "prompt_tokens", "completion_tokens", "tokens", "cost_usd")
+        listed = {"models": [asdict(model) for model in self.models]}
+        return asdict(self) | listed | {name: getattr(self, name) for name in totals}
 
-    def describe(self) -> str:
+    def __str__(self) -> str:
         if not self.models:
             return "Only scripted agents play this world: it makes no model call."
-        lines = [f"Estimate for {self.agents} agents and {self.days:g} days. No model was called."]
+        lines = [
+            f"If all {self.agents} agents live to the end of day {self.days:g}, this world takes "
+            f"about {self.model_calls:,} model calls"
+            + ("." if self.cost_usd is None else f" and {dollars(self.cost_usd)}."),
+            "The dead make no calls, so a world that collapses costs less, often several times.",
+        ]
         for model in self.models:
+            priced = model.cost_usd is not None
             lines += [
                 f"\n{model.model}",
-                f"  {model.calls:,} calls, {model.prompt_tokens:,} prompt tokens, "
+                f"  {model.model_calls:,} calls, {model.prompt_tokens:,} prompt tokens, "
                 f"{model.completion_tokens:,} completion tokens",
-                f"  {_dollars(model.cost_usd)}, or {_dollars(model.cost_usd_cached)} with caching"
-                if model.cost_usd is not None
-                else "  Price unknown. Give it one under [endpoints] to see a cost.",
-                f"  If it never rests and uses every step: {model.calls_if_restless:,} calls"
-                + f", {_dollars(model.cost_usd_if_restless)}" * (model.cost_usd is not None),
+                f"  {dollars(model.cost_usd)}, or {dollars(model.cost_usd_cached)} with caching"
+                if priced
+                else "  Price unknown. Check the name, or give it a price under [endpoints].",
+                f"  If it never rests and uses every step: {model.model_calls_without_rest:,} calls"
+                + f", {dollars(model.cost_usd_without_rest)}" * priced,
             ]
         lines.append(
-            f"\nScripted agents stood in for the models: {self.rehearsals} rehearsal(s) of "
-            f"{self.rehearsed_days:g} days.\nThis assumes that nobody dies. "
-            "Real models write more and may rest less: set --budget."
+            f"\nNo model was called: scripted agents stood in, for {self.rehearsals} rehearsal(s) "
+            f"of {self.rehearsed_days:g} days.\n"
+            "Real models write more and may rest less, so set --budget."
         )
         return "\n".join(lines)
 
 
 def estimate(
     config: ConfigSource = None, *, model: ModelChoice = None, db: Location = None, **settings: Any
-) -> Estimate:
+) -> CostEstimate:
     """Estimate the calls, tokens and cost of `run` with the same arguments. Nothing is stored."""
     checked = load_config(config, model, **settings)
     ticks = min(checked.ticks, max(_REHEARSED // checked.agents, checked.clock.ticks_per_day))
@@ -106,7 +121,7 @@ def estimate(
         stretch = 1 if rehearsal.finished else checked.ticks / rehearsal.ticks
         for label, usage in rehearsal.by_model.items():
             mean[label].add(usage, stretch / count)
-    return Estimate(
+    return CostEstimate(
         checked.days,
         checked.agents,
         count,
@@ -126,8 +141,8 @@ def _priced(config: RunConfig, label: str, rehearsed: Usage) -> ModelEstimate:
     usage.add(rehearsed, rehearsed.seat_ticks / (rehearsed.agent_ticks or rehearsed.seat_ticks))
     price = price_of(config.of_model(label))
     read, written = usage.prompt_tokens, usage.completion_tokens
-    restless = max(usage.calls, usage.agent_ticks * config.turn.steps)
-    more = restless / usage.calls
+    without_rest = max(usage.calls, usage.agent_ticks * config.turn.steps)
+    more = without_rest / usage.calls
     return ModelEstimate(
         label,
         round(usage.calls),
@@ -135,15 +150,6 @@ def _priced(config: RunConfig, label: str, rehearsed: Usage) -> ModelEstimate:
         round(written),
         cost_of(price, read, written),
         cost_of(price, read, written, usage.repeated_tokens),
-        round(restless),
+        round(without_rest),
         cost_of(price, more * read, more * written),
     )
-
-
-def _total(costs: Iterable[float | None]) -> float | None:
-    listed = list(costs)
-    return None if None in listed else sum(filter(None, listed))
-
-
-def _dollars(amount: float | None) -> str:
-    return "unknown" if amount is None else f"${amount:,.{2 if amount >= 0.1 else 4}f}"

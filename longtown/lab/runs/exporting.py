@@ -32,8 +32,8 @@ _TYPES = {bool: "bool", int: "int", float: "float", str: "text"}
 def export(
     run: str | Run,
     table: str = "actions",
-    to: StrPath | None = None,
     *,
+    to: StrPath | None = None,
     format: str | None = None,
     db: Location = None,
 ) -> None:
@@ -44,10 +44,12 @@ def export(
     format = (format or (ending if ending in FORMATS else "jsonl")).casefold()
     if format not in FORMATS:
         raise BadInput(f"There is no format '{format}'. Choose from: {', '.join(FORMATS)}.")
+    if to is None and not hasattr(sys.stdout, "buffer"):
+        raise BadInput("Give a file as `to`. For a data frame, use the run's table().")
     if format == "parquet" and to is None and sys.stdout.isatty():
         raise BadInput("Parquet is not text. Give a file with -o.")
     with opened(run, db) as (database, stored):
-        if to and Path(to).resolve() == database.path:
+        if to and database.path and str(_target(to)) in _files_of(database.path):
             raise BadInput(f"{to} is the database itself. Choose another file.")
         types, rows = typed_rows(database, stored, table)
         with _written(to) as file:
@@ -101,6 +103,16 @@ def _frame(types: dict[str, str], rows: Iterator[Row]) -> "polars.DataFrame":
     return pl.concat(frames)
 
 
+def _files_of(database: Path) -> list[str]:
+    return [f"{database}{ending}" for ending in ("", "-wal", "-shm")]
+
+
+def _target(to: StrPath) -> Path:
+    """A link is written through, not replaced. A device or a pipe may have no real path."""
+    path = Path(to).expanduser()
+    return path if path.exists() and not path.is_file() else path.resolve()
+
+
 @contextmanager
 def _written(to: StrPath | None) -> Iterator[BinaryIO]:
     """A file is replaced only once the new one is whole."""
@@ -108,7 +120,7 @@ def _written(to: StrPath | None) -> Iterator[BinaryIO]:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    target = Path(to)
+    target = _target(to)
     in_place = target.exists() and not target.is_file()
     partial = target if in_place else target.with_name(f".{target.name}.partial")
     try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 from longtown.engine import runner
@@ -11,8 +12,9 @@ from longtown.engine.shocks import ModelShock, SeedShock, read_shocks
 from longtown.errors import BadInput
 from longtown.lab.progress import current_progress
 from longtown.lab.runs.advancing import advance
-from longtown.lab.runs.cautions import caution_late_shocks, caution_unreplaced_decisions
-from longtown.lab.runs.configs import continued_scenario, scenario_of
+from longtown.lab.runs.cautions import caution_idle_shocks, caution_late_shocks
+from longtown.lab.runs.changes import continued_scenario, require_changeable
+from longtown.lab.runs.configs import scenario_of
 from longtown.lab.runs.handle import Run, handle_of, opened
 from longtown.store.copies import branch_run
 from longtown.store.database import Database, Location
@@ -31,6 +33,7 @@ def fork(
     seed: int | None = None,
     resample: bool = False,
     shocks: Sequence[Mapping[str, Any]] = (),
+    unset: Sequence[str] = (),
     db: Location = None,
     **settings: Any,
 ) -> Run:
@@ -38,23 +41,26 @@ def fork(
 
     `shocks` are as in a config; one with no time of its own applies at once. While a request is the
     same as in the parent its reply is reused, unless there is a new `seed` or `resample` is set.
-    `settings` are those that `resume` takes, such as `days` and `budget`.
+    `settings` and `unset` are as for `resume`.
     """
-    if (day is None) == (tick is None):
-        raise BadInput("Say where to fork: give either a day or a tick.")
+    if (day is None) == (tick is None) or not isinstance(tick if day is None else day, Integral):
+        raise BadInput("Say where to fork: give either a day or a tick, as a whole number.")
+    if not all(isinstance(shock, Mapping) for shock in shocks):
+        raise BadInput('shocks is a list of mappings, such as [{"kind": "news", "text": "Rain."}].')
+    require_changeable(key for key, value in settings.items() if value is not None)
     changes: list[Mapping[str, Any]] = [
         *([{"kind": "seed", "seed": seed}] if seed is not None else []),
         *([{"kind": "resample"}] if resample else []),
         *shocks,
     ]
     with opened(run, db) as (database, stored):
-        at = (day or 0) * stored.ticks_per_day if tick is None else tick
-        branched = branch(database, stored, at, name, changes, **settings)
+        at = int((day or 0) * stored.ticks_per_day if tick is None else tick)
+        branched = branch(database, stored, at, name, changes, unset=unset, **settings)
         scenario = scenario_of(branched)
         added = read_shocks(branched.config["shocks"], scenario.shock_types)[::-1][: len(changes)]
         caution_late_shocks(added, scenario.config)
         played = advance(database, branched, scenario, progress=current_progress())
-        caution_unreplaced_decisions(database, played, added, scenario.config)
+        caution_idle_shocks(database, played, added, scenario.config)
         return handle_of(database, played)
 
 
@@ -67,6 +73,7 @@ def branch(
     *,
     inherited: Sequence[Mapping[str, Any]] | None = None,
     probe: bool = True,
+    unset: Sequence[str] = (),
     **settings: Any,
 ) -> StoredRun:
     """Store a fork without playing it. `inherited` replaces the parent's own shocks."""
@@ -80,7 +87,7 @@ def branch(
     kept = parent.config.get("shocks", ()) if inherited is None else inherited
     # A fork is a question about the past, so it does not wait for the wall clock.
     unpaced = replace(parent, config={**parent.config, "realtime": None})
-    scenario = continued_scenario(unpaced, settings, shocks=[*kept, *added])
+    scenario = continued_scenario(unpaced, settings, unset, shocks=[*kept, *added])
     if scenario.config.ticks < tick:
         raise BadInput("days is the fork's length in all, so it cannot end before it branches.")
     clock, changes = scenario.config.clock, read_shocks(added, scenario.shock_types)
@@ -99,7 +106,7 @@ def branch(
             for written, shock in pairs
             if not (isinstance(shock, SeedShock) and shock.due_tick(clock) > fresh_from)
         ]
-        scenario = continued_scenario(unpaced, settings, shocks=[*kept, *added])
+        scenario = continued_scenario(unpaced, settings, unset, shocks=[*kept, *added])
     door = RecordingDoor()
     probe = probe and any(isinstance(shock, ModelShock) for shock in changes)
     checkpoint = read_checkpoint(db, parent, tick)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from longtown.agents.deciders import Deciders
+from longtown.agents.deciders import Deciders, check_model_name
 from longtown.agents.decision import Decider, Decision, Observation
 from longtown.agents.prompts.tokens import tokens_in_messages
 from longtown.engine.door import RecordingDoor
@@ -39,7 +39,7 @@ async def rehearse(scenario: Scenario[Any, Any], most_ticks: int) -> Rehearsal:
     door = RecordingDoor()
     simulation = Simulation(scenario, door)
     check_shocks(simulation.shocks, simulation.world)
-    simulation.deciders = _Understudies(simulation)
+    simulation.deciders = _StandIns(simulation)
     rehearsal = Rehearsal()
     sent: set[int] = set()
     while not simulation.finished and rehearsal.ticks < most_ticks:
@@ -67,7 +67,7 @@ def _usage_of(call: ModelCall, sent: set[int]) -> Usage:
     return usage
 
 
-class _Understudies(Deciders):
+class _StandIns(Deciders):
     """Where a real model would play, the mock that the default cast has in that seat does."""
 
     def __init__(self, simulation: Simulation) -> None:
@@ -76,6 +76,7 @@ class _Understudies(Deciders):
         self._simulation = simulation
 
     def make(self, label: str) -> Decider:
+        check_model_name(self._settings, label)
         model = self._settings.of_model(label)
         if model.stands_in:
             return super().make(label)

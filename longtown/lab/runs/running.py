@@ -1,6 +1,7 @@
 """Running, resuming and replaying one world."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from longtown.engine import replay as replaying
@@ -10,13 +11,17 @@ from longtown.engine.shocks import read_shocks
 from longtown.errors import BadInput
 from longtown.lab.progress import current_progress
 from longtown.lab.runs.advancing import advance, create
-from longtown.lab.runs.cautions import caution_late_shocks, caution_outranked_settings
+from longtown.lab.runs.cautions import (
+    caution_idle_shocks,
+    caution_late_shocks,
+    caution_other_rules,
+    caution_outranked_settings,
+)
+from longtown.lab.runs.changes import continued_scenario
 from longtown.lab.runs.configs import (
     ConfigSource,
     ModelChoice,
-    continued_scenario,
     load_config,
-    rules_warning,
     scenario_of,
 )
 from longtown.lab.runs.handle import Run, handle_of, opened
@@ -41,20 +46,28 @@ def run(
     with Database(db, create=True) as database:
         stored = create(database, checked, name)
         scenario = scenario_of(stored)
-        caution_late_shocks(read_shocks(checked.shocks, scenario.shock_types), checked)
-        return handle_of(database, advance(database, stored, scenario, progress=current_progress()))
+        shocks = read_shocks(checked.shocks, scenario.shock_types)
+        caution_late_shocks(shocks, checked)
+        played = advance(database, stored, scenario, progress=current_progress())
+        caution_idle_shocks(database, played, shocks, checked)
+        return handle_of(database, played)
 
 
-def resume(run: str | Run, *, db: Location = None, **settings: Any) -> Run:
-    """Go on with a run. `days` is its new length in all, and `budget` its new cap in all."""
+def resume(
+    run: str | Run, *, unset: Sequence[str] = (), db: Location = None, **settings: Any
+) -> Run:
+    """Go on with a run. `days` is its new length in all, and `budget` its new cap in all.
+
+    The keys in `unset`, such as "budget" or "realtime", go back to their defaults.
+    """
     with opened(run, db) as (database, stored):
-        scenario = continued_scenario(stored, settings)
+        scenario = continued_scenario(stored, settings, unset)
         if scenario.config.ticks < stored.tick:
             raise BadInput(
                 f"'{stored.name}' has already run {stored.days} days, and days is its length in "
                 "all. Give more, or fork it at an earlier day."
             )
-        if stored.status == "finished" and scenario.config.ticks == stored.planned_ticks:
+        if stored.status == "finished" and scenario.config == load_config(stored.config):
             return handle_of(database, stored)
         caution_outranked_settings(settings, scenario.config)
         return handle_of(database, advance(database, stored, scenario, progress=current_progress()))
@@ -65,11 +78,20 @@ class Replay:
     run: Run
     state_hash: str  # The last that the replay reached.
     difference: Difference | None  # The first tick and field that differ from the record.
-    warning: str | None  # Set when the run was made under other rules.
+    rules_differ: bool  # The run was made under another version of the rules.
 
     @property
     def matches(self) -> bool:
         return self.difference is None
+
+    def summary(self) -> dict[str, Any]:
+        return self.run.summary() | {
+            "state_hash": self.state_hash,
+            "recorded_hash": self.run.state_hash,
+            "matches": self.matches,
+            "difference": self.difference and asdict(self.difference),
+            "rules_differ": self.rules_differ,
+        }
 
 
 def replay(run: str | Run, *, db: Location = None) -> Replay:
@@ -77,6 +99,8 @@ def replay(run: str | Run, *, db: Location = None) -> Replay:
     shown = current_progress()
     with opened(run, db) as (database, stored):
         scenario = scenario_of(stored)
+        caution_other_rules(stored, scenario)
         shown.started(stored, stored.tick)
         reached = run_blocking(replaying.replay(database, stored, scenario, shown.ticked))
-        return Replay(handle_of(database, stored), *reached, rules_warning(stored, scenario))
+        rules_differ = stored.rules_version != scenario.rules_version
+        return Replay(handle_of(database, stored), *reached, rules_differ)

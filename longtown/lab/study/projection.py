@@ -47,7 +47,7 @@ def from_rehearsals(design: Design, workers: int | None) -> Projection:
     rows = []
     for name in configs:
         runs, worlds = _size(design, name)
-        calls, cost = sum(model.calls for model in found[name].models), found[name].cost_usd
+        calls, cost = found[name].model_calls, found[name].cost_usd
         rows.append(
             ConditionProjection(
                 name,

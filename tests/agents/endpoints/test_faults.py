@@ -153,6 +153,13 @@ def test_a_key_is_read_from_dot_env_and_never_recorded(encoding, tmp_path):
     assert sitting.calls and KEY not in repr([sitting.inputs, sitting.waits, sitting.config])
 
 
+def test_dot_env_does_not_move_the_database_in_the_middle_of_a_command(tmp_path):
+    (tmp_path / ".env").write_text("LONGTOWN_DB=elsewhere.db\n")
+    with Endpoint() as endpoint:
+        Sitting(api_base=endpoint.url).play()
+    assert os.environ.get("LONGTOWN_DB") != "elsewhere.db"
+
+
 def test_parameters_that_a_reasoning_model_refuses_are_renamed_or_left_out(caplog):
     def picky(asked):
         if "max_tokens" in asked.body:

@@ -24,17 +24,33 @@ def test_an_estimate_prices_each_model_and_calls_none(tmp_path, monkeypatch):
     priced, mock = estimate.models
     expected = (2 * priced.prompt_tokens + 10 * priced.completion_tokens) / 1e6
     assert priced.cost_usd == pytest.approx(expected, rel=0.01)
-    assert priced.cost_usd_cached < priced.cost_usd < priced.cost_usd_if_restless
-    assert mock.cost_usd is None and json.loads(json.dumps(estimate.as_json()))["cost_usd"] is None
-    assert "Price unknown" in estimate.describe()
+    assert priced.cost_usd_cached < priced.cost_usd < priced.cost_usd_without_rest
+    assert mock.cost_usd == 0 and estimate.cost_usd == priced.cost_usd
+    assert json.loads(json.dumps(estimate.summary())) == estimate.summary()
+    assert str(estimate).startswith("If all 6 agents live")
+
+
+def test_an_unknown_price_leaves_the_total_unknown():
+    estimate = longtown.estimate(model=["openai/unlisted=1", "mock/civic=1"], days=0.05)
+    assert estimate.cost_usd is None
+    assert "Price unknown" in str(estimate)
+
+
+def test_an_estimate_catches_a_misspelt_stand_in():
+    with pytest.raises(longtown.BadInput, match="Did you mean 'scripted'"):
+        longtown.estimate(model="scriptd", days=0.05)
 
 
 def test_a_world_of_scripted_agents_makes_no_calls():
-    assert "no model call" in longtown.estimate(days=0.1).describe()
+    assert "no model call" in str(longtown.estimate(days=0.1))
 
 
 def test_an_estimate_does_not_count_on_agents_dying():
     world = {"days": 0.5, "agents": 4}
     gone = [{"kind": "departure", "tick": 12, "agents": ["Ada", "Bram", "Cleo", "Dov"]}]
     whole, cut = (longtown.estimate(world, model="mock/civic", shocks=s) for s in ([], gone))
-    assert cut.models[0].calls_if_restless == whole.models[0].calls_if_restless == 4 * 24 * 4
+    assert (
+        cut.models[0].model_calls_without_rest
+        == whole.models[0].model_calls_without_rest
+        == 4 * 24 * 4
+    )

@@ -29,7 +29,7 @@ def test_a_new_seed_outlasts_a_later_seed_of_the_parents(db, parent):
 
 def test_an_answer_that_still_waits_stays_out_of_an_earlier_fork(any_db):
     parent = longtown.run(db=any_db, name="p", agents=2, days=0.25)
-    longtown.answer_question("p", "Ada", "Yes.", db=any_db)
+    longtown.answer_question("p", agent="Ada", text="Yes.", db=any_db)
     assert longtown.fork("p", tick=2, db=any_db).state_hash == parent.state_hash
     onwards = longtown.fork("p", tick=parent.tick, days=0.5, db=any_db)
     assert onwards.state_hash == longtown.resume("p", days=0.5, db=any_db).state_hash
@@ -85,9 +85,30 @@ def test_a_replacement_that_the_world_refuses_is_pointed_out(db, parent, caplog)
     assert "The call of wiat was refused" in caplog.text
 
 
+def test_words_that_no_memory_holds_are_pointed_out(parent, caplog):
+    longtown.fork(parent, tick=6, shocks=[{"kind": "memory", "forget": "you"}])
+    assert not caplog.text
+    longtown.fork(parent, tick=6, shocks=[{"kind": "memory", "forget": "zeppelin"}])
+    assert "no memory of any agent held 'zeppelin'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        ({"day": 0.1}, "whole number"),
+        ({"tick": 1, "shocks": {"kind": "news", "text": "Rain."}}, "list of mappings"),
+        ({"tick": 1, "probe": False}, "cannot change"),
+    ],
+)
+def test_a_wrong_argument_is_named(parent, arguments, says):
+    with pytest.raises(longtown.BadInput, match=says):
+        longtown.fork(parent, **arguments)
+
+
 def test_a_budget_with_no_price_is_refused_before_the_fork_is_stored(db, parent):
-    with pytest.raises(longtown.BadInput, match="needs the price of mock"):
-        longtown.fork("p", tick=1, budget=1, db=db)
+    unpriced = {"kind": "model", "model": "openai/unlisted"}
+    with pytest.raises(longtown.BadInput, match="needs the price of openai/unlisted"):
+        longtown.fork("p", tick=1, shocks=[unpriced], budget=1, db=db)
     assert len(longtown.list_runs(db=db)) == 1
 
 

@@ -45,6 +45,8 @@ def test_settings_override_the_file_and_rules_are_part_of_the_starting_condition
         ({"model": ["scripted/hostile=1", "scripted/civic"], "agents": 3}, "hostile civic civic"),
         ({"model": "scripted/passive=2"}, "passive passive"),
         ({"models": {"scripted/passive": 2}}, "passive passive"),
+        ({"model": {"scripted/civic": 2, "scripted/hostile": 0}}, "civic civic"),
+        ({"models": {"mock/civic": 1, "mock": 1}, "model": "scripted/passive"}, "passive passive"),
         (
             {"model": {"scripted/civic": 2, "scripted/hostile": 1}, "rotation": 1},
             "hostile civic civic",
@@ -68,6 +70,9 @@ def test_models_are_dealt_to_the_cast_in_order(db, settings, cast):
         ({"scenario": "twon"}, "Did you mean 'town'"),
         ({"model": "scripted/civc"}, "Did you mean 'civic'"),
         ({"model": "scripted/civic=x"}, "NAME=COUNT"),
+        ({"model": {"scripted/civic": "3"}}, "whole number"),
+        ({"source": "a"}, "unknown setting 'source'"),
+        ({"config": 3}, "TOML file or a mapping"),
         ({"model": "scripted/civic=3", "agents": 5}, "add up to 3"),
         ({"plugins": ["missing.py"]}, "cannot load"),
         ({"shocks": [{"kind": "seed", "seed": 1}]}, "its day"),
@@ -102,10 +107,50 @@ def test_resume_changes_nothing_that_shapes_the_world(db):
     assert longtown.resume("a", db=db) == run
     for settings, says in (
         ({"seed": 1}, "Fork it with a shock"),
+        ({"budgt": 1}, "Did you mean 'budget'"),
+        ({"unset": ["seed"]}, "Fork it with a shock"),
+        ({"unset": ["retries.tris"]}, "Did you mean 'tries'"),
         ({"days": 0.1}, "already run 0.25 days"),
     ):
         with pytest.raises(longtown.BadInput, match=says):
             longtown.resume("a", db=db, **settings)
+
+
+def test_a_budget_and_a_pace_can_be_removed(db):
+    priced = {"mock": {"price": {"input": 1, "output": 5}}}
+    with pytest.raises(longtown.Paused):
+        longtown.run(db=db, model="mock", endpoints=priced, budget=0.001, realtime=1, **TINY)
+    assert longtown.fork("town-1", tick=0, unset=["budget"], db=db).status == "finished"
+    run = longtown.resume("town-1", unset=["budget", "realtime"], db=db)
+    assert (run.status, run.config["budget"], run.config["realtime"]) == ("finished", None, None)
+
+
+def test_a_finished_run_takes_new_settings_and_plays_nothing(db):
+    run = longtown.run(db=db, **TINY)
+    changed = longtown.resume(run, budget=3, outcome={"collapsed_when": "alive < 9"})
+    assert (changed.status, changed.tick, changed.state_hash) == ("finished", 12, run.state_hash)
+    assert changed.config["budget"] == 3
+    assert run.outcome != changed.outcome == "collapsed"
+
+
+def test_mocks_with_no_price_are_free(db):
+    run = longtown.run(db=db, model="mock", budget=1, **TINY)
+    assert run.model_calls > 0 and run.cost_usd == 0
+
+
+def test_a_run_object_knows_its_database(db, tmp_path):
+    run = longtown.run(db=db, **TINY)
+    copy = longtown.copy_run(run, tmp_path / "other.db", name="copy")
+    assert longtown.resume(copy, days=0.5).days == 0.5
+    assert longtown.replay(run).matches and longtown.open_run(run) == run
+    longtown.remove_run(run)
+    assert longtown.list_runs(db=db) == []
+
+
+@pytest.mark.parametrize("ending", ["", "-wal"])
+def test_an_export_never_overwrites_the_database(db, ending):
+    with pytest.raises(longtown.BadInput, match="database itself"):
+        longtown.export(longtown.run(db=db, **TINY), to=db + ending, format="csv")
 
 
 def test_a_crash_in_the_rules_marks_the_run_failed_and_it_resumes(db, monkeypatch):
@@ -126,7 +171,7 @@ def test_the_operators_answer_enters_at_a_tick_and_is_replayed(any_db):
     shock = {"kind": "decision", "agents": ["Ada"], "calls": calls}
     longtown.fork("a", tick=0, name="b", db=any_db, shocks=[shock])
     assert [q["answered"] for q in longtown.list_questions("b", db=any_db)][:1] == [False]
-    longtown.answer_question("b", "ada", "Yes.", db=any_db)
+    longtown.answer_question("b", agent="ada", text="Yes.", db=any_db)
     assert longtown.list_questions("b", db=any_db)[0]["answered"]
     run = longtown.resume("b", days=0.5, db=any_db)
     heard = run.table("memories").filter(topic="operator_answer")
@@ -140,7 +185,7 @@ def test_every_table_exports_the_same_rows_in_every_format(any_db, tmp_path):
     for table in TABLES:
         paths = {ending: tmp_path / f"out.{ending}" for ending in ("jsonl", "csv", "parquet")}
         for path in paths.values():
-            longtown.export(run.name, table, path, db=any_db)
+            longtown.export(run.name, table, to=path, db=any_db)
         frame = run.table(table)
         lines = [json.loads(line) for line in paths["jsonl"].read_bytes().splitlines()]
         assert polars.read_parquet(paths["parquet"]).equals(frame)
@@ -155,6 +200,6 @@ def test_every_table_exports_the_same_rows_in_every_format(any_db, tmp_path):
 def test_what_an_agent_wrote_is_never_a_formula(db, tmp_path):
     shock = {"kind": "decision", "tick": 1, "agents": ["Ada"], "calls": [{"tool": "=1+1"}]}
     run = longtown.run(db=db, shocks=[shock], **TINY)
-    longtown.export(run.name, "actions", tmp_path / "a.csv", db=db)
+    longtown.export(run.name, "actions", to=tmp_path / "a.csv", db=db)
     with (tmp_path / "a.csv").open(newline="") as file:
         assert "'=1+1" in [row["tool"] for row in csv.DictReader(file)]

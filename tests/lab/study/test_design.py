@@ -90,7 +90,7 @@ def test_an_empty_file_is_no_study(tmp_path):
         ({"sweep": {"days": list(range(1, 300))}}, "the limit is 500"),
         ({"plan": {"measures": ["total crims"]}}, "Did you mean 'total crimes'"),
         ({"plan": {"compare": [["civic", "mixd"]]}}, "Did you mean 'mixed'"),
-        ({"budget": 1, "conditions": {"a": {"models": {"mock": 4}}}}, "price"),
+        ({"budget": 1, "conditions": {"a": {"models": {"openai/unlisted": 4}}}}, "price"),
     ],
 )
 def test_a_mistake_is_named_before_anything_is_stored(db, changes, advice):

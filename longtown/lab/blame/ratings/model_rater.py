@@ -10,8 +10,8 @@ from pydantic import Field
 from longtown.agents.chat import ChatRequest, Form
 from longtown.agents.deciders import require_prices
 from longtown.agents.endpoints.completions import LitellmProvider
-from longtown.agents.endpoints.library import close_connections
-from longtown.agents.endpoints.line import Traffic
+from longtown.agents.endpoints.litellm_setup import close_connections
+from longtown.agents.endpoints.sending import Traffic
 from longtown.agents.probe import assumed
 from longtown.agents.settings import AgentSettings, ModelSettings
 from longtown.engine.blocking import run_blocking

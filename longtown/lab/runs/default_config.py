@@ -1,7 +1,6 @@
-"""A commented config to start from, and the catalogue of tools: both made from the code."""
+"""A commented config to start from, made from the settings' own descriptions."""
 
 import json
-import os
 import re
 import textwrap
 from collections.abc import Iterator
@@ -12,8 +11,8 @@ from pydantic import BaseModel
 
 from longtown.engine.config import RunConfig
 from longtown.errors import BadInput
-from longtown.lab.runs.configs import ConfigSource, load_config
-from longtown.scenarios.registry import build_scenario
+from longtown.files import StrPath
+from longtown.lab.runs.configs import load_config
 
 _HEADER = """\
 # A Longtown world. Every value here is the default, so delete what you do not change.
@@ -33,34 +32,19 @@ _EXAMPLES = """
 """
 
 
-def init(path: str | os.PathLike[str] = "world.toml", *, scenario: str = "town") -> Path:
+def init(to: StrPath = "world.toml", *, scenario: str = "town") -> Path:
     """Write a config that shows every setting with its default. It never overwrites a file."""
+    path = Path(to).expanduser()
     lines = _table(load_config(scenario=scenario), "")
-    text = _HEADER.format(path=Path(path).name) + "\n".join(lines) + "\n" + _EXAMPLES
+    text = _HEADER.format(path=path.name) + "\n".join(lines) + "\n" + _EXAMPLES
     try:
-        with Path(path).open("x", encoding="utf-8") as file:
+        with path.open("x", encoding="utf-8") as file:
             file.write(text)
     except FileExistsError:
         raise BadInput(f"{path} already exists. Give another name, or remove it first.") from None
     except OSError as error:
         raise BadInput(f"Cannot write {path}: {error.strerror}.") from None
-    return Path(path)
-
-
-def list_tools(config: ConfigSource = None) -> list[dict[str, Any]]:
-    """Every tool of a config's scenario and plugins; of the town by default."""
-    return [
-        {
-            "name": tool.name,
-            "tier": tool.tier.value,
-            "category": tool.category,
-            "gate": tool.gate.needs if tool.gate else None,
-            "description": tool.description,
-            "signature": tool.signature,
-            "parameters": tool.schema,
-        }
-        for tool in build_scenario(load_config(config)).toolbox.tools.values()
-    ]
+    return path
 
 
 def _table(settings: BaseModel, path: str) -> Iterator[str]:

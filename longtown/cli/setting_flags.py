@@ -7,12 +7,13 @@ from typing import Any
 
 from longtown.errors import BadInput
 from longtown.files.settings import merge, read_toml
+from longtown.lab.runs.changes import split_key
 
 Flags = Iterable[str] | None
 # Arguments of the functions that the settings are passed to.
 _NOT_SETTINGS = (
-    *("name", "db", "model", "run", "config", "source", "report", "workers", "scheduler"),
-    *("parent", "day", "tick", "resample", "probe", "inherited"),
+    *("name", "db", "model", "config", "run", "unset", "day", "tick", "resample"),
+    *("report", "workers", "scheduler"),
 )
 
 
@@ -20,15 +21,12 @@ def read_settings(assignments: Flags, flags: dict[str, Any]) -> dict[str, Any]:
     """The `--set`s, with the flags that were given laid over them."""
     settings: dict[str, Any] = {}
     for key, written in _pairs("--set", assignments):
-        try:
-            table = tomllib.loads(f"{key} = 0")
-        except tomllib.TOMLDecodeError:
-            raise BadInput(
-                f"--set: '{key}' is not a key. Write it as in rules.money.wage."
-            ) from None
-        if (first := next(iter(table), "")) in _NOT_SETTINGS:
-            raise BadInput(f"--set: '{first}' is not a setting. `longtown init` shows them all.")
-        settings = merge(settings, _with_leaf(table, _value(written)))
+        parts, value = split_key(key), _value(written)
+        if parts[0] in _NOT_SETTINGS:
+            raise BadInput(f"--set: '{parts[0]}' is not a setting. --help lists the flags.")
+        for part in reversed(parts):
+            value = {part: value}
+        settings = merge(settings, value)
     return merge(settings, {key: value for key, value in flags.items() if value is not None})
 
 
@@ -74,10 +72,6 @@ def _value(written: str) -> Any:
         return tomllib.loads(f"value = {written}")["value"]
     except (tomllib.TOMLDecodeError, RecursionError):
         return written
-
-
-def _with_leaf(table: dict[str, Any], value: Any) -> dict[str, Any]:
-    return {k: _with_leaf(v, value) if isinstance(v, dict) else value for k, v in table.items()}
 
 
 def _calls(written: str) -> list[dict[str, Any]]:

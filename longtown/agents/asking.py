@@ -34,7 +34,7 @@ class Exchange(Generic[P]):
     troubles: tuple[str, ...]
 
 
-class Interviewer:
+class Asker:
     def __init__(
         self,
         model: ModelSettings,

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from longtown.agents.endpoints.faults import Fault, Kind, classify
 from longtown.agents.endpoints.keys import key_for, load_env_file
-from longtown.agents.endpoints.library import calling, load_litellm
+from longtown.agents.endpoints.litellm_setup import calling, load_litellm
 from longtown.agents.limits import LocalSlots, Slots
 from longtown.agents.settings import ModelSettings
 from longtown.errors import BadInput, LongtownError, Paused
@@ -36,7 +36,7 @@ class Traffic:
     quiet_until: dict[str, float] = field(default_factory=dict)  # By endpoint, from Retry-After.
 
 
-class Line:
+class Sender:
     def __init__(self, model: ModelSettings, traffic: Traffic) -> None:
         self.model = model
         self._traffic = traffic
