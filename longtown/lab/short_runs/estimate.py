@@ -83,7 +83,7 @@ def estimate_runs(
 def _summed(parts: Sequence[tuple[ModelEstimate, float]]) -> tuple[int, int, int, float | None]:
     costs = [None if each.cost_usd is None else each.cost_usd * count for each, count in parts]
     return (
-        round(sum(each.calls * count for each, count in parts)),
+        round(sum(each.model_calls * count for each, count in parts)),
         round(sum(each.prompt_tokens * count for each, count in parts)),
         round(sum(each.completion_tokens * count for each, count in parts)),
         None if None in costs else round(sum(filter(None, costs), 0.0), 8),
