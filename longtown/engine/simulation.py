@@ -12,6 +12,7 @@ from longtown.engine.scenario import Scenario
 from longtown.engine.seating import Seating
 from longtown.engine.shocks import DecisionShock, ResampleShock, Shock, read_shocks
 from longtown.engine.turns import Override, Turns
+from longtown.errors import BadInput
 from longtown.memory.minds import Minds
 from longtown.store.records import Checkpoint, TickRecord
 from longtown.world.entities import Origin
@@ -118,10 +119,13 @@ class Simulation:
         await turns.play([world.agents[id] for id in world.alerted], "reaction")
         await turns.play(scenario.extra_turns(world), "extra")
         await stage.run_rules(scenario.after_turns(world))
-        if world.tick % world.clock.ticks_per_day == 0 and self.minds.settings.reflective:
+        day_ends = world.tick % world.clock.ticks_per_day == 0
+        if day_ends and self.minds.settings.reflective:
             await turns.reflect()
         record.actions = stage.actions
         self.latest = self._close(record)
+        if scenario.config.plugins and (day_ends or self.finished):
+            _refuse_changes_in_place(world.state)
         return record
 
     def _apply_shocks(self) -> dict[tuple[str, str, int], Decision]:
@@ -166,3 +170,12 @@ class Simulation:
         record.alive = len(world.living)
         record.state_hash = digest([world.tick, f"{world.state.hash_sum % 2**128:x}"])
         return record
+
+
+def _refuse_changes_in_place(state: State) -> None:
+    """Such a change is never stored, so the run would resume and fork as another world."""
+    for entity in state.changed_in_place():
+        raise BadInput(
+            f"plugins: a list or dict of the {entity.table} '{entity.id}' was changed in place, "
+            "which is not stored. Assign the field a new value instead."
+        )

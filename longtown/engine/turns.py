@@ -95,18 +95,10 @@ class Turns:
 
     async def _decide(self, observations: Sequence[Observation]) -> list[Decision]:
         deciders = [self.casting(seen.key.agent)[1] for seen in observations]
-        work = [
-            self._overridden(self.override, seen, decider)
-            if self.override
-            else decider.decide(seen)
-            for seen, decider in zip(observations, deciders, strict=True)
-        ]
-        return await _all_at_once(work, deciders)
-
-    async def _overridden(
-        self, override: Override, seen: Observation, decider: Decider
-    ) -> Decision:
-        return override(seen) or await decider.decide(seen)
+        pairs = zip(observations, deciders, strict=True)
+        if override := self.override:
+            return await _all_at_once([_overridden(override, *pair) for pair in pairs], deciders)
+        return await _all_at_once([decider.decide(seen) for seen, decider in pairs], deciders)
 
     async def _carry_out(self, progress: _Progress, decision: Decision, id: int) -> None:
         turn = progress.turn
@@ -163,8 +155,12 @@ class Turns:
         return record.id
 
 
+async def _overridden(override: Override, seen: Observation, decider: Decider) -> Decision:
+    return override(seen) or await decider.decide(seen)
+
+
 async def _all_at_once(work: Sequence[Coroutine[Any, Any, T]], deciders: list[Decider]) -> list[T]:
-    if all([decider.instant for decider in deciders]):
+    if all(decider.instant for decider in deciders):
         try:
             return [await each for each in work]
         except BaseException:

@@ -17,7 +17,7 @@ _BILL = ("served_model", "prompt_tokens", "completion_tokens", "cached_tokens", 
 
 
 class StoredTape:
-    """Looks up inputs a tick at a time, up to `last_tick`.
+    """Looks up inputs a tick at a time, among those that were stored when it was made.
 
     With `requests`, a reply comes with its request, so that a fork can store it as its own.
     Without `replies`, only the other inputs are found.
@@ -27,13 +27,12 @@ class StoredTape:
         self,
         db: Database,
         run: StoredRun,
-        last_tick: int | None = None,
         *,
         replies: bool = True,
         requests: bool = False,
     ) -> None:
         self._db, self._run = db, run
-        self._last_tick = run.tick + 1 if last_tick is None else last_tick
+        self._last_tick = _last_tick_asked(db, run)
         self._calls = TranscriptReader(db, run, requests=requests) if replies else None
         self._tick = -1
         self._answers: dict[tuple[object, ...], Answer] = {}
@@ -52,6 +51,15 @@ class StoredTape:
             calls = map(self._calls.unpack, read_rows(db, run, "model_calls", ticks=ticks))
             found += [(row, Answer(row["reply"], _call_of(row))) for row in calls]
         return {tuple(row[name] for name in _KEY): answer for row, answer in found}
+
+
+def _last_tick_asked(db: Database, run: StoredRun) -> int:
+    """It can be well past the run's own tick, if the ticks between were lost in an outage."""
+    with db.reading() as connection:
+        return max(
+            connection.scalar(select(func.max(table.c.tick)).where(table.c.run == run.id)) or 0
+            for table in (tables.inputs, tables.model_calls)
+        )
 
 
 def _call_of(row: Row) -> ModelCall | None:

@@ -162,11 +162,14 @@ class State:
             for id, (data, _) in self._saved[table].items():
                 yield Change(table, id, data)
 
-    def live(self) -> Iterator[Change]:
-        """Every entity serialised afresh: it differs from `snapshot` if one changed in place."""
-        for change in self.snapshot():
-            entity = self._tables.get(change.table, {}).get(change.id)
-            yield change if entity is None else change._replace(data=orjson.dumps(entity).decode())
+    def changed_in_place(self) -> list[Entity]:
+        """Just after a flush: those that differ from what was saved, with no field assigned."""
+        return [
+            entity
+            for table, entities in self._tables.items()
+            for id, entity in entities.items()
+            if orjson.dumps(entity).decode() != self._saved[table][id][0]
+        ]
 
     def _index(self, entity_type: type[Entity], field: str) -> _Index:
         index: _Index = {}

@@ -14,6 +14,25 @@ from tests.support.counting_house import HOUSE
 from tests.support.shell import shell, shell_json, start, wait_for_tick
 
 SMALL = {"agents": 4, "days": 1.25}
+HOARD = '''
+from dataclasses import dataclass
+from longtown import extend as lt
+
+@dataclass(eq=False)
+class Hoard(lt.Entity):
+    table = "hoard"
+    things: list[int]
+
+@lt.tool(category="hoarding")
+def hoard(turn) -> str:
+    """Keep one more."""
+    (turn.state.get(Hoard, "all") or turn.state.add(Hoard("all", []))).things.append(1)
+    return "Kept."
+
+@lt.policy
+def hoarder(seen):
+    return lt.Decision([lt.Call("hoard")])
+'''
 
 
 def prompts_of(run):
@@ -136,3 +155,10 @@ def test_only_one_process_advances_a_run(any_db):
         process.terminate()
         process.communicate()
     assert process.returncode == 130
+
+
+def test_a_plugin_that_changes_a_list_in_place_is_told_so(db, tmp_path):
+    plugin = tmp_path / "hoard.py"
+    plugin.write_text(HOARD)
+    with pytest.raises(longtown.BadInput, match="the hoard 'all' was changed in place"):
+        longtown.run(db=db, plugins=[str(plugin)], model="scripted/hoarder", agents=1, days=0.1)

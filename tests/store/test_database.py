@@ -9,6 +9,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 import longtown
+from longtown.engine import runner
 from longtown.lab.progress import Progress, reporting_to
 from longtown.store import tables
 from longtown.store.database import Database
@@ -16,7 +17,7 @@ from longtown.store.listing import SCHEMA_VERSION
 from longtown.store.runs import get_run
 from longtown.store.writer import RunWriter
 from tests.support.endpoint import Endpoint
-from tests.support.wire import improvise
+from tests.support.wire import Said, improvise
 
 TINY = {"agents": 3, "days": 0.25}
 
@@ -161,4 +162,32 @@ def test_a_reply_that_arrives_while_the_database_is_down_is_not_paid_for_again(p
             longtown.run(name="cut", **settings)
         resumed = longtown.resume("cut", db=postgres)
     assert (resumed.state_hash, resumed.model_calls) == (whole.state_hash, whole.model_calls)
+    assert len(endpoint.answered) == 2 * paid
+
+
+def test_a_reply_kept_through_an_outage_is_found_though_the_ticks_before_it_were_lost(
+    db, monkeypatch
+):
+    def fail(_):
+        raise sqlite3.OperationalError("disk I/O error")
+
+    class FailingFromTickFour(Progress):
+        def ticked(self, record):
+            if record.tick == 4:
+                outage.setattr(RunWriter, "_write_waiting", fail)
+
+    monkeypatch.setattr(runner, "_COMMIT_EVERY_SECONDS", 1000)
+    with Endpoint(reply=lambda _: Said(calls=[("wait", {"minutes": 120})])) as endpoint:
+        settings = {"db": db, "model": "openai/loop", "api_base": endpoint.url, "agents": 1}
+        settings |= {"days": 0.25, "tool_mode": "native"}
+        whole = longtown.run(**settings)
+        paid = len(endpoint.answered)
+        with (
+            monkeypatch.context() as outage,
+            reporting_to(FailingFromTickFour()),
+            pytest.raises(longtown.Paused, match="The database"),
+        ):
+            longtown.run(name="cut", **settings)
+        assert longtown.open_run("cut", db=db).tick == 1
+        assert longtown.resume("cut", db=db).state_hash == whole.state_hash
     assert len(endpoint.answered) == 2 * paid

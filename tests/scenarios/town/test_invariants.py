@@ -136,12 +136,12 @@ class RandomTown(RuleBasedStateMachine):
 
     @invariant()
     def nothing_changed_unnoticed(self):
-        assert list(self.world.state.live()) == list(self.world.state.snapshot())
+        assert not self.world.state.changed_in_place()
 
     def teardown(self):
         self.writer.close()
         stored = read_checkpoint(self.db, self.run, self.world.tick)
-        assert sorted(stored.entities) == sorted(self.world.state.live())
+        assert sorted(stored.entities) == sorted(self.world.state.snapshot())
         held = self.town.checkpoint().memories
         assert {(m.agent, m.id, m.text) for m in stored.memories} == {
             (m.agent, m.id, m.text) for m in held
@@ -179,4 +179,4 @@ def test_every_argument_of_every_tool_withstands_junk():
                 town["Ada"].place, town["Ada"].heading, town["Ada"].busy_until = row.at, "", 0
                 town["Ada"].energy_until = town["Bram"].energy_until = town.world.now + 600
                 assert town.act("Ada", row.tool, **(row.args | {name: value})).result
-        assert list(town.world.state.live()) == list(town.world.state.snapshot())
+        assert not town.world.state.changed_in_place()
