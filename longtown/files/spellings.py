@@ -8,6 +8,8 @@ from functools import lru_cache
 
 from dateutil import parser as date_parser
 
+from longtown.files.terminal import printable
+
 _BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "–", "—", "\\n"})
 _BOOLEANS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "y", "wahr", "vrai"), True),
@@ -38,6 +40,11 @@ def field_name(heading: str) -> str:
 def label_key(label: str) -> str:
     """Equal for labels that differ only in letter case, accent encoding or a final full stop."""
     return unicodedata.normalize("NFKC", label).casefold().strip().removesuffix(".")
+
+
+def clean_label(text: str) -> str:
+    """A name from a file, without colour codes or controls, and with its accents composed."""
+    return unicodedata.normalize("NFC", printable(text)).strip()
 
 
 def is_blank(value: object) -> bool:

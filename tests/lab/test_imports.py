@@ -214,3 +214,9 @@ def test_a_pipe_is_refused_rather_than_half_read():
     os.mkfifo("log.csv")
     with pytest.raises(longtown.BadInput, match="is a pipe"):
         longtown.import_log("log.csv")
+
+
+def test_colour_codes_and_decomposed_accents_change_no_name():
+    names = [ASH, f"\x1b[32m{ASH}\x1b[0m", f"{ASH}\x00"]
+    run = import_emergence([record(0, name, "cre\u0301er", "Done.") for name in names])
+    assert (run.agents, longtown.metrics(run)[0]["tools_per_agent"]) == (1, 1)

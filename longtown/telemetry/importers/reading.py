@@ -8,9 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from longtown.errors import BadInput
-from longtown.files.spellings import field_name, is_blank, label_key, parse_number
+from longtown.files.spellings import clean_label, field_name, is_blank, label_key, parse_number
 from longtown.files.tables import Row, Table
-from longtown.files.terminal import printable
 from longtown.telemetry.importers.mapping import LogMapping, ToolRule
 from longtown.telemetry.indicators.order import CRIMES
 from longtown.world.text import clean_json, clean_text, one_line
@@ -113,7 +112,7 @@ class LogReader:
     def _first_spelling(self, column: str | None, text: str) -> str:
         """As the log first spelt it, so that 'Ann' and 'ann' are one. Agents have no `column`."""
         if column is None and (suffix := self.mapping.strip_from_names):
-            text = suffix.sub("", text) or text
+            text = suffix.sub("", clean_label(text)) or text
         label = _short(text)
         key = (column, label_key(label))
         if key not in self._spellings and len(self._spellings) < _MOST_SPELLINGS:
@@ -184,7 +183,7 @@ class LogReader:
 
 
 def _short(text: str) -> str:
-    return one_line(printable(text) or "?", LONGEST_NAME)
+    return one_line(clean_label(text) or "?", LONGEST_NAME)
 
 
 def _category(tool: str, rule: ToolRule) -> str:

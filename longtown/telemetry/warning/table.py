@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from longtown.errors import BadInput
 from longtown.files import StrPath
-from longtown.files.spellings import is_blank, label_key
+from longtown.files.spellings import clean_label, is_blank, label_key
 from longtown.files.tables import Row, read_rows
 from longtown.telemetry.warning.history import History
 
@@ -80,7 +80,7 @@ def read_table(path: StrPath, *, has_outcome: bool = True) -> tuple[list[History
 
 def _label(row: Row, column: str) -> str:
     """A cell that names something. A spreadsheet may have turned 7 into 7.0."""
-    text = row.text(column) or ""
+    text = clean_label(row.text(column) or "")
     whole, _, fraction = text.replace(",", ".").partition(".")
     return whole if whole.isdigit() and fraction in ("0", "00") else text
 

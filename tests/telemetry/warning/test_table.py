@@ -52,3 +52,9 @@ def test_a_world_falls_on_its_first_collapsed_day_and_text_is_no_signal(read):
 def test_a_faulty_table_is_refused_with_its_line(read, rows, message):
     with pytest.raises(BadInput, match=message):
         read(f"run,day,collapsed,x\n{rows}\n")
+
+
+def test_colour_codes_do_not_split_a_run(tmp_path):
+    (tmp_path / "t.csv").write_text("run,day,collapsed,x\n\x1b[32ma\x1b[0m,1,0,1\na,2,0,1\n")
+    (world,), _ = read_table(tmp_path / "t.csv")
+    assert (world.name, world.last_day) == ("a", 2)
