@@ -65,20 +65,23 @@ def export(
     table: Annotated[
         str,
         Option(
+            metavar="NAME",
             help="actions, decisions, events, memories, model_calls, inputs, agents, "
-            "relationships, proposals, votes, metrics, agent_metrics or model_metrics."
+            "relationships, proposals, votes, metrics, agent_metrics or model_metrics.",
         ),
     ] = "actions",
     format: Annotated[
-        str | None, Option(help="jsonl, csv or parquet. Default: the file's ending, else jsonl.")
+        str | None,
+        Option(metavar="NAME", help="jsonl, json, csv or parquet. Default: by the file's ending."),
     ] = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Default: standard output.")
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Where to write. Default: standard output."),
     ] = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
-    """Write one of a run's tables."""
+    """Write one of a run's tables as JSON Lines, CSV or Parquet."""
     if json and not output and format not in (None, "json", "jsonl"):
         raise BadInput(f"--json and --format {format} both want standard output. Add -o FILE.")
     as_list = json and not output
@@ -91,11 +94,13 @@ def export(
 def copy(
     name: RunName,
     to: Annotated[str, Argument(metavar="TO", help="The other database: a file or a URL.")],
-    new_name: Annotated[str | None, Option("--name", help="Its name there.")] = None,
+    new_name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="Its name there.")
+    ] = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
-    """Copy a run into another database, such as one SQLite file to publish."""
+    """Copy a run into another database, such as a file to publish."""
     copied = api.copy_run(name, to, name=new_name, db=db)
     print_json(copied.summary()) if json else say(f"Copied '{name}' ({copied.state_hash}).")
 
@@ -114,12 +119,12 @@ def rm(name: RunName, db: Db = None, json: Json = False) -> None:
 @commands.command()
 def answer(
     name: RunName,
-    agent: Annotated[str | None, Argument(help="Whom to answer.")] = None,
-    text: Annotated[str | None, Argument(help="The answer.")] = None,
+    agent: Annotated[str | None, Argument(metavar="AGENT", help="Whom to answer.")] = None,
+    text: Annotated[str | None, Argument(metavar="TEXT", help="The answer.")] = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
-    """List what agents have asked the operator, or answer one of them."""
+    """List what agents have asked the operator, or answer one."""
     if agent:
         api.answer_question(name, agent=agent, text=text or "", db=db)
         print_json({"sent": True}) if json else say("Sent. It arrives after the next tick.")
@@ -138,11 +143,13 @@ def answer(
 
 @commands.command()
 def tools(
-    world: Annotated[Path | None, Argument(help="A config, for its scenario and plugins.")] = None,
+    config: Annotated[
+        Path | None, Argument(metavar="CONFIG", help="A TOML file, for its scenario and plugins.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """List the tools that agents can find."""
-    found = api.list_tools(world)
+    found = api.list_tools(config)
     if json:
         print_json(found)
         return
@@ -156,10 +163,13 @@ def tools(
 
 @commands.command()
 def init(
-    path: Annotated[Path, Argument(help="The file to write.")] = Path("world.toml"),
-    scenario: Annotated[str, Option(help="Whose settings to show.")] = "town",
+    to: Annotated[Path, Argument(metavar="FILE", help="The file to write.")] = Path("world.toml"),
+    scenario: Annotated[
+        str, Option(metavar="NAME", help="town, games, flags or investment.")
+    ] = "town",
     json: Json = False,
 ) -> None:
     """Write a commented config with every default."""
-    written = api.init(path, scenario=scenario)
-    print_json({"file": written}) if json else say(f"Wrote {written}. Next: longtown run {written}")
+    written = api.init(to, scenario=scenario)
+    done = f"Wrote {written}. Next: longtown run {shlex.quote(str(written))}"
+    print_json({"file": written}) if json else say(done)

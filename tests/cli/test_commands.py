@@ -1,10 +1,13 @@
 import json
+import re
 import subprocess
 import sys
 
 import pytest
+from typer.main import get_command
 
 import longtown
+from longtown.cli.app import app
 from tests.support.shell import shell, shell_json
 
 SUMMARY = {"name", "status", "days", "agents", "alive", "actions", "model_calls", "cost_usd"}
@@ -87,13 +90,20 @@ def test_a_second_command_in_one_process_says_each_notice_once(db):
     assert done.stderr.count("The news shock is due") == 2
 
 
-def test_listing_imports_nothing_heavy(db):
-    longtown.run(db=db, agents=1, days=0.05)
+def test_the_help_lists_every_command():
+    listed = re.findall(r"^  (\w+)  ", shell("--help").stdout, re.MULTILINE)
+    assert sorted(listed) == sorted(get_command(app).commands)
+
+
+@pytest.mark.parametrize("runs", [0, 1])
+def test_listing_imports_nothing_heavy(db, runs):
+    if runs:
+        longtown.run(db=db, agents=1, days=0.05)
     command = [sys.executable, "-X", "importtime", "-m", "longtown", "ls", "--db", db]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.split()[-1] for line in imports.splitlines()}
     assert "longtown.store.listing" in loaded
-    assert not loaded & {"litellm", "polars", "numpy", "sqlalchemy", "longtown.world"}
+    assert not loaded & {"litellm", "polars", "numpy", "sqlalchemy", "pydantic"}
 
 
 def test_a_family_of_runs_is_listed_in_one_line_and_removed_in_one_command(db):

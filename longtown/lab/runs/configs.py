@@ -29,6 +29,8 @@ def load_config(
     config_type = scenario_type({**data, **overrides}, label).config_type
     overrides = respell(config_type, overrides, label)
     data = merge(respell(config_type, data, label), overrides)
+    # So that the run can be resumed from another folder.
+    find_files_beside(Path("config"), data)
     if "models" in overrides:
         # A cast is replaced whole: merging two would be a third that nobody asked for.
         data["models"] = overrides["models"]
@@ -72,9 +74,9 @@ def find_files_beside(path: Path, data: dict[str, Any], prefix: str = "") -> Non
         name = prefix + field_name(key)
         if isinstance(value, dict):
             find_files_beside(path, value, f"{name}.")
-        elif name == "plugins" and isinstance(value, list):
+        elif name == "plugins" and isinstance(value, list | tuple):
             data[key] = [_beside(path, p) if str(p).endswith(".py") else p for p in value]
-        elif _PATH_KEYS.fullmatch(name) and value and isinstance(value, str):
+        elif _PATH_KEYS.fullmatch(name) and value and isinstance(value, str | os.PathLike):
             data[key] = _beside(path, value)
 
 
@@ -134,5 +136,5 @@ def rules_warning(run: StoredRun, scenario: Scenario[Any, Any]) -> str | None:
     )
 
 
-def _beside(config: Path, written: str) -> str:
+def _beside(config: Path, written: StrPath) -> str:
     return str((config.parent / Path(written).expanduser()).resolve())

@@ -95,7 +95,10 @@ def open_run(run: str | Run, *, db: Location = None) -> Run:
 
 def list_runs(*, db: Location = None) -> list[Run]:
     """Every run in the database, oldest first."""
-    path = Path(or_default(db)).resolve()
+    location = or_default(db)
+    path = Path(location).expanduser().resolve()
+    if "://" not in location and not path.exists():
+        return []
     if (runs := runs_at_rest(path)) is not None:
         return [_handle(str(path), run) for run in runs]
     from longtown.store.database import Database, NoDatabase

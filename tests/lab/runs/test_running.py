@@ -133,6 +133,14 @@ def test_a_finished_run_takes_new_settings_and_plays_nothing(db):
     assert run.outcome != changed.outcome == "collapsed"
 
 
+def test_a_run_with_a_relative_path_resumes_from_another_folder(db, tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text("")
+    monkeypatch.chdir(tmp_path)
+    run = longtown.run(db=db, plugins=["mine.py"], **TINY)
+    monkeypatch.chdir(tmp_path.parent)
+    assert longtown.resume(run, days=0.3).status == "finished"
+
+
 def test_mocks_with_no_price_are_free(db):
     run = longtown.run(db=db, model="mock", budget=1, **TINY)
     assert run.model_calls > 0 and run.cost_usd == 0
