@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.cluster import dask_cluster
 from tests.support.databases import postgres_database
 from tests.support.town import StagedTown
 
@@ -24,6 +25,12 @@ def db(tmp_path):
 def postgres():
     with postgres_database() as url:
         yield url
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with dask_cluster(tmp_path) as address_and_workers:
+        yield address_and_workers
 
 
 @pytest.fixture(params=["db", pytest.param("postgres", marks=pytest.mark.postgres)])

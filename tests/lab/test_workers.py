@@ -3,10 +3,11 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
-from longtown.errors import BadInput
+from longtown.errors import BadInput, Paused
 from longtown.lab.workers import run_jobs
 
 
@@ -38,6 +39,22 @@ def test_an_error_in_a_job_reaches_the_caller():
 
     with pytest.raises(BadInput, match="no tea"):
         list(run_jobs(refuse, ["tea"], workers=2))
+
+
+def test_a_pause_starts_no_more_jobs_and_lets_the_running_ones_end(tmp_path):
+    def work(job):
+        if job == "broke":
+            (tmp_path / "paused").touch()
+            raise Paused("The budget is spent.")
+        while not (tmp_path / "paused").exists():
+            time.sleep(0.01)
+        time.sleep(0.3)
+
+    ended = []
+    with pytest.raises(Paused):
+        for job, _ in run_jobs(work, ["slow", "broke", "never"], workers=2):
+            ended.append(job)
+    assert ended == ["slow"]
 
 
 def test_a_script_needs_no_main_guard(tmp_path):

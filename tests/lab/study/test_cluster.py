@@ -1,51 +1,10 @@
-import json
-import subprocess
-import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import pytest
 
 import longtown
+from tests.support.cluster import wait_for
 from tests.support.studies import hashes, small_study
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    """A scheduler's address, and its two worker processes."""
-    with ExitStack() as stack:
-
-        def start(*words):
-            process = subprocess.Popen(
-                [sys.executable, "-m", "dask", *words, "--host", "127.0.0.1", "--no-dashboard"],
-                cwd=tmp_path,
-            )
-            stack.callback(process.wait)
-            stack.callback(process.kill)
-            return process
-
-        file = tmp_path / "scheduler.json"
-        start(
-            "scheduler",
-            "--port",
-            "0",
-            "--dashboard-address",
-            "127.0.0.1:0",
-            "--scheduler-file",
-            file,
-        )
-        wait_for(lambda: file.exists() and file.read_text().endswith("}"))
-        address = json.loads(file.read_text())["address"]
-        yield address, [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 180
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return found
 
 
 @pytest.mark.postgres
