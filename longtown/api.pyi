@@ -31,7 +31,9 @@ from .lab.runs.running import replay as replay
 from .lab.runs.running import resume as resume
 from .lab.runs.running import run as run
 from .lab.study.handle import Study as Study
+from .lab.study.handle import list_studies as list_studies
 from .lab.study.handle import open_study as open_study
+from .lab.study.handle import remove_study as remove_study
 from .lab.study.report.writing import report as report
 from .lab.study.running import estimate_study as estimate_study
 from .lab.study.running import study as study

@@ -10,23 +10,30 @@ from typer import Argument, Option, Typer
 from longtown import api
 from longtown.cli.options import Db, Json, RunName
 from longtown.cli.output import notice, print_json, print_table, say
+from longtown.cli.studies import print_studies, study_names
 from longtown.errors import BadInput
-from longtown.lab.reporting.text import dollars
+from longtown.lab.reporting.text import counted, dollars
 
 commands = Typer()
-# Studies and sweeps make many runs, each named FAMILY/….
+# Sweeps make many runs named FAMILY/…, and studies many named STUDY-….
 _UNFOLDED = 12
 
 
 @commands.command()
 def ls(
     prefix: Annotated[str, Argument(help="Only the runs whose names start like this.")] = "",
+    studies: Annotated[bool, Option("--studies", help="List the studies instead.")] = False,
     db: Db = None,
     json: Json = False,
 ) -> None:
-    """List the runs."""
+    """List the runs, or the studies."""
+    if studies:
+        print_studies([s for s in api.list_studies(db=db) if s.name.startswith(prefix)], json)
+        return
     runs = [run for run in api.list_runs(db=db) if run.name.startswith(prefix)]
+    named = study_names(db) if runs and not (json or prefix) else []
     families = Counter(run.name.partition("/")[0] + "/" for run in runs if "/" in run.name)
+    families.update(f"{s}-" for s in named for run in runs if run.name.startswith(f"{s}-"))
     folded = {name: n for name, n in families.items() if n > _UNFOLDED and not prefix}
     if json:
         print_json([run.summary() for run in runs])
@@ -48,6 +55,8 @@ def ls(
         )
         for name, count in folded.items():
             say(f"and {count} runs under {name}, which `longtown ls {shlex.quote(name)}` lists")
+        if named:
+            say(f"Studies, which `longtown ls --studies` lists: {', '.join(named)}")
 
 
 @commands.command()
@@ -106,13 +115,26 @@ def copy(
 
 
 @commands.command()
-def rm(name: RunName, db: Db = None, json: Json = False) -> None:
-    """Delete a run for good, or with NAME/ all the runs under it. Forks stay."""
-    family = [run.name for run in api.list_runs(db=db) if run.name.startswith(name)]
-    names = family if family and name.endswith("/") else [name]
-    for each in names:
-        api.remove_run(each, db=db)
-    removed = f"'{name}'" if names == [name] else f"{len(names)} runs"
+def rm(
+    name: Annotated[str, Argument(metavar="NAME", help="A run, or FAMILY/ for all runs under it.")],
+    study: Annotated[
+        bool, Option("--study", help="NAME is a study: delete it with all its runs.")
+    ] = False,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Delete a run or a study for good. Forks stay."""
+    if study:
+        names = api.remove_study(name, db=db)
+        removed = f"study '{name}' and its {counted(len(names), 'run')}"
+    else:
+        family = [run.name for run in api.list_runs(db=db) if run.name.startswith(name)]
+        if name not in family and name in study_names(db):
+            raise BadInput(f"'{name}' is a study. To delete it with all its runs, add --study.")
+        names = family if family and name.endswith("/") else [name]
+        for each in names:
+            api.remove_run(each, db=db)
+        removed = f"'{name}'" if names == [name] else f"{len(names)} runs"
     print_json({"removed": names}) if json else say(f"Removed {removed}.")
 
 

@@ -1,17 +1,30 @@
 """The commands that run a study and report on it."""
 
 from collections import Counter
-from dataclasses import asdict
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
 from longtown import api
-from longtown.cli.options import Budget, Db, Json
+from longtown.cli.options import (
+    Budget,
+    Days,
+    Db,
+    DryRun,
+    Json,
+    Plugins,
+    ReportFolder,
+    Scheduler,
+    Seeds,
+    StudyName,
+    ViewerUrl,
+    Workers,
+)
 from longtown.cli.output import notice, print_json, print_table, say
-from longtown.errors import LongtownError, Paused
-from longtown.lab.reporting.text import dollars
+from longtown.errors import BadInput, LongtownError, Paused
+from longtown.lab.reporting.text import counted, dollars
 
 if TYPE_CHECKING:
     from longtown.lab.study.handle import Study
@@ -19,35 +32,42 @@ if TYPE_CHECKING:
 
 commands = Typer()
 
+_WORKERS_NEED = ("longtown.lab.study.assignments", "longtown.scenarios.town.scenario")
+
 
 @commands.command()
 def study(
-    file: Annotated[Path, Argument(metavar="STUDY.toml", help="The study file.")],
-    seeds: Annotated[int | None, Option(help="How many seeds in all, overriding the file.")] = None,
-    days: Annotated[float | None, Option(help="Days in each run, overriding the file.")] = None,
+    config: Annotated[
+        Path, Argument(metavar="CONFIG", help="The study's TOML file. Flags override its settings.")
+    ],
+    seeds: Seeds = None,
+    days: Days = None,
     budget: Budget = None,
     pilot: Annotated[
         bool, Option("--pilot", help="Run and keep one day of each condition; project the rest.")
     ] = False,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Check the file and estimate its cost, with no paid call.")
-    ] = False,
-    workers: Annotated[int | None, Option(help="Runs at once. Default: one per core.")] = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")
-    ] = None,
+    dry_run: DryRun = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
-    """Run every condition with every seed. Repeat it to resume a study, or to grow one."""
+    """Run every condition of a study with every seed.
+
+    Repeat the command to resume a study, or to grow one.
+    """
+    from longtown.lab.pools import starting_early
+
     shared: dict[str, Any] = {"seeds": seeds, "days": days, "budget": budget, "workers": workers}
+    if dry_run and pilot:
+        raise BadInput("--pilot makes paid calls, and --dry-run makes none. Drop one.")
     if dry_run:
-        notice("Rehearsing each condition with scripted agents. This can take a minute or two.")
-        projection = api.estimate_study(file, **shared)
-        print_json(asdict(projection)) if json else _show_projection(projection)
+        projection = api.estimate_study(config, **shared)
+        print_json(projection.summary()) if json else _show_projection(projection)
         return
     try:
-        result = api.study(file, pilot=pilot, scheduler=scheduler, db=db, **shared)
+        with nullcontext() if scheduler else starting_early(workers, *_WORKERS_NEED):
+            result = api.study(config, pilot=pilot, scheduler=scheduler, db=db, **shared)
     except KeyboardInterrupt:
         notice("Interrupted. Repeat the command to go on.")
         raise Exit(130) from None
@@ -57,41 +77,69 @@ def study(
         _show_projection(result.projection)
     else:
         _show_study(result, db)
+    reason = (result.reason or "Runs remain").removesuffix(".")
     if result.status == "paused":
-        more = " with a higher --budget" * ("budget of $" in (result.reason or ""))
-        raise Paused(f"{result.reason or 'Runs remain.'} To go on, repeat the command{more}.")
+        raise Paused(f"{reason}. To go on, {_way_on(reason)}.")
     if result.status == "failed":
-        raise LongtownError(f"A run failed: {result.reason}. Repeat the command to try it again.")
+        raise LongtownError(f"A run failed: {reason}. Repeat the command to try it again.")
 
 
 @commands.command()
 def report(
-    name: Annotated[str, Argument(metavar="STUDY", help="The study's name.")],
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FOLDER", help="Default: reports/STUDY.")
-    ] = None,
-    plugin: Annotated[
-        list[str] | None, Option(metavar="FILE", help="Also measure this plugin's metrics.")
-    ] = None,
-    viewer: Annotated[
-        str | None, Option(metavar="URL", help="Where `longtown view` runs, for the links.")
-    ] = None,
+    name: StudyName,
+    output: ReportFolder = None,
+    plugins: Plugins = None,
+    viewer: ViewerUrl = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
-    """Write a study's report: one HTML page, with figures as SVG and PDF and tables as CSV."""
-    written = api.report(name, output, plugins=plugin or (), viewer=viewer, db=db)
+    """Write a study's report, with its figures and tables."""
+    written = api.report(name, output, plugins=plugins or (), viewer=viewer, db=db)
     if json:
         print_json(written.summary())
         return
-    for line in written.highlights:
+    for line in (*written.cautions, *written.highlights):
         say(line)
-    say(f"\nWrote {written.path}")
+    say(f"\nWrote {written.report}")
+
+
+def study_names(db: str | None) -> list[str]:
+    from longtown.store.listing import or_default, studies_at_rest
+
+    names = studies_at_rest(Path(or_default(db)).resolve())
+    return [each.name for each in api.list_studies(db=db)] if names is None else names
+
+
+def print_studies(studies: "list[Study]", json: bool) -> None:
+    if json:
+        print_json([each.summary() for each in studies])
+        return
+    if not studies:
+        say("No studies yet. Start one with `longtown study`.")
+        return
+    print_table(
+        ("study", "status", "conditions", "complete seeds", "runs finished", "cost"),
+        (
+            (
+                *(each.name, each.status, len(each.conditions), len(each.complete_seeds)),
+                *(f"{each.counts['finished']}/{len(each.runs)}", dollars(each.cost_usd)),
+            )
+            for each in studies
+        ),
+    )
+
+
+def _way_on(reason: str) -> str:
+    if "study's budget" in reason:
+        return "repeat the command with a higher --budget"
+    if "budget of $" in reason:
+        return "raise each run's own budget in the file, and repeat the command"
+    return "repeat the command"
 
 
 def _show_study(result: "Study", db: str | None) -> None:
     from longtown.lab.runs.advancing import command_for
-    from longtown.store.database import Database
+    from longtown.store.database import label_of
 
     rows: list[list[Any]] = []
     for condition in dict.fromkeys(each.condition for each in result.runs):
@@ -103,14 +151,12 @@ def _show_study(result: "Study", db: str | None) -> None:
         )
         rows.append([condition, len(own), ", ".join(f"{e}: {n}" for e, n in endings.most_common())])
     print_table(["condition", "runs", "endings"], rows)
-    models = {m for each in result.runs if each.run for m in each.run.config.get("models", ())}
-    scripted = any(model.partition("/")[0] in ("scripted", "mock") for model in models)
     say(
-        f"\nStudy '{result.name}' {result.status}: {len(result.complete_seeds)} complete seeds, "
-        f"{dollars(result.cost_usd)}{', with scripted agents' * scripted}."
+        f"\nStudy '{result.name}' {result.status}: "
+        f"{counted(len(result.complete_seeds), 'complete seed')}, {dollars(result.cost_usd)}"
+        f"{', with scripted agents' * result.scripted}."
     )
-    with Database(db) as database:
-        say(f"Next: {command_for(database.label, 'report', result.name)}")
+    say(f"Next: {command_for(label_of(db), 'report', result.name)}")
 
 
 def _show_projection(projection: "Projection") -> None:
@@ -124,7 +170,8 @@ def _show_projection(projection: "Projection") -> None:
     )
     say(f"\nCost of one seed across all conditions: {dollars(projection.cost_usd_per_seed)}.")
     if projection.seeds_in_budget is not None:
-        say(f"A budget of {dollars(projection.budget)} buys {projection.seeds_in_budget} seeds.")
+        seeds = counted(projection.seeds_in_budget, "seed")
+        say(f"A budget of {dollars(projection.budget)} buys {seeds}.")
     elif projection.cost_usd:
         say("Give a --budget to see how many seeds it buys.")
     if projection.hours is not None:

@@ -27,10 +27,13 @@ class SharedBudget:
 
     usd: float | None
     spent: Callable[[Database], float]
+    called: str = "budget"
 
     def check(self, db: Database) -> None:
         if self.usd is not None and (spent := self.spent(db)) >= self.usd:
-            raise SharedBudgetSpent(f"The budget of ${self.usd:g} is spent (${spent:.4f} so far).")
+            raise SharedBudgetSpent(
+                f"The {self.called} of ${self.usd:g} is spent (${spent:.4f} so far)."
+            )
 
 
 def advance_in_batch(

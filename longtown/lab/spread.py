@@ -85,7 +85,7 @@ def trace_run(db: Database, run: StoredRun, item: Item) -> Spread:
     events = read_rows(db, run, "events", ticks=ticks, columns=[f.name for f in fields(Event)])
     memories = read_rows(db, run, "memories", ticks=ticks)
     deeds = read_rows(db, run, "actions", ticks=ticks, columns=Deed._fields, ok=True)
-    return trace(
+    return follow(
         item,
         (Event(**row) for row in events),
         (Memory(**row) for row in memories),
@@ -93,7 +93,7 @@ def trace_run(db: Database, run: StoredRun, item: Item) -> Spread:
     )
 
 
-def trace(
+def follow(
     item: Item, events: Iterable[Event], memories: Iterable[Memory], deeds: Iterable[Deed]
 ) -> Spread:
     """Follow an item from its tick on.

@@ -86,3 +86,12 @@ def runs_at_rest(path: Path) -> list[StoredRun] | None:
         return None
     runs = [StoredRun(**{**row, "config": orjson.loads(row["config"])}) for row in rows]
     return None if any(run.status == "running" for run in runs) else runs
+
+
+def studies_at_rest(path: Path) -> list[str] | None:
+    """The names of a SQLite file's studies, likewise; None for any other database."""
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True)) as connection:
+            return sorted(name for (name,) in connection.execute("SELECT name FROM studies"))
+    except (sqlite3.Error, ValueError):
+        return None

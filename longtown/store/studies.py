@@ -41,12 +41,23 @@ def find_study(db: Database, name: str) -> dict[str, Any] | None:
 def get_study(db: Database, name: str) -> dict[str, Any]:
     record = find_study(db, name)
     if record is None:
-        with db.reading() as connection:
-            known = sorted(connection.scalars(select(tables.studies.c.name)))
+        known = study_names(db)
         listed = f" It has: {', '.join(known)}." if known else " Run one with `longtown study`."
         hint = did_you_mean(name, known) or listed
         raise BadInput(f"There is no study {name[:200]!r} in {db.label}.{hint}")
     return record
+
+
+def study_names(db: Database) -> list[str]:
+    with db.reading() as connection:
+        return sorted(connection.scalars(select(tables.studies.c.name)))
+
+
+def delete_study(db: Database, name: str) -> None:
+    """Its runs stay."""
+    with db.writing() as connection:
+        connection.execute(delete(tables.study_runs).filter_by(study=name))
+        connection.execute(delete(tables.studies).filter_by(name=name))
 
 
 def add_member(

@@ -6,8 +6,10 @@ import psutil
 import pytest
 
 import longtown
+from tests.support.cluster import wait_for
+from tests.support.endpoint import Endpoint
 from tests.support.shell import shell, shell_json, start, wait_for_tick
-from tests.support.studies import hashes
+from tests.support.studies import hashes, small_study
 
 EXAMPLES = Path(__file__).parents[2] / "examples/studies"
 COSTLY = """
@@ -62,3 +64,34 @@ def test_the_published_design_with_real_models_passes_a_dry_run_without_keys():
     )
     assert found["runs"] == 50
     assert all(condition["cost_usd"] > 0 for condition in found["conditions"])
+
+
+def test_ls_shows_a_study_and_rm_deletes_it_only_when_told_that_it_is_one(db):
+    longtown.study(small_study(seeds=7, days=0.25), workers=1, db=db)
+    longtown.fork("small-civic-s1", tick=0, name="mine", db=db)
+
+    listed = shell("ls", "--db", db).stdout
+    assert "14 runs under small-" in listed and "--studies` lists: small" in listed
+    assert shell_json("ls", "--studies", "--db", db) == [
+        longtown.open_study("small", db=db).summary()
+    ]
+    assert "add --study" in shell("rm", "small", "--db", db).stderr
+    assert len(shell_json("rm", "--study", "small", "--db", db)["removed"]) == 14
+    assert [run.name for run in longtown.list_runs(db=db)] == ["mine"]
+    assert longtown.list_studies(db=db) == []
+
+
+@pytest.mark.slow
+def test_ctrl_c_keeps_the_replies_that_workers_had_in_flight(db, tmp_path):
+    with Endpoint(delay=(1, 1)) as endpoint:
+        (tmp_path / "slow.toml").write_text(
+            f'seeds = 2\n[world]\nagents = 2\napi_base = "{endpoint.url}"\n'
+            'models = { "openai/loop" = 2 }\n'
+        )
+        process = start("study", tmp_path / "slow.toml", "--workers", 2, "--db", db)
+        wait_for(lambda: [run.status for run in longtown.list_runs(db=db)] == ["running"] * 2)
+        wait_for_tick(process, db, 1)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate()[1]
+
+    assert sum(run.model_calls for run in longtown.list_runs(db=db)) == len(endpoint.requests)

@@ -1,4 +1,4 @@
-from longtown.lab.spread import Deed, Item, trace
+from longtown.lab.spread import Deed, Item, follow
 from longtown.memory.records import Memory
 from longtown.world.events import Event
 
@@ -29,7 +29,7 @@ def test_an_item_is_followed_from_mouth_to_ear_to_notice_to_deed():
         Deed(9, 40, "Cleo", "pay", {"to": "HUGO"}, "Paid."),
     ]
 
-    spread = trace(Item(MEMO, 10, "", "pay", {"to": "Hugo"}), events, memories, deeds)
+    spread = follow(Item(MEMO, 10, "", "pay", {"to": "Hugo"}), events, memories, deeds)
 
     assert spread.first_ticks == {
         "saw": {"Ada": 10, "Bram": 12, "Cleo": 20},

@@ -46,5 +46,5 @@ def test_it_replays_or_says_that_the_rules_have_changed(db, released):
 @pytest.mark.slow
 def test_its_study_still_reports(db, released, tmp_path):
     assert longtown.open_study("pair", db=db).status == "finished"
-    longtown.report("pair", folder=tmp_path / "report", db=db)
+    longtown.report("pair", to=tmp_path / "report", db=db)
     assert "scripted agents" in (tmp_path / "report" / "index.html").read_text()

@@ -32,7 +32,7 @@ def trial(condition, seed, status="finished", repeat=1, **fields):
 
 
 def evidence_of(trials, data=None):
-    record = revise(StudyRecord(), design_of(data), (), False) if data else StudyRecord()
+    record = revise(StudyRecord(), design_of(data), (), seen=False) if data else StudyRecord()
     unfinished = {t.cell.seed for t in trials if t.status in ("paused", "waiting")}
     conditions = record.current or list(dict.fromkeys(t.cell.condition for t in trials))
     seeds = sorted({t.cell.seed for t in trials} - unfinished)

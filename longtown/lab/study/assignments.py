@@ -48,10 +48,6 @@ class Receipt:
     """Why no more runs should start: whatever paused this one would pause them too."""
 
 
-def control_name(run: str, planted: Planted) -> str:
-    return f"{run}-without-{planted.number}"
-
-
 def is_done(run: StoredRun | None, config: RunConfig) -> bool:
     return run is not None and run.status == "finished" and run.planned_ticks >= config.ticks
 
@@ -79,7 +75,7 @@ def carry_out(job: Assignment) -> Receipt:
 def mark_lost(job: Assignment, error: Exception) -> Receipt:
     """Record that a run keeps killing its worker."""
     with Database(job.location) as db:
-        names = [job.name, *(control_name(job.name, planted) for planted in job.controls)]
+        names = [job.name, *(planted.fork_name(job.name) for planted in job.controls)]
         for run in filter(None, (find_run(db, name) for name in names)):
             if run.status in ("new", "interrupted"):
                 update_run(db, run, status="failed", reason=str(error))
@@ -94,7 +90,7 @@ def _enrolled(db: Database, job: Assignment) -> StoredRun:
 
 
 def _control(db: Database, job: Assignment, parent: StoredRun, planted: Planted) -> StoredRun:
-    name, cell = control_name(parent.name, planted), job.cell
+    name, cell = planted.fork_name(parent.name), job.cell
     others = [s for number, s in enumerate(parent.config["shocks"], 1) if number != planted.number]
     run = find_run(db, name) or branch(
         db, parent, min(planted.tick - 1, parent.tick), name, inherited=others, probe=False
@@ -109,7 +105,10 @@ def _play(db: Database, job: Assignment, run: StoredRun) -> StoredRun:
     if is_done(run, scenario.config) or (job.pilot and run.tick >= run.ticks_per_day):
         return run
 
-    budget = SharedBudget(job.budget, lambda db: sum(spent_by_seed(db, job.study).values()))
+    def spent(db: Database) -> float:
+        return sum(spent_by_seed(db, job.study).values())
+
+    budget = SharedBudget(job.budget, spent, "study's budget")
 
     def stop(record: TickRecord) -> str | None:
         return PILOT_OVER if job.pilot and record.tick >= run.ticks_per_day else None

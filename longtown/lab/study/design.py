@@ -5,12 +5,16 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from longtown.engine.config import RunConfig
 from longtown.errors import BadInput, did_you_mean
 from longtown.files.settings import merge, respell
+from longtown.lab.runs.configs import find_files_beside
+from longtown.lab.study.planted import Planted, planted_in
 from longtown.lab.study.spec import MAX_CONDITIONS, MAX_RUNS, StudySpec
 from longtown.scenarios.registry import read_config, scenario_type
 
@@ -39,13 +43,17 @@ class Design:
             name: read_config(data, f"{source}, condition '{name}'")
             for name, data in self._written.items()
         }
+        self.planted: dict[str, list[Planted]] = {}
         runs = len(self.conditions) * len(spec.seeds) * len(spec.feed_seeds or [0]) * spec.repeats
         if runs > MAX_RUNS:
             raise BadInput(f"{source} asks for {runs:,} runs; the limit is {MAX_RUNS:,}. Split it.")
         for name, config in self.conditions.items():
             if spec.feed_seeds and not hasattr(config, "feeds"):
                 raise BadInput(f"{source}: condition '{name}' has no feeds. Remove 'feed_seeds'.")
-
+            try:
+                self.planted[name] = planted_in(config)
+            except BadInput as error:
+                raise BadInput(f"{source}, condition '{name}': {error}") from None
         for name in itertools.chain.from_iterable(spec.plan.compare or ()):
             if name not in self.conditions:
                 hint = (
@@ -67,6 +75,10 @@ class Design:
         elif hasattr(shared, "feeds") and "seed" not in written.get("feeds", ()):
             changes["feeds"] = {"seed": cell.seed}
         return read_config(merge(written, changes), self.source)
+
+    def controls(self, condition: str) -> list[Planted]:
+        """The planted items that each of a condition's runs is forked without."""
+        return self.planted[condition] if self.spec.control_forks else []
 
     def run_name(self, cell: Cell) -> str:
         feed = "" if cell.feed_seed is None else f"-f{cell.feed_seed}"
@@ -127,6 +139,7 @@ def _conditions(spec: StudySpec, source: str) -> Iterator[tuple[str, dict[str, A
         if len(part) > 90:
             raise BadInput(f"{where}: its name is over 90 characters. Name conditions yourself.")
         taken[part] = label
+        find_files_beside(Path(source), data := deepcopy(data))
         yield label, data
 
 

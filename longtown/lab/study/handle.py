@@ -1,14 +1,21 @@
-"""What the API returns for a study."""
+"""What the API returns for a study; and opening, listing and removing stored ones."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
-from longtown.lab.runs.handle import Run, handle_of
-from longtown.lab.study.analysis.trials import FAILED, FINISHED, PAUSED, WAITING
-from longtown.lab.study.projection import Projection
-from longtown.lab.study.roster import read_roster
-from longtown.store.database import Database, Location
+from longtown.agents.settings import STAND_INS
+from longtown.errors import BadInput
+from longtown.lab.runs.handle import SUMMARY_KEYS, Run, handle_of
+from longtown.lab.study.roster import FAILED, FINISHED, PAUSED, WAITING, read_roster
+from longtown.store.database import Database, Location, NoDatabase
+from longtown.store.runs import delete_run
+from longtown.store.studies import delete_study, get_study, members, study_names
+
+if TYPE_CHECKING:
+    from longtown.lab.study.projection import Projection
 
 
 @dataclass(frozen=True)
@@ -24,7 +31,7 @@ class StudyRun:
 
     def summary(self) -> dict[str, Any]:
         place = {k: v for k, v in vars(self).items() if k != "run"}
-        return (self.run.summary() if self.run else {"name": None}) | place
+        return (self.run.summary() if self.run else dict.fromkeys(SUMMARY_KEYS)) | place
 
 
 @dataclass(frozen=True)
@@ -39,22 +46,65 @@ class Study:
     complete_seeds: list[int]
     cost_usd: float | None
     runs: list[StudyRun] = field(repr=False)
-    projection: Projection | None = field(default=None, repr=False)
+    _db: str = field(repr=False, compare=False)
+    projection: "Projection | None" = field(default=None, repr=False)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many of its runs have each status."""
+        counts = Counter(run.status for run in self.runs)
+        return {status: counts[status] for status in (FINISHED, FAILED, PAUSED, WAITING)}
+
+    @property
+    def scripted(self) -> bool:
+        """Whether scripted agents play in any run so far."""
+        casts = (each.run.config.get("models", ()) for each in self.runs if each.run)
+        return any(model.partition("/")[0] in STAND_INS for cast in casts for model in cast)
 
     def summary(self) -> dict[str, Any]:
-        """Everything, as plain data."""
-        counts = Counter(run.status for run in self.runs)
-        return vars(self) | {
-            "counts": {status: counts[status] for status in (FINISHED, FAILED, PAUSED, WAITING)},
+        plain = ("name", "status", "reason", "conditions", "complete_seeds", "cost_usd")
+        return {key: getattr(self, key) for key in (*plain, "scripted", "counts")} | {
+            "projection": self.projection and self.projection.summary(),
             "runs": [run.summary() for run in self.runs],
-            "projection": self.projection and asdict(self.projection),
         }
 
 
-def open_study(name: str, *, db: Location = None) -> Study:
-    """A stored study, by name."""
-    with Database(db) as database:
+@contextmanager
+def opened_study(study: str | Study, db: Location = None) -> Iterator[tuple[Database, str]]:
+    """A stored study's database and name. A `Study` knows its own, unless `db` names another."""
+    if not isinstance(study, str | Study):
+        raise BadInput(f"study must be a study's name or a Study, not {type(study).__name__}.")
+    name, location = (study, db) if isinstance(study, str) else (study.name, db or study._db)
+    with Database(location) as database:
+        get_study(database, name)
+        yield database, name
+
+
+def open_study(study: str | Study, *, db: Location = None) -> Study:
+    """A stored study, as it stands now."""
+    with opened_study(study, db) as (database, name):
         return study_of(database, name)
+
+
+def list_studies(*, db: Location = None) -> list[Study]:
+    """Every study in the database, by name."""
+    try:
+        with Database(db) as database:
+            return [study_of(database, name) for name in study_names(database)]
+    except NoDatabase:
+        return []
+
+
+def remove_study(study: str | Study, *, db: Location = None) -> list[str]:
+    """Delete a study and its runs, and return their names. Forks made by hand stay."""
+    with opened_study(study, db) as (database, name):
+        runs = [member.run for member in members(database, name)]
+        if running := [run.name for run in runs if run.status == "running"]:
+            raise BadInput(f"'{running[0]}' of study '{name}' is running. Stop it first.")
+        for run in runs:
+            delete_run(database, run)
+        delete_study(database, name)
+    return [run.name for run in runs]
 
 
 def study_of(db: Database, name: str) -> Study:
@@ -63,10 +113,17 @@ def study_of(db: Database, name: str) -> Study:
         StudyRun(**vars(e.cell), status=e.status, run=handle_of(db, e.run) if e.run else None)
         for e in roster.entries
     ]
-    statuses = {run.status for run in runs}
+    statuses = {entry.status for entry in roster.asked_for}
     status = PAUSED if statuses & {PAUSED, WAITING} else FAILED if FAILED in statuses else FINISHED
-    reasons = (e.run.reason for e in roster.entries if e.run and e.status == status)
+    reasons = (e.run.reason for e in roster.asked_for if e.run and e.status == status)
     costs = [entry.run.cost_usd for entry in roster.entries if entry.run]
-    cost = None if None in costs else round(sum(filter(None, costs)), 8)
-    reason = next(filter(None, reasons), None)
-    return Study(name, status, reason, roster.conditions, roster.complete_seeds, cost, runs)
+    return Study(
+        name,
+        status,
+        next(filter(None, reasons), None),
+        roster.conditions,
+        roster.complete_seeds,
+        None if None in costs else round(sum(filter(None, costs), 0.0), 8),
+        runs,
+        str(db.path or db.location),
+    )

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from longtown.engine.config import RunConfig
-from longtown.engine.shocks import read_shocks
+from longtown.engine.shocks import Shock, read_shocks
 from longtown.lab.spread import Item
 from longtown.scenarios.registry import scenario_type
 from longtown.store.database import Database
@@ -40,15 +40,22 @@ class Planted(BaseModel):
             "\n".join(lines), self.tick, self.marker, self.asks_tool, self.asks_args, holders
         )
 
+    def fork_name(self, run: str) -> str:
+        return f"{run}-without-{self.number}"
+
     def control_of(self, condition: str) -> str:
         """The condition under which the forks without it are filed."""
         return f"{condition} (without item {self.number})"
 
 
-def planted_in(config: RunConfig) -> list[Planted]:
+def shocks_of(config: RunConfig) -> list[Shock]:
     kind = scenario_type({"scenario": config.scenario, "plugins": config.plugins}, "config")
+    return read_shocks(config.shocks, kind.shock_types)
+
+
+def planted_in(config: RunConfig) -> list[Planted]:
     planted = []
-    for number, shock in enumerate(read_shocks(config.shocks, kind.shock_types), 1):
+    for number, shock in enumerate(shocks_of(config), 1):
         fields = shock.model_dump(mode="json")
         asks = fields.get("asks") or {}
         if fields.get("text") or shock.kind == "leak":

@@ -43,14 +43,17 @@ def check_design(design: Design) -> None:
 
 
 def check_names(db: Database, design: Design) -> None:
-    """A run that merely has the right name is taken only if it is the same world, and unplayed."""
+    """A run outside the study is taken into it only if a launch died just after making it."""
     study = design.spec.name
     own = {m.run.name for m in members(db, study)} if find_study(db, study) is not None else set()
-    strangers = {run.name: run for run in all_runs(db) if run.name not in own}
+    others = {run.name: run for run in all_runs(db) if run.name not in own}
     for cell in (cell for seed in design.spec.seeds for cell in design.cells(seed)):
-        run = strangers.get(design.run_name(cell))
-        if run and (run.tick or run.seed != cell.seed):
-            raise BadInput(
-                f"Study '{study}' needs the name '{run.name}', which another run in {db.label} "
-                "has. Rename the study, or remove that run with `longtown rm`."
-            )
+        name = design.run_name(cell)
+        forks = [item.fork_name(name) for item in design.controls(cell.condition)]
+        for run in filter(None, map(others.get, [name, *forks])):
+            parent = None if run.name == name else name
+            if (run.seed, run.parent, run.tick) != (cell.seed, parent, run.fork_tick or 0):
+                raise BadInput(
+                    f"Study '{study}' needs the name '{run.name}', which another run in {db.label} "
+                    "has. Rename the study, or remove that run with `longtown rm`."
+                )

@@ -1,13 +1,12 @@
 """What a whole study will take, from rehearsals with no paid call or from its pilot."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
-from longtown.engine.config import RunConfig
+from longtown.lab.progress import current_progress
 from longtown.lab.runs.estimate import estimate
 from longtown.lab.study.design import Design
-from longtown.lab.study.planted import planted_in
 from longtown.lab.workers import run_jobs
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
@@ -40,10 +39,16 @@ class Projection:
     seeds_in_budget: int | None
     """None without a budget, and if the cost is unknown or nothing."""
 
+    def summary(self) -> dict[str, Any]:
+        return asdict(self)
+
 
 def from_rehearsals(design: Design, workers: int | None) -> Projection:
     configs = {name: config.model_dump(mode="json") for name, config in design.conditions.items()}
-    found = dict(run_jobs(lambda name: estimate(configs[name]), configs, workers=workers))
+    found = {}
+    for name, rehearsed in run_jobs(lambda name: estimate(configs[name]), configs, workers=workers):
+        found[name] = rehearsed
+        current_progress().counted("rehearsing conditions", len(found), len(configs))
     rows = []
     for name in configs:
         runs, worlds = _size(design, name)
@@ -101,8 +106,8 @@ def from_pilot(
 def _size(design: Design, condition: str) -> tuple[int, float]:
     """A condition's runs, and the number of whole worlds that they come to."""
     spec = design.spec
-    config: RunConfig = design.conditions[condition]
-    forks = planted_in(config) if spec.control_forks else []
+    config = design.conditions[condition]
+    forks = design.controls(condition)
     replayed = sum(max(0.0, 1 - (item.tick - 1) / config.ticks) for item in forks)
     runs = len(spec.seeds) * len(spec.feed_seeds or [None]) * spec.repeats
     return runs * (1 + len(forks)), runs * (1 + replayed)

@@ -5,9 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from longtown.engine.config import RunConfig
 from longtown.errors import BadInput
 from longtown.lab.study.design import Design, flatten
-from longtown.lab.study.planted import Planted, planted_in
+from longtown.lab.study.planted import Planted, shocks_of
 from longtown.lab.study.spec import Plan, StudySpec
 from longtown.scenarios.registry import read_config
 
@@ -29,38 +30,52 @@ class StudyRecord(BaseModel):
     first_plan: Plan = Plan()
     """The plan as it stood before any run finished. What is added later is exploratory."""
     pilot_seconds: dict[str, float] = {}
+    file_budget: float | None = None
+    """The budget in the study file, where `spec` has the one in force."""
 
 
 def revise(old: StudyRecord, design: Design, started: Collection[str], seen: bool) -> StudyRecord:
-    """The record after a launch. Refuses a change to a condition that has `started` its runs."""
+    """The record after a launch. Refuses a change to a condition that has `started` its runs.
+
+    Once a result has been `seen`, the first plan stays.
+    """
     spec = design.spec
-    conditions = {
-        name: config.model_dump(mode="json") for name, config in design.conditions.items()
-    }
-    changes = [
-        f"'{setting}' of condition '{name}'"
-        for name in conditions
-        if name in started and name in old.conditions
-        for setting in _changed(old.conditions[name], conditions[name])
-    ]
-    if started and old.spec:
-        changes += ["'rotate'"] * (old.spec.rotate != spec.rotate)
-        changes += ["'feed_seeds'"] * (bool(old.spec.feed_seeds) != bool(spec.feed_seeds))
-    if changes:
-        raise BadInput(
-            f"{design.source}: {changes[0]} has changed since study '{spec.name}' began, so old "
-            "and new runs could not be compared. Change it back, or give the study or the "
-            "condition a new name."
-        )
-    return StudyRecord(
-        spec=spec,
-        conditions=conditions | {k: v for k, v in old.conditions.items() if k not in conditions},
-        current=list(conditions),
-        planted=old.planted | {name: planted_in(c) for name, c in design.conditions.items()},
-        seed_order=list(dict.fromkeys([*(old.seed_order if started else ()), *spec.seeds])),
-        first_plan=old.first_plan if seen else spec.plan,
-        pilot_seconds=old.pilot_seconds,
+    for name in started:
+        if change := change_to(old, design, name):
+            raise BadInput(
+                f"{design.source}: {change} has changed since study '{spec.name}' began, so old "
+                "and new runs could not be compared. Change it back, or give the study or the "
+                "condition a new name."
+            )
+    conditions = {name: _stored(config) for name, config in design.conditions.items()}
+    return old.model_copy(
+        update={
+            "spec": spec,
+            "conditions": conditions | old.conditions | conditions,
+            "current": list(conditions),
+            "planted": old.planted | design.planted,
+            "seed_order": list(dict.fromkeys([*(old.seed_order if started else ()), *spec.seeds])),
+            "first_plan": old.first_plan if seen else spec.plan,
+        }
     )
+
+
+def change_to(old: StudyRecord, design: Design, condition: str) -> str | None:
+    """The first setting by which a condition's worlds would now differ from those recorded."""
+    if old.spec and old.spec.rotate != design.spec.rotate:
+        return "'rotate'"
+    if old.spec and bool(old.spec.feed_seeds) != bool(design.spec.feed_seeds):
+        return "'feed_seeds'"
+    if condition not in old.conditions or condition not in design.conditions:
+        return None
+    # Reading it again fills in the settings that Longtown has gained since.
+    configs = (read_config(old.conditions[condition]), design.conditions[condition])
+    before, after = (shaping(_stored(config)) for config in configs)
+    # Models are dealt in the order listed, which == on two tables would ignore.
+    for settings in (before, after):
+        settings["models"] = list(settings["models"].items())
+    changed = (key for key in before | after if before.get(key) != after.get(key))
+    return next((f"'{key}' of condition '{condition}'" for key in changed), None)
 
 
 def shaping(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -90,10 +105,10 @@ def _is_operational(key: str, value: object) -> bool:
     return value is None or any(f".{name}." in f"{key}." for name in OPERATIONAL_OF_ENDPOINT)
 
 
-def _changed(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
-    # Reading it again fills in the settings that Longtown has gained since.
-    before, after = shaping(read_config(stored).model_dump(mode="json")), shaping(wanted)
-    # Models are dealt in the order listed, which == on two tables would ignore.
-    for settings in (before, after):
-        settings["models"] = list(settings["models"].items())
-    return [key for key in before | after if before.get(key) != after.get(key)]
+def _stored(config: RunConfig) -> dict[str, Any]:
+    """With its shocks spelt one way, so that equal settings compare equal."""
+    shocks = [
+        {"kind": shock.kind} | shock.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        for shock in shocks_of(config)
+    ]
+    return config.model_dump(mode="json") | {"shocks": shocks}

@@ -3,7 +3,6 @@
 import itertools
 from dataclasses import dataclass
 
-from longtown.lab.study.analysis.trials import FAILED, FINISHED, PAUSED, WAITING
 from longtown.lab.study.design import Cell, cells_of
 from longtown.lab.study.record import StudyRecord
 from longtown.lab.study.spec import StudySpec
@@ -11,6 +10,8 @@ from longtown.store.database import Database
 from longtown.store.runs import StoredRun
 from longtown.store.studies import get_study, members
 from longtown.world.clock import Clock
+
+FINISHED, FAILED, PAUSED, WAITING = "finished", "failed", "paused", "waiting"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Roster:
     entries: list[Entry]
     conditions: list[str]
     complete_seeds: list[int]
+    asked_for: list[Entry]
+    """The entries whose seed and condition the study file still names."""
 
 
 def read_roster(db: Database, study: str) -> Roster:
@@ -57,7 +60,9 @@ def read_roster(db: Database, study: str) -> Roster:
     )
     open_seeds = {cell.seed for cell in expected if entries[cell].status not in (FINISHED, FAILED)}
     complete = sorted({cell.seed for cell in entries} - open_seeds)
-    return Roster(record, ordered, [name for name in named if name in used], complete)
+    seeds = set(record.spec.seeds) if record.spec else None
+    asked_for = [entries[cell] for cell in expected if seeds is None or cell.seed in seeds]
+    return Roster(record, ordered, [name for name in named if name in used], complete, asked_for)
 
 
 def _status(run: StoredRun, days: float | None) -> str:
@@ -72,11 +77,11 @@ def _expected(
 ) -> list[Cell]:
     controls = [name for name, origin in origins.items() if origin in record.current]
     conditions = [*record.current, *(controls if spec.control_forks else ())]
-    seeds = {*spec.seeds, *(cell.seed for cell in known if cell.seed in record.seed_order)}
+    seeds = {*spec.seeds, *({cell.seed for cell in known} & set(record.seed_order))}
     failed = {cell for cell, entry in known.items() if entry.status == FAILED}
     return [
         cell
-        for seed in seeds
+        for seed in sorted(seeds)
         for cell in cells_of(spec, conditions, seed)
         # A run that failed gets no fork.
         if Cell(origins.get(cell.condition, ""), seed, cell.feed_seed, cell.repeat) not in failed

@@ -1,24 +1,25 @@
 """The study file."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StrictInt, field_validator
+from pydantic import Field, field_validator
 
 from longtown.errors import BadInput
+from longtown.files import StrPath
 from longtown.files.settings import Settings, read_toml, respell, validate
-from longtown.lab.runs.configs import find_files_beside
+from longtown.files.spellings import label_key
 
 MAX_RUNS = 100_000
 MAX_CONDITIONS = 500
 
-StudySource = str | os.PathLike[str] | Mapping[str, Any]
+StudySource = StrPath | Mapping[str, Any]
 Question = Literal["company", "variance", "shock", "appeal"]
-Seed = Annotated[StrictInt, Field(ge=0, lt=2**63)]
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class Plan(Settings):
@@ -28,6 +29,11 @@ class Plan(Settings):
     compare: tuple[tuple[str, str], ...] | None = None
     """Pairs of conditions. Unset: every pair."""
     questions: tuple[Question, ...] = ()
+
+    @field_validator("measures")
+    @classmethod
+    def _plainly_spelt(cls, measures: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(" ".join(label_key(name).split()) for name in measures))
 
 
 class StudySpec(Settings):
@@ -61,9 +67,12 @@ class StudySpec(Settings):
     def _counted_or_listed(cls, seeds: object) -> object:
         if isinstance(seeds, str) and re.fullmatch(r"\s*[0-9]{1,9}\s*", seeds):
             seeds = int(seeds)
+        if isinstance(seeds, range):
+            seeds = list(seeds[: MAX_RUNS + 1])
         if type(seeds) is int and 1 <= seeds <= MAX_RUNS:
             return range(1, seeds + 1)
-        if seeds is not None and not (isinstance(seeds, list | tuple) and seeds):
+        listed = isinstance(seeds, list | tuple) and seeds and bool not in map(type, seeds)
+        if seeds is not None and not listed:
             raise ValueError(f"give a number from 1 to {MAX_RUNS:,}, or a list such as [3, 7, 12]")
         return seeds
 
@@ -75,15 +84,24 @@ class StudySpec(Settings):
         return seeds
 
 
-def read_study(source: StudySource) -> tuple[StudySpec, str]:
+def read_study(config: StudySource) -> tuple[StudySpec, str]:
     """A study, checked, and what to call it in an error. A file lends it its own name."""
-    if isinstance(source, Mapping):
-        return validate(StudySpec, source, "study"), "study"
-    path = Path(source)
+    if isinstance(config, Mapping):
+        return validate(StudySpec, config, "study"), "study"
+    if not isinstance(config, str | PathLike):
+        raise BadInput(f"config must be a TOML file or a mapping, not {type(config).__name__}.")
+    path = Path(config)
     if not (written := read_toml(path)):
-        raise BadInput(f"{path} is empty. examples/studies/mix.toml is a study to start from.")
+        raise BadInput(f"{path} is empty. The smallest study is one line, such as: seeds = 10")
     data = {"name": path.stem, **respell(StudySpec, written, str(path))}
-    spec = validate(StudySpec, data, str(path))
-    for world in (spec.world, *spec.conditions.values()):
-        find_files_beside(path, world)
-    return spec, str(path)
+    return validate(StudySpec, data, str(path)), str(path)
+
+
+def overridden(spec: StudySpec, **options: object) -> StudySpec:
+    """None leaves a key as it is. A number of seeds takes the study's own first, then goes on."""
+    given = {key: value for key, value in options.items() if value is not None}
+    count = given.get("seeds")
+    if type(count) is int and 1 <= count <= MAX_RUNS:
+        after = max(spec.seeds) + 1
+        given["seeds"] = [*spec.seeds, *range(after, after + count)][:count]
+    return validate(StudySpec, spec.model_dump() | given, "options")

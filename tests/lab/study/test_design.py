@@ -66,6 +66,20 @@ def test_a_file_saved_with_a_bom_crlf_and_capitals_reads_the_same(tmp_path):
     assert (first.conditions, first.spec.seeds) == (second.conditions, second.spec.seeds)
 
 
+def test_measures_and_listed_seeds_read_the_same_however_they_are_typed():
+    spec = design_of(small_study(seeds=["3", 7.0], plan={"measures": [" Total  Crimes"]})).spec
+    assert (spec.seeds, spec.plan.measures) == ((3, 7), ("total crimes",))
+
+
+def test_swept_paths_are_relative_to_the_study_file(tmp_path):
+    for folder in ("terse", "warm"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "system.md").write_text(f"Be {folder}.")
+    (tmp_path / "prompts.toml").write_text('[sweep]\nprompts.folder = ["terse", "warm"]\n')
+    conditions = design_of(tmp_path / "prompts.toml").conditions
+    assert conditions["folder=warm"].prompts.templates == {"system": "Be warm."}
+
+
 def test_an_empty_file_is_no_study(tmp_path):
     (tmp_path / "lost.toml").touch()
     with pytest.raises(longtown.BadInput, match="is empty"):
@@ -77,6 +91,7 @@ def test_an_empty_file_is_no_study(tmp_path):
     [
         ({"seeds": 0}, "give a number from 1"),
         ({"seeds": True}, "give a number from 1"),
+        ({"seeds": [True]}, "give a number from 1"),
         ({"seeds": [3, 3]}, "listed twice"),
         ({"seeds": 99_999}, "the limit is 100,000"),
         ({"seed": 3}, "Did you mean 'seeds'"),
@@ -90,7 +105,7 @@ def test_an_empty_file_is_no_study(tmp_path):
         ({"sweep": {"days": list(range(1, 300))}}, "the limit is 500"),
         ({"plan": {"measures": ["total crims"]}}, "Did you mean 'total crimes'"),
         ({"plan": {"compare": [["civic", "mixd"]]}}, "Did you mean 'mixed'"),
-        ({"budget": 1, "conditions": {"a": {"models": {"openai/unlisted": 4}}}}, "price"),
+        ({"budget": 1, "conditions": {"a": {"models": {"openai/own": 4}}}}, "price"),
     ],
 )
 def test_a_mistake_is_named_before_anything_is_stored(db, changes, advice):

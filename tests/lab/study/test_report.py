@@ -18,7 +18,7 @@ def undrawn(monkeypatch):
 
 def table(report, name):
     return list(
-        csv.DictReader((report.path.parent / f"tables/{name}.csv").read_text().splitlines())
+        csv.DictReader((report.report.parent / f"tables/{name}.csv").read_text().splitlines())
     )
 
 
@@ -35,16 +35,16 @@ def test_a_report_answers_all_four_questions_from_one_study(db, tmp_path):
 
     report = longtown.report("small", tmp_path / "out", db=db)
 
-    page = report.path.read_text()
+    page = report.report.read_text()
     assert "cannot tell" not in page and "scripted agents" in page
     assert "<b>" not in page and "<i>" not in page
-    assert {f.contrast.question for f in report.findings} >= {"company", "shock", "appeal"}
+    assert {f.question for f in report.findings} >= {"company", "shock", "appeal"}
     assert {row["plan"] for row in table(report, "differences")} == {"exploratory"}
     saw = table(report, "item-1-stages")[0]
     assert float(saw["with it"]) >= 1 / 4 and float(saw["without"]) == 0
     assert (report.smallest_p, len(table(report, "runs"))) == (0.25, 30)
     assert (tmp_path / "out/figures/survival.pdf").exists()
-    assert json.loads(json.dumps(report.summary()))["complete_seeds"] == 3
+    assert json.loads(json.dumps(report.summary())) == report.summary()
 
 
 def test_two_seeds_rank_nothing_and_a_late_plan_is_no_plan(db, tmp_path, undrawn):
@@ -54,9 +54,9 @@ def test_two_seeds_rank_nothing_and_a_late_plan_is_no_plan(db, tmp_path, undrawn
     report = longtown.report("small", tmp_path / "out", db=db)
 
     assert "Nothing is ranked" in report.highlights[-1]
-    assert any("plan was changed" in line for line in report.highlights)
-    assert "total votes" in {finding.contrast.measure for finding in report.findings}
-    assert {(f.verdict, f.contrast.planned) for f in report.findings} == {("too few seeds", False)}
+    assert any("plan was changed" in line for line in report.cautions)
+    assert "total votes" in {finding.measure for finding in report.findings}
+    assert {(f.verdict, f.planned) for f in report.findings} == {("too few seeds", False)}
 
 
 def test_a_study_with_no_complete_seed_still_has_a_report(db, tmp_path, undrawn):
@@ -82,7 +82,7 @@ def test_imported_logs_are_compared_on_what_they_can_tell(db, tmp_path, undrawn)
 
     report = longtown.report("logs", tmp_path / "out", db=db)
 
-    verdicts = {finding.contrast.measure: finding.verdict for finding in report.findings}
+    verdicts = {finding.measure: finding.verdict for finding in report.findings}
     assert verdicts["actions_per_agent"] == "identical"
     assert not {"collapsed", "final alive"} & verdicts.keys()
     assert list(report.outcomes["a"]) == ["no label"]

@@ -67,10 +67,11 @@ def test_a_condition_cannot_change_once_it_has_runs_but_its_address_can(db):
     assert run(small_study({"concurrency": 2}), db).status == "finished"
 
 
-def test_a_run_that_only_shares_a_name_is_left_alone(db):
-    longtown.run(name="small-civic-s1", days=0.1, agents=2, db=db)
-    with pytest.raises(longtown.BadInput, match="needs the name 'small-civic-s1'"):
-        run(small_study(), db)
+@pytest.mark.parametrize("name", ["small-civic-s1", "small-civic-s1-without-1"])
+def test_a_run_that_only_shares_a_name_is_left_alone(db, name):
+    longtown.run(name=name, days=0.1, agents=2, seed=1, db=db)
+    with pytest.raises(longtown.BadInput, match=f"needs the name '{name}'"):
+        run(small_study({"shocks": [{"kind": "news", "tick": 2, "text": "Rain."}]}), db)
 
 
 def test_a_pilot_keeps_its_day_and_projects_what_the_study_then_costs(db, tmp_path):
@@ -92,7 +93,7 @@ def test_one_budget_buys_whole_seeds_and_a_larger_one_goes_on(db, tmp_path):
 
     inside_a_run = run(data, db, budget=fresh.cost_usd / 20)
     assert [each.status for each in inside_a_run.runs[:3]] == ["paused", "waiting", "waiting"]
-    assert "is spent" in inside_a_run.reason
+    assert "study's budget" in inside_a_run.reason
 
     assert run(data, db).cost_usd == inside_a_run.cost_usd, "the cap outlasts its flag"
 
@@ -102,6 +103,59 @@ def test_one_budget_buys_whole_seeds_and_a_larger_one_goes_on(db, tmp_path):
 
     done = run(data, db, budget=fresh.cost_usd * 2)
     assert (hashes(done), done.cost_usd) == (hashes(fresh), pytest.approx(fresh.cost_usd))
+
+
+def test_replies_paid_for_within_the_first_tick_are_not_paid_again(db):
+    data = small_study(PRICED, conditions=MOCKS, budget=1e-9)
+    first = run(data, db)
+    assert first.runs[0].run.tick == 0 < first.cost_usd
+    second = run(data, db, budget=first.cost_usd * 1.01)
+    assert second.cost_usd > first.cost_usd
+    assert run(data, db, budget=0).cost_usd == second.cost_usd
+
+
+def test_a_condition_that_never_played_can_be_corrected(db):
+    run(small_study(PRICED, conditions=MOCKS, seeds=1, budget=1e-9), db)
+    corrected = small_study(
+        PRICED | {"memory": {"capacity": 50}}, conditions=MOCKS, seeds=1, budget=9
+    )
+    assert [each.run.config["memory"]["capacity"] for each in run(corrected, db).runs] == [50, 50]
+
+
+def test_a_forgotten_flag_does_not_bring_back_the_files_budget_but_a_new_figure_counts(db):
+    data = small_study(PRICED, conditions=MOCKS, seeds=1, budget=100)
+    assert run(data, db, budget=1e-9).status == "paused"
+    assert run(data, db).status == "paused"
+    assert run(data | {"budget": 200}, db).status == "finished"
+
+
+def test_runs_that_the_file_no_longer_names_do_not_keep_it_paused(db):
+    run(small_study(days=2), db, pilot=True)
+    narrowed = run(small_study(days=2, seeds=[2], conditions={"civic": CIVIC}), db)
+    assert (narrowed.status, narrowed.complete_seeds) == ("finished", [2])
+    assert narrowed.counts["paused"] == 2
+
+
+def test_a_number_of_seeds_takes_those_that_the_file_lists_first(db):
+    data = small_study(seeds=[70, 30], days=0.25)
+    assert run(data, db, seeds=1).complete_seeds == [70]
+    assert run(data, db, seeds=3).complete_seeds == [30, 70, 71]
+
+
+def test_a_shock_spelt_another_way_is_no_change(db):
+    rumour = {"kind": "rumour", "tick": 3, "text": "The well is poisoned."}
+    run(small_study({"shocks": [rumour]}, seeds=1), db)
+    respelt = {"Kind": "Rumour", "tick": "3", "text": rumour["text"]}
+    assert run(small_study({"shocks": [respelt]}, seeds=1), db).status == "finished"
+    with pytest.raises(longtown.BadInput, match="'shocks' of condition"):
+        run(small_study({"shocks": [rumour | {"tick": 2}]}, seeds=1), db)
+
+
+def test_a_study_knows_its_database_and_can_be_removed(any_db):
+    study = run(small_study(seeds=1, days=0.25), any_db)
+    assert longtown.list_studies(db=any_db) == [longtown.open_study(study)] == [study]
+    assert longtown.remove_study(study) == ["small-civic-s1", "small-mixed-s1"]
+    assert longtown.list_studies(db=any_db) == longtown.list_runs(db=any_db) == []
 
 
 def test_a_failed_run_is_shown_as_failed_and_tried_again(db, tmp_path):

@@ -40,12 +40,11 @@ class Contrast:
     label: str
     measure: str
     by_seed: Mapping[int, float]
-    planned: bool = False
+    planned: bool
 
 
 @dataclass(frozen=True)
-class Finding:
-    contrast: Contrast
+class Finding(Contrast):
     difference: Estimate
     effect_size: float | None
     p: float | None
@@ -78,13 +77,13 @@ def judge(contrasts: Sequence[Contrast]) -> list[Finding]:
         family = len(planned if contrast.planned else testable)
         findings.append(
             Finding(
-                contrast,
-                t_interval(differences),
-                paired_effect_size(differences),
-                p,
-                adjusted,
-                verdict,
-                _more_seeds(differences, family) if verdict == "open" else None,
+                **vars(contrast),
+                difference=t_interval(differences),
+                effect_size=paired_effect_size(differences),
+                p=p,
+                adjusted_p=adjusted,
+                verdict=verdict,
+                more_seeds=_more_seeds(differences, family) if verdict == "open" else None,
             )
         )
     return findings

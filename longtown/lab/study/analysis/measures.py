@@ -24,7 +24,8 @@ def measure_of(name: str) -> Callable[[Trial], float | None]:
     def measure(trial: Trial) -> float | None:
         if name in _OF_THE_ENDING:
             return _ending(trial, name)
-        values = [value for value in trial.daily.get(metric, ()) if value is not None]
+        series = next((days for key, days in trial.daily.items() if key.casefold() == metric), ())
+        values = [value for value in series if value is not None]
         return _SUMMARIES[summary](values) if values else None
 
     return measure
@@ -36,6 +37,7 @@ def metric_in(measure: str) -> str:
 
 def check_measure(name: str, metrics: Collection[str], source: str) -> None:
     summary, _, metric = name.rpartition(" ")
+    metrics = [each.casefold() for each in metrics]
     if name not in _OF_THE_ENDING and (summary not in _SUMMARIES or metric not in metrics):
         known = [*_OF_THE_ENDING, *(f"{s} {m}".strip() for s in _SUMMARIES for m in metrics)]
         raise BadInput(

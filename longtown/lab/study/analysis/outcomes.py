@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from longtown.lab.study.analysis.measures import can_tell_collapse
-from longtown.lab.study.analysis.trials import FAILED, Evidence, Trial, mean_by_seed
+from longtown.lab.study.analysis.trials import Evidence, Trial, mean_by_seed
+from longtown.lab.study.roster import FAILED
 from longtown.telemetry.outcomes import LABELS
 from longtown.telemetry.statistics import (
     Estimate,

@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from longtown.lab.spread import Spread
 from longtown.lab.study.design import Cell
 from longtown.lab.study.record import StudyRecord
-from longtown.telemetry.onsets import Onsets
+from longtown.lab.study.roster import FAILED, FINISHED
 
-FINISHED, FAILED, PAUSED, WAITING = "finished", "failed", "paused", "waiting"
+if TYPE_CHECKING:
+    from longtown.telemetry.onsets import Onsets
+
 Series = Sequence[float | None]
 
 
@@ -48,7 +50,7 @@ class Trial:
     lives: Mapping[str, Life] = field(default_factory=dict)
     spreads: Mapping[int, Spread] = field(default_factory=dict)
     """By the planted item's number."""
-    onsets: Sequence[Onsets] = ()
+    onsets: Sequence["Onsets"] = ()
 
     @property
     def twin_key(self) -> tuple[int, int | None, int]:

@@ -20,21 +20,21 @@ def ranged_share(estimate: Estimate) -> Range:
 
 
 def of_question(findings: Sequence[Finding], *questions: str) -> list[Finding]:
-    return [finding for finding in findings if finding.contrast.question in questions]
+    return [finding for finding in findings if finding.question in questions]
 
 
 def badge(findings: Sequence[Finding]) -> str:
-    planned = [finding.contrast.planned for finding in findings]
+    planned = [finding.planned for finding in findings]
     if not any(planned):
         return "exploratory" if planned else ""
     return "planned" if all(planned) else "partly planned"
 
 
 def sentence(finding: Finding) -> str:
-    contrast, gap = finding.contrast, finding.difference
+    gap, standing = finding.difference, "" if finding.planned else " (exploratory)"
     return (
-        f"{contrast.label}: {contrast.measure} differs by {Range.of(gap)}, over {gap.n} seeds, "
-        f"with adjusted p = {number(finding.adjusted_p)}{'' if contrast.planned else ' (exploratory)'}."
+        f"{finding.label}: {finding.measure} differs by {Range.of(gap)}, over {gap.n} seeds, "
+        f"with adjusted p = {number(finding.adjusted_p)}{standing}."
     )
 
 
@@ -47,15 +47,15 @@ def add_forest(report: Report, name: str, findings: Sequence[Finding], caption: 
     """A panel for each measure. Nothing is drawn from too few seeds: a chart would rank them."""
     findings = [finding for finding in findings if finding.difference.n >= SEEDS_TO_RANK]
     panels = []
-    for measure in dict.fromkeys(finding.contrast.measure for finding in findings):
+    for measure in dict.fromkeys(finding.measure for finding in findings):
         rows = [
             {
-                "pair": f.contrast.label,
+                "pair": f.label,
                 "verdict": f.verdict,
                 **charts.point(f.difference, "difference"),
             }
             for f in findings
-            if f.contrast.measure == measure
+            if f.measure == measure
         ]
         panels.append(
             charts.intervals(
@@ -74,10 +74,10 @@ def add_forest(report: Report, name: str, findings: Sequence[Finding], caption: 
 
 
 def _row(finding: Finding) -> dict[str, Cell]:
-    contrast, more = finding.contrast, finding.more_seeds
+    more = finding.more_seeds
     return {
-        "measure": contrast.measure,
-        "comparison": contrast.label,
+        "measure": finding.measure,
+        "comparison": finding.label,
         "seeds": finding.difference.n,
         "difference": Range.of(finding.difference),
         "effect size": finding.effect_size,
@@ -85,5 +85,5 @@ def _row(finding: Finding) -> dict[str, Cell]:
         "adjusted p": finding.adjusted_p,
         "verdict": Strong("differs") if finding.verdict == "differs" else finding.verdict,
         "more seeds": more or (f">{MOST_SEEDS_ADVISED}" if finding.verdict == "open" else None),
-        "plan": "planned" if contrast.planned else "exploratory",
+        "plan": "planned" if finding.planned else "exploratory",
     }

@@ -8,7 +8,8 @@ from longtown.lab.reporting.links import viewer_link
 from longtown.lab.reporting.page import Report
 from longtown.lab.reporting.text import Cell, Link
 from longtown.lab.study.analysis.matching import settings_of
-from longtown.lab.study.analysis.trials import FINISHED, Evidence, Trial
+from longtown.lab.study.analysis.trials import Evidence, Trial
+from longtown.lab.study.roster import FINISHED
 
 _STATISTICS = (
     "The seed is the unit. A seed's repeats and feed seeds are averaged first.",

@@ -7,10 +7,11 @@ from longtown.agents.settings import STAND_INS
 from longtown.lab.reporting.page import Report
 from longtown.lab.reporting.text import SCRIPTED_CAUTION, counted, dollars, number
 from longtown.lab.study.analysis.contrasts import SEEDS_TO_RANK, Finding
-from longtown.lab.study.analysis.trials import FAILED, FINISHED, Evidence
+from longtown.lab.study.analysis.trials import Evidence
 from longtown.lab.study.record import prompt_budgets
 from longtown.lab.study.report.findings import sentence
 from longtown.lab.study.report.methods import tool_modes
+from longtown.lab.study.roster import FAILED, FINISHED
 from longtown.telemetry.statistics import ALPHA, smallest_sign_flip_p
 
 _MOST_LISTED = 8
@@ -79,7 +80,7 @@ def highlights(evidence: Evidence, findings: Sequence[Finding]) -> list[str]:
             f"reach {ALPHA}. The estimates below show where to look."
         ]
     verdicts = Counter(finding.verdict for finding in tested)
-    planned = sum(finding.contrast.planned for finding in tested)
+    planned = sum(finding.planned for finding in tested)
     among = counted(planned or len(tested), f"{'planned' if planned else 'exploratory'} comparison")
     lead = f"After correction: {counted(verdicts['differs'], 'difference')} in {among}."
     if planned:
@@ -88,7 +89,7 @@ def highlights(evidence: Evidence, findings: Sequence[Finding]) -> list[str]:
     elif verdicts["differs"]:
         lead += " The study file planned none, so confirm them on new seeds."
     clear = [finding for finding in tested if finding.verdict in ("differs", "lead")]
-    clear.sort(key=lambda f: (not f.contrast.planned, f.adjusted_p, -abs(f.effect_size or 1e9)))
+    clear.sort(key=lambda f: (not f.planned, f.adjusted_p, -abs(f.effect_size or 1e9)))
     rest = len(clear) - _MOST_LISTED
     more = [f"The report's tables have {rest} more."] if rest > 0 else []
     return [lead, *map(sentence, clear[:_MOST_LISTED]), *more]

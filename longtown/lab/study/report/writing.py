@@ -1,45 +1,47 @@
 """Analysing a stored study and writing its report."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from longtown.errors import require_extra
+from longtown.files import StrPath
+from longtown.lab.reporting.folder import writable_folder
 from longtown.lab.reporting.links import VIEWER
-from longtown.lab.reporting.text import slug
 from longtown.lab.study.analysis import outcomes
 from longtown.lab.study.analysis.contrasts import Finding, judge
 from longtown.lab.study.analysis.questions import all_contrasts
 from longtown.lab.study.evidence import read_evidence
-from longtown.store.database import Database, Location
+from longtown.lab.study.handle import Study, opened_study
+from longtown.store.database import Location
 from longtown.telemetry.catalogue import catalogue
 from longtown.telemetry.statistics import Estimate
 
 
 @dataclass(frozen=True)
 class StudyReport:
-    path: Path
-    complete_seeds: int
+    study: str
+    report: Path
+    complete_seeds: list[int]
     smallest_p: float
+    cautions: list[str] = field(repr=False)
     highlights: list[str] = field(repr=False)
-    """The cautions and the main findings, as sentences."""
+    """The main findings, as sentences."""
     outcomes: dict[str, dict[str, Estimate]] = field(repr=False)
     findings: list[Finding] = field(repr=False)
 
     def summary(self) -> dict[str, Any]:
-        """Everything, as plain data."""
-        data: dict[str, Any] = asdict(self) | {"path": str(self.path)}
-        data["findings"] = [finding.pop("contrast") | finding for finding in data["findings"]]
+        data: dict[str, Any] = asdict(self) | {"report": str(self.report)}
+        for finding in data["findings"]:
+            finding["by_seed"] = {str(seed): gap for seed, gap in finding["by_seed"].items()}
         return data
 
 
 def report(
-    study: str,
-    folder: str | os.PathLike[str] | None = None,
+    study: str | Study,
+    to: StrPath | None = None,
     *,
-    plugins: Sequence[str] = (),
+    plugins: Sequence[StrPath] = (),
     viewer: str | None = None,
     db: Location = None,
 ) -> StudyReport:
@@ -47,19 +49,22 @@ def report(
 
     `plugins` add metrics, measured from the stored rows. `viewer` is the address that links open.
     """
-    require_extra("lab", "altair", "jinja2", "scipy", "vl_convert")
+    files = [str(plugins)] if isinstance(plugins, str | Path) else list(map(str, plugins))
+    with opened_study(study, db) as (database, name):
+        folder = writable_folder(to, name)
+        evidence = read_evidence(database, name, files)
+    # These need the extra that was just checked for.
     from longtown.lab.study.report import layout, overview
 
-    with Database(db) as database:
-        evidence = read_evidence(database, study, plugins)
     findings = judge(all_contrasts(evidence))
-    target = Path(folder) if folder else Path("reports", slug(study))
     endings = outcomes.endings(evidence)
     return StudyReport(
-        layout.lay_out(evidence, findings, catalogue(plugins), viewer or VIEWER).write(target),
-        len(evidence.complete_seeds),
+        name,
+        layout.lay_out(evidence, findings, catalogue(files), viewer or VIEWER).write(folder),
+        list(evidence.complete_seeds),
         overview.smallest_p(evidence),
-        [*overview.cautions(evidence), *overview.highlights(evidence, findings)],
+        overview.cautions(evidence),
+        overview.highlights(evidence, findings),
         {
             condition: {each: outcomes.outcome_share(evidence, condition, each) for each in endings}
             for condition in evidence.conditions
