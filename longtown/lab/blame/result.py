@@ -134,6 +134,8 @@ class Explanation:
             named = ", together with: ".join(map(self._mention, [first.candidate, *together]))
             caveat = "" if first.candidate.narrow else "No single decision is named. "
             return f"{caveat}Leading cause: {named}."
+        if self.run.status == "imported":
+            return "No cause is named: an imported log cannot be played again."
         if self.stage > 1 and not self.findings:
             return "No decision, shock or rule could be traced to it."
         if self.stage == 3 and not self.reason:
