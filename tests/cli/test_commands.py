@@ -103,7 +103,7 @@ def test_listing_imports_nothing_heavy(db, runs):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.split()[-1] for line in imports.splitlines()}
     assert "longtown.store.listing" in loaded
-    assert not loaded & {"litellm", "polars", "numpy", "sqlalchemy", "pydantic"}
+    assert not loaded & {"litellm", "polars", "numpy", "sqlalchemy", "longtown.engine"}
 
 
 def test_a_family_of_runs_is_listed_in_one_line_and_removed_in_one_command(db):
