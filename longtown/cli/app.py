@@ -6,10 +6,9 @@ import os
 import signal
 import sys
 from types import FrameType
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperGroup
 
 from longtown.cli import (
     blame,
@@ -24,34 +23,15 @@ from longtown.cli import (
     viewing,
     warning,
 )
+from longtown.cli.help import SectionedHelp
 from longtown.cli.output import notice
 from longtown.cli.progress import ConsoleProgress
 from longtown.errors import LongtownError, Paused
 from longtown.lab.progress import reporting_to
 from longtown.version import __version__
 
-_SECTIONS = {
-    "Play a world": ("init", "run", "resume", "fork", "replay", "answer"),
-    "Look at runs": ("ls", "show", "view", "metrics", "export", "tools"),
-    "Move runs": ("import", "copy", "rm"),
-    "Compare many worlds": ("study", "report", "warn"),
-    "Find causes": ("blame", "trace", "ratings"),
-    "Test models in small games": ("crossplay", "flags"),
-}
-
-
-class _Sections(TyperGroup):
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, self.commands))
-        for heading, names in _SECTIONS.items():
-            with formatter.section(heading):
-                formatter.write_dl(
-                    [(n.ljust(width), self.commands[n].get_short_help_str(200)) for n in names]
-                )
-
-
 app = typer.Typer(
-    cls=_Sections,
+    cls=SectionedHelp,
     name="longtown",
     help="Run societies of LLM agents for simulated weeks, replay them exactly, and explain them.",
     epilog="Start with `longtown run`. Each command has a --help of its own.",

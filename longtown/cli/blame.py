@@ -31,7 +31,7 @@ def _option(metavar: str, help: str) -> Any:
 
 @commands.command()
 def blame(
-    run: Annotated[str | None, Argument(metavar="[RUN]", help="The run's name.")] = None,
+    run: Annotated[str | None, Argument(metavar="RUN", help="The run's name.")] = None,
     event: Annotated[int | None, _option("ID", "The event to explain. Omit it for a list.")] = None,
     outcome: Annotated[str | None, _option("CONDITION", 'Or a condition: "alive < 5".')] = None,
     scm: Annotated[Path | None, _option("FILE", "Or a causal model, in place of a run.")] = None,

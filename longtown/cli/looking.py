@@ -21,7 +21,9 @@ _UNFOLDED = 12
 
 @commands.command()
 def ls(
-    prefix: Annotated[str, Argument(help="Only the runs whose names start like this.")] = "",
+    prefix: Annotated[
+        str, Argument(metavar="PREFIX", help="Only the runs whose names start like this.")
+    ] = "",
     studies: Annotated[bool, Option("--studies", help="List the studies instead.")] = False,
     db: Db = None,
     json: Json = False,
@@ -37,6 +39,8 @@ def ls(
     folded = {name: n for name, n in families.items() if n > _UNFOLDED and not prefix}
     if json:
         print_json([run.summary() for run in runs])
+    elif not runs and prefix:
+        say(f"No run's name starts with '{prefix}'.")
     elif not runs:
         say("No runs yet. Start one with `longtown run`.")
     else:

@@ -52,7 +52,7 @@ def import_log(
 
 @commands.command()
 def metrics(
-    run: Annotated[str | None, Argument(metavar="[RUN]", help="Leave out for definitions.")] = None,
+    run: Annotated[str | None, Argument(metavar="RUN", help="Leave out for definitions.")] = None,
     scope: Annotated[
         str, Option("--scope", metavar="SCOPE", help="world, model or agent. Default: world.")
     ] = "world",

@@ -59,7 +59,7 @@ def ask(
 @commands.command()
 def compare(
     sheets: Annotated[
-        list[Path] | None, Argument(metavar="[FILE]...", help="Sheets with ratings.")
+        list[Path] | None, Argument(metavar="FILE", help="Sheets with ratings.")
     ] = None,
     json: Json = False,
 ) -> None:

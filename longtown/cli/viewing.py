@@ -19,7 +19,7 @@ commands = Typer()
 @commands.command()
 def view(
     run: Annotated[
-        str | None, Argument(metavar="[RUN]", help="The run to open first, or to export.")
+        str | None, Argument(metavar="RUN", help="The run to open first, or to export.")
     ] = None,
     port: Annotated[int, Option(help="0 takes any that is free.")] = 8765,
     host: Annotated[

@@ -14,7 +14,7 @@ commands = Typer(help="Forecast collapse from a world's first days.", no_args_is
 
 @commands.command()
 def fit(
-    study: Annotated[str | None, Argument(metavar="[STUDY]", help="The study's name.")] = None,
+    study: Annotated[str | None, Argument(metavar="STUDY", help="The study's name.")] = None,
     table: Annotated[
         Path | None,
         Option(metavar="FILE", help="In place of a study: a table with a row per run and day."),
