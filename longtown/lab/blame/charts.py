@@ -51,11 +51,12 @@ def timeline_chart(found: Explanation, link: Callable[[Candidate], str]) -> Any:
 
 
 def reserves_chart(account: Account) -> Any:
-    names = [name for name in account.reserves[0] if name not in ("agent", "day")]
+    rows = [
+        {name.replace("_", " ").capitalize(): value for name, value in point.items()}
+        for point in account.reserves
+    ]
+    names = [name for name in rows[0] if name not in ("Agent", "Day")]
     return charts.grid(
-        [
-            charts.lines(account.reserves, "day", name, color="agent", width=320, height=180)
-            for name in names
-        ],
+        [charts.lines(rows, "Day", name, color="Agent", width=320, height=180) for name in names],
         columns=2,
     )

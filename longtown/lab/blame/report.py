@@ -110,8 +110,9 @@ class _Writer:
         page.table(
             "measures",
             side_by_side({finding.candidate.id: finding.texts() for finding in found.findings}),
-            "Brackets hold 95% intervals over the draws of stage 3. The other values are exact "
-            "for the screening's replays; blame and HM also count what stage 3 proved.",
+            "Brackets hold 95% intervals over the draws of stage 3. A live share has none if its "
+            "draws all agree. The other values are exact for the screening's replays; blame and "
+            "HM also count what stage 3 proved.",
         )
 
     def conduct(self) -> None:
