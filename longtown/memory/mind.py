@@ -24,8 +24,10 @@ class Mind:
     def __init__(self, world: World[Any, Any], agent: str, settings: MemorySettings) -> None:
         self._world = world
         self.settings = settings
-        self._index: WordIndex | None = None  # Built on first use: most scripts never recall.
-        self._notable: Notable | None = None  # Likewise: models never ask.
+        # Each is built on first use: most scripts never recall, and models never ask for `notable`.
+        self._index: WordIndex | None = None
+        self._notable: Notable | None = None
+        self._reflections: list[Memory] | None = None
         self.agent = agent
         self.memories: dict[int, Memory] = {}  # The working set, oldest first.
         shelf = world.state.get(Shelf, agent)
@@ -37,11 +39,13 @@ class Mind:
             self.next_id = memory.id + 1
         if self._notable and memory.importance > ROUTINE:
             self._notable.add(memory)
+        if memory.kind == REFLECTION:
+            self._reflections = None
 
     def take_back(self, memory: Memory) -> None:
         self.memories.pop(memory.id, None)
         self.next_id = memory.id
-        self._index = self._notable = None
+        self._replace(self.memories)
 
     def since(self, id: int) -> list[Memory]:
         """What is news to one who has read everything before `id`."""
@@ -94,7 +98,9 @@ class Mind:
 
     def reflections(self) -> list[Memory]:
         """Newest first."""
-        return [m for m in reversed(self.memories.values()) if m.kind == REFLECTION]
+        if self._reflections is None:
+            self._reflections = [m for m in self.memories.values() if m.kind == REFLECTION]
+        return self._reflections[::-1]
 
     def beliefs(self) -> list[str]:
         beliefs = self._world.state.get(Beliefs, self.agent)
@@ -112,17 +118,22 @@ class Mind:
     def keep_only(self, ids: Container[int]) -> None:
         """Archive every other memory."""
         state = self._world.state
-        before = self.memories
+        before, index = self.memories, self._index
         state.on_undo(lambda: self._replace(before))
-        self._replace({id: memory for id, memory in before.items() if id in ids})
+        if index:
+            for memory in before.values():
+                if memory.id not in ids:
+                    index.remove(memory)
+        self._replace({id: memory for id, memory in before.items() if id in ids}, index)
         shelf = state.get(Shelf, self.agent) or state.add(Shelf(self.agent))
         shelf.kept, shelf.since = tuple(self.memories), self.next_id
         for vector in self._vectors():
             if vector.memory not in ids:
                 state.remove(vector)
 
-    def _replace(self, memories: dict[int, Memory]) -> None:
-        self.memories, self._index, self._notable = memories, None, None
+    def _replace(self, memories: dict[int, Memory], index: WordIndex | None = None) -> None:
+        self.memories, self._index = memories, index
+        self._notable = self._reflections = None
 
     def _vectors(self) -> list[Vector]:
         if not self.settings.embedding_model:

@@ -50,7 +50,7 @@ class WordIndex:
     def __init__(self) -> None:
         self.next_id = 0
         self._size = 0
-        self._holders: defaultdict[str, list[int]] = defaultdict(list)
+        self._holders: defaultdict[str, set[int]] = defaultdict(set)
 
     def add(self, memory: Memory) -> None:
         self.next_id = memory.id + 1
@@ -58,7 +58,17 @@ class WordIndex:
             return
         self._size += 1
         for word in words_of(memory.text):
-            self._holders[word].append(memory.id)
+            self._holders[word].add(memory.id)
+
+    def remove(self, memory: Memory) -> None:
+        if memory.importance <= TRIVIAL or memory.id >= self.next_id:
+            return
+        self._size -= 1
+        for word in words_of(memory.text):
+            holders = self._holders[word]
+            holders.remove(memory.id)
+            if not holders:
+                del self._holders[word]
 
     def relevance(self, query: str) -> dict[int, int]:
         """For each memory that shares words with the query, the sum of their rarities."""

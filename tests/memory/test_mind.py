@@ -59,6 +59,17 @@ def test_every_archived_episode_is_a_source_of_exactly_one_summary(ada):
     assert not any(memory.kind == "summary" for memory in ada.mind.since(0))
 
 
+def test_what_is_notable_moves_on_with_time_and_can_be_asked_for_again(ada):
+    ada = ada()
+    ada.lives("First.", "Second.")
+    assert [m.text for m in ada.mind.notable(1).witnessed["speech"]] == ["Second.", "First."]
+    ada.lives("Routine.", importance=2)
+    ada.lives("My own.", kind="deed")
+    assert [m.text for m in ada.mind.notable(2).witnessed["speech"]] == ["Second."]
+    assert [m.text for m in ada.mind.notable(3).deeds["speech"]] == ["My own."]
+    assert len(ada.mind.notable(1).witnessed["speech"]) == 2
+
+
 def test_a_reloaded_mind_recalls_what_the_living_one_does(ada):
     ada = ada(capacity=60)
     for text in (KEY, *chatter(200)):
