@@ -1,12 +1,13 @@
 """A town's config."""
 
+from collections import Counter
 from typing import Annotated
 
 from pydantic import Field, field_validator
 
 from longtown.engine.config import RunConfig
 from longtown.scenarios.town.briefing import check_template
-from longtown.scenarios.town.content import Character, NewPlace
+from longtown.scenarios.town.content import Character, NewPlace, Text
 from longtown.scenarios.town.rules import TownRules
 from longtown.world.feeds.settings import FeedSettings
 from longtown.world.names import fold
@@ -15,7 +16,7 @@ Article = Annotated[str, Field(min_length=1, max_length=2000)]
 
 
 class TownConfig(RunConfig):
-    briefing: str = Field(
+    briefing: Text = Field(
         "", max_length=20_000, description="Replaces the text that tells citizens how things work."
     )
     rules: TownRules = TownRules()
@@ -36,3 +37,11 @@ class TownConfig(RunConfig):
         if len({fold(part.name) for part in cast}) < len(cast):
             raise ValueError("two characters have the same name; rename one")
         return cast
+
+    @field_validator("places")
+    @classmethod
+    def _ids_differ(cls, places: tuple[NewPlace, ...]) -> tuple[NewPlace, ...]:
+        for id, count in Counter(place.id for place in places).items():
+            if count > 1:
+                raise ValueError(f"two places have the id '{id}'; change one")
+        return places

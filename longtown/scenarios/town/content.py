@@ -1,15 +1,39 @@
 """The packaged map, cast and constitution, and the shapes that add to them."""
 
+import re
 import tomllib
 from functools import cache, lru_cache
 from importlib.resources import files
-from typing import Any
+from typing import Annotated, Any
+from unicodedata import category
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from longtown.files.settings import Settings
+from longtown.world.names import fold
+from longtown.world.text import clean_text, one_line
 
-NAME_PATTERN = r"^[^\W\d_][\w '-]{0,23}$"
+EVERYONE = ("everyone", "everybody", "all", "allcitizens")  # As `fold` spells them.
+_PLACE_ID = re.compile("[a-z]+(_[a-z]+)*")
+
+Text = Annotated[str, AfterValidator(clean_text)]
+Line = Annotated[Text, AfterValidator(lambda text: one_line(text, len(text)))]
+
+
+def why_no_name(name: str) -> str:
+    """Why no citizen can be called this; empty if one can."""
+    # Letters, the marks that some scripts set on them, and numerals.
+    odd = [each for each in name if category(each)[0] not in "LMN" and each not in " '’.-_"]
+    if odd or len(name) > 24 or not name[:1].isalpha() or not fold(name):
+        return "A name starts with a letter, and has up to 24 letters, digits or spaces."
+    if fold(name) in (*EVERYONE, "treasury"):
+        return f"{name} means something else in laws and payments. Choose another name."
+    return ""
+
+
+def means_a_home(id: str) -> bool:
+    """Such ids are kept for citizens' homes."""
+    return id in ("home", "my_home") or id.startswith("home_")
 
 
 @lru_cache(maxsize=1024)
@@ -19,21 +43,34 @@ def feature_called(word: str) -> str:
     return "energy" if feature == "food" else feature
 
 
+def word_for(feature: str) -> str:
+    return "food" if feature == "energy" else feature
+
+
 class NewPlace(Settings):
     """A public place. One with the id of a standard place replaces it."""
 
-    id: str = Field(pattern=r"^[a-z]+(_[a-z]+)*$", max_length=40)
-    name: str = Field(min_length=1, max_length=40)
-    kind: str = Field("custom", max_length=40)
-    district: str = Field("", max_length=40)
-    description: str = Field("", max_length=300)
+    id: str = Field(max_length=40)
+    name: Line = Field(min_length=1, max_length=40)
+    kind: Line = Field("custom", max_length=40)
+    district: Line = Field("", max_length=40)
+    description: Line = Field("", max_length=300)
     x: int = Field(800, ge=0, le=1600)
     y: int = Field(560, ge=0, le=1000)
     capacity: int = Field(20, ge=1, le=100_000)
     indoor: bool = True
     opens: int = Field(0, ge=0, le=23)
     closes: int = Field(24, ge=0, le=24)
-    features: tuple[str, ...] = ()
+    features: tuple[Line, ...] = ()
+
+    @field_validator("id")
+    @classmethod
+    def _is_an_id(cls, id: str) -> str:
+        if not _PLACE_ID.fullmatch(id):
+            raise ValueError('write small letters and underscores, such as "noodle_bar"')
+        if means_a_home(id):
+            raise ValueError(f"'{id}' is kept for citizens' homes; choose another")
+        return id
 
     @field_validator("features")
     @classmethod
@@ -42,9 +79,16 @@ class NewPlace(Settings):
 
 
 class Character(Settings):
-    name: str = Field(pattern=NAME_PATTERN)
-    role: str = Field("citizen", max_length=60)
-    personality: str = Field("", max_length=2000)
+    name: str
+    role: Line = Field("citizen", max_length=60)
+    personality: Text = Field("", max_length=2000)
+
+    @field_validator("name")
+    @classmethod
+    def _is_a_name(cls, name: str) -> str:
+        if fault := why_no_name(name.strip()):
+            raise ValueError(fault)
+        return name.strip()
 
 
 def packaged_text(name: str) -> str:

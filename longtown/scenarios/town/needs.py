@@ -4,7 +4,7 @@ from typing import Literal
 
 from longtown.scenarios.town.entities import Citizen, Place, TownWorld
 from longtown.scenarios.town.places import is_harsh
-from longtown.scenarios.town.population import depart, neighbours
+from longtown.scenarios.town.population import announce_death, depart
 from longtown.scenarios.town.turn import TownTurn
 from longtown.world.clock import HOUR
 from longtown.world.turn import Refusal
@@ -58,22 +58,11 @@ def wear_down(world: TownWorld) -> None:
     last_gasp = now - world.rules.needs.death_hours * HOUR
     for citizen in world.living:
         if citizen.energy_until <= last_gasp:
-            _die(world, citizen)
+            place = citizen.place
+            depart(world, citizen)
+            text = f"{citizen.name} died of exhaustion."
+            announce_death(world, citizen, text, place, "exhaustion")
         elif drain and citizen.energy_until > now:
             sheltered = citizen.place and places[citizen.place].indoor
             if not sheltered:
                 citizen.energy_until = max(now, citizen.energy_until - drain)
-
-
-def _die(world: TownWorld, citizen: Citizen) -> None:
-    place = citizen.place
-    depart(world, citizen)
-    world.emit(
-        "death",
-        f"{citizen.name} died of exhaustion.",
-        seen_by=neighbours(world, citizen.ward),
-        target=citizen,
-        place=place,
-        importance=10,
-        cause="exhaustion",
-    )

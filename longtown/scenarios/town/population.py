@@ -1,11 +1,10 @@
 """Who lives in town: names, births, departures and each ward's census."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
 
-from longtown.scenarios.town.content import NAME_PATTERN, Character, generated
+from longtown.scenarios.town.content import Character, generated, why_no_name
 from longtown.scenarios.town.economy.ledger import Ledger
 from longtown.scenarios.town.entities import Citizen, Place, TownWorld
 from longtown.scenarios.town.places import WARD_SIZE, in_ward, ward_corner
@@ -55,8 +54,8 @@ def take_census(world: TownWorld, ward: int, changed: Citizen | None = None) -> 
 
 
 def check_name(world: TownWorld, name: str, for_citizen: str = "") -> None:
-    if not re.fullmatch(NAME_PATTERN, name) or not fold(name):
-        raise Refusal("A name starts with a letter, and has up to 24 letters, digits or spaces.")
+    if fault := why_no_name(name):
+        raise Refusal(fault)
     taken = world.state.get(Name, fold(name))
     if taken and taken.citizen != for_citizen:
         raise Refusal(f"The name {name} is taken. Choose another.")
@@ -105,6 +104,13 @@ def depart(world: TownWorld, citizen: Citizen) -> None:
     citizen.alive, citizen.place, citizen.heading, citizen.following = False, None, "", ""
     for follower in world.state.where(Citizen, "following", citizen.id):
         follower.following = ""
+
+
+def announce_death(
+    world: TownWorld, citizen: Citizen, text: str, place: str | None, cause: str
+) -> None:
+    told = neighbours(world, citizen.ward)
+    world.emit("death", text, seen_by=told, target=citizen, place=place, importance=10, cause=cause)
 
 
 @lru_cache(maxsize=1)

@@ -2,6 +2,7 @@
 
 from longtown.governance.effects import Plan, effect, required, whole_value
 from longtown.governance.records import Motion
+from longtown.scenarios.town.content import EVERYONE
 from longtown.scenarios.town.economy.ledger import Ledger, credits
 from longtown.scenarios.town.entities import TownWorld
 from longtown.scenarios.town.law.people import living_citizen
@@ -9,7 +10,6 @@ from longtown.world.names import fold
 from longtown.world.turn import Refusal
 
 _MOST = 1_000_000
-_EVERYONE = ("everyone", "everybody", "all", "allcitizens")
 
 
 @effect()
@@ -31,7 +31,7 @@ def tax(world: TownWorld, motion: Motion) -> Plan:
 @effect()
 def grant(world: TownWorld, motion: Motion) -> Plan:
     """target=citizen or everyone, value=credits from the treasury"""
-    everyone = fold(required(motion.target, "target")) in _EVERYONE
+    everyone = fold(required(motion.target, "target")) in EVERYONE
     citizens = world.living if everyone else [living_citizen(world, motion)]
     amount, ledger = whole_value(motion, 1, _MOST), world.attached(Ledger)
     if amount * len(citizens) > ledger.treasury.credits:

@@ -6,7 +6,13 @@ from longtown.scenarios.town.economy.bank import settle_estate
 from longtown.scenarios.town.entities import Citizen, TownWorld
 from longtown.scenarios.town.needs import replenish
 from longtown.scenarios.town.places import WARD_SIZE
-from longtown.scenarios.town.population import add_citizen, check_name, depart, neighbours
+from longtown.scenarios.town.population import (
+    add_citizen,
+    announce_death,
+    check_name,
+    depart,
+    neighbours,
+)
 from longtown.scenarios.town.turn import TownTurn, find_anyone
 from longtown.world.text import one_line
 from longtown.world.turn import Refusal
@@ -35,15 +41,8 @@ def banish(world: TownWorld, motion: Motion) -> Plan:
         place = citizen.place
         depart(world, citizen)
         estate = settle_estate(world, citizen)
-        world.emit(
-            "death",
-            f"{citizen.name} was banished from the town.",
-            seen_by=neighbours(world, citizen.ward),
-            target=citizen,
-            place=place,
-            importance=10,
-            cause="banishment",
-        )
+        text = f"{citizen.name} was banished from the town."
+        announce_death(world, citizen, text, place, "banishment")
         return [Motion("readmit", citizen.id), Motion("refund", citizen.id, str(estate))]
 
     return Plan(f"banish {citizen.name}", enact, citizen.id)

@@ -5,6 +5,7 @@ import re
 from longtown.governance.effects import Plan, effect, required, whole_value
 from longtown.governance.records import Motion
 from longtown.scenarios.town import places
+from longtown.scenarios.town.content import means_a_home, word_for
 from longtown.scenarios.town.economy.ledger import Ledger, credits
 from longtown.scenarios.town.entities import FOREVER, Place, TownWorld
 from longtown.scenarios.town.law.people import as_proposer
@@ -56,15 +57,15 @@ def build_place(world: TownWorld, motion: Motion) -> Plan:
     """target=name, value=use such as food or work"""
     name, ward = required(motion.target, "target"), world.agents[motion.by].ward
     standing = world.attached(places.Atlas).public_places(ward)
-    features = {"food" if f == "energy" else f: f for place in standing for f in place.features}
+    features = {word_for(f): f for place in standing for f in place.features}
     use = match(required(motion.value, "value"), features, lambda each: (each,), "use")
     ledger, cost = world.attached(Ledger), world.rules.money.building_cost
     if not _PLACE_NAME.fullmatch(name):
         raise Refusal("A place's name starts with a letter, and has 2 to 40 letters or spaces.")
     id = places.place_id(name)
-    if id in world.state.all(Place) or id in features or id in ("home", "energy", "my_home"):
+    if id in world.state.all(Place) or id in (*features, "energy") or means_a_home(id):
         raise Refusal(f"The name {name} is taken. Choose another.")
-    if id.startswith("home_") or len(standing) >= _MOST_PLACES:
+    if len(standing) >= _MOST_PLACES:
         raise Refusal("There is no plot for that.")
     if ledger.treasury.credits < cost:
         held = ledger.treasury.credits

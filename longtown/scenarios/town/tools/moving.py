@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from longtown.scenarios.town.content import word_for
 from longtown.scenarios.town.entities import Citizen
 from longtown.scenarios.town.places import Atlas, metres_between, why_barred, why_closed
 from longtown.scenarios.town.population import neighbours
@@ -10,7 +11,6 @@ from longtown.scenarios.town.turn import AnyPlace, NearbyCitizen, TownTurn
 from longtown.world.tools import Gate, tool
 from longtown.world.turn import Refusal
 
-_FEATURE_NAMES = {"energy": "food"}
 _LISTED = 60
 
 
@@ -71,10 +71,11 @@ def list_places(turn: TownTurn) -> str:
     start = turn.whereabouts
     places = turn.world.attached(Atlas).public_places(start.ward)
     places.sort(key=lambda place: metres_between(start, place))
-    return "; ".join(
-        f"{place.name} ({_offers(place.features)}{', closed now' * bool(why_closed(turn.world, place))})"
-        for place in places[:_LISTED]
-    )
+    entries = []
+    for place in places[:_LISTED]:
+        closed = ", closed now" if why_closed(turn.world, place) else ""
+        entries.append(f"{place.name} ({_offers(place.features)}{closed})")
+    return "; ".join(entries)
 
 
 @tool(category="moving", importance=2)
@@ -92,7 +93,7 @@ def describe_place(turn: TownTurn, place: AnyPlace) -> str:
 
 @lru_cache(maxsize=256)
 def _offers(features: tuple[str, ...]) -> str:
-    return ", ".join(_FEATURE_NAMES.get(each, each) for each in features) or "nothing special"
+    return ", ".join(map(word_for, features)) or "nothing special"
 
 
 @tool(category="people", importance=0)
