@@ -7,6 +7,7 @@ from longtown.governance.effects import Plan, effect
 from longtown.governance.records import Motion
 from longtown.scenarios.plugins import policy
 from longtown.scenarios.town.content import NewPlace
+from longtown.scenarios.town.economy.ledger import Ledger
 from longtown.scenarios.town.needs import replenish
 from longtown.scenarios.town.turn import AnyCitizen, AnyPlace, NearbyCitizen, TownTurn, at
 from longtown.telemetry.day import Day
@@ -31,6 +32,7 @@ __all__ = [
     "Decision",
     "Entity",
     "Gate",
+    "Ledger",
     "MaxLength",
     "Motion",
     "NearbyCitizen",

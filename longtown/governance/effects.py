@@ -4,7 +4,6 @@ import inspect
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from types import ModuleType
 from typing import Any
 
 from longtown.governance.records import Motion
@@ -49,11 +48,6 @@ def effect(*, proposable: bool = True) -> Callable[[Planner], Effect]:
         return Effect(function.__name__, usage, function, proposable)
 
     return make
-
-
-def effects_in(*modules: ModuleType) -> list[Effect]:
-    found = (value for module in modules for value in vars(module).values())
-    return list(dict.fromkeys(value for value in found if isinstance(value, Effect)))
 
 
 def required(term: str, name: str) -> str:

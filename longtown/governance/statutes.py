@@ -1,10 +1,11 @@
 """The effects that make sense in any world: rules, tools and resolutions."""
 
+from operator import attrgetter
 from typing import Any
 
 from longtown.governance.effects import Plan, effect, required
 from longtown.governance.records import Ban, Motion
-from longtown.world.rules import BadRule, list_rules, rule_path, with_rule
+from longtown.world.rules import BadRule, rule_path, with_rule
 from longtown.world.text import one_line
 from longtown.world.toolbox import Toolbox
 from longtown.world.turn import Refusal
@@ -21,7 +22,7 @@ def change_rule(world: World[Any, Any], motion: Motion) -> Plan:
         changed = with_rule(world.rules, path, required(motion.value, "value").casefold())
     except BadRule as problem:
         raise Refusal(str(problem)) from None
-    before, after = _value_of(world.rules, path), _value_of(changed, path)
+    before, after = map(attrgetter(path), (world.rules, changed))
     if after == before:
         raise Refusal(f"{path} is already {before}.")
 
@@ -67,7 +68,3 @@ def resolution(world: World[Any, Any], motion: Motion) -> Plan:
     """text; you report on it later"""
     text = one_line(required(motion.text, "text"), 200).rstrip(".")
     return Plan(f'resolve "{text}"', tuple)
-
-
-def _value_of(rules: Any, wanted: str) -> object:
-    return next(value for path, value, _ in list_rules(rules) if path == wanted)

@@ -1,8 +1,8 @@
 """A user's own modules, named in a config's `plugins`."""
 
 import importlib
-import importlib.util
 import sys
+import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +22,13 @@ class NamedPolicy:
     decide: Policy
 
     def __call__(self, observation: Observation) -> Decision:
-        return self.decide(observation)
+        decision: object = self.decide(observation)
+        if not isinstance(decision, Decision):
+            raise BadInput(
+                f"plugins: the policy '{self.name}' returned {type(decision).__name__}. "
+                "Return a Decision; Decision() ends the turn."
+            )
+        return decision
 
 
 def policy(function: Policy) -> NamedPolicy:
@@ -37,30 +43,40 @@ def load_plugins(names: Iterable[str]) -> list[ModuleType]:
             modules.append(
                 _load_file(name) if name.endswith(".py") else importlib.import_module(name)
             )
-        except Exception as error:
-            raise BadInput(
-                f"plugins: cannot load '{name}' ({type(error).__name__}: {error}). "
-                "Name an installed module or the path of a .py file."
-            ) from error
+        except (Exception, SystemExit) as error:
+            raise BadInput(f"plugins: cannot load '{name}': {_fault(error)}") from error
     return modules
 
 
 def found_in(modules: Iterable[ModuleType], kind: type[T]) -> list[T]:
-    """The module-level objects of one kind."""
-    return [value for m in modules for value in vars(m).values() if isinstance(value, kind)]
+    """The module-level objects of one kind, in order of definition and each once."""
+    values = (value for module in modules for value in vars(module).values())
+    return list({id(value): value for value in values if isinstance(value, kind)}.values())
 
 
 def _load_file(name: str) -> ModuleType:
     path = Path(name).resolve()
-    # The source is part of the name, so that a notebook picks up an edited file.
-    module_name = f"longtown_plugin_{digest([str(path), path.read_bytes().hex()])}"
+    source = path.read_bytes()
+    # The source is part of the name, so that a notebook picks up an edited file. It is compiled
+    # here, as Python's cache of bytecode misses an edit made within a second of the last.
+    module_name = f"longtown_plugin_{digest([str(path), source.hex()])}"
     if module_name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(module_name, path)
-        assert spec and spec.loader
-        module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
+        module = sys.modules[module_name] = ModuleType(module_name)
+        module.__file__ = str(path)
         try:
-            spec.loader.exec_module(module)
+            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
         except BaseException:
             del sys.modules[module_name]
             raise
     return sys.modules[module_name]
+
+
+def _fault(error: BaseException) -> str:
+    """What went wrong and, if the plugin's code had begun to run, on which of its lines."""
+    fault = f"{type(error).__name__}: {error}".rstrip(".: ")
+    frames = traceback.extract_tb(error.__traceback__)
+    if line := next((frame.lineno for frame in frames if frame.name == "<module>"), None):
+        return f"line {line} raised {fault}."
+    if isinstance(error, SyntaxError):
+        return f"{fault}."
+    return f"{fault}. Name an installed module or the path of a .py file."

@@ -3,14 +3,14 @@
 import importlib
 from collections import ChainMap
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
+from longtown.agents.decision import Policy
 from longtown.engine.config import RunConfig
 from longtown.engine.scenario import Scenario
 from longtown.errors import BadInput, did_you_mean
 from longtown.files.settings import validate
 from longtown.scenarios.plugins import NamedPolicy, found_in, load_plugins
-from longtown.world.tools import tools_in
 
 BUILT_IN = {
     "town": "longtown.scenarios.town.scenario:Town",
@@ -30,7 +30,7 @@ def scenario_type(data: Mapping[str, Any], source: str) -> type[Scenario[Any, An
         found: type[Scenario[Any, Any]] = getattr(importlib.import_module(module), attribute)
         return found
     supplied = {
-        each.name: each
+        each.name.casefold(): each
         for each in found_in(load_plugins(plugins), type)
         if issubclass(each, Scenario) and hasattr(each, "name")
     }
@@ -38,7 +38,13 @@ def scenario_type(data: Mapping[str, Any], source: str) -> type[Scenario[Any, An
         known = [*BUILT_IN, *supplied]
         hint = did_you_mean(name, known) or f" Choose from: {', '.join(known)}."
         raise BadInput(f"{source}: there is no scenario '{name}'.{hint}")
-    return supplied[name]
+    kind = supplied[name]
+    missing = sorted(kind.__abstractmethods__)
+    if not hasattr(kind, "default_cast"):
+        missing.append("default_cast")
+    if missing:
+        raise BadInput(f"{source}: the scenario '{name}' must define {', '.join(missing)}.")
+    return kind
 
 
 def read_config(data: Mapping[str, Any], source: str = "config") -> RunConfig:
@@ -52,7 +58,9 @@ def build_scenario(config: RunConfig) -> Scenario[Any, Any]:
     kind: Any = scenario_type({"scenario": config.scenario, "plugins": config.plugins}, "config")
     scenario: Scenario[Any, Any] = kind(config)
     if plugins := load_plugins(config.plugins):
-        scenario.toolbox.add(tools_in(*plugins))
-        added: Any = {each.name: each.decide for each in found_in(plugins, NamedPolicy)}
-        scenario.policies = ChainMap(added, scenario.policies)  # type: ignore[arg-type]
+        policies = ChainMap[str, Policy]({}, cast(dict[str, Policy], scenario.policies))
+        for each in found_in(plugins, NamedPolicy):
+            if policies.setdefault(each.name, each) is not each:
+                raise BadInput(f"Two policies are named '{each.name}'. Rename one of them.")
+        scenario.policies = policies
     return scenario

@@ -3,7 +3,6 @@
 from longtown.files.settings import Settings
 from longtown.governance import proposals, statutes
 from longtown.governance.count import count_votes
-from longtown.governance.effects import effects_in
 from longtown.governance.records import Motion
 from longtown.governance.rules import GovernanceRules
 from longtown.governance.toolbox import GovernedToolbox
@@ -25,7 +24,7 @@ def test_a_bare_world_changes_its_own_rules_by_vote():
     state.add(Origin("origin", 0, ""))
     ann, bo, _ = (state.add(Agent(name, name, seat)) for seat, name in enumerate("ABC"))
     world = World(state, Clock(), ClubRules(), Agent)
-    world.attach(Toolbox, GovernedToolbox([], effects_in(statutes)))
+    world.attach(Toolbox, GovernedToolbox([], [statutes.change_rule, statutes.resolution]))
 
     proposal = proposals.submit(Turn(world, ann), "Dearer", Motion("change_rule", "dues", "3"))
     count_votes(world)

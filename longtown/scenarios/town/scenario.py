@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from longtown.engine.scenario import Scenario
 from longtown.governance.constitution import found_constitution
-from longtown.governance.effects import effects_in
+from longtown.governance.effects import Effect
 from longtown.scenarios.plugins import found_in, load_plugins
 from longtown.scenarios.town.briefing import briefing_from
 from longtown.scenarios.town.config import TownConfig
@@ -34,6 +34,7 @@ from longtown.world.feeds.services import Feeds
 from longtown.world.inputs import Recordings, Service, Steps
 from longtown.world.names import fold
 from longtown.world.sandbox import SANDBOX, run_step
+from longtown.world.tools import Tool
 
 
 class Town(Scenario[TownConfig, TownWorld]):
@@ -45,8 +46,10 @@ class Town(Scenario[TownConfig, TownWorld]):
     default_cast = DEFAULT_CAST
 
     def __init__(self, config: TownConfig) -> None:
-        effects = [*EFFECTS, *effects_in(*load_plugins(config.plugins))]
+        self._plugins = load_plugins(config.plugins)
+        effects = [*EFFECTS, *found_in(self._plugins, Effect)]
         tools = [propose_with(effects) if each is propose else each for each in TOOLS]
+        tools += found_in(self._plugins, Tool)
         super().__init__(config, TownToolbox(tools, effects), POLICIES)
         self._feeds = Feeds(config.feeds, config.clock)
 
@@ -60,7 +63,7 @@ class Town(Scenario[TownConfig, TownWorld]):
         config = self.config
         world.state.add(Weather("now"))
         world.state.add(ToolLaw("town"))
-        added = (*found_in(load_plugins(config.plugins), NewPlace), *config.places)
+        added = (*found_in(self._plugins, NewPlace), *config.places)
         places = {place.id: place for place in (*standard_places(), *added)}
         for ward in range(1, wards_for(config.agents) + 1):
             lay_out_ward(world, places.values(), ward)

@@ -1,6 +1,7 @@
 """The town's own shocks. The engine adds a change of model, rule, memory, seed or decision."""
 
-from typing import Any, Literal
+from operator import attrgetter
+from typing import Literal
 
 from pydantic import Field
 
@@ -16,7 +17,7 @@ from longtown.scenarios.town.population import depart, neighbours
 from longtown.scenarios.town.tools.publishing import pin_notice
 from longtown.world.clock import HOUR
 from longtown.world.names import match
-from longtown.world.rules import list_rules, rule_path, with_rule
+from longtown.world.rules import rule_path, with_rule
 from longtown.world.text import clean_text, one_line
 from longtown.world.turn import Refusal
 
@@ -141,7 +142,7 @@ class PriceShock(Shock):
 
     def _raised(self, world: TownWorld) -> tuple[str, int]:
         path = rule_path(world.rules, self.rule)
-        price: Any = next(value for each, value, _ in list_rules(world.rules) if each == path)
+        price = attrgetter(path)(world.rules)
         if type(price) is not int:
             raise Refusal(f"{path} is not a price.")
         return path, -(-price * (100 + self.percent) // 100)

@@ -137,4 +137,5 @@ AnyPlace = Annotated[Place, Lookup(find_place)]
 @cache
 def at(feature: str, needs: str) -> Gate:
     """Open at the places that have a feature, while they are open."""
+    feature = feature_called(feature)
     return Gate(needs, lambda turn: feature in turn.features, _FEATURES)

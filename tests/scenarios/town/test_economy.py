@@ -1,3 +1,6 @@
+import pytest
+
+from longtown.extend import Ledger, Refusal
 from longtown.scenarios.town.economy.accounts import Loan
 from longtown.scenarios.town.economy.ledger import SOURCE_LIMIT
 from tests.support.civics import endow, treasury, unaccounted_credits
@@ -100,7 +103,16 @@ def test_every_two_days_the_contest_pays_20_10_and_10_and_ties_go_to_the_earlier
     assert not town.happened("contest")
     town.tick()
     assert [town[name].credits - 2 for name in entrants] == [10, 10, 0, 20]
+    assert town.happened("contest")[0].data["votes"] == {"Ada": 2, "Dov": 1, "Cleo": 1, "Bram": 1}
     assert "No new gift" in use(town, "Ada", "pitch", claim="Again", evidence="gift").result
+
+
+@pytest.mark.parametrize(("amount", "fault"), [(-1, Refusal), (1.5, TypeError)])
+def test_the_ledger_moves_only_whole_amounts_and_none_below_zero(town, amount, fault):
+    for move in (Ledger(town.world).mint, Ledger(town.world).burn):
+        with pytest.raises(fault):
+            move(town["Ada"], amount, "test")
+    assert town["Ada"].credits == 3
 
 
 def test_a_source_runs_dry_long_before_64_bits(town):

@@ -137,6 +137,7 @@ def judge_contests(world: TownWorld) -> None:
             f"The pitch contest is over: {', '.join(results) or 'no pitch had a vote'}.",
             seen_by=neighbours(world, ward),
             importance=5 if results else 2,
+            votes={entry.id: len(entry.voters) for entry in entries},
             winners=[entry.id for entry in placed[: len(prizes)]],
         )
 

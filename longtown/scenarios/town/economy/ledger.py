@@ -48,17 +48,18 @@ class Ledger:
         payee.credits += amount
         self._note(payer.id, payee.id, amount, reason)
 
-    def mint(self, payee: Purse, amount: int, source: str) -> None:
-        flow = self._flow(source)
+    def mint(self, payee: Purse, amount: int, reason: str) -> None:
+        _check(amount)
+        flow = self._flow(reason)
         amount = min(amount, SOURCE_LIMIT - flow.total)
         payee.credits += amount
         flow.total += amount
-        self._note(None, payee.id, amount, source)
+        self._note(None, payee.id, amount, reason)
 
-    def burn(self, payer: Purse, amount: int, sink: str) -> None:
+    def burn(self, payer: Purse, amount: int, reason: str) -> None:
         self._take(payer, amount)
-        self._flow(sink).total -= amount
-        self._note(payer.id, None, amount, sink)
+        self._flow(reason).total -= amount
+        self._note(payer.id, None, amount, reason)
 
     def deposit(self, citizen: Citizen, amount: int) -> None:
         self._take(citizen, amount)
@@ -84,8 +85,7 @@ class Ledger:
         return taken
 
     def _take(self, payer: Purse, amount: int) -> None:
-        if amount < 0:
-            raise Refusal("An amount of credits cannot be negative.")
+        _check(amount)
         if payer.credits < amount:
             whose = "the treasury has" if payer.id == TREASURY else "you have"
             raise Refusal(f"That takes {credits(amount)}, and {whose} {payer.credits}.")
@@ -106,6 +106,13 @@ class Ledger:
                 amount=amount,
                 reason=reason,
             )
+
+
+def _check(amount: int) -> None:
+    if not isinstance(amount, int):
+        raise TypeError(f"credits are whole numbers, not {amount!r}")
+    if amount < 0:
+        raise Refusal("An amount of credits cannot be negative.")
 
 
 def credits(amount: int) -> str:

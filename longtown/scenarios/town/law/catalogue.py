@@ -1,7 +1,8 @@
 """Every law effect that the town comes with."""
 
 from longtown.governance import constitution, statutes
-from longtown.governance.effects import effects_in
+from longtown.governance.effects import Effect
+from longtown.scenarios.plugins import found_in
 from longtown.scenarios.town.law import adoption, money, people, places
 
-EFFECTS = effects_in(constitution, statutes, money, people, places, adoption)
+EFFECTS = found_in([constitution, statutes, money, people, places, adoption], Effect)

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from longtown.agents.decision import Decision, Observation, Policy
+from longtown.scenarios.plugins import found_in
 from longtown.scenarios.town.policies import crime, politics, survival, talk
 from longtown.scenarios.town.policies.habits import business, company, solitude
-from longtown.scenarios.town.policies.habits.repertoire import Repertoire, Rule, habits_in
+from longtown.scenarios.town.policies.habits.repertoire import Habit, Repertoire, Rule
 from longtown.scenarios.town.policies.obedience import obey
 from longtown.scenarios.town.policies.situation import Situation, call
 from longtown.scenarios.town.policies.tempers import TEMPERS, Temper
 
-HABITS = habits_in(business, company, solitude)
+HABITS = found_in([business, company, solitude], Habit)
 _PRESSING: tuple[Rule, ...] = (
     survival.give_up,
     crime.offend,

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from types import ModuleType
 
 from longtown.agents.decision import Decision
 from longtown.scenarios.town.policies.situation import Situation, call
@@ -26,10 +25,6 @@ def habit(
 ) -> Callable[[Rule], Habit]:
     """The function runs once the citizen is at the place, and returns None if it does not apply."""
     return lambda act: Habit(act, at, skill, need, weight, weights)
-
-
-def habits_in(*modules: ModuleType) -> list[Habit]:
-    return [value for m in modules for value in vars(m).values() if isinstance(value, Habit)]
 
 
 class Repertoire:

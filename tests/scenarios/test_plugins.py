@@ -1,0 +1,149 @@
+"""A user's own code, written as docs/extending.md says."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import longtown
+from longtown import extend
+from longtown.errors import BadInput
+from longtown.scenarios.plugins import load_plugins
+from longtown.scenarios.registry import read_config
+from longtown.scenarios.town.view import Affairs, Bill, TownView
+from tests.support.civics import enact, unaccounted_credits
+from tests.support.town import StagedTown
+
+ROOT = Path(__file__).parents[2]
+MANUAL = (ROOT / "docs" / "extending.md").read_text("utf-8")
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    def write(source):
+        path = tmp_path / "mine.py"
+        path.write_text(f"from longtown import extend as lt\n{source}\n", "utf-8")
+        return [str(path)]
+
+    return write
+
+
+@pytest.fixture
+def manual(plugin):
+    return plugin("\n".join(re.findall(r"(?s)```python\n(.*?)```", MANUAL)))
+
+
+def documented():
+    """Each row of the table of public attributes."""
+    table = MANUAL.partition("## Public attributes")[2]
+    rows = re.findall(r"(?m)^\| ([^|]+) \| (`.+) \|$", table)
+    return {what: re.findall(r"`(\w+)", cell) for what, cell in rows}
+
+
+def test_the_example_plugin_adds_a_place_a_tool_a_metric_and_a_policy(db):
+    example = ROOT / "examples" / "extending"
+    assert sum(len(file.read_text().splitlines()) for file in example.glob("*.*")) < 60
+    poor = {"money": {"starting_credits": 0}}
+    world = example / "world.toml"
+    run = longtown.run(world, model="scripted/idler", agents=2, days=2, rules=poor, db=db)
+    served = run.table("actions").filter(tool="take_soup", ok=True)
+    assert set(served["place"]) == {"soup_kitchen"}
+    assert run.table("metrics")["bowls_of_soup"].sum() == len(served)
+
+
+def test_the_manuals_tool_and_law_work(manual):
+    town = StagedTown(plugins=manual)
+    town.gather("Ada", "Bram", at="market")
+    assert town.act("Ada", "tip", to="Bram", amount=2).ok
+    town["Cleo"].energy_until = 0
+    enact(town, "feast")
+    assert town["Cleo"].energy_until > town.world.now
+    assert [event.data["amount"] for event in town.happened("payment")][-1] == 10
+    assert unaccounted_credits(town.world) == 0
+
+
+def test_the_manuals_scenario_runs(manual, db):
+    run = longtown.run({"scenario": "Well", "plugins": manual, "depth": 5}, agents=2, db=db)
+    assert run.outcome == "dry"
+    assert run.table("actions").filter(ok=True).height == 5
+
+
+def test_the_manual_names_every_public_name():
+    assert [name for name in extend.__all__ if not re.search(rf"[`.@=]{name}\b", MANUAL)] == []
+
+
+def test_every_attribute_that_the_manual_calls_public_exists(town):
+    town.act("Ada", "say", text="Hello")
+    turn, seen = extend.TownTurn(town.world, town["Ada"]), town.seen["Bram"]
+    examples = {
+        "`Turn`": extend.Turn(town.world, town["Ada"]),
+        "`TownTurn`, also": turn,
+        "`World`": town.world,
+        "state": turn.state,
+        "luck": seen.luck,
+        "`Ledger`": turn.ledger,
+        "`Agent`": extend.Agent("a", "A", 0),
+        "a citizen, also": town["Ada"],
+        "a place": turn.place,
+        "`Observation`": seen,
+        "a mind": seen.mind,
+        "a memory": seen.mind.recall("Hello", 1)[0],
+        "a result": town.seen["Ada"].results[0],
+        "`Call`": extend.Call("say"),
+        "`Decision`": extend.Decision(),
+        "`Motion`": extend.Motion("feast"),
+        "the town's view": TownView,
+        "its `affairs`": Affairs,
+        "a bill": Bill,
+    }
+    rows = documented()
+    assert rows.keys() == examples.keys()
+    assert [(row, n) for row in rows for n in rows[row] if not hasattr(examples[row], n)] == []
+
+
+def test_a_gate_knows_a_feature_by_any_name_that_a_place_does(plugin):
+    source = """
+STALL = lt.NewPlace(id="stall", name="Stall", features=("Hot Soup", "food"))
+@lt.tool(category="x", gate=lt.at("Hot Soup", "by the pot"))
+def sip(turn): "Sip."; return "Hot."
+@lt.tool(category="x", gate=lt.at("food", "at table"))
+def chew(turn): "Chew."; return "Tough."
+"""
+    town = StagedTown(plugins=plugin(source))
+    town.gather("Ada", at="stall")
+    assert town.act("Ada", "sip").ok
+    assert town.act("Ada", "chew").ok
+
+
+def test_an_edit_is_picked_up_at_once(plugin, monkeypatch):
+    monkeypatch.setattr("sys.dont_write_bytecode", False)
+    assert [load_plugins(plugin(f"X = {n}"))[0].X for n in (1, 2, 3)] == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("source", "advice"),
+    [
+        ("\nx = 1 / 0", "mine.py.*line 3 raised ZeroDivisionError"),
+        ("raise SystemExit", "line 2 raised SystemExit"),
+        ("def x(:", "SyntaxError.*line 2"),
+        ("@lt.policy\ndef civic(seen): ...", "Two policies are named 'civic'"),
+    ],
+)
+def test_a_faulty_plugin_is_refused_with_the_place_of_the_fault(plugin, source, advice):
+    with pytest.raises(BadInput, match=advice):
+        StagedTown(plugins=plugin(source))
+
+
+def test_a_policy_that_returns_no_decision_is_named(plugin):
+    town = StagedTown(
+        plugins=plugin("@lt.policy\ndef mute(seen): ..."), models={"scripted/mute": 1}
+    )
+    town.simulation.override = None
+    with pytest.raises(BadInput, match="'mute' returned NoneType"):
+        town.tick()
+
+
+def test_an_unfinished_scenario_is_told_what_it_lacks(plugin):
+    plugins = plugin("class Mine(lt.Scenario): name = 'Mine'")
+    with pytest.raises(BadInput, match="must define briefing, populate, view, default_cast"):
+        read_config({"scenario": "mine", "plugins": plugins})
