@@ -1,14 +1,15 @@
 """The command that opens the viewer."""
 
 import gc
+import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import urlencode
 
 from typer import Argument, Option, Typer
 
-from longtown import api, viewer
+from longtown import viewer
 from longtown.cli.options import Db, Json
 from longtown.cli.output import notice, print_json, say
 from longtown.errors import BadInput
@@ -21,64 +22,65 @@ def view(
     run: Annotated[
         str | None, Argument(metavar="RUN", help="The run to open first, or to export.")
     ] = None,
-    port: Annotated[int, Option(help="0 takes any that is free.")] = 8765,
+    compare: Annotated[
+        str | None, Option(metavar="RUN", help="A second run, to show beside the first.")
+    ] = None,
+    export: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Write a static copy of RUN, and serve nothing.")
+    ] = None,
+    port: Annotated[
+        int,
+        Option(metavar="N", help="0 takes any that is free. Default: 8765.", show_default=False),
+    ] = 8765,
     host: Annotated[
-        str, Option(help="Beyond loopback, visitors need $LONGTOWN_VIEW_TOKEN or a random token.")
+        str,
+        Option(
+            metavar="ADDRESS",
+            help="Beyond loopback, visitors need a token. Default: 127.0.0.1.",
+            show_default=False,
+        ),
     ] = "127.0.0.1",
     allow_host: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Another host name to answer to.")
+        list[str] | None,
+        Option(metavar="NAME", help="Another host name to answer to. May be repeated."),
     ] = None,
     warning: Annotated[
         Path | None, Option(metavar="FILE", help="An early-warning model to score runs with.")
     ] = None,
-    export: Annotated[
-        Path | None, Option(metavar="DIR", help="Write a static copy of RUN, and serve nothing.")
-    ] = None,
-    browser: Annotated[
-        bool, Option("--open/--no-open", help="Open a browser, if started from a terminal.")
-    ] = True,
+    no_open: Annotated[bool, Option("--no-open", help="Open no browser.")] = False,
     db: Db = None,
     json: Json = False,
 ) -> None:
     """Watch runs in a browser, and see why each agent acted."""
     if export is not None:
-        _export(run, export, warning, db, json)
-        return
-    if run:
-        api.open_run(run, db=db)
-    with viewer.serve(
-        db=db, host=host, port=port, allow_hosts=allow_host or (), warning=warning
-    ) as served:
-        url = served.url + (f"#/town?{urlencode({'run': run})}" if run else "")
+        if not run:
+            raise BadInput("Name the run to export: longtown view --export FOLDER RUN.")
+        copy = viewer.export(run, export, compare=compare, warning=warning, db=db)
         if json:
-            print_json({"url": url})
+            print_json(copy.summary())
         else:
-            say(f"The viewer is at {url}")
+            size, folder = f"{copy.bytes / 1e6:,.1f} MB", shlex.quote(str(export))
+            say(f"Wrote {export} ({size}). It holds every prompt, diary and whisper.")
+            say(f"Any web host can serve it. To try it: python -m http.server -d {folder}")
+        return
+    others = allow_host or ()
+    with viewer.serve(
+        run, compare=compare, host=host, port=port, allow_hosts=others, warning=warning, db=db
+    ) as served:
+        if json:
+            print_json(served.summary())
+        else:
+            say(f"The viewer is at {served.url}")
         sys.stdout.flush()
         notice("Press Ctrl-C to stop it.")
-        if browser and sys.stdout.isatty() and not json:
-            _open_browser(url)
+        if sys.stdout.isatty() and not (no_open or json):
+            _open_browser(served.url)
         # Else the collector walks every imported module now and then, and a jump stutters.
         gc.freeze()
         served.wait()
 
 
-def _export(
-    run: str | None, folder: Path, warning: Path | None, db: str | None, json: bool
-) -> None:
-    if not run:
-        raise BadInput("Name the run to export: longtown view --export DIR RUN.")
-    index = viewer.export(run, folder, db=db, warning=warning)
-    size = sum(file.stat().st_size for file in index.parent.rglob("*") if file.is_file())
-    if json:
-        print_json({"name": run, "index": index, "bytes": size})
-    else:
-        say(f"Wrote {folder} ({size / 1e6:,.1f} MB). It holds every prompt, diary and whisper.")
-        say(f"Any web host can serve it. To try it: python -m http.server -d {folder}")
-
-
 def _open_browser(url: str) -> None:
-    import os
     import webbrowser
 
     # Without a screen, it would start a text browser in this terminal.

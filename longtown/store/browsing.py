@@ -16,7 +16,11 @@ PagedTable = Literal["actions", "events", "decisions", "model_calls", "memories"
 Position = tuple[int, int]  # A tick, and a row's number.
 
 _NUMBERED_BY_SEQ = ("model_calls", "entities")
-_SEARCHED = {"actions": ("args", "result", "tool"), "decisions": ("reason",)}
+_SEARCHED = {
+    "actions": ("args", "result", "tool"),
+    "decisions": ("reason",),
+    "entities": ("data",),
+}
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,7 @@ def _conditions(source: Table, selection: Selection) -> list[ColumnElement[bool]
         # SQLite folds the case of ASCII letters alone, and a column of JSON escapes its quotes.
         cases = {text} if text.isascii() else {text, text.lower(), text.upper(), text.capitalize()}
         spellings = cases | {orjson.dumps(case).decode()[1:-1] for case in cases}
-        names = _SEARCHED.get(source.name) or [n for n in ("text", "data", "model") if n in c][:1]
+        names = _SEARCHED.get(source.name, ("text",))
         conditions.append(
             or_(*[c[n].icontains(s, autoescape=True) for n in names for s in sorted(spellings)])
         )

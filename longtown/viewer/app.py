@@ -6,13 +6,15 @@ from pathlib import Path
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
 from longtown.errors import BadInput, LongtownError
 from longtown.version import __version__
+from longtown.viewer import api_routes, page_routes
 from longtown.viewer.charts import vega_script
 from longtown.viewer.guard import Guard
+from longtown.viewer.parameters import as_json
 from longtown.viewer.read_only import ReadOnlyStore
-from longtown.viewer.routes import as_json, router
 
 PAGE = Path(__file__).with_name("page")
 
@@ -30,7 +32,8 @@ def make_app(store: ReadOnlyStore, guard: Guard, warning: str | None = None) -> 
     )
     app.state.store, app.state.warning = store, warning
     app.middleware("http")(guard)
-    app.include_router(router)
+    app.include_router(api_routes.router)
+    app.include_router(page_routes.router)
 
     @app.exception_handler(LongtownError)
     def explain(_: Request, error: LongtownError) -> Response:
@@ -42,6 +45,10 @@ def make_app(store: ReadOnlyStore, guard: Guard, warning: str | None = None) -> 
     def name_the_parameter(_: Request, error: RequestValidationError) -> Response:
         faults = (f"{fault['loc'][1]}: {fault['msg']}." for fault in error.errors())
         return as_json({"error": " ".join(faults)}, 400)
+
+    @app.exception_handler(HTTPException)
+    def word_like_the_others(_: Request, error: HTTPException) -> Response:
+        return as_json({"error": f"{error.detail}."}, error.status_code)
 
     @app.get("/vega.js", include_in_schema=False)
     def vega() -> Response:

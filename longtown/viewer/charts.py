@@ -73,10 +73,10 @@ def chart_of_study(db: Database, members: Sequence[Member], metric: str) -> Spec
     return _lines(points, "Condition")
 
 
-def risk_of(db: Database, run: StoredRun, model_file: str | None) -> Row:
+def risk_of(db: Database, run: StoredRun, warning: str | None) -> Row:
     """What `warn score` gives, with a chart; or in `problem`, why there is no score."""
     try:
-        score = score_run(db, run, model_file, measure=False)
+        score = score_run(db, run, warning, measure=False)
     except BadInput as error:
         return {"problem": str(error)}
     questions = (f"By day {score.horizon}", f"Within {score.within} days")
@@ -91,7 +91,6 @@ def risk_of(db: Database, run: StoredRun, model_file: str | None) -> Row:
         "outcome": score.outcome,
         "collapse_day": score.collapse_day,
         "cautions": score.cautions,
-        "days": score.summary()["days"],
         "alarms": [{"day": p["Day"], "reasons": p["Why"]} for p in points if p["Alarm"]],
         "spec": _lines(points, "Risk", shares=True),
     }

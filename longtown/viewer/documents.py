@@ -1,5 +1,6 @@
 """What the page is told about a run. The server and a static copy share these."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import orjson
 
 from longtown.lab.reporting.theme import PALETTE
+from longtown.lab.runs.handle import handle_of
 from longtown.store.database import Database
 from longtown.store.membership import studies_of
 from longtown.store.reads import Row, models_at, read_rows
@@ -20,27 +22,25 @@ MARKED = (
     *("law_passed", "law_undone", "shock"),
 )
 MAX_TOOLS = 1000
-_SUMMARY = (
-    *("name", "uid", "scenario", "status", "reason", "created", "tick", "planned_ticks", "days"),
-    *("ticks_per_day", "agents", "alive", "actions", "model_calls", "cost_usd", "outcome"),
-    *("collapse_day", "parent", "fork_tick"),
+# A page may be published, and these can name private hosts and folders or hold credentials.
+_PRIVATE_SETTING = re.compile(
+    r"api_base|api_key_env|endpoints|params|plugins|prompts\.folder|warning\.file"
+    r"|feeds\.\w+\.(file|urls?|allow_private)"
 )
-# A page may be published, and these can name private hosts or hold credentials.
-_PRIVATE_SETTINGS = ("api_base", "api_key_env", "endpoints", "params")
 
 
-def summary_of(run: StoredRun) -> Row:
-    return {name: getattr(run, name) for name in _SUMMARY} | {
-        "models": list(run.config.get("models") or ()),
-        # As text: JavaScript would round a large one.
-        "seed": None if run.seed is None else str(run.seed),
-    }
+def summary_of(db: Database, run: StoredRun) -> Row:
+    return handle_of(db, run).summary() | {"models": list(run.config.get("models") or ())}
 
 
 def description_of(db: Database, run: StoredRun) -> Row:
     parent = parent_of(db, run)
-    return summary_of(run) | {
-        "parent_here": parent and parent.name,
+    return summary_of(db, run) | {
+        "uid": run.uid,
+        # The parameters with which Compare opens.
+        "compare": {"a": parent.name, "b": run.name} if parent else {"a": run.name},
+        "parent_uid": run.parent_uid,
+        "ticks_per_day": run.ticks_per_day,
         "tick_minutes": DAY / run.ticks_per_day,
         "start_hour": run.config.get("start_hour", 0),
         "colours": colours_of(db, run),
@@ -57,14 +57,12 @@ def colours_of(db: Database, run: StoredRun) -> dict[str, str]:
 
 def _flattened(table: dict[str, Any], path: str = "") -> Iterator[tuple[str, str]]:
     for key, value in table.items():
-        if key in _PRIVATE_SETTINGS:
+        if _PRIVATE_SETTING.fullmatch(path + key):
             continue
         if isinstance(value, dict) and key != "models":
             yield from _flattened(value, f"{path}{key}.")
-            continue
-        text = value if isinstance(value, str) else orjson.dumps(value).decode()
-        if not (path.startswith("feeds.") and "://" in text):
-            yield path + key, text
+        else:
+            yield path + key, value if isinstance(value, str) else orjson.dumps(value).decode()
 
 
 def state_of(

@@ -2,7 +2,7 @@
 
 import hmac
 import ipaddress
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -39,8 +39,8 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 class Guard:
     """A foreign page can point a name of its own at this machine, so names must be listed."""
 
-    token: str | None = None
-    names: Iterable[str] = ()
+    token: str | None
+    names: tuple[str, ...]
 
     async def __call__(
         self, request: Request, answer: Callable[[Request], Awaitable[Response]]

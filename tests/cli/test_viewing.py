@@ -27,7 +27,7 @@ def test_it_serves_until_it_is_interrupted(db, monkeypatch):
 def test_export_needs_a_run_and_writes_a_page(db, tmp_path):
     longtown.run(name="one", db=db, agents=1, days=0.02)
     refused = shell("view", "--export", tmp_path / "site", "--db", db)
-    assert (refused.returncode, "--export DIR RUN" in refused.stderr) == (2, True)
+    assert (refused.returncode, "--export FOLDER RUN" in refused.stderr) == (2, True)
     done = shell_json("view", "--export", tmp_path / "site", "one", "--db", db)
     assert done["index"] == str(tmp_path / "site" / "index.html")
     assert (tmp_path / "site" / "vega.js").stat().st_size > 100_000

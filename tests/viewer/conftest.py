@@ -2,11 +2,13 @@ import shutil
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
-import httpx
 import pytest
 
 import longtown
+from longtown.store.database import Database
+from longtown.store.runs import get_run
 from tests.support.showcase import stage_runs
+from tests.support.viewing import client_of
 
 
 @pytest.fixture(autouse=True)
@@ -21,6 +23,12 @@ def staged(tmp_path_factory):
     return db
 
 
+@pytest.fixture
+def famine(staged):
+    with Database(staged) as db:
+        yield db, get_run(db, "famine")
+
+
 @pytest.fixture(scope="module")
 def viewer(staged):
     with pytest.MonkeyPatch.context() as patch:
@@ -32,7 +40,7 @@ def viewer(staged):
 
 @pytest.fixture(scope="module")
 def client(viewer):
-    with httpx.Client(base_url=viewer.url, trust_env=False, timeout=120) as client:
+    with client_of(viewer) as client:
         yield client
 
 

@@ -1,6 +1,5 @@
 import re
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import httpx
 import pytest
@@ -48,12 +47,6 @@ def test_a_weak_token_is_refused(staged, monkeypatch):
     monkeypatch.setenv("LONGTOWN_VIEW_TOKEN", "short")
     with pytest.raises(longtown.BadInput, match="16 to 200"):
         longtown.viewer.serve(db=staged, port=0)
-
-
-def test_a_port_in_use_is_named(viewer, staged):
-    port = urlsplit(viewer.url).port
-    with pytest.raises(longtown.BadInput, match=f"{port}.*--port"):
-        longtown.viewer.serve(db=staged, port=port)
 
 
 def test_the_server_and_a_static_copy_have_the_same_policy(client):

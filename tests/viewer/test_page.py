@@ -151,8 +151,8 @@ def test_agents_walk_along_the_streets(visit, viewer):
 def test_a_point_of_a_studys_chart_opens_its_run_and_a_fork_opens_where_it_parts(
     visit, viewer, client
 ):
-    parting = client.get("api/parting?a=famine&b=famine, forked").json()["tick"]
-    with visit(f"{viewer.url}#/study?name=hunger") as page:
+    parting = client.get("internal/parting?a=famine&b=famine, forked").json()["tick"]
+    with visit(f"{viewer.url}#/study?study=hunger") as page:
         page.locator(".chart .role-mark.mark-symbol path").last.click()
         expect(page).to_have_url(re.compile(r"#/town\?run=famine%2C\+forked&day=2"))
         expect(page.locator(".run b")).to_have_text("famine, forked")
@@ -162,7 +162,7 @@ def test_a_point_of_a_studys_chart_opens_its_run_and_a_fork_opens_where_it_parts
 
 
 def test_every_view_fits_a_phone_in_the_dark(visit, viewer):
-    others = ["town?run=flag", "agent?run=flag", "town?run=city&ward=2", "study?name=hunger", ""]
+    others = ["town?run=flag", "agent?run=flag", "town?run=city&ward=2", "study?study=hunger", ""]
     phone = {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"}
     with visit(viewer.url, **phone) as page:
         for view in [*VIEWS, *others, "compare?a=famine&b=flag"]:
@@ -194,15 +194,17 @@ class QuietFiles(SimpleHTTPRequestHandler):
 
 
 def test_a_static_copy_shows_what_the_server_shows(visit, viewer, staged, tmp_path):
-    longtown.viewer.export("famine", tmp_path / "some" / "folder", db=staged)
+    fork = "famine, forked"
+    longtown.viewer.export("famine", tmp_path / "some" / "folder", compare=fork, db=staged)
+    views = [*VIEWS, f"agent?run={fork}&agent=Cleo", f"compare?a={fork}&b=famine&tick=20"]
     with visit(viewer.url) as page:
-        served = [open_view(page, view) for view in VIEWS]
+        served = [open_view(page, view) for view in views]
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietFiles, directory=tmp_path)) as host:
         threading.Thread(target=host.serve_forever, daemon=True).start()
         try:
             with visit(f"http://127.0.0.1:{host.server_port}/some/folder/") as page:
-                expect(page.locator(".plaque")).to_be_visible()
-                for view, text in zip(VIEWS, served, strict=True):
+                expect(page.locator(".plaque")).to_have_count(2)
+                for view, text in zip(views, served, strict=True):
                     assert open_view(page, view) == text, view
         finally:
             host.shutdown()

@@ -21,7 +21,7 @@ let drawing = 0;
 let polls = 0;
 
 async function runNamed(name) {
-  if (!runs.has(name)) runs.set(name, await ask("run", { run: name }));
+  if (!runs.has(name)) runs.set(name, await ask("internal/run", { run: name }));
   return runs.get(name);
 }
 
@@ -48,7 +48,9 @@ async function show() {
   main.ariaBusy = "true";
   try {
     if (isStatic && name === "runs") {
-      location.replace(linkTo("town", { run: (await ask("run")).name }));
+      const [first] = (await ask("api/runs")).rows;
+      const { compare, name: run } = first;
+      location.replace(compare ? linkTo("compare", compare) : linkTo("town", { run }));
       return;
     }
     if (!PAGES.includes(name)) throw new Error(`There is no view called '${name}'.`);
@@ -69,7 +71,7 @@ async function draw(name, page, context, isCurrent) {
   showTimebar(isTimed ? context : null);
   showWhy(name === "compare" && params.run ? await runNamed(params.run) : run);
   const view = { ...params, ...NO_ROW, tick: null, day: isTimed ? null : params.day };
-  const subject = JSON.stringify([name, run?.uid, params.agent, params.b, params.name]);
+  const subject = JSON.stringify([name, run?.uid, params.agent, params.b, params.study]);
   const version = JSON.stringify([
     subject,
     Object.entries(view)
@@ -87,7 +89,7 @@ async function draw(name, page, context, isCurrent) {
   shown = { subject, version, kept };
   main.dataset.page = name;
   main.dataset.tick = context.tick ?? "";
-  const title = params.agent ?? params.name ?? name[0].toUpperCase() + name.slice(1);
+  const title = params.agent ?? params.study ?? name[0].toUpperCase() + name.slice(1);
   document.title = [title, run?.name, "Longtown"].filter(Boolean).join(" · ");
 }
 
@@ -97,7 +99,7 @@ function fail(error) {
   showTimebar(null);
   showWhy(null);
   const again = html("button", { onclick: show }, "Try again");
-  const back = html("a.button", { href: "#/" }, isStatic ? "Back to the town" : "All runs");
+  const back = html("a.button", { href: "#/" }, isStatic ? "Back to the start" : "All runs");
   main.dataset.page = "failed";
   fill(main, notice("This view cannot be shown", error.message, html("p", again, " ", back)));
 }
@@ -110,7 +112,7 @@ async function poll() {
   const isDue = ++polls % 3 === 0 || isLive;
   if (isDue && !document.hidden && !drawing && shown.version) {
     try {
-      const fresh = await Promise.all(names.map((name) => ask("run", { run: name })));
+      const fresh = await Promise.all(names.map((name) => ask("internal/run", { run: name })));
       runs.clear();
       for (const each of fresh) runs.set(each.name, each);
       if (!drawing) await show();

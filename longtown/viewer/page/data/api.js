@@ -4,11 +4,18 @@ import { queryOf } from "../route.js";
 
 export const isStatic = document.documentElement.dataset.source === "files";
 
+const LISTS_OF_RUNS = ["api/runs", "api/study"];
+/** As a number, a large seed would be rounded. */
+const exactSeed = (key, value, written) =>
+  key === "seed" && value !== null ? (written?.source ?? value) : value;
+
 export async function ask(path, params = {}) {
   if (isStatic) return (await import("./files.js")).answer(path, params);
-  const response = await fetch(`api/${path}?${queryOf(params)}`).catch(() => {
+  const response = await fetch(`${path}?${queryOf(params)}`).catch(() => {
     throw new Error("The viewer's server does not answer. Is `longtown view` still running?");
   });
+  if (response.ok && LISTS_OF_RUNS.includes(path))
+    return JSON.parse(await response.text(), exactSeed);
   if (response.ok) return response.json();
   const isJson = response.headers.get("content-type")?.includes("json");
   throw new Error(isJson ? (await response.json()).error : await response.text());
@@ -16,7 +23,7 @@ export async function ask(path, params = {}) {
 
 /** A function of a cursor that reads one page of a run's table. */
 export const pagesOf = (run, table, params) => (after) =>
-  ask(`rows/${table}`, { run: run.name, ...params, after });
+  ask(`api/rows/${table}`, { run: run.name, ...params, after });
 
 export const firstRows = async (run, table, params) => (await pagesOf(run, table, params)()).rows;
 
@@ -38,7 +45,7 @@ export const during = (tick) => ({ first_tick: tick, last_tick: tick });
 
 /** Entities by kind, and `cast`: each agent by id, with its model. */
 export async function stateAt(run, tick, params = {}) {
-  const { entities, wards } = await ask("state", { run: run.name, tick, ...params });
+  const { entities, wards } = await ask("internal/state", { run: run.name, tick, ...params });
   // An imported log has seats, but may have no entities.
   const cast = new Map(entities.seat.map((seat) => [seat.id, { name: seat.id, ...seat }]));
   for (const agent of entities.agent) {

@@ -1,6 +1,6 @@
-// The API's answers, worked out from the files of a static copy (see exporting.py).
+// The API's answers, worked out from the files of a static copy (see static_records.py).
 
-import { dayOf } from "../words.js";
+import { dayOf } from "../format.js";
 
 const KEPT_FILES = 60;
 const files = new Map();
@@ -21,26 +21,31 @@ async function download(name) {
 }
 
 export async function answer(path, params) {
-  const run = await file("run");
-  const [subject, table] = path.split("/");
-  if (params.run && String(params.run) !== run.name) {
-    throw new Error(`This copy holds only the run '${run.name}'.`);
+  const runs = await file("runs");
+  const [, subject, table] = path.split("/");
+  if (subject === "runs") return { rows: runs, next: null };
+  const named = [...new Set([params.run, params.a, params.b].flat().filter(Boolean))];
+  const folders = named.map((name) => runs.findIndex((run) => run.name === name));
+  if (!folders.length || folders.includes(-1)) {
+    throw new Error(`This copy holds only ${runs.map((run) => `'${run.name}'`).join(" and ")}.`);
   }
-  if (subject === "rows") return page(run, table, params);
-  if (subject === "state") return state(run, params);
-  if (subject === "marks") return { rows: await file("marks"), next: null, through: run.tick };
+  const run = runs[folders[0]];
+  const own = (name) => file(`${folders.length > 1 ? "both" : folders[0]}/${name}`);
+  if (subject === "run") return run;
+  if (subject === "rows") return page(run, own, table, params);
+  if (subject === "state") return state(run, own, params);
+  if (subject === "parting" && folders.length === 1) return { tick: null };
   if (subject === "chart") {
-    const index = (await file("metrics")).findIndex((metric) => metric.name === params.metric);
-    return structuredClone(await file(`chart-${params.scope ?? "world"}-${index}`));
+    const index = (await own("metrics")).findIndex((metric) => metric.name === params.metric);
+    return structuredClone(await own(`chart-${params.scope ?? "world"}-${index}`));
   }
-  if (["run", "tools", "metrics", "risk"].includes(subject)) return file(subject);
-  throw new Error(`This copy holds only the run '${run.name}'.`);
+  return own(subject);
 }
 
-async function state(run, { tick, kind = [], ward, agent }) {
+async function state(run, own, { tick, kind = [], ward, agent }) {
   const day = Math.min(dayOf(run, tick), dayOf(run, run.tick));
   const [eve, changes, seats] = await Promise.all(
-    [`state-${day}`, `entities-${day}`, "seats"].map(file),
+    [`state-${day}`, `entities-${day}`, "seats"].map(own),
   );
   const kinds = new Map(["agent", ...kind].map((k) => [k, new Map(Object.entries(eve[k] ?? {}))]));
   for (const change of changes.filter((row) => row.tick <= tick)) {
@@ -63,29 +68,32 @@ async function state(run, { tick, kind = [], ward, agent }) {
   };
 }
 
-async function page(run, table, params) {
+async function page(run, own, table, params) {
   const { limit = 100, after, order } = params;
   const sign = order === "newest" ? -1 : 1;
   const [tick, id] = after ? after.split(".").map(Number) : [];
   const isAhead = (row) => !after || sign * (row.tick - tick || numberOf(row) - id) > 0;
   const isWanted = selector(params);
   const rows = [];
-  const names = await filesOf(run, table, params);
+  const names = await filesOf(run, own, table, params);
   for (const name of sign > 0 ? names : names.reverse()) {
-    const found = (await file(name)).filter((row) => isAhead(row) && isWanted(row));
+    const found = (await own(name)).filter((row) => isAhead(row) && isWanted(row));
     for (const row of (sign > 0 ? found : found.reverse()).slice(0, limit + 1)) rows.push(row);
     if (rows.length > limit) break;
   }
   const shown = rows.slice(0, limit);
   return {
-    rows: table === "model_calls" ? await Promise.all(shown.map(withRequest)) : shown,
+    rows:
+      table === "model_calls"
+        ? await Promise.all(shown.map((call) => withRequest(call, own)))
+        : shown,
     next: rows.length > limit ? `${shown.at(-1).tick}.${numberOf(shown.at(-1))}` : null,
   };
 }
 
-async function filesOf(run, table, { agent, first_tick = 0, last_tick = run.tick }) {
+async function filesOf(run, own, table, { agent, first_tick = 0, last_tick = run.tick }) {
   if (table === "memories") {
-    const index = (await file("agents")).indexOf(agent);
+    const index = (await own("agents")).indexOf(agent);
     return index < 0 ? [] : [`memories-${index}`];
   }
   const [first, last] = [first_tick, Math.min(last_tick, run.tick)].map((t) => dayOf(run, t));
@@ -109,8 +117,8 @@ function selector({ first_tick, last_tick, first_id, last_id, agent, kind, text,
     (!text || wording(row).toLowerCase().includes(text.toLowerCase()));
 }
 
-async function withRequest(call) {
-  const pieces = await file(`pieces-${call.day}`);
+async function withRequest(call, own) {
+  const pieces = await own(`pieces-${call.day}`);
   const texts = call.request.map((place) => pieces[place]);
   return { ...call, request: JSON.parse(texts.join("")) };
 }

@@ -1,8 +1,8 @@
 // A drawing for each standard building, and one for each kind of place that a config may add.
 
+import { noise } from "./layout.js";
 import { OUTDOORS } from "./outdoors.js";
 import { INK, ROOF, WALL, WATER } from "./pen.js";
-import { noise } from "./survey.js";
 
 const pick = (options, share) => options[Math.floor(share * options.length)];
 const PAINTS = [WALL.cream, WALL.ochre, WALL.rose, WALL.blue, WALL.green, WALL.white];

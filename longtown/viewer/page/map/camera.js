@@ -1,7 +1,7 @@
 // Panning and zooming, by pointer, wheel, pinch and keys.
 
 import { html } from "../dom.js";
-import { HEIGHT, WIDTH } from "./survey.js";
+import { HEIGHT, WIDTH } from "./layout.js";
 
 const MARGIN = 30;
 const MAX_ZOOM = 3;

@@ -42,9 +42,13 @@ export function captionsOf({ run, tick, events, answer = [] }, groups, fires, ca
     const text = names.slice(0, 2).join(", ") + (names.length > 2 ? ` +${names.length - 2}` : "");
     const over = { x: anchor.x, y: members.at(-1).spot.y };
     const width = text.length * LETTER_WIDTH + 12;
-    const style = { bottom: `${height + 1}px` };
-    const fits = !gone && claim(over, -width / 2, -height - 18, width, 17);
-    return fits && pinned(over, html("span.tag", { style, "aria-hidden": "true" }, text));
+    const tag = (spot, style) =>
+      pinned(spot, html("span.tag", { style, "aria-hidden": "true" }, text));
+    if (gone) return null;
+    if (claim(over, -width / 2, -height - 18, width, 17)) {
+      return tag(over, { bottom: `${height + 1}px` });
+    }
+    return claim(anchor, -width / 2, 3, width, 17) && tag(anchor, { top: "3px" });
   });
   const members = new Map(groups.flatMap((g) => g.members).map((each) => [each.agent.id, each]));
   for (const { spot } of members.values()) {
@@ -70,8 +74,8 @@ export function captionsOf({ run, tick, events, answer = [] }, groups, fires, ca
     if (heard.has(text)) continue;
     const width = Math.min(BUBBLE_WIDTH, Math.max(text.length, 14) * LETTER_WIDTH + 26);
     const tall = 30 + 16 * Math.min(3, Math.ceil((text.length * LETTER_WIDTH) / (width - 34)));
-    const room = berths(width, tall, height, heard.has(speaker.agent.place)).find(({ dx, dy }) =>
-      claim(speaker.spot, dx - 3, dy - 3, width + 6, tall + 6),
+    const room = bubbleSpots(width, tall, height, heard.has(speaker.agent.place)).find(
+      ({ dx, dy }) => claim(speaker.spot, dx - 3, dy - 3, width + 6, tall + 6),
     );
     if (!room) continue;
     heard.add(speaker).add(text).add(speaker.agent.place);
@@ -92,7 +96,7 @@ function worthShowing(events, tick) {
 }
 
 /** A second bubble from one place stays close, or its stem would cross the first. */
-function berths(width, tall, height, isSecond) {
+function bubbleSpots(width, tall, height, isSecond) {
   const levels = [-height - 28 - tall, 30, ...(isSecond ? [] : [-height - 98 - tall, 100])];
   return levels.flatMap((dy) => [-22, 22 - width].map((dx) => ({ dx, dy, tall })));
 }

@@ -2,8 +2,8 @@
 
 import { svg } from "../dom.js";
 import { drawSite } from "./buildings.js";
+import { distance, HEIGHT, nearest, noise, WIDTH } from "./layout.js";
 import { INK, Pen, WALL } from "./pen.js";
-import { distance, HEIGHT, nearest, noise, WIDTH } from "./survey.js";
 
 // The land goes on past the map's edge, so that no window shows a border.
 const [LEFT, RIGHT, TOP, BOTTOM] = [-600, WIDTH + 600, -500, HEIGHT + 500];
@@ -33,8 +33,8 @@ export function drawTown(plan) {
     parts,
     ground: sheet(
       "ground",
-      stroke(`M${LEFT} ${TOP}H${RIGHT}V${BOTTOM}H${LEFT}Z`, "none", 0, { fill: "#d9e3b5" }),
-      districts.map(wash),
+      svg("path.soil", { d: `M${LEFT} ${TOP}H${RIGHT}V${BOTTOM}H${LEFT}Z`, fill: "#d9e3b5" }),
+      svg("g.washes", districts.map(wash)),
       sea(plan),
       streets(plan),
       svg(

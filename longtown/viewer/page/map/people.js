@@ -1,10 +1,10 @@
 // The agents on the map: where each stands, and their walk from one tick to the next.
 
 import { fill, html, isCalm } from "../dom.js";
+import { minuteOf } from "../format.js";
 import { figure, headstone } from "../parts/figure.js";
 import { linkInRun } from "../route.js";
-import { minuteOf } from "../words.js";
-import { distance, HEIGHT, WIDTH, walk } from "./survey.js";
+import { distance, HEIGHT, WIDTH, walk } from "./layout.js";
 
 const MAX_SEATED = 300;
 const translate = ({ x, y }) => `translate(${x}px, ${y}px)`;
@@ -20,7 +20,7 @@ export class People {
     for (const { members, site } of groups) {
       for (const { agent, spot } of members) {
         present.add(agent.id);
-        const drawn = this.#dress(run, agent, agent.asleep_until > minuteOf(run, tick));
+        const drawn = this.#figureOf(run, agent, agent.asleep_until > minuteOf(run, tick));
         move(drawn, site, spot, isCalm() ? 0 : pace);
       }
     }
@@ -32,7 +32,7 @@ export class People {
     return groups;
   }
 
-  #dress(run, agent, asleep) {
+  #figureOf(run, agent, asleep) {
     if (!this.#drawn.has(agent.id)) {
       const node = this.node.appendChild(html("a.person", { "data-agent": agent.id }));
       this.#drawn.set(agent.id, { node });

@@ -2,6 +2,7 @@
 
 import { firstRows, pagesOf, stateAt } from "../data/api.js";
 import { html } from "../dom.js";
+import { asText, count, minuteOf, momentOf, number, titled } from "../format.js";
 import {
   card,
   facts,
@@ -17,7 +18,6 @@ import { actionLine } from "../parts/events.js";
 import { figure, headstone, nameplate } from "../parts/figure.js";
 import { fileCard } from "../parts/picture.js";
 import { linkInRun, linkToWhy } from "../route.js";
-import { asText, count, minuteOf, momentOf, number, titled } from "../words.js";
 
 const NEEDS = ["energy", "knowledge", "influence"];
 const OWN_KINDS = ["persona", "bond", "beliefs", "shelf", "file", "answer"];

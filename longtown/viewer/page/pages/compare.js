@@ -2,7 +2,9 @@
 
 import { allRows, ask, during, everyRow, firstRows } from "../data/api.js";
 import { fill, html } from "../dom.js";
-import { frameAt, Scene } from "../map/scene.js";
+import { count, dayOf, dollars, momentOf, number, titled } from "../format.js";
+import { frameAt } from "../map/frame.js";
+import { Scene } from "../map/scene.js";
 import { card, later, menu, nothing, table, wardMenu, wardOf } from "../parts/blocks.js";
 import { metricCard, metricsIn } from "../parts/chart.js";
 import { actionLine, eventLine } from "../parts/events.js";
@@ -10,10 +12,8 @@ import { legend } from "../parts/figure.js";
 import { playedBy } from "../parts/runs.js";
 import { pace } from "../parts/timebar.js";
 import { change, linkHere, linkTo, route } from "../route.js";
-import { count, dayOf, dollars, momentOf, number, titled } from "../words.js";
-import { plaqueOf } from "./town.js";
 
-const MAX_DIFFERENCES = 12;
+const MAX_DIFFERENCES = 100;
 let opened;
 
 export async function prepare({ params, runNamed }) {
@@ -21,7 +21,7 @@ export async function prepare({ params, runNamed }) {
   const [a, b, { tick: parting }] = await Promise.all([
     runNamed(params.a),
     runNamed(params.b),
-    ask("parting", { a: params.a, b: params.b }),
+    ask("internal/parting", { a: params.a, b: params.b }),
   ]);
   const pair = `${a.uid} ${b.uid}`;
   if (pair !== opened && parting !== null && !params.tick && !params.day) {
@@ -48,7 +48,7 @@ export const version = ({ a, b, parting }) => b && [a.tick, b.tick, parting];
 
 export async function render(context, kept) {
   const { params, a, b, tick, isCurrent } = context;
-  kept.names ??= everyRow((after) => ask("runs", { after, limit: 1000 }));
+  kept.names ??= everyRow((after) => ask("api/runs", { after, limit: 1000 }));
   const options = [["", "Choose a run"], ...(await kept.names).map((run) => [run.name, run.name])];
   const menus = () => [
     menu("Run A", "a", options, params.a),
@@ -72,10 +72,8 @@ export async function render(context, kept) {
     kept.sides = [a, b].map(() => ({
       scene: new Scene({ closeOnPhones: false }),
       top: html("header.row"),
-      plaque: html("div.plaque"),
       body: html("div"),
     }));
-    for (const { scene, plaque } of kept.sides) scene.node.append(plaque);
     [kept.lead, kept.totals] = [html("p"), html("div")];
     kept.node = html(
       "div.page.wide",
@@ -110,7 +108,7 @@ async function sideAt(run, tick, ward) {
   return { ...frame, actions, shocks };
 }
 
-function showSide({ scene, top, plaque, body }, side, other, tick) {
+function showSide({ scene, top, body }, side, other, tick) {
   const { run } = side;
   const signature = ({ agent, tool, args, result }) => JSON.stringify([agent, tool, args, result]);
   const shared = new Set([
@@ -125,7 +123,6 @@ function showSide({ scene, top, plaque, body }, side, other, tick) {
     ...own.slice(0, MAX_DIFFERENCES).map((action) => actionLine(run, action, { timed: false })),
   ];
   scene.show(side, pace());
-  fill(plaque, plaqueOf(side));
   fill(
     top,
     html("h2", html("a", { href: linkTo("town", { run: run.name, tick: side.tick }) }, run.name)),
@@ -148,9 +145,9 @@ function showSide({ scene, top, plaque, body }, side, other, tick) {
 }
 
 function partingOf({ a, b, parting }) {
-  const [parent, fork] = a.parent_here === b.name ? [b, a] : [a, b];
+  const [parent, fork] = a.parent_uid === b.uid ? [b, a] : [a, b];
   const kin =
-    fork.parent_here === parent.name
+    fork.parent_uid === parent.uid
       ? `${fork.name} was forked from ${parent.name} after tick ${fork.fork_tick}. `
       : "";
   if (parting === null)
@@ -169,7 +166,7 @@ function totalsOf(a, b) {
   const keys = new Set([...Object.keys(a.settings), ...Object.keys(b.settings)]);
   const differing = [...keys].filter((key) => a.settings[key] !== b.settings[key]);
   const run = [a.name, b.name];
-  const charts = ask("metrics", { run }).then((metrics) =>
+  const charts = ask("internal/metrics", { run }).then((metrics) =>
     html(
       "div.charts",
       metricsIn(metrics).map((metric) => metricCard(metric, { run })),

@@ -2,28 +2,30 @@
 
 import { ask, everyRow } from "../data/api.js";
 import { html } from "../dom.js";
+import { count } from "../format.js";
 import { card, notice } from "../parts/blocks.js";
 import { runTable } from "../parts/runs.js";
 import { change, linkHere, linkTo } from "../route.js";
-import { count } from "../words.js";
 
 const PAGE = 50;
 
 export async function prepare({ params }) {
-  const [page, studies] = await Promise.all([
-    ask("runs", { text: params.text, after: params.after, limit: PAGE }),
-    everyRow((after) => ask("studies", { after, limit: 1000 })),
+  const [page, studies, { label }] = await Promise.all([
+    ask("api/runs", { text: params.text, after: params.after, limit: PAGE }),
+    everyRow((after) => ask("api/studies", { after, limit: 1000 })),
+    ask("internal/database"),
   ]);
-  return { page, studies };
+  return { page, studies, database: label };
 }
 
 export const version = ({ page, studies }) => [page, studies];
 
-export function render({ params, page, studies }, kept) {
+export function render({ params, page, studies, database }, kept) {
   if (!page.total && !params.text) {
+    const flag = database === "longtown.db" ? "" : ` --db ${database}`;
     return notice(
       "No runs yet",
-      `There is nothing in ${page.database}. Start a town with \`longtown run\`, and it will appear here as it goes.`,
+      `There is nothing in ${database}. Start a town with \`longtown run${flag}\`, and it will appear here as it goes.`,
     );
   }
   const oninput = (event) => change({ text: event.target.value, after: null });
@@ -47,7 +49,7 @@ export function render({ params, page, studies }, kept) {
       "li",
       html(
         "a.tile",
-        { href: linkTo("study", { name }) },
+        { href: linkTo("study", { study: name }) },
         html("b", name),
         html("span", count(runs, "run")),
       ),
@@ -57,7 +59,7 @@ export function render({ params, page, studies }, kept) {
     html(
       "header.title",
       html("h1", "Runs and studies"),
-      html("p", `${count(page.total, "run")} in ${page.database}`),
+      html("p", `${count(page.total, "run")} in ${database}`),
     ),
     studies.length ? card("Studies", html("ul.tiles", studies.map(study))) : "",
   );

@@ -2,17 +2,17 @@
 
 import { ask, pagesOf, stateAt } from "../data/api.js";
 import { fill, html } from "../dom.js";
+import { dayOf } from "../format.js";
 import { later, pagedList } from "../parts/blocks.js";
 import { actionLine, eventLine } from "../parts/events.js";
 import { linkTo } from "../route.js";
-import { dayOf } from "../words.js";
 
 const SCOPES = { "": "All actions", speech: "Speech and writing", events: "All events" };
 const SPOKEN = ["speech", "post", "comment", "thought", "diary", "intimidation"];
 
 export function render({ run, params }, kept) {
   kept.agents ??= stateAt(run, run.tick).then(({ cast }) => [...cast.keys()]);
-  kept.tools ??= ask("tools", { run: run.name });
+  kept.tools ??= ask("internal/tools", { run: run.name });
   const onsubmit = (event) => {
     event.preventDefault();
     const asked = Object.fromEntries(new FormData(event.target));

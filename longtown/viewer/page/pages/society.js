@@ -1,8 +1,8 @@
 // The town as a whole: its relationships, laws, media and indicators.
 
 import { html } from "../dom.js";
+import { dayOf } from "../format.js";
 import { tabs } from "../parts/blocks.js";
-import { dayOf } from "../words.js";
 import { constitution } from "./society/constitution.js";
 import { indicators } from "./society/indicators.js";
 import { media } from "./society/media.js";

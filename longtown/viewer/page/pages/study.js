@@ -2,22 +2,22 @@
 
 import { ask, everyRow } from "../data/api.js";
 import { html } from "../dom.js";
+import { count, titled } from "../format.js";
 import { card, menu, nothing } from "../parts/blocks.js";
 import { metricCard, metricsIn } from "../parts/chart.js";
 import { scriptedNote } from "../parts/figure.js";
 import { runTable } from "../parts/runs.js";
 import { linkTo } from "../route.js";
-import { count, titled } from "../words.js";
 
-export const prepare = async ({ params: { name } }) => ({
-  members: await everyRow((after) => ask("study", { name, after, limit: 1000 })),
+export const prepare = async ({ params: { study } }) => ({
+  members: await everyRow((after) => ask("api/study", { study, after, limit: 1000 })),
 });
 
 export const version = ({ members }) => members.map((run) => [run.status, Math.floor(run.days)]);
 
 export async function render({ params, members }) {
-  const study = params.name;
-  const metrics = await ask("metrics", { study });
+  const { study } = params;
+  const metrics = await ask("internal/metrics", { study });
   const metric = metrics.find((each) => each.name === params.metric) ?? metricsIn(metrics)[0];
   const conditions = Map.groupBy(members, (run) => run.condition);
   const summary = `${count(members.length, "run")} in ${count(conditions.size, "condition")}. Select a point to open its run on that day. `;

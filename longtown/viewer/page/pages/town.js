@@ -1,12 +1,12 @@
 // The map, with what is happening beside it.
 
 import { fill, html } from "../dom.js";
-import { frameAt, Scene } from "../map/scene.js";
+import { frameAt } from "../map/frame.js";
+import { Scene } from "../map/scene.js";
 import { nothing, tabs, wardMenu, wardOf } from "../parts/blocks.js";
 import { feedOf, NOTABLE } from "../parts/events.js";
 import { legend } from "../parts/figure.js";
 import { pace } from "../parts/timebar.js";
-import { momentOf, number, titled } from "../words.js";
 
 const FEED_LENGTH = 40;
 
@@ -17,15 +17,11 @@ export async function render({ run, tick, params, isCurrent }, kept) {
   const frame = await frameAt(run, tick, ward, only ? NOTABLE : undefined);
   if (!kept.node) {
     kept.scene = new Scene({ closeOnPhones: true });
-    [kept.plaque, kept.key, kept.top, kept.feed] = ["div.plaque", "div", "header", "div.feed"].map(
-      (each) => html(each),
-    );
-    kept.scene.node.append(kept.plaque);
+    [kept.key, kept.top, kept.feed] = ["div", "header", "div.feed"].map((each) => html(each));
     kept.node = html("div.town", kept.scene.node, html("aside", kept.key, kept.top, kept.feed));
   }
   if (!isCurrent()) return kept.node;
   kept.scene.show(frame, pace());
-  fill(kept.plaque, plaqueOf(frame));
   kept.legend ??= html("div");
   if (kept.ward !== ward) fill(kept.key, wardMenu(frame.wards, ward), kept.legend);
   kept.ward = ward;
@@ -43,16 +39,4 @@ export async function render({ run, tick, params, isCurrent }, kept) {
     frame.feed.length ? feedOf(run, frame.feed.slice(0, FEED_LENGTH)) : nothing(quiet),
   );
   return kept.node;
-}
-
-export function plaqueOf({ run, tick, cast, place, weather: [weather] }) {
-  const living = [...cast.values()].filter((agent) => agent.alive !== false).length;
-  const details = [
-    weather && `${titled(weather.sky)}, ${weather.temperature}°C`,
-    place.length
-      ? `${number(living)} of ${number(cast.size)} alive`
-      : `${titled(run.scenario)}: this run has no map`,
-    tick === run.tick && run.outcome && titled(run.outcome),
-  ];
-  return [html("b", momentOf(run, tick)), html("span", details.filter(Boolean).join(" · "))];
 }

@@ -2,7 +2,7 @@
 
 import { ask } from "../data/api.js";
 import { fill, html } from "../dom.js";
-import { titled } from "../words.js";
+import { titled } from "../format.js";
 
 /** Drawn once it has a width, and again whenever that changes. */
 export function chart(loadSpec, label, height = 150) {
@@ -63,7 +63,7 @@ function draw(node, spec, width, height) {
 
 /** `source` names the runs or the study, and the scope. */
 export function metricCard(metric, source, { height, note } = {}) {
-  const load = () => ask("chart", { metric: metric.name, ...source });
+  const load = () => ask("internal/chart", { metric: metric.name, ...source });
   return html(
     "figure.card",
     html(

@@ -1,8 +1,8 @@
 // Lines for events and actions. Each is a link to the account of why it happened.
 
 import { html } from "../dom.js";
+import { asText, count, momentOf } from "../format.js";
 import { linkToWhy } from "../route.js";
-import { asText, count, momentOf } from "../words.js";
 
 const FAMILIES = {
   death: ["death"],
@@ -21,6 +21,7 @@ export function wordingOf(event) {
   if (event.kind === "payment") {
     const { payer, payee, amount, reason } = event.data;
     const [sum, why] = [count(amount, "credit"), reason ? ` (${reason})` : ""];
+    if (payer && reason === "theft") return `${payer} lost ${sum} to ${payee}${why}.`;
     if (payer) return `${payer} paid ${sum}${payee ? ` to ${payee}` : ""}${why}.`;
     if (payee) return `${payee} received ${sum}${why}.`;
   }

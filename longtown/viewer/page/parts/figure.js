@@ -1,8 +1,8 @@
 // An agent's figure. Its model sets both its colour and its outline.
 
 import { html, svg } from "../dom.js";
+import { isScripted } from "../format.js";
 import { linkInRun } from "../route.js";
-import { isScripted } from "../words.js";
 
 const BODIES = [
   "M2 24.500V17a7 7 0 0 1 14 0v7.500Z",

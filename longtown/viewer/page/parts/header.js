@@ -6,7 +6,13 @@ import { linkInRun, linkTo, route } from "../route.js";
 import { prose, statusBadge } from "./blocks.js";
 import { scriptedNote } from "./figure.js";
 
-const PAGES = { town: "Town", agent: "Agents", society: "Society", search: "Search" };
+const PAGES = {
+  town: "Town",
+  agent: "Agents",
+  society: "Society",
+  search: "Search",
+  compare: "Compare",
+};
 const root = document.documentElement;
 
 function remembered(theme) {
@@ -52,9 +58,7 @@ const home = html(
 );
 const runPart = html("div.run");
 let shownRun;
-const links = Object.entries({ ...PAGES, ...(isStatic ? {} : { compare: "Compare" }) }).map(
-  ([page, label]) => [page, html("a", label)],
-);
+const links = Object.entries(PAGES).map(([page, label]) => [page, html("a", label)]);
 const nav = html(
   "nav.pages",
   { "aria-label": "Views of this run" },
@@ -78,7 +82,7 @@ function showRun(run) {
         .map((name) =>
           html(
             "a.badge.study",
-            { href: linkTo("study", { name }), "data-key": "study" },
+            { href: linkTo("study", { study: name }), "data-key": "study" },
             `study: ${name}`,
           ),
         ),
@@ -90,8 +94,9 @@ export function showHeader(run) {
   nav.hidden = !run;
   showRun(run);
   for (const [page, link] of run ? links : []) {
-    const pair = run.parent_here ? { a: run.parent_here, b: run.name } : { a: run.name };
-    link.href = page === "compare" ? linkTo(page, pair) : linkInRun(page, { run: run.name });
+    const isCompare = page === "compare";
+    link.hidden = isCompare && !run.compare;
+    link.href = isCompare ? linkTo(page, run.compare ?? {}) : linkInRun(page, { run: run.name });
     link.ariaCurrent = page === route.page ? "page" : null;
   }
   showBanner(run && explanationOf(run));

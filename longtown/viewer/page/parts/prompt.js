@@ -1,7 +1,7 @@
 // A stored model call, exactly as it was sent and answered.
 
 import { html } from "../dom.js";
-import { count, dollars, number } from "../words.js";
+import { count, dollars, number } from "../format.js";
 import { fold } from "./blocks.js";
 import { picture } from "./picture.js";
 

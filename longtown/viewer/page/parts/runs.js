@@ -1,8 +1,8 @@
 // A table of runs.
 
 import { html } from "../dom.js";
+import { dollars, isScripted, number, titled } from "../format.js";
 import { linkTo } from "../route.js";
-import { dollars, isScripted, number, titled } from "../words.js";
 import { statusBadge, table } from "./blocks.js";
 
 export const playedBy = ({ models }) =>

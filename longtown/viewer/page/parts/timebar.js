@@ -2,8 +2,8 @@
 
 import { ask } from "../data/api.js";
 import { fill, html, svg } from "../dom.js";
+import { count, dayOf, hasClock, momentOf, number, titled } from "../format.js";
 import { askedRow, change, linkHere, NO_ROW, route } from "../route.js";
-import { count, dayOf, hasClock, momentOf, number, titled } from "../words.js";
 import { familyOf, mark } from "./events.js";
 
 const SPEEDS = [0.5, 1, 2, 4, 16];
@@ -107,7 +107,7 @@ async function loadMarks(run) {
   own.loading = true;
   try {
     while (own.through < run.tick) {
-      const page = await ask("marks", { run: run.name, after: own.through });
+      const page = await ask("internal/marks", { run: run.name, after: own.through });
       if (page.through <= own.through) break;
       own.rows.push(...page.rows);
       own.through = page.through;

@@ -2,9 +2,9 @@
 
 import { allRows, during, firstRows, stateAt } from "../data/api.js";
 import { fill, html } from "../dom.js";
-import { askedRow, change, linkToWhy, NO_ROW, route } from "../route.js";
-import { asText, count, dollars, momentOf, titled } from "../words.js";
-import { facts, fold, later, nothing, prose } from "./blocks.js";
+import { asText, count, dollars, momentOf, titled } from "../format.js";
+import { askedRow, change, linkTo, linkToWhy, NO_ROW, route } from "../route.js";
+import { facts, fold, later, nothing } from "./blocks.js";
 import { familyOf, mark, wordingOf } from "./events.js";
 import { nameplate } from "./figure.js";
 import { exchangeOf, situationIn } from "./prompt.js";
@@ -84,11 +84,7 @@ async function behindEvent(run, event) {
     };
     return html(
       "p",
-      html(
-        "a",
-        { href: `#/society?${new URLSearchParams(params)}` },
-        "See the proposal's debate and votes",
-      ),
+      html("a", { href: linkTo("society", params) }, "See the proposal's debate and votes"),
     );
   }
   return nothing(
@@ -221,7 +217,5 @@ function newsOf(memories, step) {
 function offerOf(tools, done) {
   const used = new Set(done.map((action) => action.tool));
   const chip = (tool) => html(used.has(tool) ? "li.used" : "li", html("code", tool));
-  return tools.length
-    ? html("ul.chips", tools.map(chip))
-    : html("p.nothing", prose("None are recorded."));
+  return tools.length ? html("ul.chips", tools.map(chip)) : nothing("None are recorded.");
 }

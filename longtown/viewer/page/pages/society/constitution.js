@@ -2,9 +2,9 @@
 
 import { allRows, stateAt } from "../../data/api.js";
 import { html } from "../../dom.js";
+import { momentOf } from "../../format.js";
 import { card, nothing } from "../../parts/blocks.js";
 import { linkHere } from "../../route.js";
-import { momentOf } from "../../words.js";
 
 export async function constitution({ run, tick }) {
   const [founding, changes] = await Promise.all([

@@ -6,7 +6,7 @@ import { card, later, menu, nothing, prose } from "../../parts/blocks.js";
 import { chart, familiesOf, metricCard, metricsIn } from "../../parts/chart.js";
 
 export async function indicators({ run, params }) {
-  const metrics = await ask("metrics", { run: run.name });
+  const metrics = await ask("internal/metrics", { run: run.name });
   if (!metrics.length) {
     const isYoung = run.tick < run.ticks_per_day && run.status === "running";
     const why = isYoung
@@ -35,7 +35,7 @@ export async function indicators({ run, params }) {
       html("p.muted", "Select a point to open the town on that day."),
     ),
     html("div.charts", metricsIn(metrics, params.family).map(draw)),
-    card("Early warning", later(ask("risk", { run: run.name }).then(riskOf))),
+    card("Early warning", later(ask("internal/risk", { run: run.name }).then(riskOf))),
   ];
 }
 

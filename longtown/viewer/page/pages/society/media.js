@@ -2,11 +2,11 @@
 
 import { pagesOf, stateAt } from "../../data/api.js";
 import { html } from "../../dom.js";
+import { count } from "../../format.js";
 import { card, fold, later, nothing, pagedList, wardMenu, wardOf } from "../../parts/blocks.js";
 import { eventLine } from "../../parts/events.js";
 import { nameplate } from "../../parts/figure.js";
 import { fileCard } from "../../parts/picture.js";
-import { count } from "../../words.js";
 
 const newestFirst = (rows) => rows.toSorted((a, b) => b.id - a.id);
 

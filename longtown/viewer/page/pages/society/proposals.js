@@ -2,11 +2,11 @@
 
 import { allRows, firstRows, pagesOf, stateAt } from "../../data/api.js";
 import { html } from "../../dom.js";
+import { momentOf } from "../../format.js";
 import { facts, meter, nothing, pagedList } from "../../parts/blocks.js";
 import { eventLine } from "../../parts/events.js";
 import { figure, nameplate } from "../../parts/figure.js";
 import { linkHere, linkToWhy } from "../../route.js";
-import { momentOf } from "../../words.js";
 
 const OUTCOMES = [
   "law_passed",

@@ -2,10 +2,10 @@
 
 import { stateAt } from "../../data/api.js";
 import { html, svg } from "../../dom.js";
+import { number } from "../../format.js";
 import { card, nothing, wardMenu, wardOf } from "../../parts/blocks.js";
 import { figure, headstone, legend, nameplate } from "../../parts/figure.js";
 import { linkInRun } from "../../route.js";
-import { number } from "../../words.js";
 
 const RADIUS = 235;
 const MAX_AGENTS = 100;

@@ -27,7 +27,7 @@ export const count = (many, noun) => `${number(many)} ${noun}${many === 1 ? "" :
 
 export function dollars(cost) {
   if (cost === null || cost === undefined) return "unknown";
-  return `$${cost.toFixed(cost > 0 && cost < 0.1 ? 4 : 2)}`;
+  return `$${cost > 0 && cost < 0.1 ? cost.toPrecision(2) : cost.toFixed(2)}`;
 }
 
 /** "mean_trust" becomes "Mean trust". */

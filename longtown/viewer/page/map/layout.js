@@ -24,7 +24,7 @@ export function nearest(point, others) {
   return best;
 }
 
-export function survey(places) {
+export function layOut(places) {
   const sites = inFrame(places);
   makeRoom(sites);
   const shore = coastOf(sites);

@@ -1,0 +1,108 @@
+"""The public JSON API. docs/viewer.md describes it."""
+
+from contextlib import suppress
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+
+from longtown.errors import BadInput
+from longtown.store import browsing
+from longtown.store.database import NoDatabase
+from longtown.store.reads import Row, name_tools
+from longtown.store.runs import all_runs
+from longtown.store.studies import members
+from longtown.store.transcripts import TranscriptReader
+from longtown.viewer import documents
+from longtown.viewer.parameters import (
+    LARGEST,
+    Db,
+    Limit,
+    NamedRun,
+    Number,
+    Store,
+    Text,
+    Words,
+    as_json,
+)
+
+router = APIRouter(prefix="/api")
+
+
+def _page(rows: list[Row], after: int, limit: int) -> Response:
+    following = str(after + limit) if after + limit < len(rows) else None
+    return as_json({"rows": rows[after:][:limit], "next": following, "total": len(rows)})
+
+
+@router.get("/runs")
+def runs(store: Store, text: Text = "", after: Number = 0, limit: Limit = 100) -> Response:
+    """The runs whose names hold `text`, newest first."""
+    found = []
+    with suppress(NoDatabase), store.opened() as db:
+        named = [run for run in all_runs(db) if text.casefold() in run.name.casefold()]
+        found = [documents.summary_of(db, run) for run in reversed(named)]
+    return _page(found, after, limit)
+
+
+@router.get("/run")
+def run(db: Db, run: NamedRun) -> Response:
+    """One run's summary."""
+    return as_json(documents.summary_of(db, run))
+
+
+@router.get("/studies")
+def studies(store: Store, after: Number = 0, limit: Limit = 100) -> Response:
+    """The studies, with the number of runs in each."""
+    sizes = {}
+    with suppress(NoDatabase), store.opened() as db:
+        sizes = browsing.study_sizes(db)
+    return _page([{"name": name, "runs": size} for name, size in sizes.items()], after, limit)
+
+
+@router.get("/study")
+def study(db: Db, study: str, after: Number = 0, limit: Limit = 100) -> Response:
+    """A study's runs, each with its condition."""
+    listed = [
+        documents.summary_of(db, member.run) | {"condition": member.condition}
+        for member in members(db, study)
+    ]
+    return _page(listed, after, limit)
+
+
+@router.get("/rows/{table}")
+def rows(
+    db: Db,
+    run: NamedRun,
+    table: browsing.PagedTable,
+    first_tick: Number = 0,
+    last_tick: Number = LARGEST,
+    first_id: Number = 0,
+    last_id: Number = LARGEST,
+    agent: Words = None,
+    kind: Words = None,
+    text: Text = "",
+    proposal: Text = "",
+    order: Literal["oldest", "newest"] = "oldest",
+    after: Annotated[str | None, Query(pattern=r"^[0-9]{1,18}\.[0-9]{1,18}$")] = None,
+    limit: Limit = 100,
+) -> Response:
+    """A page of a run's rows. Pass its `next` as `after` for the one that follows."""
+    if table == "memories" and len(agent or ()) != 1:
+        raise BadInput("Memories are read one agent at a time. Pass one `agent`.")
+    if table == "model_calls" and text:
+        raise BadInput("Model calls are stored compressed, so `text` cannot search them.")
+    ticks, ids = (first_tick, min(last_tick, run.tick)), (first_id, last_id)
+    selection = browsing.Selection(
+        ticks, None if ids == (0, LARGEST) else ids, agent or (), kind or (), text, proposal
+    )
+    tick, _, number = (after or "").partition(".")
+    page, position = browsing.read_page(
+        *(db, run, table, selection),
+        limit=limit,
+        after=(int(tick), int(number)) if after else None,
+        newest_first=order == "newest",
+    )
+    if table == "decisions":
+        page = list(name_tools(db, run, page))
+    elif table == "model_calls":
+        page = list(map(TranscriptReader(db, run).unpack, page))
+    return as_json({"rows": page, "next": position and "{}.{}".format(*position)})

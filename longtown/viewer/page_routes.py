@@ -1,0 +1,93 @@
+"""The private routes, which serve the page and change with it."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+
+from longtown.errors import BadInput
+from longtown.store import browsing
+from longtown.store.runs import get_run
+from longtown.store.studies import members
+from longtown.viewer import charts, documents
+from longtown.viewer.parameters import Db, NamedRun, Number, Store, Words, as_json
+
+_MARKS_AT_ONCE = 5000
+
+router = APIRouter(prefix="/internal", include_in_schema=False)
+
+
+@router.get("/database")
+def database(store: Store) -> Response:
+    return as_json({"label": store.label})
+
+
+@router.get("/run")
+def run(db: Db, run: NamedRun) -> Response:
+    """A run's summary, with its clock, colours and settings."""
+    return as_json(documents.description_of(db, run))
+
+
+@router.get("/state")
+def state(
+    db: Db,
+    run: NamedRun,
+    tick: Number,
+    kind: Words = None,
+    ward: Annotated[int | None, Query(ge=1)] = None,
+    agent: str | None = None,
+) -> Response:
+    """The agents, and the entities of each `kind`, at the end of a tick."""
+    return as_json(documents.state_of(db, run, min(tick, run.tick), kind or (), ward, agent))
+
+
+@router.get("/marks")
+def marks(db: Db, run: NamedRun, after: Number = 0) -> Response:
+    """Deaths, crimes, laws and shocks, counted by tick, after one tick and `through` another."""
+    found = browsing.count_events(db, run, documents.MARKED, (after + 1, run.tick), _MARKS_AT_ONCE)
+    # A full page may have been cut within its last tick.
+    through = found[-1]["tick"] - 1 if len(found) == _MARKS_AT_ONCE else run.tick
+    return as_json({"rows": [row for row in found if row["tick"] <= through], "through": through})
+
+
+@router.get("/tools")
+def tools(db: Db, run: NamedRun) -> Response:
+    """The names of the tools that were called."""
+    return as_json(browsing.tools_used(db, run, documents.MAX_TOOLS))
+
+
+@router.get("/parting")
+def parting(db: Db, a: str, b: str) -> Response:
+    """The first tick after which two runs differ; null if they agree as far as both go."""
+    return as_json({"tick": browsing.parting_tick(db, get_run(db, a), get_run(db, b))})
+
+
+@router.get("/metrics")
+def metrics(db: Db, run: Words = None, study: str | None = None) -> Response:
+    """The metrics that are stored for some runs, or for a study's."""
+    runs = [m.run for m in members(db, study)] if study else [get_run(db, n) for n in run or ()]
+    return as_json(charts.metrics_of(db, runs))
+
+
+@router.get("/chart")
+def chart(
+    db: Db,
+    metric: str,
+    run: Words = None,
+    study: str | None = None,
+    scope: Literal["world", "model"] = "world",
+) -> Response:
+    """A metric by day as a Vega-Lite specification, with its data."""
+    if study:
+        return as_json(charts.chart_of_study(db, members(db, study), metric))
+    runs = [get_run(db, name) for name in dict.fromkeys(run or ())]
+    if not runs:
+        raise BadInput("Pass a `run` or a `study`.")
+    if scope == "model":
+        return as_json(charts.chart_of_models(db, runs[0], metric))
+    return as_json(charts.chart_of_runs(db, runs, metric))
+
+
+@router.get("/risk")
+def risk(request: Request, db: Db, run: NamedRun) -> Response:
+    """The early-warning risk by day."""
+    return as_json(charts.risk_of(db, run, request.app.state.warning))

@@ -1,0 +1,61 @@
+import json
+
+import pytest
+
+import longtown
+from longtown.store.reads import read_rows
+from longtown.store.states import read_state
+from tests.support.showcase import FORK_TICK
+from tests.support.viewing import ask, client_of
+
+
+@pytest.mark.parametrize("tick", [0, 1, 47, 48, 49, 96])
+def test_the_state_is_as_it_was_at_that_tick(client, famine, tick):
+    kinds = ["agent", "bond", "place", "proposal", "ballot"]
+    shown = ask(client, "internal/state", run="famine", tick=tick, kind=kinds)["entities"]
+    stored = read_state(*famine, tick)
+    for kind in kinds:
+        assert {entity["id"]: entity for entity in shown[kind]} == stored.get(kind, {})
+
+
+def test_a_big_town_is_read_a_ward_at_a_time(client):
+    state = ask(client, "internal/state", run="city", tick=1, kind="place", ward=2)
+    shown = state["entities"]
+    assert (state["wards"], len(shown["agent"]), len(shown["seat"])) == (2, 30, 30)
+    assert {entity["ward"] for entity in shown["agent"] + shown["place"]} == {2}
+
+
+def test_marks_count_every_death_and_crime(client, famine):
+    marks = ask(client, "internal/marks", run="famine")["rows"]
+    for kind in ("death", "arson"):
+        stored = list(read_rows(*famine, "events", kind=kind))
+        assert sum(mark["count"] for mark in marks if mark["kind"] == kind) == len(stored) > 0
+
+
+def test_a_fork_parts_from_its_parent_after_the_fork_and_a_run_never_from_itself(client):
+    assert ask(client, "internal/parting", a="famine", b="famine, forked")["tick"] > FORK_TICK
+    assert ask(client, "internal/parting", a="famine", b="famine")["tick"] is None
+    assert ask(client, "internal/parting", a="famine", b="flag")["tick"] == 0
+
+
+def test_each_point_of_a_studys_chart_links_to_its_run(client):
+    text = json.dumps(ask(client, "internal/chart", study="hunger", metric="alive"))
+    for link in ("run=famine&day=1", "run=famine&day=2", "run=famine%2C+forked&day=2"):
+        assert f"#/town?{link}" in text
+
+
+def test_the_risk_is_what_warn_score_gives(staged, tmp_path):
+    term = {"signal": "alive", "summary": "level", "centre": 4, "scale": 1, "weight": -1}
+    formula = {"base": -1, "shrinkage": 1, "offset": 0, "alarm_score": 1, "terms": [term]}
+    model = tmp_path / "model.json"
+    about = {"format": "longtown-warning-1", "source": "s", "trained_on": {}, "worlds": 9}
+    aim = {"outcome": "collapse", "horizon": 9, "within": 3, "verdicts": {}, "by_day": {}}
+    model.write_text(json.dumps(about | aim | {"rolling": formula}))
+    with (
+        longtown.viewer.serve(db=staged, port=0, warning=model) as viewer,
+        client_of(viewer) as client,
+    ):
+        risk = ask(client, "internal/risk", run="famine")
+    scored = longtown.score_warning("famine", model, db=staged).days
+    (points,) = risk["spec"].get("datasets", {}).values() or [risk["spec"]["data"]["values"]]
+    assert [p["Value"] for p in points] == [round(day.rolling.risk, 4) for day in scored] != []
