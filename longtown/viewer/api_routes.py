@@ -101,6 +101,7 @@ def rows(
         after=(int(tick), int(number)) if after else None,
         newest_first=order == "newest",
     )
+    page = [{"day": run.day_of(row["tick"]), **row} for row in page]
     if table == "decisions":
         page = list(name_tools(db, run, page))
     elif table == "model_calls":

@@ -50,7 +50,8 @@ def open_view(page, view):
     )
     expect(page.locator("main[aria-busy], .loading, .chart:empty")).to_have_count(0)
     assert page.get_attribute("main", "data-page") != "failed", page.inner_text("main")
-    return page.inner_text("main") + page.inner_text("#why")
+    # A static copy words the lack of a risk score in its own way.
+    return page.inner_text("main").partition("Early warning")[0] + page.inner_text("#why")
 
 
 def test_a_death_leads_to_the_prompt_behind_the_last_decision(visit, viewer, staged):

@@ -48,7 +48,7 @@ def test_the_risk_is_what_warn_score_gives(staged, tmp_path):
     term = {"signal": "alive", "summary": "level", "centre": 4, "scale": 1, "weight": -1}
     formula = {"base": -1, "shrinkage": 1, "offset": 0, "alarm_score": 1, "terms": [term]}
     model = tmp_path / "model.json"
-    about = {"format": "longtown-warning-1", "source": "s", "trained_on": {}, "worlds": 9}
+    about = {"format": "longtown-warning", "source": "s", "trained_on": {}, "worlds": 9}
     aim = {"outcome": "collapse", "horizon": 9, "within": 3, "verdicts": {}, "by_day": {}}
     model.write_text(json.dumps(about | aim | {"rolling": formula}))
     with (
@@ -57,5 +57,5 @@ def test_the_risk_is_what_warn_score_gives(staged, tmp_path):
     ):
         risk = ask(client, "internal/risk", run="famine")
     scored = longtown.score_warning("famine", model, db=staged).days
-    (points,) = risk["spec"].get("datasets", {}).values() or [risk["spec"]["data"]["values"]]
+    points = risk["spec"]["data"]["values"]
     assert [p["Value"] for p in points] == [round(day.rolling.risk, 4) for day in scored] != []
