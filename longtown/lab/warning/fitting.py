@@ -10,15 +10,15 @@ from longtown.files import StrPath
 from longtown.files.settings import validate
 from longtown.lab.reporting.folder import ReportChoice, report_folder
 from longtown.lab.reporting.text import slug
+from longtown.lab.study.handle import Study, opened_study
 from longtown.lab.warning.sources import Source, study_source, table_source
 from longtown.lab.warning.summary import describe, summarise
-from longtown.store.database import Database, Location
+from longtown.store.database import Location
 from longtown.telemetry.warning.cases import fixed_day_cases
 from longtown.telemetry.warning.history import usual_horizon, with_outcome
 from longtown.telemetry.warning.model import check_replaceable
 
 if TYPE_CHECKING:
-    from longtown.lab.study.handle import Study
     from longtown.telemetry.warning.protocol import Findings
 
 MODEL_SUFFIX = ".warning.json"
@@ -44,7 +44,7 @@ class WarningFit:
 
 
 def fit_warning(
-    study: "str | Study | None" = None,
+    study: str | Study | None = None,
     *,
     table: StrPath | None = None,
     day: int = 7,
@@ -102,7 +102,7 @@ def fit_warning(
 
 
 def _source(
-    study: "str | Study | None", table: StrPath | None, db: Location, *, has_outcome: bool
+    study: str | Study | None, table: StrPath | None, db: Location, *, has_outcome: bool
 ) -> Source:
     if table is not None and study is None:
         return table_source(table, has_outcome=has_outcome)
@@ -114,5 +114,5 @@ def _source(
         and Path(study).is_file()
     ):
         raise BadInput(f"{study} is a file, not a study. Pass it as --table {study}.")
-    with Database(db) as database:
-        return study_source(database, study)
+    with opened_study(study, db) as (database, name):
+        return study_source(database, name)

@@ -173,7 +173,7 @@ def test_imported_logs_can_be_warned_about_and_scored():
     with pytest.raises(longtown.BadInput, match="--outcome"):
         longtown.fit_warning("logs", day=2)
     options = {"day": 2, "outcome": "invalid_share > 0.55", "permutations": 39, "report": False}
-    assert longtown.fit_warning("logs", **options).summary()["auroc"] == 1
+    assert longtown.fit_warning(longtown.open_study("logs"), **options).summary()["auroc"] == 1
     assert json.loads(Path("logs.warning.json").read_text())["trained_on"]["agents"] == [1]
     failing, sound = (longtown.score_warning(run).summary() for run in ("log1", "log12"))
     assert failing["days"][1]["risk"] > 0.5 > sound["days"][1]["risk"]
