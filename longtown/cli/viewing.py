@@ -28,17 +28,9 @@ def view(
     export: Annotated[
         Path | None, Option(metavar="FOLDER", help="Write a static copy of RUN, and serve nothing.")
     ] = None,
-    port: Annotated[
-        int,
-        Option(metavar="N", help="0 takes any that is free. Default: 8765.", show_default=False),
-    ] = 8765,
+    port: Annotated[int, Option(metavar="N", help="The port; 0 takes any that is free.")] = 8765,
     host: Annotated[
-        str,
-        Option(
-            metavar="ADDRESS",
-            help="Beyond loopback, visitors need a token. Default: 127.0.0.1.",
-            show_default=False,
-        ),
+        str, Option(metavar="ADDRESS", help="Where to listen. Beyond loopback it needs a token.")
     ] = "127.0.0.1",
     allow_host: Annotated[
         list[str] | None,
