@@ -9,7 +9,9 @@ from longtown.files.terminal import printable
 
 
 def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=2, default=str))
+    """NaN and infinity are not JSON, so they become null."""
+    plain = json.loads(json.dumps(document, default=str), parse_constant=lambda _: None)
+    print(json.dumps(plain, indent=2))
 
 
 def say(text: str = "", style: str = "") -> None:

@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from longtown.cli.output import print_table, say
 from longtown.lab.reporting.text import dollars
 from longtown.lab.runs.advancing import command_for
-from longtown.lab.runs.handle import Run
+from longtown.lab.runs.handle import Run, opened
 from longtown.lab.runs.story import Story, story_of
-from longtown.store.database import Database
-from longtown.store.runs import get_run
 
 _BARS = "▁▂▃▄▅▆▇█"
 _WIDEST_CHART = 45
@@ -23,15 +21,16 @@ _ENDINGS = {
 
 
 def print_story(run: Run, db: str | None) -> None:
-    with Database(db) as database:
-        story, label = story_of(database, get_run(database, run.name)), database.label
-    scripted = all(model.startswith(("scripted/", "mock/")) for model in story.cast)
+    with opened(run.name, db) as (database, stored):
+        story, label = story_of(database, stored), database.label
+    scripted = story.scripted == story.cast.total()
     say(f"{run.name}: {_headline(run)}", "bold")
     if story.cast.keys() - {"unknown"}:
         cast = ", ".join(f"{count} {model}" for model, count in story.cast.most_common(8))
         say(f"Played by {cast}.")
-        if scripted:
-            say("These are scripted agents: they say nothing about any language model.", "dim")
+        if story.scripted:
+            who = "These" if scripted else f"{story.scripted} of them"
+            say(f"{who} are scripted agents: they say nothing about any language model.", "dim")
     if run.reason:
         say(run.reason, "yellow")
     _print_days(story)

@@ -8,6 +8,7 @@ from typer.main import get_command
 
 import longtown
 from longtown.cli.app import app
+from longtown.cli.output import print_json
 from tests.support.shell import shell, shell_json
 
 SUMMARY = {"name", "status", "days", "agents", "alive", "actions", "model_calls", "cost_usd"}
@@ -80,6 +81,17 @@ def test_the_summary_shows_text_as_text_and_says_that_agents_are_scripted(db):
     assert "[bold]big[/bold] news" in shown
     assert "scripted agents" in shown
     assert run.initial_hash in shown
+
+
+def test_a_policy_under_another_name_is_still_called_scripted(db):
+    alias = {"clever": {"model": "mock/civic"}}
+    run = longtown.run(db=db, model="clever=2", endpoints=alias, days=0.02)
+    assert "These are scripted agents" in shell("show", run.name, "--db", db).stdout
+
+
+def test_json_has_null_for_what_is_not_a_number(capsys):
+    print_json({"mean": float("nan"), "high": float("inf")})
+    assert json.loads(capsys.readouterr().out) == {"mean": None, "high": None}
 
 
 def test_a_second_command_in_one_process_says_each_notice_once(db):

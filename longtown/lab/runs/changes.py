@@ -33,6 +33,8 @@ def continued_scenario(
     paths = [split_key(key) for key in ([unset] if isinstance(unset, str) else unset)]
     require_changeable([*settings, *(path[0] for path in paths)])
     for path in paths:
+        if field_name(path[0]) == "days":
+            raise BadInput("A run always has a length, so days cannot be unset. Give it a number.")
         _remove(config, path)
     scenario = scenario_of(replace(run, config=config), **settings, **more)
     if paths or settings.keys() - {"days", "budget"}:

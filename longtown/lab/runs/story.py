@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from longtown.agents.settings import STAND_INS
 from longtown.store.database import Database
 from longtown.store.reads import Row, models_at, read_rows
 from longtown.store.runs import StoredRun, all_runs
@@ -16,6 +17,7 @@ _TOLD = 12
 @dataclass(frozen=True)
 class Story:
     cast: Counter[str]  # Agents by model.
+    scripted: int  # How many of them no model plays.
     days: list[Row]  # The world's metrics.
     turning_points: list[Row]
     untold: int  # Turning points left out.
@@ -29,8 +31,10 @@ def story_of(db: Database, run: StoredRun) -> Story:
     columns = ("id", "day", "kind", "text")
     events = list(read_rows(db, run, "events", kind=_TURNING_POINTS, columns=columns))
     weightiest = sorted(events, key=lambda event: _TURNING_POINTS.index(event["kind"]))[:_TOLD]
+    cast = Counter(models_at(db, run, run.tick).values())
     return Story(
-        cast=Counter(models_at(db, run, run.tick).values()),
+        cast=cast,
+        scripted=sum(count for label, count in cast.items() if _stands_in(run, label)),
         days=list(read_metrics(db, run, "world")),
         turning_points=sorted(weightiest, key=lambda event: event["id"]),
         untold=len(events) - len(weightiest),
@@ -39,3 +43,9 @@ def story_of(db: Database, run: StoredRun) -> Story:
         troubles=troubles_by_model(db, run),
         forks=[each for each in all_runs(db) if each.parent_uid == run.uid],
     )
+
+
+def _stands_in(run: StoredRun, label: str) -> bool:
+    """A name of the user's own may stand for a policy too."""
+    model: str = run.config.get("endpoints", {}).get(label, {}).get("model") or label
+    return model.partition("/")[0] in STAND_INS

@@ -108,6 +108,7 @@ def test_resume_changes_nothing_that_shapes_the_world(db):
     for settings, says in (
         ({"seed": 1}, "Fork it with a shock"),
         ({"budgt": 1}, "Did you mean 'budget'"),
+        ({"unset": ["days"]}, "always has a length"),
         ({"unset": ["seed"]}, "Fork it with a shock"),
         ({"unset": ["retries.tris"]}, "Did you mean 'tries'"),
         ({"days": 0.1}, "already run 0.25 days"),
