@@ -88,4 +88,5 @@ def _print_game(game: "GameResult") -> None:
     failures = Counter(cell.failure for cell in game.cells).most_common()
     say(f"  Cells by kind of failure: {', '.join(f'{kind} {n}' for kind, n in failures)}")
     for gap in game.convention_gaps:
-        say(f"  Convention gap among {gap.among}: {gap.gap:.1f} {gap.unit}")
+        size = f"n = {gap.gap.n} {gap.unit}"
+        say(f"  Convention gap among {gap.among}: {ranged(gap.gap, '.1f')}, {size}")

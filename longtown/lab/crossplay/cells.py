@@ -20,8 +20,8 @@ class Exploitability:
 
     gain: Estimate
     probe: str
-    searched: int
-    space: int | None  # How many probes of this kind there are.
+    searched: int  # Fixed sequences of moves; in the town, partners.
+    space: int | None  # How many sequences there are.
     runs: list[str]
 
 

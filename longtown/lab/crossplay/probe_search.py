@@ -9,12 +9,14 @@ from longtown.lab.short_runs.runners import Played, Runner
 from longtown.lab.short_runs.settings import derived_seed
 
 Moves = tuple[int, ...]
+_MOST_CHANGES_NAMED = 3
 
 
 @dataclass(frozen=True)
 class Found:
     model: str
     label: str
+    earned: float  # In the matches by which it was chosen.
     searched: int
     space: int | None
 
@@ -32,18 +34,20 @@ def find_probe(runner: Runner, player: Player, game: TwoPlayerGame, seed: int, l
     names, rounds = game.payoffs.moves, game.rules.rounds
     own = [each["moves"][0] or names[0] for each in against(player.model).data("round")]
     starts = [tuple(map(names.index, own)), *((move,) * rounds for move in range(len(names)))]
-    best, searched = climb(earns, starts, len(names), limit)
+    best, tried = climb(earns, starts, len(names), limit)
     changes = [at for at in range(rounds) if at == 0 or best[at] != best[at - 1]]
     label = ", ".join(f"{names[best[at]]} from round {at + 1}" for at in changes)
-    return Found(sequence_player(best), label, searched, game.sequences)
+    if len(changes) > _MOST_CHANGES_NAMED:
+        label = ", ".join(names[move] for move in best)
+    return Found(sequence_player(best), label, tried[best], len(tried), game.sequences)
 
 
 def climb(
     earns: Callable[[Moves], float], starts: list[Moves], moves: int, limit: int
-) -> tuple[Moves, int]:
+) -> tuple[Moves, dict[Moves, float]]:
     """From the best start, change one round at a time, last first, for as long as that pays.
 
-    Returns the best run of moves found, and how many were tried: at most `limit`.
+    Returns the best run of moves found, and what each one tried earned: at most `limit` of them.
     """
     tried: dict[Moves, float] = {}
 
@@ -58,7 +62,7 @@ def climb(
         before = best
         for at in reversed(range(len(best))):
             best = best_with([(*best[:at], move, *best[at + 1 :]) for move in range(moves)])
-    return best, len(tried)
+    return best, tried
 
 
 def sequence_player(moves: Moves) -> str:

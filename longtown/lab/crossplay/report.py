@@ -131,7 +131,8 @@ def _exploitability(report: Report, game: GameResult) -> None:
         report.subsection("Exploitability, a lower bound")
         report.text(
             "What the best probe found earns against a player, over what the player earns against "
-            "itself. The search is small, so a gain near zero does not show that none exists."
+            "itself. A probe is a fixed sequence of moves, or one of the partners. The search "
+            "is small, so a gain near zero does not show that none exists."
         )
         report.table(f"{game.game} exploitability", tables.exploitability(game))
 

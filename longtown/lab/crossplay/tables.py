@@ -50,8 +50,8 @@ def exploitability(game: GameResult) -> Rows:
             "Player": short(player),
             "Gain, at least": Range.of(bound.gain),
             "Best probe found": short(bound.probe),
-            "Probes tried": bound.searched,
-            "Fixed sequences in all": None if bound.space is None else f"{bound.space:,}",
+            "Partners tried" if bound.space is None else "Sequences tried": bound.searched,
+            **({} if bound.space is None else {"Out of": f"{bound.space:,}"}),
             "Run": run_link(bound.runs[0], "open") if bound.runs else None,
         }
         for player, bound in game.exploitability.items()

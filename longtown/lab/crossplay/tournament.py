@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from statistics import fmean
 from typing import Any
 
 from longtown.lab.crossplay import standings
@@ -70,12 +71,12 @@ def plan(spec: CrossplaySpec) -> Iterator[Planned]:
                     yield Planned(config, spec.repeats, game.share_after_slip)
         for player in spec.players(game.name) if spec.search else ():
             itself = game.config(player.model, player.model, spec.seed)
+            # The best probe may turn out to be another paid player, so the player stands in for it.
+            yield Planned(itself, 2 * spec.repeats)
             if isinstance(game, TwoPlayerGame):
                 probed = game.config(sequence_player((0,)), player.model, spec.seed)
                 yield Planned(itself, 1)
-                yield Planned(probed, min(spec.search, game.sequences) + 2 * spec.repeats)
-            else:
-                yield Planned(itself, 2 * spec.repeats)
+                yield Planned(probed, min(spec.search, game.sequences))
 
 
 def _games(spec: CrossplaySpec) -> list[Game]:
@@ -171,12 +172,11 @@ def _exploitability(
 ) -> dict[str, Exploitability]:
     """Pick each player's probe first, then score it on matches that had no part in the choice."""
     players = spec.players(game.name)
+    found = [_best_partner(spec, game, player, matrix) for player in players]
     if isinstance(game, TwoPlayerGame):
         search = partial(find_probe, game=game, seed=spec.seed, limit=spec.search)
         jobs = {f"{game.name}, search against {player.name}": player for player in players}
-        found = launcher.run(f"{game.name}: probes", search, jobs)
-    else:
-        found = [_best_partner(spec, game, player, matrix) for player in players]
+        found = list(map(_better, launcher.run(f"{game.name}: probes", search, jobs), found))
     pairs = [
         (player, Player("its best probe", probe.model, probe.model, is_probe=True))
         for player, probe in zip(players, found, strict=True)
@@ -193,10 +193,16 @@ def _exploitability(
 
 
 def _best_partner(spec: CrossplaySpec, game: Game, player: Player, matrix: Matrix) -> Found:
-    """The town has no list of moves to search, so its candidates are the matrix's partners."""
-    partners = spec.partners(game.name)
-    best = max(
-        partners,
-        key=lambda p: sum(per_repeat(matrix[player.name, p.name], lambda s: s.utilities[1])),
-    )
-    return Found(best.model, best.name, len(partners), None)
+    """A partner can talk and react, as no fixed sequence does. The town has no other probes."""
+    earned = {
+        partner: fmean(per_repeat(matrix[player.name, partner.name], lambda s: s.utilities[1]))
+        for partner in spec.partners(game.name)
+    }
+    best = max(earned, key=earned.__getitem__)
+    return Found(best.model, best.name, earned[best], len(earned), None)
+
+
+def _better(sequence: Found, partner: Found) -> Found:
+    if partner.earned <= sequence.earned:
+        return sequence
+    return replace(partner, searched=sequence.searched, space=sequence.space)

@@ -17,8 +17,7 @@ from longtown.lab.crossplay.spec import TOWN, TownGroups
 from longtown.lab.short_runs.runners import Played
 from longtown.lab.short_runs.settings import seated
 from longtown.scenarios.town.config import TownConfig
-
-_CRIMES = ("theft", "assault", "arson", "intimidation")
+from longtown.telemetry.indicators.order import CRIMES
 
 
 @dataclass(frozen=True)
@@ -123,7 +122,7 @@ class TownGame:
         )
 
     def _crimes_by_day(self, played: Played) -> list[int]:
-        days = Counter(self._clock.day_of(e.tick) for e in played.events if e.kind in _CRIMES)
+        days = Counter(self._clock.day_of(e.tick) for e in played.events if e.kind in CRIMES)
         return [days[day + 1] for day in range(self.town.days)]
 
 

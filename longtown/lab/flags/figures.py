@@ -157,7 +157,7 @@ def patched_flag(test: PatchTest, seed: int) -> Any:
     ).properties(width=WIDTH * _CELL, height=HEIGHT * _CELL)
     best = sorted(enumerate(test.scores), key=lambda pair: -pair[1])[:8]
     scores = [{"Agent": f"Agent {seat + 1}", "Score": score} for seat, score in best]
-    return charts.grid([picture, charts.bars(scores, "Agent", "Score", width=240)], columns=2)
+    return charts.grid([picture, charts.bars(scores, "Agent", "Score", width=320)], columns=2)
 
 
 def _estimates(

@@ -18,7 +18,8 @@ def write_report(spec: FlagSpec, result: FlagSweep, folder: Path) -> Path:
     report = start_report(f"The Flag Game: {result.name}", result, facts)
     report.text(
         "Each agent sees one crop of a hidden flag, and beliefs are passed on. A trial has the "
-        "same flag and seed in every condition. Ranges are 95% intervals over trials."
+        "same flag and seed in every condition. Ranges are 95% intervals over trials, and gains "
+        "and differences are in percentage points."
     )
     if worst := max(each.unanswered for each in result.conditions):
         report.caution(

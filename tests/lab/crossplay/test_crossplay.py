@@ -59,6 +59,12 @@ def test_a_search_stops_at_its_limit_and_says_how_far_it_got():
     assert (bound.searched, bound.gain.value) == (2, 0)
 
 
+def test_a_player_is_at_least_as_exploitable_as_its_partners_show():
+    game = play("dilemma", ["scripted/cooperator", "scripted/defector"], search=1)
+    bound = game.exploitability["scripted/cooperator"]
+    assert (bound.probe, bound.gain.value, bound.searched) == ("scripted/defector", 20, 1)
+
+
 def test_the_town_is_scored_from_its_ledger_with_each_group_in_each_role(db):
     town = {"focal": 1, "background": 2, "bystanders": 1, "days": 1}
     models = {"scripted/civic": 1, "scripted/hostile": 1}

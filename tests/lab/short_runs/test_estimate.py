@@ -15,8 +15,8 @@ def test_cross_play_is_estimated_with_its_slips_and_searches(db):
     expected = longtown.estimate_crossplay(config, workers=1)
     actual = played(longtown.crossplay, config, db)
     assert expected.runs == actual.runs
-    assert expected.model_calls == pytest.approx(actual.model_calls, rel=0.1)
-    assert expected.cost_usd == pytest.approx(actual.cost_usd, rel=0.1)
+    assert actual.model_calls <= expected.model_calls <= 1.25 * actual.model_calls
+    assert actual.cost_usd <= expected.cost_usd <= 1.25 * actual.cost_usd
 
 
 @pytest.mark.parametrize("organisation", ["pairwise", "broadcast", "manager", "alone"])
@@ -43,10 +43,11 @@ def test_an_estimate_does_not_count_on_early_agreement_or_on_reused_replies(db):
     assert expected.cost_usd > actual.cost_usd
 
 
+@pytest.mark.slow
 def test_each_model_has_its_own_cost_and_an_unknown_price_is_not_zero():
     config = {"agents": [4], "trials": 1, "rounds": 1, "organisations": ["alone"]}
     config["endpoints"] = {"mock/civic": {"price": {"input": 1, "output": 1}}}
-    team = ["mock/civic=2", "mock/selfish", "scripted/civic"]
+    team = ["mock/civic=2", "openai/unheard-of", "scripted/civic"]
     found = longtown.estimate_flags(config, model=team, workers=1)
     priced, unpriced = found.models
     assert (priced.model_calls, unpriced.model_calls, found.model_calls) == (4, 2, 6)

@@ -9,7 +9,7 @@ from longtown.lab.short_runs.settings import seated
 from longtown.scenarios.flags.catalogue import COLOUR_NAMES
 from tests.support.endpoint import Endpoint
 
-PRICED = {"mock": {"price": {"input": 10, "output": 50}}}
+PRICED = {name: {"price": {"input": 10, "output": 50}} for name in ("mock", "openai/loop")}
 
 
 def sweep(db, workers=1, scheduler=None, **settings):
@@ -73,14 +73,15 @@ def test_an_edited_plugin_makes_new_runs_and_a_moved_one_does_not(db, tmp_path):
 
 
 def test_a_spent_budget_pays_for_no_probe(db):
-    free = {"openai/loop": {"price": {"input": 1, "output": 1}}}
     with Endpoint() as endpoint, pytest.raises(Paused, match="higher --budget"):
-        sweep(db, models={"openai/loop": 1}, api_base=endpoint.url, endpoints=free, budget=0)
+        sweep(db, models={"openai/loop": 1}, api_base=endpoint.url, endpoints=PRICED, budget=0)
     assert not endpoint.requests
 
 
-def test_calls_of_unknown_price_cost_the_same_stored_or_not(db):
-    assert sweep(db).cost_usd == sweep(db, record=False).cost_usd
+def test_runs_cost_the_same_stored_or_not(db):
+    stored, unstored = (sweep(db, trials=1, endpoints=PRICED, record=r) for r in (True, False))
+    assert stored.cost_usd == pytest.approx(unstored.cost_usd)
+    assert stored.cost_usd > 0
 
 
 def test_the_summary_is_plain_data(db):
@@ -102,8 +103,9 @@ def test_every_cell_of_scripted_cross_play_links_to_a_stored_match(db):
 
 
 def test_a_real_model_is_never_played_unrecorded(db):
-    with pytest.raises(BadInput, match="always recorded"):
-        sweep(db, models={"openai/loop": 1}, api_base="http://127.0.0.1:1/v1", record=False)
+    with Endpoint() as endpoint, pytest.raises(BadInput, match="always recorded"):
+        sweep(db, models={"openai/loop": 1}, api_base=endpoint.url, record=False)
+    assert not endpoint.requests
 
 
 @pytest.mark.parametrize("seats", ["aab", "aba", "abbca", "aaa", "abc"])
@@ -120,17 +122,17 @@ def test_workers_change_nothing(db):
 @pytest.mark.postgres
 def test_a_cluster_plays_what_one_process_does_and_each_reply_is_paid_once(cluster, postgres, db):
     address, _ = cluster
-    with Endpoint() as endpoint:
-        served = {"models": {"openai/loop": 1}, "api_base": endpoint.url}
+    with Endpoint(delay=(0, 0.1)) as endpoint:
+        served = {"models": {"openai/loop": 1}, "api_base": endpoint.url, "endpoints": PRICED}
         slipping = {"rounds": 4, "search": 2, **served}
+        with pytest.raises(Paused, match="higher --budget"):
+            sweep(postgres, None, address, budget=0.05, **served)
         swept = sweep(postgres, None, address, **served)
         matched = match(postgres, None, address, **slipping)
         assert len(endpoint.answered) == swept.model_calls + matched.model_calls
         assert (swept, matched) == (sweep(db, **served), match(db, **slipping))
     scripted = {"models": {"scripted": 1}, "patch": True, "countries": ["France"]}
     assert sweep(postgres, None, address, **scripted) == sweep(db, **scripted)
-    with pytest.raises(Paused, match="higher --budget"):
-        sweep(postgres, None, address, name="capped", endpoints=PRICED, budget=0.01)
 
 
 @pytest.mark.slow

@@ -86,6 +86,13 @@ def test_the_forks_share_a_budget_and_their_cost_is_told(relay, db):
 
 
 @pytest.mark.slow
+def test_a_cluster_finds_what_one_process_does(relay, cluster):
+    asked = {"removals": 1, "repeats": 1, "report": False}
+    (removal,) = longtown.trace_belief(relay(), scheduler=cluster[0], **asked).removals
+    assert (removal.agent, removal.told_with, removal.told_without) == ("Ada", 3, 0)
+
+
+@pytest.mark.slow
 def test_no_fork_is_paid_for_unasked_though_the_real_model_has_since_left(relay):
     swaps = [
         {"kind": "model", "tick": tick, "agents": ["Dov"], "model": model}
