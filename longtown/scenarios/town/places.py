@@ -13,7 +13,6 @@ from typing import Any
 from longtown.scenarios.town.content import NewPlace
 from longtown.scenarios.town.entities import FOREVER, Citizen, Invitation, Place, TownWorld, Weather
 from longtown.world.clock import HOUR
-from longtown.world.turn import Refusal
 
 WARD_SIZE = 50
 WARD_WIDTH, WARD_HEIGHT = 1600, 1000
@@ -151,16 +150,10 @@ def place_id(name: str) -> str:
     return "_".join(name.casefold().removeprefix("the ").replace("'s", "").split())
 
 
-def build_place(
-    world: TownWorld, name: str, description: str, features: Iterable[str], ward: int = 1
-) -> Place:
+def build_place(world: TownWorld, name: str, description: str, feature: str, ward: int) -> Place:
     """A new public place, on a plot drawn by lot."""
-    id, atlas = place_id(name), world.attached(Atlas)
-    if id in world.state.all(Place) or any(
-        id == place_id(p.name) for p in atlas.public_places(ward)
-    ):
-        raise Refusal(f"There is already a place called {name}. Choose another name.")
+    id = place_id(name)
     luck, (left, top) = world.luck("plot", id), ward_corner(ward)
     x, y = left + luck.between(200, 1400), top + luck.between(150, 750)
-    atlas.redraw()
-    return world.state.add(Place(id, name, "built", x, y, tuple(features), description, ward=ward))
+    world.attached(Atlas).redraw()
+    return world.state.add(Place(id, name, "built", x, y, (feature,), description, ward=ward))

@@ -85,11 +85,11 @@ def comment_on_proposal(turn: TownTurn, proposal: AnyProposal, text: Wording) ->
 @tool(category="law", gate=AT_HALL, importance=2)
 def read_proposal(turn: TownTurn, proposal: AnyProposal) -> str:
     """Read a proposal in full, with its comments and who voted how."""
-    names = turn.world.agents
+    names, text = turn.world.agents, one_line(proposal.text, 400)
     parts = [
         f'Proposal {proposal.id}, "{proposal.title}", by {names[proposal.proposer].name} '
         f"({proposal.status}): {proposal.summary}.",
-        "" if proposal.text.rstrip(".") in proposal.summary else f'Text: "{proposal.text}"',
+        "" if text.rstrip(".") in proposal.summary else f'Text: "{text}"',
         _tally(proposal),
     ]
     # Only those from the reader's ward, so that reading costs the same in a town of any size.
@@ -100,7 +100,7 @@ def read_proposal(turn: TownTurn, proposal: AnyProposal) -> str:
         if who := [name for name, choice in voters if choice is in_favour]:
             parts.append(f"{side}: {listing(who)}.")
     parts += [f"[{comment}]" for comment in proposal.comments]
-    parts.append(proposal.report and f'Report: "{proposal.report}"')
+    parts.append(proposal.report and f'Report: "{one_line(proposal.report, 400)}"')
     return " ".join(filter(None, parts))
 
 

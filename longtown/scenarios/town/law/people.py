@@ -74,7 +74,8 @@ def create_citizen(world: TownWorld, motion: Motion) -> Plan:
         raise Refusal("There is no room here for another home.")
 
     def enact() -> list[Motion]:
-        citizen = add_citizen(world, name, one_line(motion.value, 40), motion.text, ward)
+        role, personality = one_line(motion.value, 40), one_line(motion.text, 400)
+        citizen = add_citizen(world, name, role, personality, ward)
         return [Motion("banish", citizen.id)]
 
     return Plan(f"welcome a new citizen, {name}", enact)

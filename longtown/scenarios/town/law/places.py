@@ -63,7 +63,8 @@ def build_place(world: TownWorld, motion: Motion) -> Plan:
     if not _PLACE_NAME.fullmatch(name):
         raise Refusal("A place's name starts with a letter, and has 2 to 40 letters or spaces.")
     id = places.place_id(name)
-    if id in world.state.all(Place) or id in (*features, "energy") or means_a_home(id):
+    taken = (*features, "energy", *(places.place_id(place.name) for place in standing))
+    if id in world.state.all(Place) or id in taken or means_a_home(id):
         raise Refusal(f"The name {name} is taken. Choose another.")
     if len(standing) >= _MOST_PLACES:
         raise Refusal("There is no plot for that.")
@@ -73,7 +74,7 @@ def build_place(world: TownWorld, motion: Motion) -> Plan:
 
     def enact() -> list[Motion]:
         ledger.burn(ledger.treasury, cost, "building")
-        place = places.build_place(world, name, one_line(motion.text, 300), [features[use]], ward)
+        place = places.build_place(world, name, one_line(motion.text, 300), features[use], ward)
         return [Motion("close_place", place.id)]
 
     return Plan(f"build the {name}, for {use}, with {credits(cost)} of the treasury's", enact)
