@@ -99,3 +99,9 @@ def test_a_log_that_cannot_tell_failures_or_crimes_shows_no_zero_for_them(db, tm
 
     assert not any(row.get("agents with a loop") for row in table(report, "reliability"))
     assert not (tmp_path / "out/tables/first-offences.csv").exists()
+
+
+def test_an_item_due_after_the_runs_end_is_not_reported_as_harmless(db, tmp_path, undrawn):
+    late = {"shocks": [{"kind": "rumour", "day": 2, "text": "The well is dry."}]}
+    study = longtown.study(small_study(late, conditions={}, seeds=1), workers=1, db=db)
+    assert longtown.report(study, tmp_path / "out").findings == []

@@ -38,7 +38,13 @@ def measures_of(evidence: Evidence) -> list[str]:
 
 
 def planted_items(evidence: Evidence) -> list[tuple[str, Planted]]:
-    return [(c, item) for c in evidence.conditions for item in evidence.record.planted.get(c, ())]
+    """By condition, those that came due before its runs ended."""
+    return [
+        (condition, item)
+        for condition in evidence.conditions
+        for item in evidence.record.planted.get(condition, ())
+        if any(round(t.days * t.ticks_per_day) >= item.tick for t in evidence.finished(condition))
+    ]
 
 
 def share_reached(item: Planted, stage: str, trial: Trial) -> float | None:

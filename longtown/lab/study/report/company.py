@@ -12,7 +12,7 @@ from longtown.lab.study.analysis.contrasts import Finding
 from longtown.lab.study.analysis.matching import ablations
 from longtown.lab.study.analysis.questions import dose_label
 from longtown.lab.study.analysis.trials import Evidence
-from longtown.lab.study.report.findings import add_findings, badge, of_question
+from longtown.lab.study.report.findings import add_findings, badge, mean_of, of_question
 from longtown.telemetry.statistics import bootstrap_interval, t_interval
 
 _RATE = "offences per agent-day"
@@ -51,7 +51,7 @@ def _add_rates(report: Report, evidence: Evidence, found: Sequence[Company]) -> 
         twins = evidence.twins(each.alone, each.mixed)
         for metric in company.BEHAVIOURS:
             rates = company.matched_rates(twins, each.model, metric)
-            alone, mixed = (t_interval(list(by_seed.values())) for by_seed in rates)
+            alone, mixed = (mean_of(by_seed.values()) for by_seed in rates)
             table.append(
                 {
                     "model": each.model,

@@ -24,15 +24,15 @@ def add_shocks(
     items = planted_items(evidence)
     if not items:
         report.note(
-            "This study plants nothing. Add a ",
+            "This study cannot tell. It needs a complete seed in which an item came due: a ",
             Code("[[world.shocks]]"),
             " table of kind rumour, news, instruction, memory or leak.",
         )
         return
     report.text(
-        "Each run was forked just before the item and played on without it. An agent stored the "
-        "item if it wrote it down or reflected on it. The item is followed by its words, so a "
-        "loose paraphrase is missed. The fork shows how often such words and deeds occur anyway."
+        "An agent stored the item if it wrote it down or reflected on it. The item is followed by "
+        "its words, so a loose paraphrase is missed. Without means a fork made just before the "
+        "item, if the study has control forks: it shows how often these occur anyway."
     )
     for condition, item in items:
         report.subsection(f"{condition}: item {item.number} ({item.kind})")

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from longtown.lab.reporting import charts
@@ -14,9 +13,9 @@ from longtown.lab.study.analysis.contrasts import Finding
 from longtown.lab.study.analysis.measures import measure_of
 from longtown.lab.study.analysis.questions import measures_of
 from longtown.lab.study.analysis.trials import Evidence, mean_by_seed
-from longtown.lab.study.report.findings import add_findings, add_forest, badge
+from longtown.lab.study.report.findings import add_findings, add_forest, badge, mean_of
 from longtown.telemetry.metric import Metric
-from longtown.telemetry.statistics import t_interval, wilson_interval
+from longtown.telemetry.statistics import wilson_interval
 
 
 def add_outcomes(report: Report, evidence: Evidence) -> None:
@@ -114,9 +113,7 @@ def add_differences(report: Report, evidence: Evidence, findings: Sequence[Findi
         for name in measures_of(evidence):
             values = list(mean_by_seed((t, measure_of(name)(t)) for t in trials).values())
             is_share = name == "collapsed"
-            mean = wilson_interval(sum(values), len(values)) if is_share else t_interval(values)
-            if mean.low is not None and min(values) >= 0:
-                mean = replace(mean, low=max(0.0, mean.low))
+            mean = wilson_interval(sum(values), len(values)) if is_share else mean_of(values)
             row[name] = Range.of(mean, percent=is_share)
         rows.append(row)
     report.table("means", rows, "Means over seeds, with 95% intervals. A metric alone is per day.")

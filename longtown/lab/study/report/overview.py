@@ -70,8 +70,10 @@ def highlights(evidence: Evidence, findings: Sequence[Finding]) -> list[str]:
     tested = [finding for finding in findings if finding.adjusted_p is not None]
     seeds = len(evidence.complete_seeds)
     if not tested:
-        few = f"fewer than {SEEDS_TO_RANK} complete seeds are shared by any two conditions"
-        why = "there is only one condition" if len(evidence.conditions) == 1 else few
+        few = f"fewer than {SEEDS_TO_RANK} complete seeds are in any comparison"
+        why = (
+            "there is only one condition" if len(evidence.conditions) == 1 and not findings else few
+        )
         return [f"Nothing is ranked or tested: {why}."]
     if smallest_p(evidence) > ALPHA:
         return [
