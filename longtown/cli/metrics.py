@@ -54,7 +54,7 @@ def import_log(
 def metrics(
     run: Annotated[str | None, Argument(metavar="RUN", help="Leave out for definitions.")] = None,
     scope: Annotated[
-        str, Option("--scope", metavar="SCOPE", help="world, model or agent. Default: world.")
+        str, Option("--scope", metavar="SCOPE", help="world, model or agent.")
     ] = "world",
     metric: Annotated[
         list[str] | None, Option(metavar="NAME", help="Show only this one. May be repeated.")

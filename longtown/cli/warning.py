@@ -19,15 +19,13 @@ def fit(
         Path | None,
         Option(metavar="FILE", help="In place of a study: a table with a row per run and day."),
     ] = None,
-    day: Annotated[
-        int, Option(metavar="N", help="The last day that the forecast may see. Default: 7.")
-    ] = 7,
+    day: Annotated[int, Option(metavar="N", help="The last day that the forecast may see.")] = 7,
     horizon: Annotated[
         int | None,
         Option(metavar="N", help="Forecast collapse by this day. Default: the runs' last."),
     ] = None,
     within: Annotated[
-        int, Option(metavar="N", help="Days that the rolling forecast looks ahead. Default: 3.")
+        int, Option(metavar="N", help="Days that the rolling forecast looks ahead.")
     ] = 3,
     signal: Annotated[
         list[str] | None, Option(metavar="NAME", help="Use only this signal. May be repeated.")
@@ -36,14 +34,12 @@ def fit(
         str | None, Option(metavar="RULE", help="Forecast this instead, such as 'gini > 0.6'.")
     ] = None,
     classifier: Annotated[
-        str, Option(metavar="NAME", help="Either logistic or boosting. Default: logistic.")
+        str, Option(metavar="NAME", help="Either logistic or boosting.")
     ] = "logistic",
     false_alarms: Annotated[
-        float, Option(metavar="SHARE", help="The false-alarm rate to aim at. Default: 0.1.")
+        float, Option(metavar="SHARE", help="The false-alarm rate to aim at.")
     ] = 0.1,
-    permutations: Annotated[
-        int, Option(metavar="N", help="Refits on shuffled outcomes. Default: 199.")
-    ] = 199,
+    permutations: Annotated[int, Option(metavar="N", help="Refits on shuffled outcomes.")] = 199,
     save: Annotated[
         Path | None,
         Option(metavar="FILE", help="Where to save the warning. Default: NAME.warning.json."),

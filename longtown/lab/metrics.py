@@ -52,4 +52,4 @@ def list_metrics(*, plugins: Sequence[StrPath] = ()) -> list[dict[str, Any]]:
 
 def _listed(given: StrPath | Sequence[StrPath]) -> list[str]:
     """A lone name is also a sequence, of its letters."""
-    return list(map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given))
+    return [os.fspath(x) for x in ([given] if isinstance(given, str | os.PathLike) else given)]
