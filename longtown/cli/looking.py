@@ -44,21 +44,23 @@ def ls(
     elif not runs:
         say("No runs yet. Start one with `longtown run`.")
     else:
-        print_table(
-            ("name", "status", "days", "alive", "actions", "cost", "outcome", "forked from"),
+        rows = [
             (
-                (
-                    *(run.name, run.status, f"{run.days:g}/{run.planned_days:g}"),
-                    f"{'?' if run.alive is None else run.alive}/{run.agents}",
-                    *(f"{run.actions:,}", dollars(run.cost_usd), run.outcome),
-                    run.parent and f"{run.parent} at tick {run.fork_tick}",
-                )
-                for run in runs
-                if not run.name.startswith(tuple(folded))
-            ),
-        )
+                *(run.name, run.status, f"{run.days:g}/{run.planned_days:g}"),
+                f"{'?' if run.alive is None else run.alive}/{run.agents}",
+                *(f"{run.actions:,}", dollars(run.cost_usd), run.outcome),
+                run.parent and f"{run.parent} at tick {run.fork_tick}",
+            )
+            for run in runs
+            if not run.name.startswith(tuple(folded))
+        ]
+        if rows:
+            print_table(
+                ("name", "status", "days", "alive", "actions", "cost", "outcome", "forked from"),
+                rows,
+            )
         for name, count in folded.items():
-            say(f"and {count} runs under {name}, which `longtown ls {shlex.quote(name)}` lists")
+            say(f"{count} runs under {name}, which `longtown ls {shlex.quote(name)}` lists")
         if named:
             say(f"Studies, which `longtown ls --studies` lists: {', '.join(named)}")
 

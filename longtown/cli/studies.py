@@ -175,8 +175,8 @@ def _show_projection(projection: "Projection") -> None:
     elif projection.cost_usd:
         say("Give a --budget to see how many seeds it buys.")
     if projection.hours is not None:
-        hours = projection.hours
-        span = f"{hours:,.1f} hours" if hours >= 1 else f"{60 * hours:.1f} minutes"
+        hours, minutes = projection.hours, max(1, round(60 * projection.hours))
+        span = counted(round(hours, 1), "hour") if hours >= 1 else counted(minutes, "minute")
         say(f"Time: about {span} with these workers and rate limits.")
     if projection.basis == "pilot":
         say(

@@ -13,6 +13,7 @@ from typing import Any
 from longtown.engine.config import RunConfig
 from longtown.errors import BadInput, did_you_mean
 from longtown.files.settings import merge, respell
+from longtown.files.terminal import printable
 from longtown.lab.runs.configs import find_files_beside
 from longtown.lab.study.planted import Planted, planted_in
 from longtown.lab.study.spec import MAX_CONDITIONS, MAX_RUNS, StudySpec
@@ -132,6 +133,8 @@ def _conditions(spec: StudySpec, source: str) -> Iterator[tuple[str, dict[str, A
             data = _overlay(data, override, where)
         if "seed" in data:
             raise BadInput(f"{where}: conditions share the study's 'seeds'. Remove 'seed'.")
+        if printable(label) != label:
+            raise BadInput(f"{source}: condition {label!r} has a control character. Rename it.")
         part = name_part(label).casefold()
         if not part or part in taken:
             clash = f"is too like '{taken[part]}'" if part else "needs a letter or a digit"

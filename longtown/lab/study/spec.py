@@ -9,10 +9,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from longtown.engine.config import RunConfig
 from longtown.errors import BadInput
 from longtown.files import StrPath
 from longtown.files.settings import Settings, read_toml, respell, validate
-from longtown.files.spellings import label_key
+from longtown.files.spellings import field_name, label_key
 
 MAX_RUNS = 100_000
 MAX_CONDITIONS = 500
@@ -54,13 +55,12 @@ class StudySpec(Settings):
 
     @field_validator("name")
     @classmethod
-    def _can_name_runs(cls, name: str) -> str:
-        name = unicodedata.normalize("NFC", name)
-        if not re.fullmatch(r"\w[\w .+-]{0,59}", name) or ".." in name:
+    def _usable(cls, name: str) -> str:
+        if not _can_name_runs(name):
             raise ValueError(
                 "start with a letter or digit; use up to 60 of them, spaces and . _ - +"
             )
-        return name
+        return unicodedata.normalize("NFC", name)
 
     @field_validator("seeds", "feed_seeds", mode="before")
     @classmethod
@@ -84,6 +84,11 @@ class StudySpec(Settings):
         return seeds
 
 
+def _can_name_runs(name: str) -> bool:
+    composed = unicodedata.normalize("NFC", name)
+    return bool(re.fullmatch(r"\w[\w .+-]{0,59}", composed)) and ".." not in name
+
+
 def read_study(config: StudySource) -> tuple[StudySpec, str]:
     """A study, checked, and what to call it in an error. A file lends it its own name."""
     if isinstance(config, Mapping):
@@ -93,7 +98,13 @@ def read_study(config: StudySource) -> tuple[StudySpec, str]:
     path = Path(config)
     if not (written := read_toml(path)):
         raise BadInput(f"{path} is empty. The smallest study is one line, such as: seeds = 10")
-    data = {"name": path.stem, **respell(StudySpec, written, str(path))}
+    data = respell(StudySpec, written, str(path))
+    of_a_world = RunConfig.model_fields.keys() - {"seed", *StudySpec.model_fields}
+    if stray := sorted(of_a_world.intersection(map(field_name, data))):
+        raise BadInput(f"{path}: '{stray[0]}' is a world's setting. Put it under [world].")
+    if "name" not in data and not _can_name_runs(path.stem):
+        raise BadInput(f'{path}: its file name cannot name runs. Add a line such as name = "mine".')
+    data = {"name": path.stem} | data
     return validate(StudySpec, data, str(path)), str(path)
 
 

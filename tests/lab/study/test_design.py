@@ -80,10 +80,18 @@ def test_swept_paths_are_relative_to_the_study_file(tmp_path):
     assert conditions["folder=warm"].prompts.templates == {"system": "Be warm."}
 
 
-def test_an_empty_file_is_no_study(tmp_path):
-    (tmp_path / "lost.toml").touch()
-    with pytest.raises(longtown.BadInput, match="is empty"):
-        design_of(tmp_path / "lost.toml")
+@pytest.mark.parametrize(
+    ("name", "text", "advice"),
+    [
+        ("lost.toml", "", "is empty"),
+        ("world.toml", "Agents = 4", r"'agents' is a world's setting. Put it under \[world\]"),
+        ("mix (1).toml", "seeds = 2", "Add a line such as name"),
+    ],
+)
+def test_a_file_that_is_no_study_says_what_would_make_it_one(tmp_path, name, text, advice):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(longtown.BadInput, match=advice):
+        design_of(tmp_path / name)
 
 
 @pytest.mark.parametrize(
@@ -101,6 +109,7 @@ def test_an_empty_file_is_no_study(tmp_path):
         ({"conditions": {"a b": {}, "A_B": {}}}, "too like 'a b'"),
         ({"conditions": {"a": {"models": {"scripted/civc": 4}}}}, "civic"),
         ({"conditions": {"a": {"shocks": [{"kind": "rumor", "day": 1}]}}}, "condition 'a'.*rumour"),
+        ({"conditions": {"a\x00b": {}}}, "control character"),
         ({"sweep": {"agents": 5}}, "should be a list"),
         ({"sweep": {"days": list(range(1, 300))}}, "the limit is 500"),
         ({"plan": {"measures": ["total crims"]}}, "Did you mean 'total crimes'"),

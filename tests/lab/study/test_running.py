@@ -188,7 +188,8 @@ def test_a_dry_run_counts_every_run(tmp_path):
     assert projection.cost_usd == pytest.approx(3 * actual, rel=0.5)
 
 
-def test_a_remote_scheduler_needs_postgresql(db):
+def test_a_remote_scheduler_needs_postgresql(db, monkeypatch):
+    monkeypatch.setattr("longtown.lab.workers.Cluster", lambda *_: pytest.fail("It connected."))
     with pytest.raises(longtown.BadInput, match="cannot share a SQLite file"):
         run(small_study(), db, scheduler="tcp://head-node.invalid:8786")
 
