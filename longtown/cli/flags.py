@@ -128,7 +128,7 @@ def _print_sweep(result: "FlagSweep") -> None:
         say()
         print_table(
             ["condition", "published effect", "here", "difference"],
-            [[e.series, e.claim, e.verdict, f"{e.difference:.2f}"] for e in result.effects],
+            [[e.series, e.claim, e.verdict, f"{e.difference:z.2f}"] for e in result.effects],
         )
     if result.patching_advantage:
         say("\nGain in accuracy from patching:")

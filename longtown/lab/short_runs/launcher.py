@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, TypeVar
 
-from longtown.agents.deciders import require_prices
+from longtown.agents.deciders import check_model_name, require_prices
 from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, require_extra
 from longtown.lab.batch import check_reach
@@ -40,6 +40,8 @@ def check_models(settings: ShortRunSettings, configs: Iterable[Config]) -> dict[
         for model in simulation.seating.models():
             simulation.deciders.get(model)
             found.setdefault(model, config)
+    for model in found:
+        check_model_name(settings.model_copy(update={"models": dict.fromkeys(found, 1)}), model)
     if settings.budget is not None:
         require_prices(settings, found)
     models = [settings.of_model(model) for model in found]
@@ -132,7 +134,8 @@ def _probe(
     with Database(where) as db, pausing_the_command():
         if not (run := find_run(db, name)):
             budget_under(settings.name, settings.budget).check(db)
-            run = create(db, read_config(settings.for_each_run() | config | alone), name)
+            own = {"endpoints": {model: settings.table_of(model).model_dump(mode="json")}}
+            run = create(db, read_config(settings.for_each_run() | config | alone | own), name)
     table = run.config["endpoints"][model]
     return {key: table[key] for key in ("tool_mode", "max_tokens")}, replace(Usage.of(run), runs=0)
 

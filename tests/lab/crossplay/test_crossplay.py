@@ -117,6 +117,7 @@ def test_every_slip_that_is_paid_for_is_shown_in_a_cell(db):
         ({"weights": {"scripted/selfsh": 1}}, "Did you mean 'scripted/selfish'"),
         ({"weights": {"scripted/selfish": 0}}, "above 0"),
         ({"name": "../up"}, "name"),
+        ({"models": {"scriptd/civic": 1}}, "Did you mean 'scripted'"),
         ({"rotation": 1}, "rotation"),
         ({"models": {"scripted/learner": 2, "scripted/learner:1": 1}}, "another model's seed"),
         ({"games": ["town"], "town": {"rules": {"mony": {}}}}, "Did you mean 'money'"),
