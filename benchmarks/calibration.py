@@ -1,6 +1,6 @@
 """Is a scripted town a useful test bed? Tools used, laws made, and how each town ends.
 
-    python benchmarks/calibration.py [--first 1000] [--seeds 20] [--model scripted/civic] [--appeal]
+    python -m benchmarks.calibration [--first 1000] [--seeds 20] [--model scripted/civic] [--appeal]
 
 The temperaments were tuned on seeds below 100. Those from 1000 on are for measuring only.
 """

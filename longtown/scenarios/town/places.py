@@ -4,7 +4,7 @@ A town has one ward, a full copy of the map, for every `WARD_SIZE` citizens. Sea
 crowds stay within a ward, so an action costs the same in a town of any size.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from math import isqrt
@@ -98,10 +98,14 @@ class Atlas:
     """Orderings of the map, worked out once. Reach it as `world.attached(Atlas)`."""
 
     world: TownWorld
+    _public: dict[int, list[Place]] = field(default_factory=dict)
     _nearest: dict[tuple[str, str], list[Place]] = field(default_factory=dict)
 
-    def public_places(self, ward: int) -> list[Place]:
-        return [place for place in self.world.state.where(Place, "ward", ward) if not place.owner]
+    def public_places(self, ward: int) -> Sequence[Place]:
+        if ward not in self._public:
+            places = self.world.state.where(Place, "ward", ward)
+            self._public[ward] = [place for place in places if not place.owner]
+        return self._public[ward]
 
     def nearest(self, start: Place, feature: str) -> list[Place]:
         """The ward's public places that have a feature, nearest first."""
@@ -120,8 +124,10 @@ class Atlas:
         return None
 
     def redraw(self) -> None:
-        self._nearest.clear()
-        self.world.state.on_undo(self._nearest.clear)
+        """A place is being built."""
+        for known in (self._public, self._nearest):
+            known.clear()
+            self.world.state.on_undo(known.clear)
 
 
 def put_outside(world: TownWorld, citizen: Citizen, place: Place) -> None:

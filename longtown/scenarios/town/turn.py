@@ -124,8 +124,8 @@ def find_place(turn: TownTurn, name: str) -> Place:
         return offering[0]
     if id.endswith("_home") and (owner := turn.state.get(Name, fold(id[:-5]))):
         return places[turn.world.agents[owner.citizen].home]
-    local = turn.world.attached(Atlas).public_places(start.ward)
-    local += [places[citizen.home] for citizen in neighbours(turn.world, start.ward)]
+    homes = [places[citizen.home] for citizen in neighbours(turn.world, start.ward)]
+    local = [*turn.world.attached(Atlas).public_places(start.ward), *homes]
     return match(name, local, lambda place: (place.name, place.id), "place")
 
 

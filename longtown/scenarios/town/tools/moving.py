@@ -1,6 +1,6 @@
 """Getting about, and finding out what is where."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from longtown.scenarios.town.content import word_for
 from longtown.scenarios.town.entities import Citizen
@@ -70,9 +70,8 @@ def list_places(turn: TownTurn) -> str:
     """List the town's places, nearest first, and what each offers."""
     start = turn.whereabouts
     places = turn.world.attached(Atlas).public_places(start.ward)
-    places.sort(key=lambda place: metres_between(start, place))
     entries = []
-    for place in places[:_LISTED]:
+    for place in sorted(places, key=partial(metres_between, start))[:_LISTED]:
         closed = ", closed now" if why_closed(turn.world, place) else ""
         entries.append(f"{place.name} ({_offers(place.features)}{closed})")
     return "; ".join(entries)
