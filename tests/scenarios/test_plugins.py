@@ -10,8 +10,7 @@ from longtown import extend
 from longtown.errors import BadInput
 from longtown.scenarios.plugins import load_plugins
 from longtown.scenarios.registry import read_config
-from longtown.scenarios.town.view import Affairs, Bill, TownView
-from tests.support.civics import enact, unaccounted_credits
+from tests.support.civics import enact, propose, unaccounted_credits
 from tests.support.town import StagedTown
 
 ROOT = Path(__file__).parents[2]
@@ -73,6 +72,7 @@ def test_the_manual_names_every_public_name():
 
 
 def test_every_attribute_that_the_manual_calls_public_exists(town):
+    propose(town, "tax", value="5")
     town.act("Ada", "say", text="Hello")
     turn, seen = extend.TownTurn(town.world, town["Ada"]), town.seen["Bram"]
     examples = {
@@ -92,13 +92,14 @@ def test_every_attribute_that_the_manual_calls_public_exists(town):
         "`Call`": extend.Call("say"),
         "`Decision`": extend.Decision(),
         "`Motion`": extend.Motion("feast"),
-        "the town's view": TownView,
-        "its `affairs`": Affairs,
-        "a bill": Bill,
+        "the town's view": seen.view,
+        "its `affairs`": seen.view.affairs,
+        "a bill": seen.view.affairs.docket[0],
     }
     rows = documented()
     assert rows.keys() == examples.keys()
-    assert [(row, n) for row in rows for n in rows[row] if not hasattr(examples[row], n)] == []
+    for row, example in examples.items():
+        assert set(rows[row]) <= set(dir(example)), row
 
 
 def test_a_gate_knows_a_feature_by_any_name_that_a_place_does(plugin):
