@@ -3,12 +3,14 @@
 from collections.abc import Generator, Mapping
 from typing import Any
 
+from longtown.errors import BadInput
 from longtown.memory.minds import Minds
 from longtown.memory.records import DEED
 from longtown.store.records import ActionRecord
 from longtown.world.inputs import Call, Door, InputKey, Request, Result, Service, Steps
 from longtown.world.text import digest, one_line
 from longtown.world.toolbox import Toolbox
+from longtown.world.tools import Tool
 from longtown.world.turn import Refusal, Turn
 from longtown.world.world import World
 
@@ -66,8 +68,8 @@ class Stage:
             tool = self._toolbox.usable(turn, call.tool)
             record.tool, record.category = tool.name, tool.category
             outcome = tool.function(turn, **tool.read_arguments(turn, call.args))
-            if isinstance(outcome, Generator):
-                outcome = await self._drive(outcome, turn, decision, depth + 1)
+            if not isinstance(outcome, str):
+                outcome = await self._finish(tool, outcome, turn, decision, depth + 1)
             record.ok, record.result, importance = True, outcome, tool.importance
         except Refusal as refusal:
             world.state.undo(mark)
@@ -80,6 +82,18 @@ class Stage:
             text = record.result if record.ok else f"{record.tool} failed: {record.result}"
             self._minds.remember(agent.id, DEED, text, importance, topic=record.tool)
         return Result(call, record.ok, record.result)
+
+    async def _finish(
+        self, tool: Tool, outcome: object, turn: Turn[Any, Any], decision: int, depth: int
+    ) -> str:
+        if isinstance(outcome, Generator):
+            outcome = await self._drive(outcome, turn, decision, depth)
+        if not isinstance(outcome, str):
+            raise BadInput(
+                f"plugins: the tool '{tool.name}' returned {type(outcome).__name__}. "
+                "Return the text that its user is told."
+            )
+        return outcome
 
     def _admit(self, turn: Turn[Any, Any], call: Call, depth: int) -> None:
         if call.problem:

@@ -99,6 +99,12 @@ def spent_by_seed(db: Database, study: str) -> dict[int, float]:
         return {seed: spent or 0.0 for seed, spent in connection.execute(query)}
 
 
+def studies_of(db: Database, run: StoredRun) -> list[str]:
+    with db.reading() as connection:
+        query = select(tables.study_runs.c.study).filter_by(run=run.id)
+        return sorted(connection.scalars(query))
+
+
 def _ensure_study(db: Database, connection: Connection, name: str) -> None:
     add = sqlite.insert(tables.studies) if db.path else postgresql.insert(tables.studies)
     connection.execute(add.values(name=name, spec="{}").on_conflict_do_nothing())

@@ -1,4 +1,4 @@
-"""A run's sums by model."""
+"""Sums over stored rows: a run's by model, and what a family of runs has cost."""
 
 from collections import Counter
 
@@ -39,3 +39,15 @@ def troubles_by_model(db: Database, run: StoredRun) -> dict[str, Counter[str]]:
         for model, words in connection.execute(query):
             troubles.setdefault(model, Counter()).update(orjson.loads(words))
     return troubles
+
+
+def spent_under(db: Database, parent: StoredRun | None, prefix: str) -> float:
+    """The dollars spent by runs whose names start with `prefix`: given a parent, by its forks."""
+    runs = tables.runs.c
+    # Not LIKE, which ignores letter case on SQLite alone.
+    named = func.substr(runs.name, 1, len(prefix)) == prefix
+    query = select(func.sum(runs.spent_usd)).where(named)
+    if parent:
+        query = query.where(runs.parent_uid == parent.uid)
+    with db.reading() as connection:
+        return float(connection.scalar(query) or 0.0)

@@ -10,10 +10,10 @@ import orjson
 from longtown.lab.reporting.theme import PALETTE
 from longtown.lab.runs.handle import handle_of
 from longtown.store.database import Database
-from longtown.store.membership import studies_of
 from longtown.store.reads import Row, models_at, read_rows
 from longtown.store.runs import StoredRun, parent_of
 from longtown.store.states import read_state
+from longtown.store.studies import studies_of
 from longtown.world.clock import DAY
 
 # What the time bar marks.

@@ -53,6 +53,8 @@ def parameters_of(function: Callable[..., Any]) -> dict[str, Parameter]:
     hints = get_type_hints(function, include_extras=True)
     found = {}
     for name, parameter in list(inspect.signature(function).parameters.items())[1:]:
+        if name not in hints:
+            raise TypeError(f"argument '{name}' needs a type, such as `{name}: str`")
         schema, read = _describe(name, hints[name], ())
         found[name] = Parameter(name, schema, parameter.default is parameter.empty, read)
     return found

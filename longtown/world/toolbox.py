@@ -22,9 +22,6 @@ class Toolbox:
 
     def __init__(self, tools: Iterable[Tool]) -> None:
         self.tools: dict[str, Tool] = {}
-        self.add(tools)
-
-    def add(self, tools: Iterable[Tool]) -> None:
         for tool in tools:
             if self.tools.setdefault(tool.name, tool) is not tool:
                 raise BadInput(f"Two tools are named '{tool.name}'. Rename one of them.")

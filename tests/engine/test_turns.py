@@ -6,7 +6,7 @@ from longtown.agents.decision import Decision
 from longtown.engine.simulation import Simulation
 from longtown.scenarios.registry import build_scenario, read_config
 from longtown.world.inputs import Call
-from longtown.world.toolbox import MAX_OFFERED
+from longtown.world.toolbox import MAX_OFFERED, Toolbox
 from longtown.world.tools import tool
 from tests.support.counting_house import HOUSE
 
@@ -155,6 +155,6 @@ def test_never_more_than_64_tools_are_offered():
         return tool(category="many")(function)
 
     game = Game()
-    game.simulation.scenario.toolbox.add(map(numbered, range(100)))
+    game.simulation.scenario.toolbox = Toolbox(map(numbered, range(100)))
     game.tick()
     assert len(game.seen[0].tools) == MAX_OFFERED == 64

@@ -148,3 +148,14 @@ def test_an_unfinished_scenario_is_told_what_it_lacks(plugin):
     plugins = plugin("class Mine(lt.Scenario): name = 'Mine'")
     with pytest.raises(BadInput, match="must define briefing, populate, view, default_cast"):
         read_config({"scenario": "mine", "plugins": plugins})
+
+
+def test_a_tool_that_returns_no_text_is_named(plugin):
+    town = StagedTown(plugins=plugin('@lt.tool(category="x")\ndef hum(turn):\n    "Hum."'))
+    with pytest.raises(BadInput, match="the tool 'hum' returned NoneType"):
+        town.act("Ada", "hum")
+
+
+def test_an_argument_with_no_type_is_named(plugin):
+    with pytest.raises(BadInput, match="argument 'tune' needs a type"):
+        load_plugins(plugin('@lt.tool(category="x")\ndef hum(turn, tune):\n    "Hum."'))

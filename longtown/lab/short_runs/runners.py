@@ -23,8 +23,8 @@ from longtown.scenarios.registry import build_scenario, read_config
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import StoredRun, find_run, get_run
-from longtown.store.spending import spent_under
 from longtown.store.states import read_state
+from longtown.store.totals import spent_under
 from longtown.world.events import Event
 
 

@@ -11,8 +11,8 @@ from longtown.lab.runs.handle import Run, opened
 from longtown.lab.warning.fitting import MODEL_SUFFIX
 from longtown.lab.warning.sources import models_of, run_history
 from longtown.store.database import Database, Location
-from longtown.store.membership import studies_of
 from longtown.store.runs import StoredRun
+from longtown.store.studies import studies_of
 from longtown.telemetry.warning.history import signals_in, with_outcome
 from longtown.telemetry.warning.model import Forecast, RunKind, load_model
 

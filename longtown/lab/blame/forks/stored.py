@@ -13,7 +13,7 @@ from longtown.lab.runs.forking import branch
 from longtown.store.database import Database
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, all_runs, find_run, get_run
-from longtown.store.spending import spent_under
+from longtown.store.totals import spent_under
 from longtown.world.text import digest
 
 
