@@ -189,23 +189,49 @@ def test_paused_failed_and_imported_runs_explain_themselves(visit, db):
         expect(page.get_by_role("dialog")).to_contain_text("records no decision")
 
 
+def test_a_large_seed_is_shown_exactly(visit, db):
+    longtown.run(name="r", db=db, agents=1, days=0.02, seed=2**63 - 1)
+    with longtown.viewer.serve(db=db, port=0) as viewer, visit(viewer.url) as page:
+        expect(page.get_by_role("table")).to_contain_text(str(2**63 - 1))
+
+
 class QuietFiles(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
 
-def test_a_static_copy_shows_what_the_server_shows(visit, viewer, staged, tmp_path):
-    fork = "famine, forked"
-    longtown.viewer.export("famine", tmp_path / "some" / "folder", compare=fork, db=staged)
-    views = [*VIEWS, f"agent?run={fork}&agent=Cleo", f"compare?a={fork}&b=famine&tick=20"]
-    with visit(viewer.url) as page:
-        served = [open_view(page, view) for view in views]
+@pytest.fixture
+def web_host(tmp_path):
+    """The address of a plain web server for `tmp_path`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietFiles, directory=tmp_path)) as host:
         threading.Thread(target=host.serve_forever, daemon=True).start()
-        try:
-            with visit(f"http://127.0.0.1:{host.server_port}/some/folder/") as page:
-                expect(page.locator(".plaque")).to_have_count(2)
-                for view, text in zip(views, served, strict=True):
-                    assert open_view(page, view) == text, view
-        finally:
-            host.shutdown()
+        yield f"http://127.0.0.1:{host.server_port}/"
+        host.shutdown()
+
+
+def test_a_static_copy_shows_what_the_server_shows(visit, viewer, staged, tmp_path, web_host):
+    fork = "famine, forked"
+    longtown.viewer.export("famine", tmp_path / "some" / "folder", compare=fork, db=staged)
+    views = [*VIEWS, f"agent?run={fork}&agent=Cleo"]
+
+    def comparison(page):
+        """All but the menus, which list other runs."""
+        open_view(page, f"compare?a=famine&b={fork}&tick=20")
+        expect(page.locator(".chart svg").first).to_be_visible()
+        return page.locator(".title p, .pair, .charts").all_inner_texts()
+
+    with visit(viewer.url) as page:
+        served = [open_view(page, view) for view in views]
+        compared = comparison(page)
+    with visit(f"{web_host}some/folder/") as page:
+        expect(page.locator(".plaque")).to_have_count(2)
+        for view, text in zip(views, served, strict=True):
+            assert open_view(page, view) == text, view
+        assert comparison(page) == compared
+
+
+def test_a_copy_of_one_run_opens_its_town_and_offers_no_compare(visit, staged, tmp_path, web_host):
+    longtown.viewer.export("city", tmp_path / "site", db=staged)
+    with visit(f"{web_host}site/") as page:
+        expect(page.locator(".person")).to_have_count(30)
+        expect(page.get_by_role("link", name="Compare")).to_have_count(0)

@@ -19,7 +19,7 @@ export async function media({ run, tick, params }) {
     pagedList(
       latest("newspaper", 1),
       edition,
-      "The first edition comes out as the first day ends.",
+      "No newspaper is out. A town prints one as each day ends.",
       html("div"),
     ),
   ]);
