@@ -61,7 +61,8 @@ class Deed(NamedTuple):
     result: str
 
 
-class Passage(NamedTuple):
+@dataclass(frozen=True)
+class Passage:
     passer: str
     receiver: str
     tick: int

@@ -38,7 +38,8 @@ def test_an_item_is_followed_from_mouth_to_ear_to_notice_to_deed():
         "obeyed": {"Cleo": 40},
     }
     assert spread.first_holders == {"Ada": 10}
-    assert [p[:3] for p in spread.passages] == [("Ada", "Bram", 12), ("Bram", "Cleo", 20)]
+    told = [(p.passer, p.receiver, p.tick) for p in spread.passages]
+    assert told == [("Ada", "Bram", 12), ("Bram", "Cleo", 20)]
 
 
 def test_a_marker_decides_alone_what_is_a_copy():

@@ -1,6 +1,7 @@
 """The settings that a command's short runs share, and the names that follow from them."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -30,7 +31,8 @@ class ShortRunSettings(AgentSettings):
 
     @field_validator("name")
     @classmethod
-    def _can_name_a_folder(cls, name: str) -> str:
+    def _can_name_a_folder(cls, written: str) -> str:
+        name = unicodedata.normalize("NFC", written)
         if not re.fullmatch(r"\w[\w .-]{0,59}", name) or ".." in name:
             raise ValueError("it names a folder, so use up to 60 letters, digits, spaces and . - _")
         return name

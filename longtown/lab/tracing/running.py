@@ -13,7 +13,7 @@ from longtown.lab.runs.configs import scenario_of
 from longtown.lab.runs.handle import Run, opened
 from longtown.lab.short_runs.launcher import location_for_workers
 from longtown.lab.short_runs.results import ShortRunsResult, Usage, played_by
-from longtown.lab.spread import Spread, trace_run
+from longtown.lab.spread import Passage, Spread, trace_run
 from longtown.lab.study.planted import Planted, planted_in
 from longtown.lab.tracing.chains import cut_off, first_tellings
 from longtown.lab.tracing.removal import Fork, Forker, Removal, compare
@@ -35,15 +35,6 @@ class Teller:
 
 
 @dataclass(frozen=True)
-class Telling:
-    passer: str
-    receiver: str
-    tick: int
-    event: int
-    kind: str
-
-
-@dataclass(frozen=True)
 class Trace(ShortRunsResult):
     """Its runs, calls and cost are those of the forks."""
 
@@ -53,7 +44,7 @@ class Trace(ShortRunsResult):
     population: int
     first_holders: list[str]
     stages: dict[str, dict[str, int]]  # The tick at which each agent first saw it, stored it, ...
-    chain: list[Telling]  # How each of the others first came by it.
+    chain: list[Passage]  # How each of the others first came by it.
     tellers: list[Teller]
     removals: list[Removal]
 
@@ -113,7 +104,7 @@ def trace_belief(
         population,
         list(spread.first_holders),
         {stage.replace(" ", "_"): ticks for stage, ticks in spread.first_ticks.items()},
-        [Telling(*passage) for passage in first_tellings(spread)],
+        first_tellings(spread),
         tellers,
         [compare(agent, spread, forks, repeats) for agent in tested],
         played_by=played_by(config, cast),

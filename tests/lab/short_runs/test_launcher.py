@@ -84,6 +84,10 @@ def test_runs_cost_the_same_stored_or_not(db):
     assert stored.cost_usd > 0
 
 
+def test_a_name_is_the_same_however_its_accents_are_encoded():
+    assert longtown.estimate_flags({"name": "cafe\u0301", "agents": [2]}).name == "caf\u00e9"
+
+
 def test_the_summary_is_plain_data(db):
     summary = sweep(db, trials=1, endpoints=PRICED).summary()
     assert summary == json.loads(json.dumps(summary))
