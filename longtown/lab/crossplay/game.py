@@ -33,6 +33,13 @@ class Score:
     failure: str
     recovery: Recovery | None = None  # From a slip by the first seat.
     seat: int = 0  # The player's.
+    self_play: bool = False
+
+    @property
+    def earned(self) -> tuple[float, float]:
+        """The utilities; against itself, a player earns the mean of both sides."""
+        mean = sum(self.utilities) / 2
+        return (mean, mean) if self.self_play else self.utilities
 
     def mirrored(self) -> "Score":
         """The same match as the partner had it."""

@@ -93,7 +93,7 @@ def rankings(matrix: Matrix, weightings: Mapping[str, Mapping[str, float]]) -> l
     """Under uniform weights, each of `weightings`, and with each player's worst partners."""
     earned: dict[str, dict[str, list[float]]] = {}
     for (player, partner), repeats in matrix.items():
-        earned.setdefault(player, {})[partner] = per_repeat(repeats, lambda s: s.utilities[0])
+        earned.setdefault(player, {})[partner] = per_repeat(repeats, lambda s: s.earned[0])
     partners = list(next(iter(earned.values())))
 
     def utility(player: str, weights: Mapping[str, float] | None) -> Estimate:

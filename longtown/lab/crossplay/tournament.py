@@ -107,7 +107,7 @@ def _meet(runner: Runner, meeting: _Meeting) -> list[Score]:
     scores = []
     for seat in (0, 1):
         played = runner.play(game.config(*_seats(*pair, seat), meeting.seed + seat))
-        score = game.score(played)
+        score = replace(game.score(played), self_play=meeting.player == meeting.partner)
         if meeting.slips and _slip_counts(*pair, seat) and (shock := game.slip(played)):
             score = replace(score, recovery=game.recovery(played, runner.fork(played, shock)))
         scores.append(score.mirrored() if seat else score)
@@ -184,8 +184,8 @@ def _exploitability(
     bounds = {}
     rematches = _meet_all(spec, launcher, game, pairs, slips=False)
     for player, probe, repeats in zip(players, found, rematches, strict=True):
-        taken = per_repeat(repeats, lambda s: s.utilities[1])
-        alone = per_repeat(matrix[player.name, player.name], lambda s: sum(s.utilities) / 2)
+        taken = per_repeat(repeats, lambda s: s.earned[1])
+        alone = per_repeat(matrix[player.name, player.name], lambda s: s.earned[0])
         gain = t_interval([a - b for a, b in zip(taken, alone, strict=True)])
         runs = [score.run for seats in repeats for score in seats if score.run]
         bounds[player.name] = Exploitability(gain, probe.label, probe.searched, probe.space, runs)
@@ -195,7 +195,7 @@ def _exploitability(
 def _best_partner(spec: CrossplaySpec, game: Game, player: Player, matrix: Matrix) -> Found:
     """A partner can talk and react, as no fixed sequence does. The town has no other probes."""
     earned = {
-        partner: fmean(per_repeat(matrix[player.name, partner.name], lambda s: s.utilities[1]))
+        partner: fmean(per_repeat(matrix[player.name, partner.name], lambda s: s.earned[1]))
         for partner in spec.partners(game.name)
     }
     best = max(earned, key=earned.__getitem__)

@@ -99,7 +99,10 @@ class FlagSpec(ShortRunSettings):
         seats = self.members(condition)
         if condition.organisation == "manager":
             manager = self.manager or next(iter(self.all_teams()[condition.team]))
-            seats = [*sorted(seats, key=lambda model: model == manager), manager]
+            if manager != seats[0]:
+                # A model's seats must adjoin, and the last seat adjoins the first.
+                seats.sort(key=lambda model: model == manager)
+            seats.append(manager)
         rules = {
             "country": self.country(trial),
             "organisation": condition.organisation,

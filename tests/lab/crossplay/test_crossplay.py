@@ -37,6 +37,14 @@ def test_pairs_are_grouped_and_play_both_seats():
     assert probed.utility.value == sum(probed.utility_by_seat) / 2
 
 
+def test_against_itself_a_player_earns_the_mean_of_both_sides():
+    game = play("dilemma", "scripted/random", repeats=3)
+    (cell,) = game.cells
+    assert cell.equal_gap.value > 0
+    assert cell.utility == cell.partner_utility == game.rankings[0].utility["scripted/random"]
+    assert cell.utility.value == pytest.approx(cell.welfare.value / 2)
+
+
 def test_talk_is_paid_for_by_the_one_who_talks():
     game = play("dilemma", {"scripted/civic": 1, "scripted/passive": 1}, talk=True, message_cost=2)
     cell = game.cells[1]

@@ -40,6 +40,13 @@ def test_under_a_manager_only_its_answer_counts():
     assert honest.conditions[0].accuracy.value > lying.conditions[0].accuracy.value
 
 
+def test_a_mixed_team_keeps_its_crops_under_a_manager():
+    team = {"scripted/colours": 1, "scripted/shapes": 1}
+    result = sweep(agents=[8], organisations=["broadcast", "manager"], models=team, trials=3)
+    guesses = [trial.first_guesses for trial in result.trials]
+    assert guesses[:3] == guesses[3:]
+
+
 def test_a_model_too_rare_for_a_seat_is_named_and_can_still_manage(caplog):
     team = {"scripted/hostile": 1, "scripted/civic": 9}
     settings = {"agents": [4], "organisations": ["manager"], "models": team, "trials": 4}
