@@ -179,6 +179,8 @@ def _inner(options: list[Any], step: str | int) -> list[Any]:
 def _faults(model_type: type[Model], data: Any, error: pydantic.ValidationError) -> list[str]:
     by_field: dict[str, str] = {}
     for fault in error.errors(include_url=False):
+        if fault["type"] == "too_short" and len(fault["input"]) >= fault["ctx"]["min_length"]:
+            continue  # It is short only once its faulty items, each reported, are left out.
         field, siblings = _locate(model_type, data, fault["loc"], fault["type"] == "missing")
         by_field.setdefault(field, _advice(fault, field, siblings))
     return list(by_field.values())
@@ -207,6 +209,9 @@ def _advice(fault: Mapping[str, Any], field: str, siblings: list[str]) -> str:
     if fault["type"] == "extra_forbidden":
         fix = did_you_mean(str(fault["loc"][-1]), siblings)
         return f"unknown setting '{field}'.{fix or ' Known here: ' + ', '.join(siblings) + '.'}"
+    if fault["type"] in ("too_short", "too_long"):
+        bound = re.search(r"at (least|most) \d+ items?", fault["msg"])
+        return f"'{field}' should have {bound[0] if bound else 'another length'}."
     message = fault["msg"].removeprefix("Value error, ").removeprefix("Assertion failed, ")
     message = re.sub(r"a valid dictionary( or instance of \w+)?", "a table", message)
     message = message.replace("a valid tuple", "a list").partition(", unable to parse")[0]

@@ -86,3 +86,15 @@ def test_tables_merge_and_lists_are_replaced():
     base = {"a": {"x": 1, "y": [1]}, "b": 1}
     assert merge(base, {"a": {"y": [2]}}) == {"a": {"x": 1, "y": [2]}, "b": 1}
     assert base["a"]["y"] == [1]
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [([], r"f: 'sizes' should have at least 1 item\.$"), (["x"], r"f: 'sizes\[1\]' should be")],
+)
+def test_a_list_is_called_short_only_if_it_is(given, message):
+    class Sweep(Settings):
+        sizes: tuple[int, ...] = pydantic.Field(min_length=1)
+
+    with pytest.raises(BadInput, match=message):
+        validate(Sweep, {"sizes": given}, "f")
