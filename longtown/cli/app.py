@@ -1,5 +1,7 @@
 """The `longtown` command."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -83,6 +85,8 @@ def _interrupt(_: int, frame: FrameType | None) -> None:
 
 
 def main() -> None:
+    # Collecting every loaded module on the way out would take a quarter of a second.
+    atexit.register(gc.freeze)
     # A shell starts a background job with SIGINT ignored, and asyncio then would not handle it.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, _interrupt)

@@ -1,7 +1,5 @@
 """The commands that run a study and report on it."""
 
-import atexit
-import gc
 from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
@@ -60,8 +58,6 @@ def study(
     """
     from longtown.lab.pools import starting_early
 
-    # Collecting every loaded module on the way out takes a quarter of a second, on one core.
-    atexit.register(gc.freeze)
     shared: dict[str, Any] = {"seeds": seeds, "days": days, "budget": budget, "workers": workers}
     if dry_run and pilot:
         raise BadInput("--pilot makes paid calls, and --dry-run makes none. Drop one.")
