@@ -24,8 +24,8 @@ from pathlib import Path
 import psutil
 
 import longtown
-from benchmarks import model_path, study_cores
-from benchmarks.model_path import Figures, Stopwatch
+from benchmarks import model_path, scripted, study_cores
+from benchmarks.model_path import Figures
 from longtown.lab.progress import Progress, reporting_to
 from longtown.store.records import TickRecord
 
@@ -45,16 +45,6 @@ def against_peers(peers: dict[str, list[str]]) -> Figures:
         figures[f"{name} cpu_us_per_action"] = statistics.median(costs)
         figures[f"ours over {name}"] = figures["cpu_us_per_action"] / statistics.median(costs)
     return figures
-
-
-def scripted_rate() -> Figures:
-    rates = []
-    for _ in range(ROUNDS):
-        watch = Stopwatch()
-        with tempfile.TemporaryDirectory() as folder, reporting_to(watch):
-            run = longtown.run(db=Path(folder, "bench.db"))
-        rates.append(run.actions / watch.wall)
-    return {"actions_per_second": statistics.median(rates)}
 
 
 class _PeakMemory(Progress):
@@ -128,7 +118,8 @@ def main() -> None:
         peers["concordia"] = shlex.split(flags.concordia)
     parts: dict[str, Callable[[], Figures]] = {
         "mock": lambda: against_peers(peers),
-        "scripted": scripted_rate,
+        "scripted": scripted.rates,
+        "profile": scripted.profile,
         "size": database_size,
         "start": start_up,
         "wall-10": lambda: model_path.wall_time(10),

@@ -1,0 +1,69 @@
+"""How fast the default scripted town plays, and where its time goes."""
+
+import signal
+import statistics
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+from types import FrameType
+
+import longtown
+from benchmarks.model_path import Figures, Stopwatch
+from longtown.engine.blocking import run_blocking
+from longtown.engine.simulation import Simulation
+from longtown.lab.progress import reporting_to
+from longtown.scenarios.registry import build_scenario, read_config
+
+ROUNDS = 7
+# A sample belongs to the innermost of these functions that is running.
+_PARTS = {
+    "Turns._observe": "views and gates",
+    "Turns._decide": "policies",
+    "Stage.act": "checking and applying calls",
+    "Simulation._close": "memories and hashing",
+    "Simulation.tick": "rules and scheduling",
+    "RunWriter.add_tick": "making rows",
+    "RunWriter.commit": "SQLite",
+    "Watch.after_tick": "daily metrics",
+    "_Runner._play": "the rest",
+}
+
+
+def stored_rate() -> float:
+    watch = Stopwatch()
+    with tempfile.TemporaryDirectory() as folder, reporting_to(watch):
+        return longtown.run(db=Path(folder, "bench.db")).actions / watch.wall
+
+
+async def rate_in_memory() -> float:
+    """With no database and no metrics: what no store could beat."""
+    simulation, actions = Simulation(build_scenario(read_config({}))), 0
+    began = time.perf_counter()
+    while not simulation.finished:
+        actions += len((await simulation.tick()).actions)
+    return actions / (time.perf_counter() - began)
+
+
+def rates() -> Figures:
+    pairs = [(stored_rate(), run_blocking(rate_in_memory())) for _ in range(ROUNDS)]
+    stored, in_memory = map(statistics.median, zip(*pairs, strict=True))
+    return {"actions_per_second": stored, "in_memory": in_memory}
+
+
+def profile() -> Figures:
+    """Each part's share of the CPU time, by sampling."""
+    samples = Counter[str]()
+
+    def sample(_: int, frame: FrameType | None) -> None:
+        while frame and frame.f_code.co_qualname not in _PARTS:
+            frame = frame.f_back
+        if frame:
+            samples[_PARTS[frame.f_code.co_qualname]] += 1
+
+    signal.signal(signal.SIGPROF, sample)
+    signal.setitimer(signal.ITIMER_PROF, 0.001, 0.001)
+    for _ in range(ROUNDS):
+        stored_rate()
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    return {part: count / samples.total() for part, count in samples.most_common()}
