@@ -144,7 +144,8 @@ def prompt_growth(model: str = "mock/civic") -> Figures:
 
 def estimate_errors(seeds: Iterable[int] = range(201, 211)) -> Figures:
     """The default world's estimated tokens, over those of a mock run of each other seed."""
-    estimated = estimate(model="mock").tokens
+    found = estimate(model="mock")
+    estimated = found.prompt_tokens + found.completion_tokens
     figures = {"estimated_tokens": float(estimated)}
     for seed in seeds:
         with tempfile.TemporaryDirectory() as folder:

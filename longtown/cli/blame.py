@@ -33,7 +33,7 @@ def _option(metavar: str, help: str) -> Any:
 def blame(
     run: Annotated[str | None, Argument(metavar="RUN", help="The run's name.")] = None,
     event: Annotated[int | None, _option("ID", "The event to explain. Omit it for a list.")] = None,
-    outcome: Annotated[str | None, _option("CONDITION", 'Or a condition: "alive < 5".')] = None,
+    outcome: Annotated[str | None, _option("EXPRESSION", 'Or metrics: "alive < 5".')] = None,
     scm: Annotated[Path | None, _option("FILE", "Or a causal model, in place of a run.")] = None,
     stage: Annotated[
         int | None, _option("N", "The last stage. Default: 3 if free or with a budget, else 2.")
@@ -42,8 +42,8 @@ def blame(
     candidates: Annotated[int | None, _option("N", "Choices to screen. Default: 16.")] = None,
     shortlist: Annotated[int | None, _option("N", "Candidates to test live. Default: 5.")] = None,
     draws: Annotated[int | None, _option("N", "Forks on each side of a test. Default: 8.")] = None,
-    horizon: Annotated[
-        float | None, _option("DAYS", "A longer delay counts as averting it. Default: 1.")
+    grace: Annotated[
+        float | None, _option("DAYS", "How late the outcome may come and still count. Default: 1.")
     ] = None,
     since: Annotated[int | None, _option("DAY", "The first day to look at. Default: 1.")] = None,
     reference: Annotated[
@@ -64,7 +64,7 @@ def blame(
     from longtown.cli.blame_output import print_causal_model, print_explanation
 
     flags: dict[str, Any] = {"event": event, "outcome": outcome, "stage": stage, "budget": budget}
-    flags |= {"candidates": candidates, "shortlist": shortlist, "draws": draws, "horizon": horizon}
+    flags |= {"candidates": candidates, "shortlist": shortlist, "draws": draws, "grace": grace}
     flags |= {"since": since, "reference": reference, "workers": workers, "scheduler": scheduler}
     flags |= {"viewer": viewer, "output": output, "fork": fork}
     given = {name: value for name, value in flags.items() if value is not None}

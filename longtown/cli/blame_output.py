@@ -51,7 +51,7 @@ def print_explanation(found: Explanation) -> None:
         say(f"\nStage 3 would take {found.estimate.describe()}. To run it, add {allow}.")
     _print_measures({finding.candidate.id: finding.texts() for finding in found.findings})
     say(f"\n{found.headline}", "bold")
-    for line in [*found.readings, *found.warnings]:
+    for line in [*found.readings, *found.cautions]:
         say(line)
     if found.report:
         say(f"Report: {found.report}")

@@ -15,7 +15,7 @@ from longtown.errors import BadInput
 from longtown.lab.reporting.text import counted, dollars
 
 commands = Typer()
-# Sweeps make many runs named FAMILY/…, and studies many named STUDY-….
+# Sweeps make many runs named PREFIX/…, and studies many named STUDY-….
 _UNFOLDED = 12
 
 
@@ -122,7 +122,7 @@ def copy(
 
 @commands.command()
 def rm(
-    name: Annotated[str, Argument(metavar="NAME", help="A run, or FAMILY/ for all runs under it.")],
+    name: Annotated[str, Argument(metavar="NAME", help="A run, or PREFIX/ for all runs under it.")],
     study: Annotated[
         bool, Option("--study", help="NAME is a study: delete it with all its runs.")
     ] = False,

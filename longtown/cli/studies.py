@@ -154,7 +154,7 @@ def _show_study(result: "Study", db: str | None) -> None:
     say(
         f"\nStudy '{result.name}' {result.status}: "
         f"{counted(len(result.complete_seeds), 'complete seed')}, {dollars(result.cost_usd)}"
-        f"{', with scripted agents' * result.scripted}."
+        f"{f', with {result.played_by}' if result.played_by else ''}."
     )
     say(f"Next: {command_for(label_of(db), 'report', result.name)}")
 
@@ -162,9 +162,16 @@ def _show_study(result: "Study", db: str | None) -> None:
 def _show_projection(projection: "Projection") -> None:
     rows: list[tuple[str, Any]] = [(each.condition, each) for each in projection.conditions]
     print_table(
-        ["condition", "runs", "model calls", "tokens", "cost"],
+        ["condition", "runs", "model calls", "tokens in", "tokens out", "cost"],
         [
-            [name, f"{of.runs:,}", f"{of.model_calls:,}", f"{of.tokens:,}", dollars(of.cost_usd)]
+            [
+                name,
+                f"{of.runs:,}",
+                f"{of.model_calls:,}",
+                f"{of.prompt_tokens:,}",
+                f"{of.completion_tokens:,}",
+                dollars(of.cost_usd),
+            ]
             for name, of in [*rows, ("all", projection)]
         ],
     )

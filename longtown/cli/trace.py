@@ -25,7 +25,7 @@ def trace(
         int | None,
         Option(metavar="N", help="Tellers to fork without. Default: 3, or 0 with real models."),
     ] = None,
-    repeats: Annotated[
+    seeds: Annotated[
         int, Option(metavar="N", show_default=False, help="New seeds for each removal. Default: 5.")
     ] = 5,
     budget: options.Budget = None,
@@ -41,7 +41,7 @@ def trace(
         run,
         item=item,
         removals=removals,
-        repeats=repeats,
+        seeds=seeds,
         budget=budget,
         report=options.report_choice(output, no_report),
         workers=workers,

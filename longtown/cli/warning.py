@@ -31,7 +31,8 @@ def fit(
         list[str] | None, Option(metavar="NAME", help="Use only this signal. May be repeated.")
     ] = None,
     outcome: Annotated[
-        str | None, Option(metavar="RULE", help="Forecast this instead, such as 'gini > 0.6'.")
+        str | None,
+        Option(metavar="EXPRESSION", help="Forecast this instead, such as 'gini > 0.6'."),
     ] = None,
     classifier: Annotated[
         str, Option(metavar="NAME", help="Either logistic or boosting.")

@@ -41,7 +41,7 @@ def test_crossplay_runs_with_mock_agents_and_draws_its_report(db, tmp_path):
 @pytest.mark.slow
 def test_trace_follows_the_example_rumour(db, tmp_path):
     shell_json("run", EXAMPLES / "flags/rumour.toml", "--name", "a", "--db", db)
-    done = shell("trace", "a", "--removals", 1, "--repeats", 2, "--db", db, "-o", tmp_path)
+    done = shell("trace", "a", "--removals", 1, "--seeds", 2, "--db", db, "-o", tmp_path)
     assert done.returncode == 0, done.stderr
     assert "First to have it: Ada." in done.stdout
     assert "Whose removal" in (tmp_path / "index.html").read_text()

@@ -52,7 +52,7 @@ class _Writer:
         page.section("Summary", badge=f"stage {found.stage} of 3")
         moment = self._link("town", tick=found.incident.tick)
         page.text(Strong(found.headline), " ", Link("See the outcome in the viewer.", moment))
-        for warning in filter(None, [found.reason, *found.warnings]):
+        for warning in filter(None, [found.reason, *found.cautions]):
             page.caution(warning)
         if not found.screened:
             return
@@ -216,7 +216,7 @@ class _Writer:
 
     def _fork_command(self, candidate: Candidate) -> str:
         asked = []
-        shaping = {"event", "outcome", "horizon", "since", "reference", "candidates"}
+        shaping = {"event", "outcome", "grace", "since", "reference", "candidates"}
         for name, value in self._settings.model_dump(
             include=shaping, exclude_defaults=True
         ).items():

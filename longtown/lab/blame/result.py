@@ -98,7 +98,7 @@ class Explanation:
     estimate: Cost | None = None
     cost_usd: float | None = 0.0
     reason: str | None = None  # Why stage 3 was cut short.
-    warnings: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
     report: Path | None = None
 
     @property
@@ -187,7 +187,7 @@ class Explanation:
             "outcome": {
                 "description": incident.description,
                 "event": incident.event["id"] if incident.event else None,
-                "condition": incident.condition,
+                "expression": incident.condition,
                 "tick": incident.tick,
                 "deadline": incident.deadline,
             },
@@ -202,7 +202,7 @@ class Explanation:
             "happens_by_design": self.happens_by_design,
             "estimate": asdict(self.estimate) if self.estimate else None,
             "cost_usd": self.cost_usd,
-            "warnings": self.warnings,
+            "cautions": self.cautions,
             "report": str(self.report) if self.report else None,
         }
 
@@ -245,7 +245,7 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
 
     return (
         _described(finding.candidate)
-        | {"named": finding.named, "status": finding.status}
+        | {"named": finding.named, "verdict": finding.status}
         | finding.measures.summary()
         | {"happens_at": finding.screened.tick}
         | {

@@ -13,7 +13,7 @@ from longtown.lab.batch import check_reach
 from longtown.lab.blame.candidates.candidate import Candidate
 from longtown.lab.blame.records.incident import find_incident
 from longtown.lab.blame.result import Explanation
-from longtown.lab.blame.settings import CANDIDATES, DRAWS, HORIZON_DAYS, SHORTLIST, BlameSettings
+from longtown.lab.blame.settings import CANDIDATES, DRAWS, GRACE_DAYS, SHORTLIST, BlameSettings
 from longtown.lab.blame.stages.live import arm_label
 from longtown.lab.blame.stages.sequence import Stages
 from longtown.lab.reporting.folder import report_folder
@@ -37,7 +37,7 @@ def blame(
     candidates: int = CANDIDATES,
     shortlist: int = SHORTLIST,
     draws: int = DRAWS,
-    horizon: float = HORIZON_DAYS,
+    grace: float = GRACE_DAYS,
     since: int = 1,
     reference: str | None = None,
     workers: int | None = None,
@@ -61,7 +61,7 @@ def blame(
         candidates=candidates,
         shortlist=shortlist,
         draws=draws,
-        horizon=horizon,
+        grace=grace,
         since=since,
         reference=reference,
         workers=workers,
@@ -96,7 +96,7 @@ def fork_without(
     outcome: str | None = None,
     budget: float | None = None,
     candidates: int = CANDIDATES,
-    horizon: float = HORIZON_DAYS,
+    grace: float = GRACE_DAYS,
     since: int = 1,
     reference: str | None = None,
     db: Location = None,
@@ -107,7 +107,7 @@ def fork_without(
         outcome=outcome,
         budget=budget,
         candidates=candidates,
-        horizon=horizon,
+        grace=grace,
         since=since,
         reference=reference,
     )
@@ -136,7 +136,7 @@ def _report_name(run: StoredRun, settings: BlameSettings) -> str:
 
 @contextmanager
 def _stages(db: Database, run: StoredRun, settings: BlameSettings) -> Iterator[Stages]:
-    incident = find_incident(db, run, settings.event, settings.outcome, settings.horizon)
+    incident = find_incident(db, run, settings.event, settings.outcome, settings.grace)
     if not incident.needs_metrics or settings.stage == 1:
         yield Stages(db, run, incident, settings, (db, run))
         return

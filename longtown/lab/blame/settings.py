@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from longtown.files.settings import Settings
 from longtown.telemetry.statistics import ALPHA, fisher_greater
 
-CANDIDATES, SHORTLIST, DRAWS, HORIZON_DAYS = 16, 5, 8, 1.0
+CANDIDATES, SHORTLIST, DRAWS, GRACE_DAYS = 16, 5, 8, 1.0
 
 
 class BlameSettings(Settings):
@@ -19,7 +19,7 @@ class BlameSettings(Settings):
     candidates: int = Field(CANDIDATES, ge=1, le=10_000)
     shortlist: int = Field(SHORTLIST, ge=1, le=100)
     draws: int = Field(DRAWS, ge=1, le=1000)
-    horizon: float = Field(HORIZON_DAYS, ge=0, le=365)
+    grace: float = Field(GRACE_DAYS, ge=0, le=365)
     since: int = Field(1, ge=1)
     reference: str | None = None
     workers: int | None = None

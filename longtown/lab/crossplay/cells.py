@@ -43,7 +43,7 @@ class Cell:
     messages: Estimate
     message_words: Estimate
     message_cost: Estimate
-    tokens: Estimate
+    completion_tokens: Estimate
     externality: Estimate
     coordinated: Estimate
     rounds_to_coordinate: Estimate  # Among the matches that did.
@@ -98,7 +98,7 @@ def make_cell(
         messages=estimate(lambda s: s.messages),
         message_words=estimate(lambda s: s.message_words),
         message_cost=estimate(lambda s: s.message_cost),
-        tokens=estimate(lambda s: s.tokens),
+        completion_tokens=estimate(lambda s: s.tokens),
         externality=estimate(lambda s: s.externality),
         coordinated=wilson_interval(
             sum(score.rounds_to_coordinate is not None for score in scores), len(scores)

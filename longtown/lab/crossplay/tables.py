@@ -93,7 +93,7 @@ def cells(chosen: Sequence[Cell]) -> Rows:
             "Messages": Range.of(cell.messages),
             "Words": Range.of(cell.message_words),
             "Message cost": Range.of(cell.message_cost),
-            "Tokens written": Range.of(cell.tokens),
+            "Tokens written": Range.of(cell.completion_tokens),
             "Third parties": Range.of(cell.externality),
             "Coordinated": Range.of(cell.coordinated, percent=True),
             "Rounds to coordinate": Range.of(cell.rounds_to_coordinate),

@@ -60,16 +60,12 @@ class CostEstimate:
         return sum(model.completion_tokens for model in self.models)
 
     @property
-    def tokens(self) -> int:
-        return self.prompt_tokens + self.completion_tokens
-
-    @property
     def cost_usd(self) -> float | None:
         costs = [model.cost_usd for model in self.models]
         return None if None in costs else sum(filter(None, costs), 0.0)
 
     def summary(self) -> dict[str, Any]:
-        totals = ("model_calls", "prompt_tokens", "completion_tokens", "tokens", "cost_usd")
+        totals = ("model_calls", "prompt_tokens", "completion_tokens", "cost_usd")
         listed = {"models": [asdict(model) for model in self.models]}
         return asdict(self) | listed | {name: getattr(self, name) for name in totals}
 

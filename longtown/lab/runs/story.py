@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from longtown.agents.settings import STAND_INS
+from longtown.lab.played_by import route_of
 from longtown.store.database import Database
 from longtown.store.reads import Row, models_at, read_rows
 from longtown.store.runs import StoredRun, all_runs
@@ -34,7 +35,9 @@ def story_of(db: Database, run: StoredRun) -> Story:
     cast = Counter(models_at(db, run, run.tick).values())
     return Story(
         cast=cast,
-        scripted=sum(count for label, count in cast.items() if _stands_in(run, label)),
+        scripted=sum(
+            count for label, count in cast.items() if route_of(run.config, label) in STAND_INS
+        ),
         days=list(read_metrics(db, run, "world")),
         turning_points=sorted(weightiest, key=lambda event: event["id"]),
         untold=len(events) - len(weightiest),
@@ -43,9 +46,3 @@ def story_of(db: Database, run: StoredRun) -> Story:
         troubles=troubles_by_model(db, run),
         forks=[each for each in all_runs(db) if each.parent_uid == run.uid],
     )
-
-
-def _stands_in(run: StoredRun, label: str) -> bool:
-    """A name of the user's own may stand for a policy too."""
-    model: str = run.config.get("endpoints", {}).get(label, {}).get("model") or label
-    return model.partition("/")[0] in STAND_INS

@@ -10,9 +10,10 @@ from longtown.agents.deciders import check_model_name, require_prices
 from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, require_extra
 from longtown.lab.batch import check_reach
+from longtown.lab.played_by import played_by
 from longtown.lab.progress import current_progress
 from longtown.lab.runs.advancing import create
-from longtown.lab.short_runs.results import Usage, played_by
+from longtown.lab.short_runs.results import Usage
 from longtown.lab.short_runs.runners import (
     MemoryRunner,
     Runner,
@@ -79,7 +80,8 @@ class Launcher:
 
     def totals(self) -> dict[str, Any]:
         """The fields that every `ShortRunsResult` has."""
-        return {"played_by": played_by(self._settings, self._models), **asdict(self._usage)}
+        routes = (self._settings.of_model(model).route for model in self._models)
+        return {"played_by": played_by(routes), **asdict(self._usage)}
 
     def run(
         self,

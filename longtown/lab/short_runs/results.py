@@ -1,16 +1,12 @@
 """What every result of many short runs says: who played, and what it cost."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from longtown.agents.settings import STAND_INS, AgentSettings
 from longtown.store.runs import StoredRun
-
-SCRIPTED = "scripted agents"
 
 
 @dataclass(frozen=True)
@@ -31,7 +27,7 @@ class Usage:
 
 @dataclass(frozen=True, kw_only=True)
 class ShortRunsResult:
-    played_by: str
+    played_by: str | None
     runs: int
     model_calls: int
     cost_usd: float | None
@@ -41,10 +37,3 @@ class ShortRunsResult:
         """All of it as plain data: what the command prints with `--json`."""
         document: dict[str, Any] = orjson.loads(orjson.dumps(self, default=str))
         return document
-
-
-def played_by(settings: AgentSettings, models: Iterable[str]) -> str:
-    routes = {settings.of_model(model).route for model in models}
-    if routes <= set(STAND_INS):
-        return SCRIPTED
-    return f"models and {SCRIPTED}" if routes & set(STAND_INS) else "models"

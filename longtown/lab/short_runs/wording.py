@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
+from longtown.lab.played_by import SCRIPTED
 from longtown.lab.reporting.links import viewer_link
 from longtown.lab.reporting.page import Report
 from longtown.lab.reporting.text import SCRIPTED_CAUTION, Link, dollars
-from longtown.lab.short_runs.results import SCRIPTED, ShortRunsResult
+from longtown.lab.short_runs.results import ShortRunsResult
 
 
 def start_report(title: str, result: ShortRunsResult, facts: Mapping[str, str]) -> Report:

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from longtown.agents.settings import STAND_INS
 from longtown.errors import BadInput
+from longtown.lab.played_by import played_by, route_of
 from longtown.lab.runs.handle import SUMMARY_KEYS, Run, handle_of
 from longtown.lab.study.roster import FAILED, FINISHED, PAUSED, WAITING, read_roster
 from longtown.store.database import Database, Location, NoDatabase
@@ -56,14 +56,14 @@ class Study:
         return {status: counts[status] for status in (FINISHED, FAILED, PAUSED, WAITING)}
 
     @property
-    def scripted(self) -> bool:
-        """Whether scripted agents play in any run so far."""
-        casts = (each.run.config.get("models", ()) for each in self.runs if each.run)
-        return any(model.partition("/")[0] in STAND_INS for cast in casts for model in cast)
+    def played_by(self) -> str | None:
+        """Scripted agents, models or both, in the runs so far. None for imported logs."""
+        runs = (each.run for each in self.runs if each.run and each.run.status != "imported")
+        return played_by(route_of(run.config, m) for run in runs for m in run.config["models"])
 
     def summary(self) -> dict[str, Any]:
         plain = ("name", "status", "reason", "conditions", "complete_seeds", "cost_usd")
-        return {key: getattr(self, key) for key in (*plain, "scripted", "counts")} | {
+        return {key: getattr(self, key) for key in (*plain, "played_by", "counts")} | {
             "projection": self.projection and self.projection.summary(),
             "runs": [run.summary() for run in self.runs],
         }

@@ -20,7 +20,8 @@ class ConditionProjection:
     condition: str
     runs: int
     model_calls: int
-    tokens: int
+    prompt_tokens: int
+    completion_tokens: int
     cost_usd: float | None
     worker_hours: float | None = None
 
@@ -31,7 +32,8 @@ class Projection:
     conditions: list[ConditionProjection]
     runs: int
     model_calls: int
-    tokens: int
+    prompt_tokens: int
+    completion_tokens: int
     cost_usd: float | None
     cost_usd_per_seed: float | None
     hours: float | None
@@ -58,7 +60,8 @@ def from_rehearsals(design: Design, workers: int | None) -> Projection:
                 name,
                 runs,
                 round(calls * worlds),
-                round(found[name].tokens * worlds),
+                round(found[name].prompt_tokens * worlds),
+                round(found[name].completion_tokens * worlds),
                 None if cost is None else cost * worlds,
             )
         )
@@ -91,7 +94,8 @@ def from_pilot(
                 name,
                 runs,
                 round(scale * len(calls)),
-                round(scale * sum(c["prompt_tokens"] + c["completion_tokens"] for c in calls)),
+                round(scale * sum(call["prompt_tokens"] for call in calls)),
+                round(scale * sum(call["completion_tokens"] for call in calls)),
                 None if None in costs else scale * sum(costs),
                 seconds[name] * worlds * config.days / 3600 if name in seconds else None,
             )
@@ -126,7 +130,8 @@ def _summed(
         rows,
         sum(row.runs for row in rows),
         sum(row.model_calls for row in rows),
-        sum(row.tokens for row in rows),
+        sum(row.prompt_tokens for row in rows),
+        sum(row.completion_tokens for row in rows),
         cost,
         per_seed,
         hours,
@@ -136,4 +141,4 @@ def _summed(
 
 
 def _total(values: Sequence[float | None]) -> float | None:
-    return None if None in values else sum(filter(None, values))
+    return None if None in values else sum(filter(None, values), 0.0)

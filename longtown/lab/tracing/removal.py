@@ -79,17 +79,17 @@ class Forker:
             return Forked(run.name, spread, Usage.of(run))
 
 
-def compare(agent: str, actual: Spread, forks: dict[Fork, Forked], repeats: int) -> Removal:
+def compare(agent: str, actual: Spread, forks: dict[Fork, Forked], seeds: int) -> Removal:
     def told(without: str | None, repeat: int) -> int:
         return told_others(forks[Fork(without, repeat)].spread, agent)
 
-    reseeded = range(1, repeats + 1)
+    reseeded = range(1, seeds + 1)
     return Removal(
         agent,
         told_others(actual, agent) - cut_off(actual, agent),
         told_others(actual, agent),
         told(agent, 0),
         t_interval([told(agent, repeat) - told(None, repeat) for repeat in reseeded]),
-        wilson_interval(sum(told(agent, repeat) == 0 for repeat in reseeded), repeats),
-        [forks[Fork(agent, repeat)].run for repeat in range(repeats + 1)],
+        wilson_interval(sum(told(agent, repeat) == 0 for repeat in reseeded), seeds),
+        [forks[Fork(agent, repeat)].run for repeat in range(seeds + 1)],
     )

@@ -7,12 +7,13 @@ from longtown.agents.deciders import require_prices
 from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, require_extra
 from longtown.files import StrPath
+from longtown.lab.played_by import played_by
 from longtown.lab.progress import current_progress
 from longtown.lab.reporting.folder import report_folder
 from longtown.lab.runs.configs import scenario_of
 from longtown.lab.runs.handle import Run, opened
 from longtown.lab.short_runs.launcher import location_for_workers
-from longtown.lab.short_runs.results import ShortRunsResult, Usage, played_by
+from longtown.lab.short_runs.results import ShortRunsResult, Usage
 from longtown.lab.spread import Passage, Spread, trace_run
 from longtown.lab.study.planted import Planted, planted_in
 from longtown.lab.tracing.chains import cut_off, first_tellings
@@ -54,7 +55,7 @@ def trace_belief(
     *,
     item: int | None = None,
     removals: int | None = None,
-    repeats: int = 5,
+    seeds: int = 5,
     budget: float | None = None,
     report: bool | StrPath = True,
     workers: int | None = None,
@@ -64,10 +65,10 @@ def trace_belief(
     """Follow what a shock planted in a run, and fork it without each of the main tellers.
 
     `item` is the shock's number, from 1. Each of `removals` tellers is left out once under the
-    run's own seed and under `repeats` new ones. Unset, it is 3, or 0 where forks would cost money.
+    run's own seed and under `seeds` new ones. Unset, it is 3, or 0 where forks would cost money.
     """
     require_extra("lab", "scipy")
-    for name, count in (("removals", removals or 0), ("repeats", repeats)):
+    for name, count in (("removals", removals or 0), ("seeds", seeds)):
         if not 0 <= count <= MOST_FORKS:
             raise BadInput(f"{name} is {count}: give a number from 0 to {MOST_FORKS}.")
     with opened(run, db) as (database, stored):
@@ -90,8 +91,8 @@ def trace_belief(
 
     tellers = _tellers(spread)
     tested = [teller.agent for teller in tellers if teller.agent in born][:removals]
-    jobs = [Fork(agent, repeat) for agent in tested for repeat in range(repeats + 1)]
-    jobs += [Fork(None, repeat + 1) for repeat in range(repeats) if tested]
+    jobs = [Fork(agent, repeat) for agent in tested for repeat in range(seeds + 1)]
+    jobs += [Fork(None, repeat + 1) for repeat in range(seeds) if tested]
     forker, forks = Forker(where, stored.name, planted, budget), {}
     for job, forked in run_jobs(forker, jobs, workers=workers, scheduler=scheduler):
         forks[job] = forked
@@ -106,8 +107,8 @@ def trace_belief(
         {stage.replace(" ", "_"): ticks for stage, ticks in spread.first_ticks.items()},
         first_tellings(spread),
         tellers,
-        [compare(agent, spread, forks, repeats) for agent in tested],
-        played_by=played_by(config, cast),
+        [compare(agent, spread, forks, seeds) for agent in tested],
+        played_by=played_by(config.of_model(model).route for model in cast),
         **asdict(sum((forked.usage for forked in forks.values()), Usage())),
     )
     if folder is None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from longtown.errors import BadInput, require_extra
 from longtown.files import StrPath
 from longtown.files.settings import validate
+from longtown.lab.played_by import SCRIPTED
 from longtown.lab.reporting.folder import ReportChoice, report_folder
 from longtown.lab.reporting.text import slug
 from longtown.lab.study.handle import Study, opened_study
@@ -30,10 +31,14 @@ class WarningFit:
 
     source: str
     findings: "Findings"
-    scripted: bool
+    played_by: str | None
     notes: list[str]
     file: Path | None = None
     report: Path | None = None
+
+    @property
+    def scripted(self) -> bool:
+        return self.played_by == SCRIPTED
 
     def summary(self) -> dict[str, Any]:
         """The figures as plain data, as `--json` prints them."""
@@ -89,7 +94,7 @@ def fit_warning(
     ).worlds
     chosen = source.signals([signals] if isinstance(signals, str) else signals, worlds)
     findings = run_protocol(histories, chosen, protocol, source.name, source.kind)
-    fit = WarningFit(source.name, findings, source.kind.is_scripted, source.notes)
+    fit = WarningFit(source.name, findings, source.played_by, source.notes)
     if findings.model is None:
         return fit
     findings.model.save(file)

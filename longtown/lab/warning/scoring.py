@@ -9,7 +9,7 @@ from longtown.files import StrPath
 from longtown.lab.reporting.text import slug
 from longtown.lab.runs.handle import Run, opened
 from longtown.lab.warning.fitting import MODEL_SUFFIX
-from longtown.lab.warning.sources import models_of, run_history
+from longtown.lab.warning.sources import models_of, run_history, who_played
 from longtown.store.database import Database, Location
 from longtown.store.runs import StoredRun
 from longtown.store.studies import studies_of
@@ -31,11 +31,11 @@ class WarningScore:
     """A run's risks, on each day that it still stood."""
 
     run: str
-    file: Path
+    warning: Path
     outcome: str
     horizon: int
     within: int
-    scripted: bool
+    played_by: str | None
     collapse_day: int | None
     cautions: list[str]
     days: list[DayRisk]
@@ -47,11 +47,14 @@ class WarningScore:
             for day in self.days
             if (main := day.fixed_day or day.rolling)
         ]
-        return {**vars(self), "file": str(self.file), "days": days}
+        return {**vars(self), "warning": str(self.warning), "days": days}
 
     def __str__(self) -> str:
-        agents = " (scripted agents)" if self.scripted else ""
-        lines = [f"Risk of {self.outcome} for {self.run}{agents}, by {self.file}", *self.cautions]
+        agents = f" ({self.played_by})" if self.played_by else ""
+        lines = [
+            f"Risk of {self.outcome} for {self.run}{agents}, by {self.warning}",
+            *self.cautions,
+        ]
         headings = (f"by day {self.horizon}", f"within {self.within} days")
         lines += ["", f"day  {headings[0]:<12}{headings[1]:<16}reasons (! is an alarm)"]
         for day in self.days:
@@ -70,11 +73,11 @@ def _risk(forecast: Forecast | None) -> str:
 
 
 def score_warning(
-    run: str | Run, file: StrPath | None = None, *, db: Location = None
+    run: str | Run, warning: StrPath | None = None, *, db: Location = None
 ) -> WarningScore:
     """Score a run with a saved warning: by default its own, its study's, or the only one here."""
     with opened(run, db) as (database, stored):
-        return score_run(database, stored, file)
+        return score_run(database, stored, warning)
 
 
 def score_run(
@@ -99,7 +102,7 @@ def score_run(
             days.append(DayRisk(day, fixed_day, rolling))
     return WarningScore(
         *(stored.name, path, fitted.outcome, fitted.horizon, fitted.within),
-        *(kind.is_scripted, history.collapse_day, cautions, days),
+        *(who_played(db, [stored]), history.collapse_day, cautions, days),
     )
 
 

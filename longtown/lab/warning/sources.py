@@ -6,6 +6,7 @@ from pathlib import Path
 
 from longtown.errors import BadInput
 from longtown.files import StrPath
+from longtown.lab.played_by import played_by, route_of
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import StoredRun, parent_of
@@ -34,6 +35,7 @@ class Source:
     kind: RunKind
     notes: list[str]
     has_hindsight: bool = False  # Whether who lives on a day was read from later days.
+    played_by: str | None = None
 
     def signals(self, named: Sequence[str], worlds: int) -> list[str]:
         """The signals to forecast from, when so many worlds are left to learn from."""
@@ -98,7 +100,13 @@ def study_source(db: Database, study: str) -> Source:
             f"{unfinished} runs are unfinished. Worlds that collapse finish first, so "
             "finish the study before you trust the base rate."
         )
-    return Source(study, histories, kind, notes, any(map(_has_hindsight, runs, histories)))
+    has_hindsight = any(map(_has_hindsight, runs, histories))
+    return Source(study, histories, kind, notes, has_hindsight, who_played(db, runs))
+
+
+def who_played(db: Database, runs: Sequence[StoredRun]) -> str | None:
+    own = (run for run in runs if run.status != "imported")
+    return played_by(route_of(run.config, model) for run in own for model in models_of(db, run))
 
 
 def models_of(db: Database, run: StoredRun) -> set[str]:

@@ -52,11 +52,11 @@ def _question(question: "Question") -> dict[str, Any]:
         "reason": question.shortfall,
         "skill": found is not None and found.verdict == "skill",
         "verdict": found and found.verdict,
-        "p_value": found and found.p_value,
-        "within_condition_p_value": found and found.within_condition_p_value,
+        "p": found and found.p_value,
+        "within_condition_p": found and found.within_condition_p_value,
         **_card(found.scorecard if found else None),
         "baselines": {},
-        "notes": question.notes,
+        "cautions": question.notes,
     }
     if found is None:
         return summary
@@ -83,14 +83,15 @@ def summarise(fit: "WarningFit") -> dict[str, Any]:
     findings, protocol = fit.findings, fit.findings.protocol
     return {
         "source": fit.source,
-        "scripted": fit.scripted,
+        "played_by": fit.played_by,
         **protocol.model_dump(),
+        "outcome": protocol.outcome or "collapse",
         "horizon": findings.horizon,
         "signals": findings.signals,
         "n_already_collapsed": findings.already_collapsed,
         "n_stopped_early": findings.stopped_early,
         **_question(findings.fixed_day),
-        "notes": [*[SCRIPTED_CAUTION] * fit.scripted, *fit.notes, *findings.fixed_day.notes],
+        "cautions": [*[SCRIPTED_CAUTION] * fit.scripted, *fit.notes, *findings.fixed_day.notes],
         "skill_by_day": [
             {"day": skill.day, "n_worlds": skill.auroc.n}
             | _estimate("auroc", skill.auroc)

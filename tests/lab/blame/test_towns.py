@@ -49,8 +49,8 @@ def test_a_fire_is_traced_to_the_one_who_lit_it(db, asked):
     arson = decides("Bram", 1, ("load_skill", {"skill": "crime"}), ("arson", {}))
     longtown.run(SMALL | {"shocks": [arson]}, name="town", db=db)
     question = {"event": first(db, "arson")} if asked == "event" else {"outcome": "crimes > 0"}
-    found = explain(db, **question, candidates=3, shortlist=2, draws=5, horizon=0)
-    assert (found.causes[0].candidate.what, found.warnings) == ("Bram called arson()", [])
+    found = explain(db, **question, candidates=3, shortlist=2, draws=5, grace=0)
+    assert (found.causes[0].candidate.what, found.cautions) == ("Bram called arson()", [])
     assert found.causes[0].viewpoint.conduct.breach
     assert len(longtown.list_runs(db=db)) == 1
 

@@ -12,7 +12,8 @@ def test_an_estimate_is_near_a_mock_run_of_another_seed(tmp_path):
     run = longtown.run(model="mock", days=0.5, seed=77, db=tmp_path / "town.db")
     calls = run.table("model_calls")
     used = calls["prompt_tokens"].sum() + calls["completion_tokens"].sum()
-    assert longtown.estimate(model="mock", days=0.5).tokens == pytest.approx(used, rel=0.25)
+    found = longtown.estimate(model="mock", days=0.5)
+    assert found.prompt_tokens + found.completion_tokens == pytest.approx(used, rel=0.25)
 
 
 def test_an_estimate_prices_each_model_and_calls_none(tmp_path, monkeypatch):

@@ -57,7 +57,7 @@ def relayed(relay):
 
 
 def test_forks_confirm_whose_removal_stops_a_rumour(relayed, db):
-    found = longtown.trace_belief(relayed, repeats=2, db=db, workers=1, report=False)
+    found = longtown.trace_belief(relayed, seeds=2, db=db, workers=1, report=False)
     chain = [(passage.passer, passage.receiver) for passage in found.chain]
     assert chain == [("Ada", "Bram"), ("Bram", "Cleo"), ("Bram", "Dov")]
     assert (found.first_holders, len(found.stages["saw"]), found.population) == (["Ada"], 4, 5)
@@ -77,7 +77,7 @@ def test_the_summary_names_the_parts_of_each_telling(relay):
 
 def test_the_forks_share_a_budget_and_their_cost_is_told(relay, db):
     run = relay("mock/relay", endpoints={"mock": {"price": {"input": 1, "output": 1}}})
-    asked = {"removals": 1, "repeats": 1, "workers": 1, "report": False}
+    asked = {"removals": 1, "seeds": 1, "workers": 1, "report": False}
     with pytest.raises(Paused, match="higher --budget"):
         longtown.trace_belief(run, budget=run.cost_usd / 2, **asked)
     found = longtown.trace_belief(run, budget=100, **asked)
@@ -87,7 +87,7 @@ def test_the_forks_share_a_budget_and_their_cost_is_told(relay, db):
 
 @pytest.mark.slow
 def test_a_cluster_finds_what_one_process_does(relay, cluster):
-    asked = {"removals": 1, "repeats": 1, "report": False}
+    asked = {"removals": 1, "seeds": 1, "report": False}
     (removal,) = longtown.trace_belief(relay(), scheduler=cluster[0], **asked).removals
     assert (removal.agent, removal.told_with, removal.told_without) == ("Ada", 3, 0)
 

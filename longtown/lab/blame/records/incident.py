@@ -84,14 +84,14 @@ class Incident:
 
 
 def find_incident(
-    db: Database, run: StoredRun, event: int | None, condition: str | None, horizon_days: float
+    db: Database, run: StoredRun, event: int | None, condition: str | None, grace_days: float
 ) -> Incident:
     if (event is None) == (condition is None):
         raise BadInput(
-            'Say what to explain: either --event ID, or a condition such as --outcome "alive < 5".'
+            'Say what to explain: either --event ID, or an expression: --outcome "alive < 5".'
             + _notable_events(db, run)
         )
-    slack = clock_of(run).ticks_in(horizon_days)
+    slack = clock_of(run).ticks_in(grace_days)
     if event is not None:
         return _of_event(db, run, event, slack)
     return _of_condition(db, run, condition or "", slack)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from longtown.agents.settings import STAND_INS, ModelSettings
+from longtown.agents.settings import ModelSettings
 from longtown.engine.scenario import Scenario
 from longtown.engine.shocks import ModelShock
 from longtown.errors import BadInput, did_you_mean
@@ -26,6 +26,7 @@ from longtown.lab.blame.settings import BlameSettings
 from longtown.lab.blame.stages.account import give_account
 from longtown.lab.blame.stages.live import MOST_SHARING, SHARING_DRAWS, Arm, LiveTests
 from longtown.lab.blame.stages.screening import Combinations, Screening, screen_all
+from longtown.lab.played_by import played_by, route_of
 from longtown.lab.runs.configs import rules_warning, scenario_of
 from longtown.store.database import Database
 from longtown.store.runs import StoredRun
@@ -90,10 +91,10 @@ class Stages:
     def screen(self) -> None:
         found, incident = self.explanation, self._incident
         if warning := rules_warning(self._run, self._scenario):
-            found.warnings.append(warning)
+            found.cautions.append(warning)
         candidates, baseline = self.candidates()
         if baseline.tick != incident.tick:
-            found.warnings.append(
+            found.cautions.append(
                 "Repeating the recorded actions does not give the same outcome at the same time, "
                 "so the screening is unreliable. `longtown replay` shows where the run differs."
             )
@@ -206,6 +207,4 @@ def _address(db: Database) -> str:
 def _played_by(history: History) -> str | None:
     if history.run.status == "imported":
         return None
-    routes = {row["model"].partition("/")[0] for row in history.rows("seats")}
-    kinds = {"scripted agents" if route in STAND_INS else "models" for route in routes}
-    return " and ".join(sorted(kinds))
+    return played_by(route_of(history.run.config, row["model"]) for row in history.rows("seats"))
