@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from itertools import chain, starmap
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, Select, func, or_, select, true
+from sqlalchemy import Connection, Select, func, select, true
 
 from longtown.memory.records import Memory, Shelf
 from longtown.store import tables
@@ -72,24 +73,23 @@ def read_checkpoint(db: Database, run: StoredRun, tick: int) -> Checkpoint:
         [
             memory
             for agent in texts.get("agent", {})
-            for memory in read_working_set(db, run, tick, agent, shelves.get(agent))
+            for memory in _working_set(db, run, tick, agent, shelves.get(agent))
         ],
     )
 
 
-def read_working_set(
+def _working_set(
     db: Database, run: StoredRun, tick: int, agent: str, shelf: dict[str, Any] | None
 ) -> list[Memory]:
     """The memories that an agent could search at a tick, given its `shelf` entity then."""
     c = tables.memories.c
     query = select(*list(c)[1:]).where(c.run == run.id, c.agent == agent, c.tick <= tick)
-    if shelf:
-        query = query.where(or_(c.id >= shelf["since"], c.id.in_(shelf["kept"])))
+    # Apart, since one query with OR would read the agent's whole archive.
+    parts = [c.id.in_(shelf["kept"]), c.id >= shelf["since"]] if shelf else [true()]
     with db.reading() as connection:
-        rows = connection.execute(query.order_by(c.id)).mappings().all()
-    return [
-        Memory(**{**row, "sources": tuple(orjson.loads(row["sources"] or "[]"))}) for row in rows
-    ]
+        found = [connection.execute(query.where(part).order_by(c.id)).all() for part in parts]
+    fields = ((*row[:-1], tuple(orjson.loads(row[-1] or "[]"))) for row in chain(*found))
+    return list(starmap(Memory, fields))
 
 
 def _latest_snapshot(

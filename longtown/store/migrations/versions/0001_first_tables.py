@@ -248,12 +248,13 @@ def upgrade() -> None:
         f"{_field('proposal')} AS proposal, {_field('choice')} AS choice "
         "FROM events WHERE kind = 'vote'"
     )
+    # Not joins, for which PostgreSQL may read all of a run's actions and events, once per memory.
     op.execute(
-        "CREATE VIEW memories AS SELECT m.run, m.agent, m.id, m.tick, m.kind, "
-        "coalesce(m.text, a.result, e.text) AS text, "
-        "m.importance, m.topic, m.about, m.target, m.event, m.sources FROM memory_rows m "
-        "LEFT JOIN actions a ON a.run = m.run AND a.tick = m.tick AND a.id = m.action "
-        "LEFT JOIN events e ON e.run = m.run AND e.tick = m.tick AND e.id = m.event"
+        "CREATE VIEW memories AS SELECT m.run, m.agent, m.id, m.tick, m.kind, coalesce(m.text, "
+        "(SELECT text FROM events WHERE run = m.run AND tick = m.tick AND id = m.event), "
+        "(SELECT result FROM actions WHERE run = m.run AND tick = m.tick AND id = m.action)"
+        ") AS text, m.importance, m.topic, m.about, m.target, m.event, m.sources "
+        "FROM memory_rows m"
     )
 
 
