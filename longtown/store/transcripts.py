@@ -2,7 +2,8 @@
 
 Calls with consecutive `seq` share a Zstandard stream, which is flushed after each, so a row is
 complete once it is written. Joining the `transcript` of rows `stream` to `seq` and decompressing
-gives two lines of JSON for each call: its request, then its reply.
+gives two lines of JSON for each call: its request, then its reply. A stream's frame is never
+closed; docs/storage.md says how to close it for a tool that minds.
 """
 
 from collections.abc import Iterator
@@ -45,31 +46,32 @@ class TranscriptWriter:
 
 
 class TranscriptReader:
-    """It keeps its place, so reading calls in order decompresses each just once."""
+    """It keeps the stream that it is in, so a page in either order is decompressed just once."""
 
     def __init__(self, db: Database, run: StoredRun, *, requests: bool = True) -> None:
         self._db, self._run, self._requests = db, run, requests
         self._decompressor: Any = None
-        self._stream = self._next = 0
+        self._stream = 0
+        self._unpacked: list[bytes] = []
 
     def unpack(self, row: Row) -> Row:
         """A row of `model_calls`, with its `reply` and `request` in place of its transcript."""
         call, seq = dict(row), row["seq"]
         stream, packed = call.pop("stream"), call.pop("transcript")
-        if stream != self._stream or seq < self._next:
+        if stream != self._stream:
             self._decompressor = zstandard.ZstdDecompressor().decompressobj()
-            self._stream = self._next = stream
+            self._stream, self._unpacked = stream, []
         try:
-            for earlier in self._between(self._next, seq):
-                self._decompressor.decompress(earlier)
-            request, reply, _ = self._decompressor.decompress(packed).split(b"\n")
+            if (unread := stream + len(self._unpacked)) <= seq:
+                parts = [*self._between(unread, seq), packed]
+                self._unpacked += map(self._decompressor.decompress, parts)
+            request, reply, _ = self._unpacked[seq - stream].split(b"\n")
             if self._requests:
                 call["request"] = orjson.loads(request)
             call["reply"] = orjson.loads(reply)
-        except (zstandard.ZstdError, ValueError) as error:
+        except (zstandard.ZstdError, ValueError, IndexError) as error:
             self._stream = 0
             raise Damaged(f"model call {seq} of '{self._run.name}': {error}") from None
-        self._next = seq + 1
         return call
 
     def _between(self, first: int, end: int) -> list[bytes]:

@@ -1,9 +1,13 @@
+import re
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
+import zstandard
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from sqlalchemy import event
 
 import longtown
 from longtown.store import transcripts
@@ -71,3 +75,35 @@ def test_a_damaged_call_is_reported_and_never_misread(db, harm):
         connection.execute(harm)
     with pytest.raises(longtown.BadInput, match=r"damaged.*Restore a copy"):
         run.table("model_calls")
+
+
+def test_the_manuals_recipe_reads_every_call_from_a_closed_stream(any_db, monkeypatch):
+    monkeypatch.setattr(transcripts, "_STREAM_CALLS", 4)
+    manual, recipe = (Path(__file__).parents[2] / "docs" / "storage.md").read_text(), {}
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], recipe)
+    opened = []
+
+    class Watched(zstandard.ZstdDecompressor):
+        def decompressobj(self):
+            opened.append(super().decompressobj())
+            return opened[-1]
+
+    longtown.run(db=any_db, name="r", model="mock", agents=3, days=0.1)
+    with Database(any_db) as db, db.reading() as connection:
+        run = get_run(db, "r")
+        calls = list(read_model_calls(db, run))
+        monkeypatch.setattr(zstandard, "ZstdDecompressor", Watched)
+        plain = connection.connection.driver_connection
+        read = [recipe["request_and_reply"](plain, run.id, call["seq"]) for call in calls]
+    assert read == [(call["request"], call["reply"]) for call in calls]
+    assert len(opened) > 4
+    assert all(stream.eof for stream in opened)
+
+
+def test_reading_newest_first_does_not_fetch_a_stream_again_for_each_call(db):
+    longtown.run(db=db, name="r", model="mock", agents=3, days=0.1)
+    with Database(db) as database:
+        run, queries = get_run(database, "r"), []
+        event.listen(database.engine, "before_cursor_execute", lambda *_: queries.append(1))
+        assert len(list(read_model_calls(database, run, newest_first=True))) > 5
+    assert len(queries) == 2
