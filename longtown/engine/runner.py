@@ -17,13 +17,14 @@ from longtown.engine.shocks import ResampleShock, SeedShock, check_shocks, read_
 from longtown.engine.simulation import Simulation
 from longtown.engine.spool import spool, spooled
 from longtown.errors import LongtownError, Paused
-from longtown.store.database import Database, StorageDown
+from longtown.store.database import Database
 from longtown.store.records import Checkpoint, InputRecord, TickRecord
 from longtown.store.runs import StoredRun, get_run, parent_of
 from longtown.store.states import read_checkpoint
 from longtown.store.tapes import StoredTape, messages_by_tick, recorded_values
 from longtown.store.writer import RunWriter, create_run
 from longtown.world.inputs import Answer, InputKey
+from longtown.world.text import clean_text
 
 # After Ctrl-C, replies in flight are paid for, so they get this long to arrive.
 GRACE_SECONDS = 3
@@ -109,7 +110,7 @@ async def advance(db: Database, run: StoredRun, scenario: Scenario[Any, Any], ho
         except BaseException as error:
             # If the database is what failed, the lost claim marks the run as interrupted.
             with suppress(LongtownError):
-                writer.set(**_status_after(error))
+                writer.stop(**_status_after(error))
             raise
 
 
@@ -118,7 +119,7 @@ def _status_after(error: BaseException) -> dict[str, str | None]:
         return {"status": "paused", "reason": str(error)}
     if isinstance(error, asyncio.CancelledError | KeyboardInterrupt):
         return {"status": "interrupted", "reason": None}
-    return {"status": "failed", "reason": f"{type(error).__name__}: {error}"[:2000]}
+    return {"status": "failed", "reason": clean_text(f"{type(error).__name__}: {error}"[:2000])}
 
 
 class _Runner:
@@ -214,7 +215,7 @@ class _Runner:
     def _store(self, record: InputRecord) -> None:
         try:
             self._writer.store_input(record)
-        except StorageDown as error:
+        except BaseException as error:
             spool(self._run.uid, record)
             self._stopping = error
             raise

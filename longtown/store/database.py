@@ -8,7 +8,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import (
+    ArgumentError,
+    DBAPIError,
+    InterfaceError,
+    InternalError,
+    OperationalError,
+)
 
 from longtown.errors import BadInput, Paused, require_extra
 from longtown.store import schema
@@ -62,6 +68,12 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
+    def let_readers_in(self) -> None:
+        """A SQLite backup may have lost WAL mode, without which any reader fails a commit."""
+        if self.path:
+            with self.reading() as connection:
+                _use_wal(connection)
+
     def down(self, error: BaseException) -> StorageDown:
         return StorageDown(f"The database {self.label} failed: {_cause(error)}.")
 
@@ -69,7 +81,7 @@ class Database:
     def _faults_as_pauses(self) -> Iterator[None]:
         try:
             yield
-        except (OperationalError, InterfaceError) as error:
+        except (OperationalError, InterfaceError, InternalError) as error:
             raise self.down(error) from error
         except DBAPIError as error:
             if type(error.orig) is not sqlite3.DatabaseError:

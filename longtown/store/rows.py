@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
@@ -21,11 +21,11 @@ _REMEMBERED_OFFERS = 4096
 
 @dataclass
 class Numbering:
-    """The highest number that a run has used in each table that counts its own rows."""
+    """The last `seq` that a run has used in two tables, and the id that it gave each tool."""
 
     inputs: int = 0
     model_calls: int = 0
-    tools: int = 0
+    tools: dict[str, int] = field(default_factory=dict)
 
 
 class RowMaker:
@@ -37,7 +37,6 @@ class RowMaker:
         self._last = last
         self._rows: Rows = defaultdict(list)
         self._transcripts = TranscriptWriter()
-        self._tool_ids: dict[str, int] = {}
         self._offers: dict[tuple[Any, ...], str] = {}
 
     def take(self) -> Rows:
@@ -116,11 +115,11 @@ class RowMaker:
             return None
         if len(self._offers) > _REMEMBERED_OFFERS:
             self._offers.clear()
-        known = self._tool_ids.get
+        known = self._last.tools.get
         ids = self._offers[tools] = as_ranges([known(t.name) or self._tool(t.name) for t in tools])
         return ids
 
     def _tool(self, name: str) -> int:
-        id = self._tool_ids[name] = self._last.tools = self._last.tools + 1
+        id = self._last.tools[name] = max(self._last.tools.values(), default=0) + 1
         self._rows["tools"].append((self._run, id, name))
         return id

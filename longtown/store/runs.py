@@ -76,7 +76,9 @@ def all_runs(db: Database) -> list[StoredRun]:
 
 def parent_of(db: Database, run: StoredRun) -> StoredRun | None:
     """None if it is no fork, or if its parent is not in this database."""
-    return next(iter(_select(db, uid=run.parent_uid)), None) if run.parent_uid else None
+    # Copies of a run share its uid, and may have gone their own ways since.
+    copies = _select(db, uid=run.parent_uid) if run.parent_uid else []
+    return max(copies, key=lambda copy: copy.name == run.parent, default=None)
 
 
 def delete_run(db: Database, run: StoredRun) -> None:

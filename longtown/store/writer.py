@@ -63,10 +63,13 @@ class RunWriter:
         self._id = run.id
         self._mark = "?" if db.path else "%s"
         self._broken: StorageDown | None = None
+        self._rows_at_fault = False
         self._ticks: list[TickRecord] = []
         self._inputs: list[InputRecord] = []
         driver: Any = db.engine.dialect.loaded_dbapi
-        self._faults = (driver.OperationalError, driver.InterfaceError)
+        # PostgreSQL gives the last when it has turned read-only, as after a failover.
+        self._faults = (driver.OperationalError, driver.InterfaceError, driver.InternalError)
+        db.let_readers_in()
         # A connection of its own: it holds PostgreSQL's lock, and closing it lets go.
         self._handle = db.engine.raw_connection()
         self._connection = cast(Any, self._handle.driver_connection)
@@ -129,6 +132,16 @@ class RunWriter:
             self._write_waiting()
             self._update(", ".join(f"{name} = ?" for name in columns), *columns.values())
 
+    def stop(self, **columns: Any) -> None:
+        """The last `set`. It also works if what failed was a row, and not the database."""
+        if self._rows_at_fault:
+            self._broken, self._ticks, self._inputs = None, [], []
+            self._maker.take()
+        try:
+            self.set(**columns)
+        finally:
+            self._broken = self._broken or StorageDown("The run has stopped.")
+
     def _take_over(self, run: StoredRun) -> None:
         with self._transaction():
             claimed = self._execute(
@@ -139,14 +152,16 @@ class RunWriter:
                 raise BadInput(f"'{run.name}' has been removed.")
             self._generation = claimed[0][0]
             last = Numbering(
-                inputs=self._highest("inputs", "seq"),
-                model_calls=self._highest("model_calls", "seq"),
-                tools=self._highest("tools", "id"),
+                inputs=self._last_seq("inputs"),
+                model_calls=self._last_seq("model_calls"),
+                tools=dict(
+                    self._execute("SELECT name, id FROM tools WHERE run = ?", run.id).fetchall()
+                ),
             )
         self._maker = RowMaker(run.id, run.ticks_per_day, last)
 
-    def _highest(self, table: str, column: str) -> int:
-        found = self._execute(f"SELECT max({column}) FROM {table} WHERE run = ?", self._id)
+    def _last_seq(self, table: str) -> int:
+        found = self._execute(f"SELECT max(seq) FROM {table} WHERE run = ?", self._id)
         return int(found.fetchone()[0] or 0)
 
     def _write_waiting(self) -> None:
@@ -216,6 +231,7 @@ class RunWriter:
             self._broken = self._db.down(error)
             if isinstance(error, self._faults):
                 raise self._broken from error
+            self._rows_at_fault = True
             raise
 
 
