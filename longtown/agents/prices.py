@@ -1,5 +1,7 @@
 """What a call costs. An unknown price is None, never zero."""
 
+from collections.abc import Iterable
+
 from longtown.agents.endpoints.litellm_setup import facts_about
 from longtown.agents.settings import ModelSettings, Price
 
@@ -36,3 +38,9 @@ def cost_of(
     dollars += cached * (price.input if price.cached is None else price.cached)
     dollars += written * (price.input if price.cache_write is None else price.cache_write)
     return dollars / _MILLION
+
+
+def total_cost(costs: Iterable[float | None]) -> float | None:
+    """Unknown if any part is."""
+    parts = list(costs)
+    return None if None in parts else round(sum(filter(None, parts), 0.0), 8)

@@ -1,6 +1,7 @@
 """The part of a config that says what decides for the agents."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -13,8 +14,13 @@ from longtown.files.settings import Settings
 
 ToolMode = Literal["auto", "native", "json", "text"]
 STAND_INS = ("scripted", "mock")
+# The settings that say how a model is reached and paid for, and not what it is asked.
+ACCESS = ("api_base", "api_key_env", "concurrency", "retries")
+ACCESS_OF_ENDPOINT = ("api_base", "api_key_env", "concurrency", "requests_per_minute", "price")
 
 _SECRET = re.compile(r"api.?key|access.?key|secret|password|authorization|credential|token$", re.I)
+# Further down, as in extra_body, a name such as eos_token is no secret.
+_INNER_SECRET = re.compile(r"^key$|(api|access|subscription).?key|secret|password|auth$", re.I)
 _OURS = ("model", "messages", "tools", "response_format", "stream", "n", "fallbacks", "num_retries")
 _HAS_ITS_OWN_SETTING = {
     "api_base": "api_base",
@@ -50,10 +56,16 @@ def _variable(name: str) -> str:
     return name
 
 
+def _holds_a_secret(value: Any) -> bool:
+    return isinstance(value, dict) and any(
+        _INNER_SECRET.search(name) or _holds_a_secret(inner) for name, inner in value.items()
+    )
+
+
 def _params(params: dict[str, Any]) -> dict[str, Any]:
     for name, value in params.items():
         inner = value if name in ("extra_headers", "headers") and isinstance(value, dict) else ()
-        if any(_SECRET.search(key) for key in (name, *inner)):
+        if any(_SECRET.search(key) for key in (name, *inner)) or _holds_a_secret(value):
             raise ValueError("it is stored with the run; name a key's variable in api_key_env")
         if name in _HAS_ITS_OWN_SETTING:
             raise ValueError(f"move {name} out of params, to {_HAS_ITS_OWN_SETTING[name]}")
@@ -190,3 +202,9 @@ class AgentSettings(Settings):
 
 
 _SHARED = Endpoint.model_fields.keys() & AgentSettings.model_fields.keys()
+
+
+def is_stand_in(stored_config: Mapping[str, Any], label: str) -> bool:
+    """A name of the user's own may stand for a policy too."""
+    model: str = stored_config.get("endpoints", {}).get(label, {}).get("model") or label
+    return model.partition("/")[0] in STAND_INS

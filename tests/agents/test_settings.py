@@ -20,6 +20,10 @@ def settings(**data):
         {"params": {"extra_headers": {"Authorization": "Bearer hunter2"}}},
         {"endpoints": {"a": {"params": {"aws_secret_access_key": "hunter2"}}}},
         {"endpoints": {"a": {"api_key": "hunter2"}}},
+        {"params": {"extra_body": {"provider": {"api_key": "hunter2"}}}},
+        {"params": {"extra_query": {"key": "hunter2"}}},
+        {"params": {"extra_headers": {"Helicone-Auth": "Bearer hunter2"}}},
+        {"params": {"extra_headers": {"Ocp-Apim-Subscription-Key": "hunter2"}}},
     ],
 )
 def test_a_secret_in_the_config_is_refused_without_being_repeated(data):
@@ -50,3 +54,8 @@ def test_a_run_may_move_to_another_address_but_not_to_other_requests():
     require_same_requests(before, settings(endpoints={"openai/x": moved}))
     with pytest.raises(BadInput, match="max_tokens of openai/x"):
         require_same_requests(before, settings(endpoints={"openai/x": {"max_tokens": 99}}))
+
+
+def test_a_parameter_that_only_sounds_like_a_secret_is_taken():
+    params = {"extra_body": {"eos_token": "</s>", "prompt_cache_key": "town"}}
+    assert settings(params=params).params == params
