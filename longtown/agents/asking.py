@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
+from uuid import uuid4
 
 from longtown.agents.chat import ChatRequest, Provider, Reply, request_digest
 from longtown.agents.decision import Evening, Observation
@@ -14,7 +15,8 @@ from longtown.agents.prompts.tokens import HEADROOM, tokens_in_messages
 from longtown.agents.replies.reading import Reading
 from longtown.agents.settings import ModelSettings
 from longtown.errors import Paused
-from longtown.world.inputs import Answer, Door
+from longtown.world.inputs import Answer, Door, InputKey
+from longtown.world.text import digest
 
 P = TypeVar("P", bound=Prompt)
 _WINDOW = 30
@@ -70,7 +72,7 @@ class Asker:
                 messages = self._prompter.with_complaint(messages, problem)
             request = ChatRequest(messages, prompt.form, self._max_tokens, about)
             fetched: list[Answer] = []
-            fetch = partial(self._fetch, request, prompt.size, fetched)
+            fetch = partial(self._fetch, key, request, prompt.size, fetched)
             reply: Reply = await self._door.ask(key, request_digest(self._model, request), fetch)
             if reply["finish"] == "overflow":
                 prompt = rewrite(prompt.size + 1)
@@ -92,14 +94,17 @@ class Asker:
         context = self._model.context_tokens
         return not context or _tokens(prompt) * HEADROOM + self._max_tokens <= context
 
-    async def _fetch(self, request: ChatRequest, size: int, fetched: list[Answer]) -> Answer:
-        """A prompt that can never fit is our failure, so it pauses the run and is not recorded."""
+    async def _fetch(
+        self, key: InputKey, request: ChatRequest, size: int, fetched: list[Answer]
+    ) -> Answer:
+        """A prompt that can never fit is our failure, so it pauses the run and is asked again."""
         model = self._model
         if size == _SMALLEST and model.context_tokens and _tokens(request) > model.context_tokens:
             raise self._too_long(request)
         answer = await self._provider.complete(request)
         if answer.value["finish"] == "overflow":
             if size == _SMALLEST:
+                await self._bill_only(key, answer)
                 raise self._too_long(request)
             if not self._has_overflowed:
                 self._has_overflowed = True
@@ -110,6 +115,15 @@ class Asker:
                 )
         fetched.append(answer)
         return answer
+
+    async def _bill_only(self, key: InputKey, answer: Answer) -> None:
+        """Record what was paid for, under a digest that no request will look up."""
+
+        async def paid() -> Answer:
+            return answer
+
+        if answer.call:
+            await self._door.ask(key, digest(uuid4().hex), paid)
 
     def _too_long(self, request: ChatRequest) -> Paused:
         return Paused(

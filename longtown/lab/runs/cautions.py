@@ -65,6 +65,13 @@ def caution_other_rules(run: StoredRun, scenario: Scenario[Any, Any]) -> None:
         log.warning(warning)
 
 
+def caution_unpriced_calls(run: StoredRun, config: RunConfig) -> None:
+    if config.budget is not None and run.cost_usd is None:
+        log.warning(
+            "Earlier calls of '%s' had no price, so the budget does not count them.", run.name
+        )
+
+
 def caution_outranked_settings(settings: Mapping[str, Any], config: RunConfig) -> None:
     """A model's own table outranks a setting for every model, even one given as a flag."""
     for key in ("api_base", "api_key_env", "concurrency"):

@@ -16,6 +16,7 @@ from longtown.lab.runs.cautions import (
     caution_late_shocks,
     caution_other_rules,
     caution_outranked_settings,
+    caution_unpriced_calls,
 )
 from longtown.lab.runs.changes import continued_scenario
 from longtown.lab.runs.configs import (
@@ -70,6 +71,7 @@ def resume(
         if stored.status == "finished" and scenario.config == load_config(stored.config):
             return handle_of(database, stored)
         caution_outranked_settings(settings, scenario.config)
+        caution_unpriced_calls(stored, scenario.config)
         return handle_of(database, advance(database, stored, scenario, progress=current_progress()))
 
 
