@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
-from longtown.agents.prices import cost_of, price_of
+from longtown.agents.prices import cost_of, price_of, total_cost
 from longtown.engine.blocking import run_blocking
 from longtown.engine.config import RunConfig
+from longtown.engine.shocks import ModelShock, read_shocks
 from longtown.lab.reporting.text import dollars
 from longtown.lab.runs.configs import ConfigSource, ModelChoice, load_config
 from longtown.lab.runs.rehearsal import Usage, rehearse
@@ -61,8 +62,7 @@ class CostEstimate:
 
     @property
     def cost_usd(self) -> float | None:
-        costs = [model.cost_usd for model in self.models]
-        return None if None in costs else sum(filter(None, costs), 0.0)
+        return total_cost(model.cost_usd for model in self.models)
 
     def summary(self) -> dict[str, Any]:
         totals = ("model_calls", "prompt_tokens", "completion_tokens", "cost_usd")
@@ -110,6 +110,7 @@ def estimate(
         changed = {
             "seed": (checked.seed + offset) % 2**63,
             "memory": checked.memory.model_copy(update={"embedding_model": None}),
+            "shocks": _with_models_in_reach(checked, ticks),
         }
         scenario = build_scenario(checked.model_copy(update=changed))
         scenario.prepare(partial(_recorded, db))
@@ -123,6 +124,18 @@ def estimate(
         count,
         round(ticks / checked.clock.ticks_per_day, 2),
         tuple(_priced(checked, label, usage) for label, usage in mean.items() if usage.calls),
+    )
+
+
+def _with_models_in_reach(config: RunConfig, ticks: int) -> tuple[dict[str, Any], ...]:
+    """A model that takes over halfway through the run does so halfway through its rehearsal."""
+    shocks = read_shocks(config.shocks, build_scenario(config).shock_types)
+    return tuple(
+        {"kind": shock.kind, "model": shock.model, "agents": shock.agents}
+        | {"tick": (shock.due_tick(config.clock) - 1) * ticks // config.ticks + 1}
+        if isinstance(shock, ModelShock)
+        else written
+        for written, shock in zip(config.shocks, shocks, strict=True)
     )
 
 

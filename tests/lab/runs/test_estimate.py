@@ -55,3 +55,13 @@ def test_an_estimate_does_not_count_on_agents_dying():
         == whole.models[0].model_calls_without_rest
         == 4 * 24 * 4
     )
+
+
+def test_a_model_that_takes_over_after_the_rehearsed_days_is_counted(monkeypatch):
+    world = {"days": 4, "agents": 2, "tick_minutes": 360, "models": {"scripted/civic": 2}}
+    shocks = [{"kind": "model", "day": 3, "model": "mock/civic"}]
+    whole = longtown.estimate(world, shocks=shocks)
+    monkeypatch.setattr("longtown.lab.runs.estimate._REHEARSED", 16)
+    in_part = longtown.estimate(world, shocks=shocks)
+    assert in_part.rehearsed_days == 2
+    assert in_part.model_calls == pytest.approx(whole.model_calls, rel=0.25)
