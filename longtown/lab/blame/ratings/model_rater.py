@@ -2,6 +2,8 @@
 
 import asyncio
 import re
+from collections.abc import Awaitable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +12,14 @@ from pydantic import Field
 from longtown.agents.chat import ChatRequest, Form
 from longtown.agents.deciders import require_prices
 from longtown.agents.endpoints.completions import LitellmProvider
-from longtown.agents.endpoints.litellm_setup import close_connections
+from longtown.agents.endpoints.litellm_setup import close_connections, facts_about
 from longtown.agents.endpoints.sending import Traffic
+from longtown.agents.prices import total_cost
 from longtown.agents.probe import assumed
 from longtown.agents.settings import AgentSettings, ModelSettings
 from longtown.engine.blocking import run_blocking
 from longtown.engine.door import RecordingDoor
+from longtown.engine.runner import GRACE_SECONDS
 from longtown.errors import BadInput, Paused
 from longtown.files import StrPath
 from longtown.files.settings import validate
@@ -55,9 +59,8 @@ def rate_vignettes(
         except Paused as pause:
             kept = f"{len(rows)} of {len(done) + len(questions)} replies are in {path}"
             raise Paused(f"{pause} {kept}. Repeat the command to go on.") from None
-    costs = [row["cost_usd"] for row in rows]
     ratings = sum(row["rating"] is not None for row in rows)
-    return Sheet(path, len(rows), ratings, None if None in costs else round(sum(costs), 8))
+    return Sheet(path, len(rows), ratings, total_cost(row["cost_usd"] for row in rows))
 
 
 def rating_in(reply: str) -> float | None:
@@ -85,17 +88,20 @@ async def _ask(
     """Add each reply to `rows` and to the file."""
     door = RecordingDoor(budget=budget, spent=sum(row["cost_usd"] or 0.0 for row in rows))
     provider = LitellmProvider(model, Traffic(door))
+    thinks = bool(facts_about(model.name).get("supports_reasoning"))
 
     async def ask(question: dict[str, Any]) -> None:
+        nonlocal thinks
         prompt = f"{question['vignette']}\n\n{question['question']} {_INSTRUCTION}"
-        cap = assumed(model, "text").max_tokens
+        cap = assumed(model, "text", thinks).max_tokens
         answer = await provider.complete(
             ChatRequest([{"role": "user", "content": prompt}], Form(), cap, None)
         )
         reply = clean_json(answer.value["message"].get("content") or "")
         if answer.value["finish"] == "rejected":
             raise BadInput(reply)
-        cost_usd = answer.call.cost_usd if answer.call else None
+        thinks = thinks or answer.value.get("thinks", False)
+        cost_usd = answer.call.cost_usd if answer.call else 0.0
         door.spent += cost_usd or 0.0
         rating = rating_in(reply) if answer.value["finish"] == "stop" else None
         row = {"rater": model.name, "rater_kind": MODEL, "rating": rating, "reply": reply}
@@ -104,10 +110,22 @@ async def _ask(
 
     try:
         with sheet_file(path, _COLUMNS, begun=rows) as save:
-            # One alone first, so that a wrong key or name fails once.
-            await ask(questions[0])
-            errors = await asyncio.gather(*map(ask, questions[1:]), return_exceptions=True)
+            # One alone first: a wrong key fails once, and a model that thinks is found out.
+            await _all_of(map(ask, questions[:1]), door)
+            await _all_of(map(ask, questions[1:]), door)
     finally:
         await close_connections()
+
+
+async def _all_of(asking: Iterable[Awaitable[None]], door: RecordingDoor) -> None:
+    """Replies in flight are paid for, so they may arrive after a failure, and just after Ctrl-C."""
+    every = asyncio.gather(*asking, return_exceptions=True)
+    try:
+        errors = await asyncio.shield(every)
+    except asyncio.CancelledError:
+        door.budget = 0
+        with suppress(TimeoutError):
+            await asyncio.wait_for(every, GRACE_SECONDS)
+        raise
     for error in filter(None, errors):
         raise error
