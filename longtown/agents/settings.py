@@ -1,7 +1,6 @@
 """The part of a config that says what decides for the agents."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -202,9 +201,3 @@ class AgentSettings(Settings):
 
 
 _SHARED = Endpoint.model_fields.keys() & AgentSettings.model_fields.keys()
-
-
-def is_stand_in(stored_config: Mapping[str, Any], label: str) -> bool:
-    """A name of the user's own may stand for a policy too."""
-    model: str = stored_config.get("endpoints", {}).get(label, {}).get("model") or label
-    return model.partition("/")[0] in STAND_INS

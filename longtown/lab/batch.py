@@ -1,13 +1,13 @@
 """What binds the many runs of one command: one budget, one database, each endpoint's limits."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
+from longtown.agents.settings import ACCESS, ACCESS_OF_ENDPOINT
 from longtown.engine.door import BudgetSpent
-from longtown.engine.scenario import Scenario
-from longtown.errors import BadInput, Paused
+from longtown.errors import BadInput
 from longtown.lab.runs.advancing import Limits, advance
 from longtown.lab.shared_slots import SharedSlots
 from longtown.store.database import Database
@@ -36,26 +36,35 @@ class SharedBudget:
             )
 
 
+def reached_as(run: StoredRun, current: Mapping[str, Any], **own: Any) -> StoredRun:
+    """The run with the addresses, keys, limits and prices of the config that is `current` now.
+
+    One that it no longer has is unset. `own` replaces other keys of the run's config.
+    """
+    tables = current["endpoints"]
+    endpoints = tables | {
+        model: table | {key: tables.get(model, {}).get(key) for key in ACCESS_OF_ENDPOINT}
+        for model, table in run.config["endpoints"].items()
+    }
+    access = {key: current.get(key) for key in ACCESS}
+    return replace(run, config=run.config | access | {"endpoints": endpoints} | own)
+
+
 def advance_in_batch(
     db: Database,
     run: StoredRun,
-    scenario: Scenario[Any, Any],
     budget: SharedBudget,
     stop: Callable[[TickRecord], str | None] | None = None,
 ) -> StoredRun:
     """Play a run to its length. A pause gives its reason, with no advice to resume this run."""
-    limits = Limits(stop, lambda: budget.check(db), SharedSlots(db))
-    try:
-        return advance(db, run, scenario, limits=limits)
-    except Paused as pause:
-        pause.args = (str(pause).partition(" To go on:")[0],)
-        raise
+    return advance(db, run, limits=Limits(stop, lambda: budget.check(db), SharedSlots(db)))
 
 
-def check_reach(db: Database, scheduler: str | None) -> None:
-    """Refuse a database that the scheduler's workers could not open."""
+def location_for_workers(db: Database, scheduler: str | None = None) -> str:
+    """One that holds in any folder. A database that the scheduler's workers lack is refused."""
     if scheduler and db.path and not _THIS_MACHINE.fullmatch(scheduler):
         raise BadInput(
             "Workers on other machines cannot share a SQLite file. With --scheduler, pass "
             "--db postgresql://USER@HOST/NAME."
         )
+    return str(db.path or db.location)

@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 from longtown.errors import BadInput, Paused, did_you_mean, require_extra
 from longtown.files import StrPath
 from longtown.files.settings import validate
-from longtown.lab.batch import check_reach
 from longtown.lab.blame.candidates.candidate import Candidate
 from longtown.lab.blame.records.incident import find_incident
 from longtown.lab.blame.result import Explanation
@@ -68,7 +67,6 @@ def blame(
         scheduler=scheduler,
     )
     with opened(run, db) as (database, stored):
-        check_reach(database, scheduler)
         folder = report_folder(report, _report_name(stored, settings))
         with _stages(database, stored, settings) as stages:
             found = stages.explanation
@@ -116,7 +114,7 @@ def fork_without(
         if candidate not in known:
             fix = did_you_mean(candidate, known) or f" Choose from: {', '.join(known)}."
             raise BadInput(f"--fork: there is no candidate '{candidate[:80]}'.{fix}")
-        if settings.budget is None and stored.spent_usd:
+        if settings.budget is None and stages.priced:
             raise BadInput("This fork asks paid models. Say what it may cost, with --budget USD.")
         return handle_of(database, get_run(database, _store_fork(stages, known[candidate])))
 

@@ -52,7 +52,8 @@ def advance(
 ) -> StoredRun:
     """Play a run to its length. `scenario` carries changes to its config, such as more days.
 
-    Raises `Paused`, with the command that resumes it, if it cannot go on.
+    Raises `Paused` if it cannot go on: with the command that resumes it, unless `limits` show that
+    it is part of some larger work.
     """
     scenario = scenario or scenario_of(run)
     shown, bounds = progress or Progress(), limits or Limits()
@@ -69,8 +70,9 @@ def advance(
     try:
         run_blocking(runner.advance(db, run, scenario, hooks))
     except Paused as pause:
-        more = " --budget USD" if isinstance(pause, BudgetSpent) else ""
-        pause.args = (f"{pause} To go on: {command_for(db.label, 'resume', run.name)}{more}",)
+        if limits is None:
+            more = " --budget USD" if isinstance(pause, BudgetSpent) else ""
+            pause.args = (f"{pause} To go on: {command_for(db.label, 'resume', run.name)}{more}",)
         raise
     return get_run(db, run.name)
 

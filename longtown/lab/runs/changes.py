@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from longtown.agents.deciders import require_same_requests
+from longtown.agents.settings import ACCESS
 from longtown.engine.config import RunConfig
 from longtown.engine.scenario import Scenario
 from longtown.errors import BadInput, did_you_mean
@@ -17,17 +18,14 @@ from longtown.lab.runs.configs import load_config, scenario_of
 from longtown.store.runs import StoredRun
 
 # None of these shapes the world.
-_CHANGEABLE = (
-    *("days", "budget", "realtime", "timezone", "warning", "outcome"),
-    *("concurrency", "api_base", "api_key_env", "endpoints", "retries"),
-)
+_CHANGEABLE = ("days", "budget", "realtime", "timezone", "warning", "outcome", "endpoints", *ACCESS)
 _LONGEST_KEY = 400
 
 
 def continued_scenario(
     run: StoredRun, settings: Mapping[str, Any], unset: Sequence[str] = (), **more: Any
 ) -> Scenario[Any, Any]:
-    """The same with a user's new settings, which must leave the record replayable."""
+    """A run's scenario with a user's new settings, which must leave the record replayable."""
     settings = {key: value for key, value in settings.items() if value is not None}
     config = copy.deepcopy(run.config)
     paths = [split_key(key) for key in ([unset] if isinstance(unset, str) else unset)]

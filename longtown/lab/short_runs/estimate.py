@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from longtown.agents.prices import total_cost
 from longtown.lab.progress import current_progress
 from longtown.lab.runs.estimate import ModelEstimate, estimate
 from longtown.lab.short_runs.launcher import check_models
@@ -86,5 +87,5 @@ def _summed(parts: Sequence[tuple[ModelEstimate, float]]) -> tuple[int, int, int
         round(sum(each.model_calls * count for each, count in parts)),
         round(sum(each.prompt_tokens * count for each, count in parts)),
         round(sum(each.completion_tokens * count for each, count in parts)),
-        None if None in costs else round(sum(filter(None, costs), 0.0), 8),
+        total_cost(costs),
     )

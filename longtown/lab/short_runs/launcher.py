@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from longtown.agents.deciders import check_model_name, require_prices
 from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, require_extra
-from longtown.lab.batch import check_reach
+from longtown.lab.batch import location_for_workers
 from longtown.lab.played_by import played_by
 from longtown.lab.progress import current_progress
 from longtown.lab.runs.advancing import create
@@ -108,9 +108,10 @@ class Launcher:
                 return function(runner, job), runner.usage
 
         tasks = ((label, job, location if label in stored else None) for label, job in jobs.items())
-        done = run_jobs(work, tasks, workers=self._workers, scheduler=self._scheduler)
         results = {}
-        for (label, _, _), (result, usage) in done:
+        for (label, _, _), (result, usage) in run_jobs(
+            work, tasks, workers=self._workers, scheduler=self._scheduler
+        ):
             results[label] = result
             self._usage += usage
             current_progress().counted(stage, len(results), len(jobs))
@@ -119,11 +120,6 @@ class Launcher:
     def _location(self) -> Location:
         with Database(self._db, create=True) as db:
             return location_for_workers(db, self._scheduler)
-
-
-def location_for_workers(db: Database, scheduler: str | None) -> Location:
-    check_reach(db, scheduler)
-    return db.path.resolve() if db.path else db.location
 
 
 def _probe(

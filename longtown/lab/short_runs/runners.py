@@ -13,9 +13,8 @@ from longtown.engine.door import BudgetSpent, RecordingDoor
 from longtown.engine.simulation import Simulation
 from longtown.errors import Paused
 from longtown.files.settings import merge
-from longtown.lab.batch import SharedBudget, advance_in_batch
+from longtown.lab.batch import SharedBudget, advance_in_batch, reached_as
 from longtown.lab.runs.advancing import create
-from longtown.lab.runs.configs import scenario_of
 from longtown.lab.runs.forking import branch
 from longtown.lab.short_runs.results import Usage
 from longtown.lab.short_runs.settings import ShortRunSettings
@@ -96,20 +95,24 @@ class StoredRunner:
     def fork(self, parent: Played, shock: dict[str, Any]) -> Played:
         db, config = self.db, {**parent.config, "shocks": [shock]}
         name = self.settings.run_name(f"{self.label}, {shock['kind']}", config)
+        source = self._as_now(get_run(db, str(parent.run)))
         run = find_run(db, name) or branch(
-            db, get_run(db, str(parent.run)), shock["tick"] - 1, name, [shock], probe=False
+            db, source, shock["tick"] - 1, name, [shock], probe=False
         )
         return self._finish(run, config)
 
     def _shared(self) -> dict[str, Any]:
         return merge(self.settings.for_each_run(), {"endpoints": self.probed})
 
+    def _as_now(self, run: StoredRun) -> StoredRun:
+        return reached_as(run, self._shared(), plugins=self.settings.plugins)
+
     def _finish(self, run: StoredRun, config: dict[str, Any]) -> Played:
         db = self.db
         if run.status != "finished":
             budget = budget_under(self.settings.name, self.settings.budget)
             with pausing_the_command():
-                run = advance_in_batch(db, run, scenario_of(run, **self._shared()), budget)
+                run = advance_in_batch(db, self._as_now(run), budget)
         self.usage += Usage.of(run)
         rows = read_rows(db, run, "events", columns=[each.name for each in fields(Event)])
         calls = read_rows(db, run, "model_calls", columns=["completion_tokens"])

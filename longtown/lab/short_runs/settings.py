@@ -9,11 +9,10 @@ from typing import Any, TypeVar
 
 from pydantic import Field, field_validator
 
-from longtown.agents.settings import AgentSettings
+from longtown.agents.settings import ACCESS_OF_ENDPOINT, AgentSettings
 from longtown.files.settings import merge, respell, validate
 from longtown.files.text import read_text
 from longtown.lab.runs.configs import ConfigSource, ModelChoice, count_models, read_source
-from longtown.lab.study.record import OPERATIONAL_OF_ENDPOINT
 from longtown.scenarios.registry import scenario_type
 from longtown.world.luck import Luck
 from longtown.world.text import digest
@@ -66,7 +65,7 @@ class ShortRunSettings(AgentSettings):
         return {
             key: value
             for key, value in asdict(self.of_model(model)).items()
-            if value and key not in (*OPERATIONAL_OF_ENDPOINT, "retries")
+            if value and key not in (*ACCESS_OF_ENDPOINT, "retries")
         }
 
 

@@ -7,16 +7,17 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from longtown.agents.settings import STAND_INS
 from longtown.engine.config import RunConfig
 from longtown.engine.door import BudgetSpent
 from longtown.errors import BadInput, Paused
-from longtown.lab.batch import SharedBudget, SharedBudgetSpent, advance_in_batch
+from longtown.lab.batch import SharedBudget, SharedBudgetSpent, advance_in_batch, reached_as
+from longtown.lab.played_by import route_of
 from longtown.lab.runs.advancing import create
-from longtown.lab.runs.configs import scenario_of
 from longtown.lab.runs.forking import branch
 from longtown.lab.study.design import Cell
 from longtown.lab.study.planted import Planted
-from longtown.lab.study.record import OPERATIONAL, OPERATIONAL_OF_ENDPOINT
+from longtown.lab.study.record import OPERATIONAL
 from longtown.scenarios.registry import read_config
 from longtown.store.database import Database
 from longtown.store.records import TickRecord
@@ -55,6 +56,8 @@ def is_done(run: StoredRun | None, config: RunConfig) -> bool:
 def enrol(job: Assignment) -> None:
     """Store the run at tick 0, which tries its models' names, keys and addresses."""
     with Database(job.location) as db:
+        if any(route_of(job.config, model) not in STAND_INS for model in job.config["models"]):
+            _budget(job).check(db)
         _enrolled(db, job)
 
 
@@ -100,21 +103,23 @@ def _control(db: Database, job: Assignment, parent: StoredRun, planted: Planted)
     return run
 
 
-def _play(db: Database, job: Assignment, run: StoredRun) -> StoredRun:
-    scenario = scenario_of(run, **_operational(job.config))
-    if is_done(run, scenario.config) or (job.pilot and run.tick >= run.ticks_per_day):
-        return run
-
+def _budget(job: Assignment) -> SharedBudget:
     def spent(db: Database) -> float:
         return sum(spent_by_seed(db, job.study).values())
 
-    budget = SharedBudget(job.budget, spent, "study's budget")
+    return SharedBudget(job.budget, spent, "study's budget")
+
+
+def _play(db: Database, job: Assignment, run: StoredRun) -> StoredRun:
+    run = reached_as(run, job.config, **{key: job.config[key] for key in OPERATIONAL})
+    if is_done(run, read_config(job.config)) or (job.pilot and run.tick >= run.ticks_per_day):
+        return run
 
     def stop(record: TickRecord) -> str | None:
         return PILOT_OVER if job.pilot and record.tick >= run.ticks_per_day else None
 
     try:
-        return advance_in_batch(db, run, scenario, budget, stop)
+        return advance_in_batch(db, run, _budget(job), stop)
     except SharedBudgetSpent:
         raise
     except (BudgetSpent, Alert):
@@ -131,12 +136,3 @@ def _play(db: Database, job: Assignment, run: StoredRun) -> StoredRun:
     except Exception as error:
         update_run(db, run, status="failed", reason=f"{type(error).__name__}: {error}"[:2000])
         return get_run(db, run.name)
-
-
-def _operational(config: dict[str, Any]) -> dict[str, Any]:
-    """What the study file may change in a run that exists, such as its length or an address."""
-    endpoints = {
-        model: {key: table[key] for key in OPERATIONAL_OF_ENDPOINT}
-        for model, table in config["endpoints"].items()
-    }
-    return {key: config[key] for key in OPERATIONAL if key in config} | {"endpoints": endpoints}

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from longtown.agents.prices import total_cost
 from longtown.errors import BadInput
 from longtown.lab.played_by import played_by, route_of
 from longtown.lab.runs.handle import SUMMARY_KEYS, Run, handle_of
@@ -116,14 +117,13 @@ def study_of(db: Database, name: str) -> Study:
     statuses = {entry.status for entry in roster.asked_for}
     status = PAUSED if statuses & {PAUSED, WAITING} else FAILED if FAILED in statuses else FINISHED
     reasons = (e.run.reason for e in roster.asked_for if e.run and e.status == status)
-    costs = [entry.run.cost_usd for entry in roster.entries if entry.run]
     return Study(
         name,
         status,
         next(filter(None, reasons), None),
         roster.conditions,
         roster.complete_seeds,
-        None if None in costs else round(sum(filter(None, costs), 0.0), 8),
+        total_cost(entry.run.cost_usd for entry in roster.entries if entry.run),
         runs,
         str(db.path or db.location),
     )

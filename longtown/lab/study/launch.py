@@ -3,7 +3,8 @@
 from contextlib import closing
 from dataclasses import replace
 
-from longtown.errors import BadInput
+from longtown.errors import BadInput, Paused
+from longtown.lab.batch import location_for_workers
 from longtown.lab.pools import local_cores
 from longtown.lab.progress import current_progress
 from longtown.lab.study import assignments
@@ -31,6 +32,7 @@ class Launch:
     ) -> None:
         self._db, self._design, self._name = db, design, design.spec.name
         self._workers, self._scheduler = workers, scheduler
+        self._location = location_for_workers(db, scheduler)
         known = members(db, self._name) if find_study(db, self._name) is not None else []
         if known and not old.spec:
             raise BadInput(f"'{self._name}' is a study of imported logs. Choose another name.")
@@ -80,7 +82,8 @@ class Launch:
     def _drop_false_starts(self, unplayed: list[Member], old: StudyRecord) -> None:
         """A condition that never played a tick may be corrected, and then it starts afresh.
 
-        A run that is still what the study asks for keeps the replies that it has paid for.
+        A run that is still what the study asks for keeps the replies that it has paid for. So does
+        a control fork, whose parent has played.
         """
         seeds = zip(old.seed_order, self._record.seed_order, strict=False)
         in_place = {before for before, now in seeds if before == now}
@@ -88,7 +91,7 @@ class Launch:
             run, condition = member.run, member.condition
             current = member.seed in in_place and condition in self._design.conditions
             kept = run.model_calls and current and not change_to(old, self._design, condition)
-            if not kept and run.status not in ("running", "imported"):
+            if not (kept or run.parent) and run.status not in ("running", "imported"):
                 delete_run(self._db, run)
 
     def _work(
@@ -99,7 +102,10 @@ class Launch:
         seconds: dict[Cell, float] = {}
         if not todo:
             return None, seconds
-        self._probe(todo)
+        try:
+            self._probe(todo)
+        except Paused as pause:
+            return str(pause), seconds
         queue = SeedQueue(pending, budget, lambda: spent_by_seed(self._db, self._name))
         jobs = (self._assignment(cell, pilot) if cell else None for cell in queue)
         results = run_jobs(
@@ -137,7 +143,7 @@ class Launch:
             data["endpoints"][model] = own | {k: table[k] for k in ("tool_mode", "max_tokens")}
         spec = self._design.spec
         return Assignment(
-            str(self._db.path or self._db.location),
+            self._location,
             self._name,
             self._design.run_name(cell),
             cell,

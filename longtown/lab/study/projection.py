@@ -85,8 +85,11 @@ def from_pilot(
         # Tick 0 holds the probes, which do not come again each day.
         calls = list(read_rows(db, run, "model_calls", ticks=(1, run.tick), columns=columns))
         costs = [call["cost_usd"] for call in calls]
+        # A call is stored under litellm's name for its model, which need not be the config's.
+        labels = [*config.endpoints, *config.models]
+        by_name = {model.name: model for model in map(config.of_model, labels)}
         for call in calls:
-            model = config.of_model(call["model"])
+            model = by_name.get(call["model"]) or config.of_model(call["model"])
             wait = scale / model.requests_per_minute if model.requests_per_minute else 0.0
             minutes_at_endpoint[model.endpoint] = minutes_at_endpoint.get(model.endpoint, 0) + wait
         rows.append(

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from longtown.agents.settings import ACCESS, ACCESS_OF_ENDPOINT
 from longtown.engine.config import RunConfig
 from longtown.errors import BadInput
 from longtown.lab.study.design import Design, flatten
@@ -13,8 +14,7 @@ from longtown.lab.study.spec import Plan, StudySpec
 from longtown.scenarios.registry import read_config
 
 # Settings that say how a run is carried out and paid for, and not what happens in it.
-OPERATIONAL = ("days", "budget", "concurrency", "api_base", "api_key_env", "retries", "warning")
-OPERATIONAL_OF_ENDPOINT = ("api_base", "api_key_env", "concurrency", "requests_per_minute", "price")
+OPERATIONAL = ("days", "budget", "warning", *ACCESS)
 
 
 class StudyRecord(BaseModel):
@@ -102,7 +102,7 @@ def prompt_budgets(configs: Iterable[Mapping[str, Any]]) -> set[tuple[int | None
 
 
 def _is_operational(key: str, value: object) -> bool:
-    return value is None or any(f".{name}." in f"{key}." for name in OPERATIONAL_OF_ENDPOINT)
+    return value is None or any(f".{name}." in f"{key}." for name in ACCESS_OF_ENDPOINT)
 
 
 def _stored(config: RunConfig) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from longtown.lab.batch import check_reach
 from longtown.lab.study import preflight
 from longtown.lab.study.design import Design
 from longtown.lab.study.handle import Study
@@ -35,7 +34,6 @@ def study(
     written, source = read_study(config)
     design = _checked(written, source, seeds=seeds, days=days, budget=budget)
     with Database(db, create=True) as database:
-        check_reach(database, scheduler)
         old = StudyRecord.model_validate(find_study(database, written.name) or {})
         # Forgetting the flag must not move the cap: only a new flag or a new figure in the file.
         unmoved = budget is None and written.budget in (None, old.file_budget)

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from longtown.lab.batch import advance_in_batch
+from longtown.lab.batch import advance_in_batch, reached_as
 from longtown.lab.reporting.text import slug
-from longtown.lab.runs.configs import scenario_of
 from longtown.lab.runs.forking import branch
 from longtown.lab.short_runs.results import Usage
 from longtown.lab.short_runs.runners import budget_under, pausing_the_command
@@ -72,9 +71,10 @@ class Forker:
                 days=parent.tick / parent.ticks_per_day,
             )
             if run.status != "finished":
-                budget = budget_under(family, self.budget)
+                # Neither the parent's own cap nor its alarm may stop a fork half way.
+                run = reached_as(run, parent.config, budget=self.budget, warning={})
                 with pausing_the_command():
-                    run = advance_in_batch(db, run, scenario_of(run, budget=self.budget), budget)
+                    run = advance_in_batch(db, run, budget_under(family, self.budget))
             spread = trace_run(db, run, self.planted.item_in(db, run))
             return Forked(run.name, spread, Usage.of(run))
 

@@ -7,12 +7,12 @@ from longtown.agents.deciders import require_prices
 from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, require_extra
 from longtown.files import StrPath
+from longtown.lab.batch import location_for_workers
 from longtown.lab.played_by import played_by
 from longtown.lab.progress import current_progress
 from longtown.lab.reporting.folder import report_folder
 from longtown.lab.runs.configs import scenario_of
 from longtown.lab.runs.handle import Run, opened
-from longtown.lab.short_runs.launcher import location_for_workers
 from longtown.lab.short_runs.results import ShortRunsResult, Usage
 from longtown.lab.spread import Passage, Spread, trace_run
 from longtown.lab.study.planted import Planted, planted_in

@@ -2,13 +2,19 @@
 
 import csv
 import itertools
+import os
+import signal
+import time
 
 import pytest
 
 import longtown
 from longtown.lab.blame.ratings.model_rater import rating_in
 from tests.support.endpoint import Endpoint
-from tests.support.wire import Said
+from tests.support.wire import Fault, Said
+
+PRICED = {"openai/loop": {"price": {"input": 1, "output": 0}}}
+QUESTION = {"event": 4, "report": False, "workers": 1, "shortlist": 1}
 
 
 @pytest.mark.parametrize(
@@ -92,3 +98,73 @@ def test_a_model_that_answers_differently_anyway_gets_nobody_blamed(db):
         found = longtown.blame("game", stage=3, **settings)
     assert (found.findings[0].live.counts, found.causes) == ((0, 0, 3), [])
     assert found.cost_usd is None  # The model has no price.
+
+
+def declining(asked):
+    return Said(calls=[("decline" if "decline" in asked.tools else "ring_bell", {})])
+
+
+def venture(endpoint, db, **settings):
+    game = {"scenario": "investment", "api_base": endpoint.url}
+    return longtown.run(game, model="openai/loop", db=db, **settings)
+
+
+def test_a_fork_that_reused_every_reply_is_as_dear_to_explain_as_its_parent(db):
+    with Endpoint(reply=declining) as endpoint:
+        parent = venture(endpoint, db, endpoints=PRICED)
+        twin, before = longtown.fork(parent, tick=0), len(endpoint.requests)
+        with pytest.raises(longtown.BadInput, match="--budget"):
+            longtown.fork_without(twin, "d1", event=4)
+        with pytest.raises(longtown.BadInput, match="--budget"):
+            longtown.blame(twin, stage=3, **QUESTION)
+        costs = [longtown.blame(run, **QUESTION).estimate.cost_usd for run in (parent, twin)]
+    assert len(endpoint.requests) == before
+    assert costs[0] == pytest.approx(costs[1])
+
+
+def test_a_price_given_after_the_run_prices_stage_3(db):
+    with Endpoint(reply=declining) as endpoint:
+        run = venture(endpoint, db)
+    assert longtown.blame(run, **QUESTION).estimate.cost_usd is None
+    longtown.resume(run, endpoints=PRICED)
+    assert longtown.blame(run, **QUESTION).estimate.cost_usd > 0
+
+
+def test_paused_forks_follow_their_run_to_a_new_address(db):
+    with Endpoint(reply=declining) as old, Endpoint(reply=declining) as new:
+        run = venture(old, db, endpoints=PRICED)
+        old.key = "a key that we lack"
+        assert "401" in longtown.blame(run, budget=9, **QUESTION).reason
+        longtown.resume(run, api_base=new.url)
+        found = longtown.blame(run, budget=9, **QUESTION)
+    assert found.status == "finished"
+    assert found.cost_usd == pytest.approx(sum(asked.tokens for asked in new.answered) / 1e6)
+
+
+@pytest.mark.slow
+def test_ratings_in_flight_at_ctrl_c_are_kept(tmp_path):
+    def judge(_):
+        if next(order) == 4:
+            os.kill(os.getpid(), signal.SIGINT)
+        time.sleep(0.2)
+        return Said("50")
+
+    order, sheet = itertools.count(), tmp_path / "m.csv"
+    with Endpoint(reply=judge) as endpoint, pytest.raises(KeyboardInterrupt):
+        longtown.rate_vignettes("openai/loop", sheet, api_base=endpoint.url, concurrency=4)
+    assert longtown.compare_ratings(sheet).panels[0].ratings == len(endpoint.requests) == 5
+
+
+@pytest.mark.slow
+def test_a_rater_that_thinks_gets_room_to_answer_and_a_filtered_question_is_free(tmp_path):
+    def judge(asked):
+        if asked.body["max_tokens"] < 1000:
+            return Said(thinking="Let me see", finish="length")
+        return Fault(400, "It was flagged.") if next(order) == 0 else Said("50")
+
+    order, sheet = itertools.count(), tmp_path / "m.csv"
+    with Endpoint(reply=judge) as endpoint:
+        settings = {"api_base": endpoint.url, "endpoints": PRICED}
+        rated = longtown.rate_vignettes("openai/loop", sheet, **settings)
+    assert rated.ratings == rated.rows - 2
+    assert rated.cost_usd == pytest.approx(sum(asked.tokens for asked in endpoint.answered) / 1e6)

@@ -153,3 +153,14 @@ def test_a_served_model_is_probed_once_paid_once_and_shown_its_crop(db, vision):
     assert all(("data:image/png" in turn) == vision for turn in turns)
     grids = [any(f"{name} {name}" in turn for name in COLOUR_NAMES.values()) for turn in turns]
     assert set(grids) == {not vision}
+
+
+def test_a_paused_run_goes_on_at_the_address_that_is_given_now(db):
+    with Endpoint() as old, Endpoint() as new:
+        own = {"openai/loop": PRICED["openai/loop"] | {"api_base": old.url}}
+        settings = {"models": {"openai/loop": 1}, "trials": 1}
+        with pytest.raises(Paused, match="higher --budget"):
+            sweep(db, endpoints=own, budget=0.005, **settings)
+        before = len(old.answered)
+        done = sweep(db, api_base=new.url, endpoints=PRICED, **settings)
+    assert (len(old.answered), len(new.answered)) == (before, done.model_calls - before)

@@ -4,6 +4,7 @@ import longtown
 from longtown.lab.progress import Progress, reporting_to
 from tests.support.endpoint import Endpoint
 from tests.support.studies import CIVIC, hashes, small_study
+from tests.support.wire import Fault
 
 PRICED = {
     "agents": 2,
@@ -202,3 +203,45 @@ def test_workers_share_one_endpoint_limit_and_probe_once_per_condition(db):
     assert (study.status, endpoint.most_at_once) == ("finished", 3)
     probed = [set(each.run.table("model_calls")["purpose"]) >= {"probe"} for each in study.runs]
     assert probed == [True, False]
+
+
+def test_a_control_fork_paused_in_its_first_tick_keeps_what_it_paid_for(db):
+    rumour = {"kind": "rumour", "tick": 1, "text": "The well has been poisoned."}
+    data = small_study(PRICED | {"shocks": [rumour], "models": {"mock": 4}}, conditions={}, seeds=1)
+    alone = run(data | {"control_forks": False}, db)
+    paused = run(data, db, budget=alone.cost_usd * 1.001)
+    assert paused.runs[1].run.tick == 0 < paused.runs[1].run.cost_usd
+    assert run(data, db, budget=0).cost_usd == paused.cost_usd
+
+
+def test_a_cap_taken_out_of_the_file_is_lifted_from_the_runs_that_it_paused(db):
+    capped = small_study(PRICED | {"budget": 1e-9}, conditions=MOCKS, seeds=1)
+    assert run(capped, db).status == "paused"
+    assert run(small_study(PRICED, conditions=MOCKS, seeds=1), db).status == "finished"
+
+
+def served(endpoint, **table):
+    own = {"model": "openai/loop", "price": {"input": 1, "output": 1}} | table
+    world = {"api_base": endpoint.url, "models": {"mine": 4}, "endpoints": {"mine": own}}
+    return small_study(world, conditions={}, seeds=1)
+
+
+def test_a_spent_budget_pays_for_no_probe_and_stops_no_scripted_study(db):
+    with Endpoint() as endpoint:
+        study = run(served(endpoint), db, budget=0)
+    assert (study.status, endpoint.requests) == ("paused", [])
+    assert "study's budget" in study.reason
+    assert run(small_study(name="free", seeds=1), db, budget=0).status == "finished"
+
+
+def test_a_quota_spent_at_the_probe_pauses_the_study_like_any_other(db):
+    with Endpoint(reply=lambda _: Fault(402, "Insufficient credit")) as endpoint:
+        study = run(served(endpoint), db, pilot=True)
+    assert study.status == "paused" and "Insufficient credit" in study.reason
+
+
+def test_a_pilot_knows_the_rate_limit_of_a_model_under_a_name_of_its_own(db):
+    table = {"model": "mock/civic", "requests_per_minute": 1}
+    data = small_study({"models": {"mine": 4}, "endpoints": {"mine": table}}, conditions={})
+    pilot = run(data | {"days": 2}, db, pilot=True)
+    assert pilot.projection.hours == pytest.approx(pilot.projection.model_calls / 60)

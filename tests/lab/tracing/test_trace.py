@@ -114,3 +114,23 @@ def test_a_run_with_nothing_planted_says_so(db):
 def test_a_wrong_item_lists_the_right_ones(relayed, db):
     with pytest.raises(BadInput, match=r"1 \(rumour\)"):
         longtown.trace_belief(relayed, item=2, db=db, report=False)
+
+
+def test_a_budget_holds_only_for_the_command_that_gives_it(relay):
+    run = relay("mock/relay", endpoints={"mock": {"price": {"input": 1, "output": 1}}})
+    asked = {"removals": 1, "seeds": 0, "workers": 1, "report": False}
+    with pytest.raises(Paused, match="higher --budget"):
+        longtown.trace_belief(run, budget=1e-9, **asked)
+    assert longtown.trace_belief(run, **asked).runs == 1
+
+
+def test_paused_forks_follow_their_run_to_a_new_address(relay):
+    swap = {"kind": "model", "tick": 9, "agents": ["Dov"], "model": "openai/loop"}
+    asked = {"removals": 1, "seeds": 0, "workers": 1, "report": False}
+    with Endpoint() as old, Endpoint() as new:
+        run = relay(shocks=[swap], api_base=old.url)
+        old.key = "a key that we lack"
+        with pytest.raises(Paused, match="401"):
+            longtown.trace_belief(run, **asked)
+        longtown.resume(run, api_base=new.url)
+        assert longtown.trace_belief(run, **asked).model_calls == len(new.answered) > 0

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from longtown.agents.prices import price_of
+from longtown.agents.prices import cost_of, price_of
 from longtown.agents.settings import ModelSettings
 from longtown.lab.blame.records.history import History
 from longtown.lab.reporting.text import dollars
@@ -29,7 +29,7 @@ def estimate_cost(
     history: History, first_ticks: Sequence[int], deadline: int, models: Sequence[ModelSettings]
 ) -> Cost:
     """For one fork from each of these ticks, if none stops early. A fork may ask the `models`."""
-    calls = _priced_calls(history)
+    calls = _priced_calls(history, models)
     recorded_until = min(deadline, history.run.tick)
     count, usd = 0.0, 0.0
     for first in first_ticks:
@@ -43,16 +43,30 @@ def estimate_cost(
     return Cost(len(first_ticks), round(count), None if unknown else usd)
 
 
+def charges(model: ModelSettings) -> bool:
+    """Whether it is known to cost money."""
+    return bool((price := price_of(model)) and (price.input or price.output))
+
+
 def _may_charge(model: ModelSettings) -> bool:
-    price = price_of(model)
-    return price is None or bool(price.input or price.output)
+    return price_of(model) is None or charges(model)
 
 
-def _priced_calls(history: History) -> list[tuple[int, float | None]]:
-    """A reply that a fork took from its parent is stored as free, but is not free to ask again."""
-    rows = history.rows("model_calls", columns=("tick", "cost_usd", "reused"))
-    paid = [row["cost_usd"] for row in rows if not row["reused"] and row["tick"]]
-    usual = None if not paid or None in paid else sum(paid) / len(paid)
+def _priced_calls(
+    history: History, models: Sequence[ModelSettings]
+) -> list[tuple[int, float | None]]:
+    """A reply that a fork took from its parent is stored as free, but is not free to ask again.
+
+    It is priced by its tokens, and so is one from before its model had a price.
+    """
+    prices = {model.name: price_of(model) for model in models}
+    tokens = ("prompt_tokens", "completion_tokens", "cached_tokens")
+    rows = history.rows("model_calls", columns=("tick", "model", "cost_usd", *tokens))
     return [
-        (row["tick"], usual if row["reused"] else row["cost_usd"]) for row in rows if row["tick"]
+        (
+            row["tick"],
+            row["cost_usd"] or cost_of(prices.get(row["model"]), *(row[name] for name in tokens)),
+        )
+        for row in rows
+        if row["tick"]
     ]

@@ -1,14 +1,14 @@
 """Live counterfactuals as stored forks: each reply is paid once, and one budget covers them all."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from longtown.agents.prices import total_cost
 from longtown.errors import Paused
-from longtown.lab.batch import SharedBudget, advance_in_batch
+from longtown.lab.batch import SharedBudget, advance_in_batch, reached_as
 from longtown.lab.blame.candidates.candidate import Intervention
 from longtown.lab.blame.forks.in_memory import Ending, resampled
 from longtown.lab.blame.records.incident import Incident
-from longtown.lab.runs.configs import scenario_of
 from longtown.lab.runs.forking import branch
 from longtown.store.database import Database
 from longtown.store.records import TickRecord
@@ -33,8 +33,8 @@ class StoredForks:
 
     def cost_usd(self, db: Database) -> float | None:
         """Of all the forks of this question. None if some call had no price."""
-        forks = (run for run in all_runs(db) if run.name.startswith(self.prefix))
-        return None if any(run.cost_usd is None for run in forks) else self._shared.spent(db)
+        forks = (run for run in all_runs(db) if run.parent_uid == self.run.uid)
+        return total_cost(run.cost_usd for run in forks if run.name.startswith(self.prefix))
 
     def react(self, label: str, intervention: Intervention, draw: int) -> Ending | Paused:
         """Play until the outcome is settled. A pause is returned, so that others can finish."""
@@ -75,9 +75,8 @@ class StoredForks:
             return "The outcome in question has happened." if happened else None
 
         # The stored budget is the one it began with, and an alert must not stop it half way.
-        settings = {**fork.config, "budget": self.budget, "warning": {}}
-        scenario = scenario_of(replace(fork, config=settings))
-        return advance_in_batch(db, fork, scenario, self._shared, settled)
+        current = reached_as(fork, self.run.config, budget=self.budget, warning={})
+        return advance_in_batch(db, current, self._shared, settled)
 
     @property
     def _shared(self) -> SharedBudget:

@@ -10,11 +10,12 @@ from longtown.agents.settings import ModelSettings
 from longtown.engine.scenario import Scenario
 from longtown.engine.shocks import ModelShock
 from longtown.errors import BadInput, did_you_mean
+from longtown.lab.batch import location_for_workers
 from longtown.lab.blame.candidates import circumstances
 from longtown.lab.blame.candidates.candidate import Candidate, Intervention, everyone_from
 from longtown.lab.blame.candidates.decisions import last_actor, traced_decisions
 from longtown.lab.blame.candidates.omissions import OmissionFinder
-from longtown.lab.blame.forks.cost import estimate_cost
+from longtown.lab.blame.forks.cost import charges, estimate_cost
 from longtown.lab.blame.forks.in_memory import Ending, Replayer, script_of
 from longtown.lab.blame.forks.stored import StoredForks
 from longtown.lab.blame.records.history import History
@@ -49,21 +50,28 @@ class Stages:
         replays: tuple[Database, StoredRun],
     ) -> None:
         self._db, self._run, self._incident, self._settings = db, run, incident, settings
-        self._replays = _address(replays[0]), replays[1]
+        self._replays = location_for_workers(replays[0]), replays[1]
         self._norms = norms_of(run.scenario)
         self._history = History(db, run, incident.deadline)
         self._since = (settings.since - 1) * run.ticks_per_day + 1
         if self._since > incident.tick:
             raise BadInput(f"--since {settings.since} is after the outcome. Give an earlier day.")
         self._workers = settings.workers
-        self.forks = StoredForks(_address(db), run, incident, settings.budget)
+        self.forks = StoredForks(
+            location_for_workers(db, settings.scheduler), run, incident, settings.budget
+        )
         account = give_account(self._history, incident, self._norms)
         self.explanation = Explanation(run, incident, account, _played_by(self._history))
 
     @property
     def free(self) -> bool:
         """Whether no fork can ask a model, so that stage 3 can be played in memory."""
-        return not self._models and not self._scenario.config.memory.embedding_model
+        return not self._models
+
+    @property
+    def priced(self) -> bool:
+        """Whether a fork can ask a model that is known to cost money."""
+        return any(map(charges, self._models))
 
     def candidates(self) -> tuple[list[Candidate], Ending]:
         """The closest candidates, and the ending of the unchanged replay that finds omissions."""
@@ -172,7 +180,7 @@ class Stages:
 
     @cached_property
     def _models(self) -> list[ModelSettings]:
-        """All but the scripted policies that can play in a fork, which may outlast the run."""
+        """Every model that a fork can ask. A fork may outlast the run."""
         config, deadline = self._scenario.config, self._incident.deadline
         labels = {row["model"] for row in self._history.rows("seats")} | {
             shock.model
@@ -180,6 +188,7 @@ class Stages:
             if isinstance(shock, ModelShock) and shock.due_tick(config.clock) <= deadline
         }
         labels |= {label for label, count in config.models.items() if count}
+        labels.update(filter(None, [config.memory.embedding_model]))
         return [m for m in map(config.of_model, sorted(labels)) if m.route != "scripted"]
 
     @cached_property
@@ -197,11 +206,6 @@ class Stages:
     def _replayer(self) -> Replayer:
         config, script = self._scenario.config, script_of(self._history)
         return Replayer(*self._replays, config, self._incident, self._reference, script)
-
-
-def _address(db: Database) -> str:
-    """One that holds for a worker in another folder."""
-    return str(db.path.absolute()) if db.path else db.location
 
 
 def _played_by(history: History) -> str | None:

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from longtown.agents.prices import total_cost
 from longtown.agents.settings import STAND_INS
+from longtown.lab.played_by import route_of
 from longtown.lab.reporting.page import Report
 from longtown.lab.reporting.text import SCRIPTED_CAUTION, counted, dollars, number
 from longtown.lab.study.analysis.contrasts import SEEDS_TO_RANK, Finding
@@ -18,7 +20,6 @@ _MOST_LISTED = 8
 
 
 def add_overview(report: Report, evidence: Evidence, findings: Sequence[Finding]) -> None:
-    costs = [trial.cost_usd for trial in evidence.trials if trial.run]
     finished = sum(trial.status == FINISHED for trial in evidence.trials)
     report.facts(
         {
@@ -26,7 +27,7 @@ def add_overview(report: Report, evidence: Evidence, findings: Sequence[Finding]
             "Complete seeds": str(len(evidence.complete_seeds)),
             "Runs finished": f"{finished} of {len(evidence.trials)}",
             "Smallest possible p": number(smallest_p(evidence)),
-            "Cost": dollars(None if None in costs else sum(filter(None, costs))),
+            "Cost": dollars(total_cost(trial.cost_usd for trial in evidence.trials if trial.run)),
         }
     )
     for caution in cautions(evidence):
@@ -44,7 +45,7 @@ def smallest_p(evidence: Evidence) -> float:
 def cautions(evidence: Evidence) -> list[str]:
     statuses = Counter(trial.status for trial in evidence.trials)
     unfinished = len(evidence.trials) - statuses[FINISHED] - statuses[FAILED]
-    routes = {model.partition("/")[0] for trial in evidence.trials for model in trial.models}
+    routes = {route_of(trial.config, model) for trial in evidence.trials for model in trial.models}
     configs = list(evidence.record.conditions.values())
     spec = evidence.record.spec
     raised = {
