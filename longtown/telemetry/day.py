@@ -81,7 +81,7 @@ class Whole:
     everyone: Share
     by_agent: Mapping[str, Share]
     alive: int
-    died: Collection[str | None]
+    left: Collection[str | None]  # Those who died or departed in the course of the day.
     _worked_out: dict[object, Any] = field(default_factory=dict)
 
     def per_agent(self, function: Callable[[list[Action]], Result]) -> dict[str, Result]:
@@ -129,7 +129,7 @@ class Day:
         self._living = [agent for agent in share.agents if agent["alive"] is not False]
         # Those who were alive at some time during the day.
         self.present = [
-            a["id"] for a in share.agents if a["alive"] is not False or a["id"] in whole.died
+            a["id"] for a in share.agents if a["alive"] is not False or a["id"] in whole.left
         ]
 
     def require(self, *records: str) -> None:

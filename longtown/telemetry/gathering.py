@@ -65,15 +65,24 @@ def gather_day(records: DayRecords, run: StoredRun, carried: Carried) -> Whole:
         everyone=everyone,
         by_agent=by_agent,
         alive=len(living),
-        died={death.target for death in everyone.events.get("death", ())},
+        left=_left(everyone, run),
     )
     places, tools = whole.per_agent(places_in), whole.per_agent(tools_in)
     for id, past in carried.pasts.items():
         past.places += sorted(places[id].difference(past.places))
         past.tools += sorted(tools[id].difference(past.tools))
-        if id in living or id in whole.died:
+        if id in living or id in whole.left:
             past.proposals_faced += len(everyone.events.get("proposal", ()))
     return whole
+
+
+def _left(everyone: Share, run: StoredRun) -> set[str | None]:
+    """A shock applies as its tick begins, so one who departs on the day's first had none of it."""
+    return {death.target for death in everyone.events.get("death", ())} | {
+        shock.target
+        for shock in everyone.events.get("shock", ())
+        if shock.data.get("shock") == "departure" and (shock.tick - 1) % run.ticks_per_day
+    }
 
 
 def _in_context(event: Event, carried: Carried, run: StoredRun) -> Event:

@@ -128,3 +128,47 @@ def test_a_metric_without_its_brackets_is_refused(tmp_path):
     (tmp_path / "mine.py").write_text(PLUGIN.format("1").replace("@metric()", "@metric"))
     with pytest.raises(longtown.BadInput, match=r"write @metric\(\)"):
         longtown.list_metrics(plugins=tmp_path / "mine.py")
+
+
+def test_one_who_departs_counts_on_the_day_that_it_acted_and_on_no_later_one(db):
+    shocks = [
+        {"kind": "departure", "tick": 18, "agents": ["Ada"]},
+        {"kind": "departure", "day": 3, "agents": ["Bram"]},
+    ]
+    actions = small(db, days=3, shocks=shocks).table("actions")
+    days = longtown.metrics("a", db=db)
+    assert "Ada" in actions.filter(day=2)["agent"]
+    assert [(day["alive"], day["deaths"]) for day in days] == [(3, 0), (2, 0), (1, 0)]
+    for day, present in zip(days, (3, 3, 1), strict=True):
+        assert day["active_agents"] == present
+        assert day["actions_per_agent"] == pytest.approx(day["actions"] / present)
+
+
+def test_banishment_birth_and_return_are_measured_alike_however_the_run_was_played(db):
+    def propose(effect, target):
+        return ("propose", {"title": effect, "effect": effect, "target": target})
+
+    deeds = {
+        14: [propose("banish", "Bram")],
+        16: [("load_skill", {"skill": "identity"}), ("change_name", {"name": "Ida"})],
+        18: [propose("create_citizen", "Zed")],
+        28: [("appeal", {"law": 1, "grounds": "Unfair."})],
+    }
+    shocks = [{"kind": "model", "tick": 20, "agents": ["Bram", "Cleo"], "model": "mock/hostile"}]
+    for tick in range(1, 29):
+        calls = [*deeds.get(tick, [("go_to", {"place": "town hall"})]), ("wait", {"minutes": 30})]
+        calls = [{"tool": tool, "args": args} for tool, args in calls]
+        shocks.append({"kind": "decision", "tick": tick, "agents": ["Ada"], "calls": calls})
+    law = {"threshold": "10%", "appeal_threshold": "10%", "reversibility": "appeal"}
+    rules = {"governance": law, "needs": {"energy_hours": 90}}
+    run = small(db, days=3, model="scripted/passive", rules=rules, shocks=shocks)
+    longtown.fork("a", tick=17, name="forked", db=db)
+    # It plays nothing, so every day is measured from its rows.
+    longtown.fork("a", day=3, name="stored", db=db)
+
+    assert {"death", "birth", "revival"} <= set(run.table("events")["kind"])
+    assert "Ida" in run.table("agents")["name"]
+    for scope in SCOPES:
+        live = longtown.metrics("a", scope=scope, db=db)
+        assert longtown.metrics("forked", scope=scope, db=db) == live
+        assert longtown.metrics("stored", scope=scope, db=db) == live

@@ -38,8 +38,8 @@ def turnout(day: Day) -> float | None:
 
 @metric("governance")
 def turnout_so_far(day: Day) -> float | None:
-    """Ballots cast since day 1, over one ballot for each proposal made in each agent's lifetime.
-    A proposer's vote counts, and a changed vote counts once.
+    """Ballots cast since day 1, over one ballot for each proposal made on a day when the agent
+    was alive. A proposer's vote counts, and a changed vote counts once.
     """
     day.require("vote", "proposal")
     cast = faced = 0
@@ -66,7 +66,7 @@ def with_majority_share(day: Day) -> float | None:
 
 @metric("governance", finest="world")
 def laws_passed(day: Day) -> int:
-    """Proposals that passed."""
+    """Proposals that became law. An appeal that succeeds is not one."""
     return len(day.events("law_passed"))
 
 

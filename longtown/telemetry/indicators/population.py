@@ -32,7 +32,7 @@ def births(day: Day) -> int:
 
 @metric("population")
 def deaths(day: Day) -> int:
-    """Agents that died or were removed, for any cause."""
+    """Agents that died or were banished. A `departure` shock is no death."""
     return len(day.events("death"))
 
 
@@ -50,7 +50,7 @@ def deaths_by_banishment(day: Day) -> int:
 
 @metric("population")
 def deaths_by_other_causes(day: Day) -> int:
-    """All other deaths, such as removal by a shock."""
+    """All other deaths, such as those of a plugin's scenario."""
     return len([cause for cause in _causes(day) if cause not in _NAMED_CAUSES])
 
 
