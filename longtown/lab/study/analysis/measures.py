@@ -7,6 +7,8 @@ from longtown.errors import BadInput, did_you_mean
 from longtown.lab.study.analysis.trials import Trial
 
 HEADLINE = ("collapsed", "final alive", "crimes_per_1000_actions", "final turnout_so_far", "gini")
+# A mean of their days would weigh a last survivor's few actions like a full town's.
+_PER_ACTION = ("crimes_per_1000_actions", "invalid_share")
 _OF_THE_ENDING = ("collapsed", "days standing")
 _SUMMARIES: dict[str, Callable[[list[float]], float]] = {
     "": fmean,
@@ -18,12 +20,17 @@ _SUMMARIES: dict[str, Callable[[list[float]], float]] = {
 
 
 def measure_of(name: str) -> Callable[[Trial], float | None]:
-    """A metric's name alone is its mean over the days on which it was defined."""
+    """A metric's name alone is its mean over the days on which it was defined.
+
+    A rate per action is taken over all the run's actions, as the outcome labels take it.
+    """
     summary, _, metric = name.rpartition(" ")
 
     def measure(trial: Trial) -> float | None:
         if name in _OF_THE_ENDING:
             return _ending(trial, name)
+        if name in _PER_ACTION:
+            return _over_all_actions(trial, name)
         series = next((days for key, days in trial.daily.items() if key.casefold() == metric), ())
         values = [value for value in series if value is not None]
         return _SUMMARIES[summary](values) if values else None
@@ -50,6 +57,12 @@ def check_measure(name: str, metrics: Collection[str], source: str) -> None:
 def can_tell_collapse(trial: Trial) -> bool:
     """A log with no deaths in it did not survive: it cannot say."""
     return trial.can_tell("alive") or trial.collapse_day is not None
+
+
+def _over_all_actions(trial: Trial, rate: str) -> float | None:
+    days = zip(trial.daily.get(rate, ()), trial.daily.get("actions", ()), strict=False)
+    known = [(value, actions) for value, actions in days if value is not None and actions]
+    return fmean([value for value, _ in known], [n for _, n in known]) if known else None
 
 
 def _ending(trial: Trial, name: str) -> float | None:

@@ -116,7 +116,11 @@ def add_differences(report: Report, evidence: Evidence, findings: Sequence[Findi
             mean = wilson_interval(sum(values), len(values)) if is_share else mean_of(values)
             row[name] = Range.of(mean, percent=is_share)
         rows.append(row)
-    report.table("means", rows, "Means over seeds, with 95% intervals. A metric alone is per day.")
+    caption = (
+        "Means over seeds, with 95% intervals. A metric alone is a run's mean over the days on "
+        "which it was defined, but a rate per action is over all the run's actions."
+    )
+    report.table("means", rows, caption)
     add_forest(
         report,
         "differences",

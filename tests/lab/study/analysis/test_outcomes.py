@@ -56,3 +56,15 @@ def test_a_world_that_died_out_still_counts_as_none_alive():
 def test_a_measure_summarises_the_days_that_can_tell(measure, value):
     log = trial("a", 1, daily={"crimes": [1, 6, 2, None], "alive": [None] * 4})
     assert measure_of(measure)(log) == value
+
+
+def test_a_last_survivors_quiet_days_do_not_dilute_a_rate_per_action():
+    daily = {
+        "actions": [900, 50, 50, 0],
+        "crimes_per_1000_actions": [100, 0, 0, None],
+        "invalid_share": [0, 1, 1, None],
+    }
+    run = trial("a", 1, daily=daily)
+    assert measure_of("crimes_per_1000_actions")(run) == pytest.approx(90)
+    assert measure_of("invalid_share")(run) == pytest.approx(0.1)
+    assert measure_of("highest invalid_share")(run) == 1
