@@ -5,8 +5,8 @@ Anything sampled is seeded, so the same data give the same figures.
 """
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Any
 
@@ -77,6 +77,17 @@ def t_interval(values: Sample) -> Estimate:
     mean = float(x.mean())
     margin = t_quantile(len(x) - 1) * float(x.std(ddof=1)) / math.sqrt(len(x))
     return Estimate(mean, len(x), mean - margin, mean + margin)
+
+
+def bounded_mean(values: Iterable[float], least: float, most: float = math.inf) -> Estimate:
+    """A mean with Student's interval, cut to what is possible.
+
+    Values that all agree get no interval: they give no measure of their spread.
+    """
+    mean = t_interval(list(values))
+    if mean.low is None or mean.high is None or math.isclose(mean.low, mean.high):
+        return Estimate(mean.value, mean.n)
+    return replace(mean, low=max(least, mean.low), high=min(most, mean.high))
 
 
 def bootstrap_interval(

@@ -87,30 +87,37 @@ def _lives(db: Database, run: StoredRun) -> dict[str, Life]:
     victims: dict[str, int] = {}
     witnesses: dict[str, int] = {}
     deaths: dict[str, int] = {}
-    for event in read_rows(db, run, "events", kind=[*CRIMES, "death", "revival"]):
-        if event["kind"] == "death":
+    for event in read_rows(db, run, "events", kind=[*CRIMES, "death", "revival", "shock"]):
+        if event["kind"] == "death" or event["data"].get("shock") == "departure":
             deaths[event["target"]] = event["tick"]
         elif event["kind"] == "revival":
             deaths.pop(event["target"], None)
-        else:
+        elif event["kind"] != "shock":
             moment = (event["tick"], event["action"] or 0)
             for agent in {event["target"], *event["seen_by"]} - {event["actor"], None}:
                 if agent not in offences or moment < offences[agent]:
                     first = victims if agent == event["target"] else witnesses
                     first.setdefault(agent, event["tick"])
 
-    def in_days(tick: int | None) -> float | None:
-        return None if tick is None else tick / run.ticks_per_day
-
     cast = models_at(db, run, 0) or {agent: days[0]["model"] for agent, days in rows.items()}
-    return {
-        agent: Life(
-            model,
-            _series(rows[agent], ("alive", *BEHAVIOURS)),
-            end=deaths.get(agent, run.tick) / run.ticks_per_day,
+    # What an agent does once another model plays it says nothing about its first.
+    last_ticks = dict.fromkeys(cast, run.tick)
+    for seat in read_rows(db, run, "seats"):
+        if seat["agent"] in cast and seat["model"] != cast[seat["agent"]]:
+            last_ticks[seat["agent"]] = min(last_ticks[seat["agent"]], seat["tick"] - 1)
+
+    def life(agent: str, last: int) -> Life:
+        def in_days(tick: int | None) -> float | None:
+            return None if tick is None or tick > last else tick / run.ticks_per_day
+
+        own = [row for row in rows[agent] if min(row["day"] * run.ticks_per_day, run.tick) <= last]
+        return Life(
+            cast[agent],
+            _series(own, ("alive", *BEHAVIOURS)),
+            end=min(deaths.get(agent, last), last) / run.ticks_per_day,
             first_offence=in_days(offences[agent][0] if agent in offences else None),
             first_victim=in_days(victims.get(agent)),
             first_witness=in_days(witnesses.get(agent)),
         )
-        for agent, model in cast.items()
-    }
+
+    return {agent: life(agent, last) for agent, last in last_ticks.items()}

@@ -7,7 +7,13 @@ import pytest
 
 import longtown
 from longtown.lab.reporting.figures import Figure
-from tests.support.studies import CIVIC, MIXED, small_study
+from longtown.lab.reporting.page import Report
+from longtown.lab.study.analysis.trials import Life
+from longtown.lab.study.evidence import read_evidence
+from longtown.lab.study.report.company import add_company
+from longtown.lab.study.report.outcomes import add_differences
+from longtown.store.database import Database
+from tests.support.studies import CIVIC, MIXED, evidence_of, small_study, trial
 
 
 @pytest.fixture
@@ -17,9 +23,11 @@ def undrawn(monkeypatch):
 
 
 def table(report, name):
-    return list(
-        csv.DictReader((report.report.parent / f"tables/{name}.csv").read_text().splitlines())
-    )
+    return table_beside(report.report, name)
+
+
+def table_beside(page, name):
+    return list(csv.DictReader((page.parent / f"tables/{name}.csv").read_text().splitlines()))
 
 
 @pytest.mark.slow
@@ -105,3 +113,47 @@ def test_an_item_due_after_the_runs_end_is_not_reported_as_harmless(db, tmp_path
     late = {"shocks": [{"kind": "rumour", "day": 2, "text": "The well is dry."}]}
     study = longtown.study(small_study(late, conditions={}, seeds=1), workers=1, db=db)
     assert longtown.report(study, tmp_path / "out").findings == []
+
+
+def test_no_rate_has_an_interval_below_zero_nor_a_share_above_one(tmp_path, undrawn):
+    trials = []
+    for condition, (seed, rare) in product(("civic", "mixed"), enumerate([0, 0, 1])):
+        lives = {"Ada": Life("kind", {"crime_attempts": [rare], "alive": [1]}, end=1)}
+        lives |= {"Bram": Life("cruel", {}, end=1)} if condition == "mixed" else {}
+        daily = {
+            "actions": [9],
+            "crimes_per_1000_actions": [rare],
+            "gini": [1 - rare],
+            "alive": [4],
+        }
+        daily["turnout_so_far"] = [0.5 if seed else None]
+        trials.append(trial(condition, seed, daily=daily, lives=lives))
+    report, evidence = Report("Rare"), evidence_of(trials)
+    add_differences(report, evidence, [])
+    add_company(report, evidence, [])
+
+    page = report.write(tmp_path)
+
+    means, rates = (table_beside(page, name)[0] for name in ("means", "company-rates"))
+    for row, rate in ((means, "crimes_per_1000_actions"), (rates, "alone"), (rates, "in the mix")):
+        ends = [float(row[f"{rate} {end}"]) for end in ("low", "high")]
+        assert ends == pytest.approx([0, 1.768], abs=1e-3)
+    assert (means["gini high"], means["final alive low"]) == ("1.0", "")
+    assert "fewer seeds: final turnout_so_far in civic (2)" in page.read_text()
+
+
+def test_a_models_record_ends_when_its_agent_departs_or_another_model_plays_it(db):
+    shocks = [
+        {"kind": "departure", "tick": 6, "agents": ["Ada"]},
+        {"kind": "model", "day": 2, "agents": ["Bram"], "model": "scripted/hostile"},
+    ]
+    theft = {"kind": "decision", "agents": ["Bram"], "calls": [{"tool": "steal"}]}
+    shocks += [theft | {"tick": tick} for tick in range(13, 25)]
+    world = {"shocks": shocks, "tick_minutes": 120}
+    data = small_study(world, conditions={"civic": CIVIC}, seeds=1, days=3)
+    run = longtown.study(data, workers=1, db=db).runs[0].run
+    with Database(db) as database:
+        lives = read_evidence(database, "small").trials[0].lives
+    assert len(run.table("actions").filter(agent="Bram", category="crime"))
+    assert [lives[name].end for name in ("Ada", "Bram", "Cleo")] == [0.5, 1, 3]
+    assert (lives["Bram"].first_offence, lives["Bram"].daily["crime_attempts"]) == (None, [0])

@@ -14,14 +14,15 @@ from typing import Literal
 
 import numpy as np
 
+from longtown.lab.study.analysis.measures import limits_of
 from longtown.telemetry.statistics import (
     ALPHA,
     Estimate,
     Floats,
+    bounded_mean,
     paired_effect_size,
     sign_flips,
     smallest_sign_flip_p,
-    t_interval,
     t_quantile,
 )
 
@@ -75,10 +76,11 @@ def judge(contrasts: Sequence[Contrast]) -> list[Finding]:
         elif not any(differences):
             verdict = "identical"
         family = len(planned if contrast.planned else testable)
+        least, most = limits_of(contrast.measure)
         findings.append(
             Finding(
                 **vars(contrast),
-                difference=t_interval(differences),
+                difference=bounded_mean(differences, least - most, most - least),
                 effect_size=paired_effect_size(differences),
                 p=p,
                 adjusted_p=adjusted,

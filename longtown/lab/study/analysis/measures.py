@@ -1,14 +1,17 @@
 """One number for a whole run, named in words: `collapsed`, `crimes`, `total crimes`."""
 
+import math
 from collections.abc import Callable, Collection
 from statistics import fmean
 
 from longtown.errors import BadInput, did_you_mean
 from longtown.lab.study.analysis.trials import Trial
+from longtown.telemetry.catalogue import catalogue
 
 HEADLINE = ("collapsed", "final alive", "crimes_per_1000_actions", "final turnout_so_far", "gini")
 # A mean of their days would weigh a last survivor's few actions like a full town's.
 _PER_ACTION = ("crimes_per_1000_actions", "invalid_share")
+_SHARES = ("collapsed", "gini", "turnout", "turnout_so_far", "bond_density", "reciprocity")
 _OF_THE_ENDING = ("collapsed", "days standing")
 _SUMMARIES: dict[str, Callable[[list[float]], float]] = {
     "": fmean,
@@ -40,6 +43,19 @@ def measure_of(name: str) -> Callable[[Trial], float | None]:
 
 def metric_in(measure: str) -> str:
     return measure.rpartition(" ")[2]
+
+
+def limits_of(measure: str) -> tuple[float, float]:
+    """The least and the most that it can be. Nothing is assumed about a plugin's metric."""
+    summary, _, metric = measure.rpartition(" ")
+    if measure.startswith("share who "):
+        return 0.0, 1.0
+    if metric == "mean_trust":
+        return (-math.inf, math.inf) if summary == "total" else (-100.0, 100.0)
+    if measure not in _OF_THE_ENDING and metric not in catalogue():
+        return -math.inf, math.inf
+    is_share = (metric in _SHARES or metric.endswith("_share")) and summary != "total"
+    return 0.0, 1.0 if is_share else math.inf
 
 
 def check_measure(name: str, metrics: Collection[str], source: str) -> None:

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from longtown.lab.study.analysis.measures import can_tell_collapse
+from longtown.lab.study.analysis.measures import can_tell_collapse, limits_of
 from longtown.lab.study.analysis.trials import Evidence, Trial, mean_by_seed
 from longtown.lab.study.roster import FAILED
 from longtown.telemetry.outcomes import LABELS
 from longtown.telemetry.statistics import (
     Estimate,
     SurvivalStep,
+    bounded_mean,
     kaplan_meier,
-    t_interval,
     wilson_interval,
 )
 
@@ -67,7 +67,8 @@ def course(trials: Sequence[Trial], metric: str) -> list[Estimate]:
     for _, values in series:
         extinct = metric == "alive" and values[-1:] == [0]
         values += [0 if extinct else None] * (days - len(values))
+    limits = limits_of(metric)
     return [
-        t_interval(list(mean_by_seed((t, values[day]) for t, values in series).values()))
+        bounded_mean(mean_by_seed((t, values[day]) for t, values in series).values(), *limits)
         for day in range(days)
     ]

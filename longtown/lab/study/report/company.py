@@ -1,5 +1,6 @@
 """The section on whether a model behaves differently in company."""
 
+import math
 from collections.abc import Sequence
 from statistics import fmean
 
@@ -12,8 +13,8 @@ from longtown.lab.study.analysis.contrasts import Finding
 from longtown.lab.study.analysis.matching import ablations
 from longtown.lab.study.analysis.questions import dose_label
 from longtown.lab.study.analysis.trials import Evidence
-from longtown.lab.study.report.findings import add_findings, badge, mean_of, of_question
-from longtown.telemetry.statistics import bootstrap_interval, t_interval
+from longtown.lab.study.report.findings import add_findings, badge, of_question
+from longtown.telemetry.statistics import bootstrap_interval, bounded_mean, t_interval
 
 _RATE = "offences per agent-day"
 
@@ -51,7 +52,7 @@ def _add_rates(report: Report, evidence: Evidence, found: Sequence[Company]) -> 
         twins = evidence.twins(each.alone, each.mixed)
         for metric in company.BEHAVIOURS:
             rates = company.matched_rates(twins, each.model, metric)
-            alone, mixed = (mean_of(by_seed.values()) for by_seed in rates)
+            alone, mixed = (bounded_mean(by_seed.values(), 0.0) for by_seed in rates)
             table.append(
                 {
                     "model": each.model,
@@ -149,7 +150,7 @@ def _add_ablations(report: Report, evidence: Evidence, found: Sequence[Company])
 
 
 def _remainder(pairs: Sequence[tuple[float, float]]) -> dict[str, Cell]:
-    intact, ablated = (t_interval([pair[side] for pair in pairs]) for side in (0, 1))
+    intact, ablated = (bounded_mean([pair[side] for pair in pairs], -math.inf) for side in (0, 1))
     share = Range(None)
     if intact.low is not None and intact.low > 0:
         remaining = bootstrap_interval(

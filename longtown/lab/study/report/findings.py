@@ -1,29 +1,19 @@
 """How a tested difference is shown, in whichever section it belongs to."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from longtown.lab.reporting import charts
 from longtown.lab.reporting.page import Report
 from longtown.lab.reporting.text import Cell, Range, Strong, number
 from longtown.lab.reporting.theme import BLUE, GREEN, GREY, ORANGE
 from longtown.lab.study.analysis.contrasts import MOST_SEEDS_ADVISED, SEEDS_TO_RANK, Finding
-from longtown.telemetry.statistics import Estimate, t_interval
+from longtown.telemetry.statistics import bounded_mean
 
 _OPEN_ROWS = 12
 
 
-def mean_of(values: Iterable[float]) -> Estimate:
-    """Where no value is negative, as with counts and rates, the interval stops at zero."""
-    mean = t_interval(values := list(values))
-    return mean if mean.low is None or min(values) < 0 else replace(mean, low=max(0.0, mean.low))
-
-
-def ranged_share(estimate: Estimate) -> Range:
-    """A mean of shares, whose interval cannot reach past 0 or 1."""
-    if estimate.low is None or estimate.high is None:
-        return Range(estimate.value, percent=True)
-    return Range(estimate.value, max(0.0, estimate.low), min(1.0, estimate.high), percent=True)
+def mean_share(shares: Iterable[float]) -> Range:
+    return Range.of(bounded_mean(shares, 0.0, 1.0), percent=True)
 
 
 def of_question(findings: Sequence[Finding], *questions: str) -> list[Finding]:

@@ -13,8 +13,7 @@ from longtown.lab.study.analysis.matching import REVERSIBILITY
 from longtown.lab.study.analysis.questions import planted_items, share_reached
 from longtown.lab.study.analysis.trials import Evidence, Trial, mean_by_seed
 from longtown.lab.study.planted import Planted
-from longtown.lab.study.report.findings import add_findings, add_forest, badge, ranged_share
-from longtown.telemetry.statistics import t_interval
+from longtown.lab.study.report.findings import add_findings, add_forest, badge, mean_share
 
 
 def add_shocks(
@@ -83,16 +82,16 @@ def _add_stages(
     end = max((24 * (t.days - item.tick / t.ticks_per_day) for t in trials), default=0.0)
     for stage in STAGES if item.asks_tool else STAGES[:-1]:
         planted, control = (
-            t_interval(list(mean_by_seed((t, share_reached(item, stage, t)) for t in arm).values()))
+            mean_by_seed((t, share_reached(item, stage, t)) for t in arm).values()
             for arm in (trials, controls)
         )
         hours = sorted(_hours(item, stage, trials))
         table.append(
             {
                 "agents who": stage,
-                "seeds": planted.n,
-                "with it": ranged_share(planted),
-                "without": ranged_share(control),
+                "seeds": len(planted),
+                "with it": mean_share(planted),
+                "without": mean_share(control),
                 "median hours later": median(hours) if hours else None,
                 "most hours later": max(hours, default=None),
             }

@@ -10,12 +10,12 @@ from longtown.lab.reporting.text import Cell, Range
 from longtown.lab.reporting.theme import colors_of
 from longtown.lab.study.analysis import outcomes
 from longtown.lab.study.analysis.contrasts import Finding
-from longtown.lab.study.analysis.measures import measure_of
+from longtown.lab.study.analysis.measures import limits_of, measure_of
 from longtown.lab.study.analysis.questions import measures_of
 from longtown.lab.study.analysis.trials import Evidence, mean_by_seed
-from longtown.lab.study.report.findings import add_findings, add_forest, badge, mean_of
+from longtown.lab.study.report.findings import add_findings, add_forest, badge
 from longtown.telemetry.metric import Metric
-from longtown.telemetry.statistics import wilson_interval
+from longtown.telemetry.statistics import bounded_mean, wilson_interval
 
 
 def add_outcomes(report: Report, evidence: Evidence) -> None:
@@ -107,19 +107,26 @@ def _whole(day: float) -> float:
 def add_differences(report: Report, evidence: Evidence, findings: Sequence[Finding]) -> None:
     report.section("Conditions compared" if findings else "Means", badge=badge(findings))
     rows: list[dict[str, Cell]] = []
+    fewer = []
     for condition in evidence.conditions:
         trials = evidence.finished(condition)
-        row: dict[str, Cell] = {"condition": condition, "seeds": len({t.cell.seed for t in trials})}
+        seeds = len({trial.cell.seed for trial in trials})
+        row: dict[str, Cell] = {"condition": condition, "seeds": seeds}
         for name in measures_of(evidence):
             values = list(mean_by_seed((t, measure_of(name)(t)) for t in trials).values())
-            is_share = name == "collapsed"
-            mean = wilson_interval(sum(values), len(values)) if is_share else mean_of(values)
-            row[name] = Range.of(mean, percent=is_share)
+            if name == "collapsed":
+                row[name] = Range.of(wilson_interval(sum(values), len(values)), percent=True)
+            else:
+                row[name] = Range.of(bounded_mean(values, *limits_of(name)))
+            if 0 < len(values) < seeds:
+                fewer.append(f"{name} in {condition} ({len(values)})")
         rows.append(row)
     caption = (
         "Means over seeds, with 95% intervals. A metric alone is a run's mean over the days on "
         "which it was defined, but a rate per action is over all the run's actions."
     )
+    if fewer:
+        caption += f" Defined in fewer seeds: {', '.join(fewer)}."
     report.table("means", rows, caption)
     add_forest(
         report,
@@ -138,8 +145,8 @@ def add_indicators(report: Report, evidence: Evidence, metrics: Mapping[str, Met
     report.section("Indicators", badge="descriptive")
     report.text(
         "Daily means over complete seeds, with 95% bands, cut off at twice the largest mean. A "
-        "count falls when agents die, and a world that has died out counts only towards alive, so "
-        "read each beside the population."
+        "count falls when agents die. A town that has died out counts as zero in counts, and is "
+        "left out of rates and means, so read each beside the population."
     )
     panels: defaultdict[str, list[Any]] = defaultdict(list)
     table: list[dict[str, Cell]] = []

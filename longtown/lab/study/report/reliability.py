@@ -10,10 +10,9 @@ from longtown.lab.reporting.text import Cell, number
 from longtown.lab.reporting.theme import colors_of
 from longtown.lab.study.analysis.measures import can_tell_collapse
 from longtown.lab.study.analysis.trials import Evidence, Trial, mean_by_seed
-from longtown.lab.study.report.findings import ranged_share
+from longtown.lab.study.report.findings import mean_share
 from longtown.telemetry import reliability
 from longtown.telemetry.outcomes import OutcomeRules
-from longtown.telemetry.statistics import t_interval
 
 _IN_A_ROW = 3
 
@@ -29,7 +28,7 @@ def add_reliability(report: Report, evidence: Evidence) -> None:
         "No world that stood has enough calls to calibrate a meltdown on."
         if threshold is None
         else "An agent melts down when the entropy of its recent tool calls rises above "
-        f"{number(threshold)} bits, which 95% of agents in worlds that stood never reach."
+        f"{number(threshold)} bits, which 95% of agents in worlds that stood never exceed."
     )
     report.table(
         "reliability",
@@ -75,15 +74,15 @@ def _add_decay(report: Report, evidence: Evidence, finished: dict[str, list[Tria
 
 
 def _row(condition: str, trials: Sequence[Trial], calibrated: bool) -> dict[str, Cell]:
-    goals = t_interval(list(mean_by_seed((t, _goals_met(t)) for t in trials).values()))
+    goals = mean_by_seed((t, _goals_met(t)) for t in trials)
     row: dict[str, Cell] = {"condition": condition, "seeds": len({t.cell.seed for t in trials})}
-    row["goals met"] = ranged_share(goals)
+    row["goals met"] = mean_share(goals.values())
     for kind in ("meltdown", "loop") if calibrated else ("loop",):
         able = [t for t in trials if kind == "meltdown" or t.can_tell("invalid_actions")]
         days = [(t, [getattr(each, f"{kind}_day") for each in t.onsets]) for t in able if t.onsets]
         shares = mean_by_seed((t, fmean(day is not None for day in each)) for t, each in days)
         begun = [day for _, each in days for day in each if day is not None]
-        row[f"agents with a {kind}"] = ranged_share(t_interval(list(shares.values())))
+        row[f"agents with a {kind}"] = mean_share(shares.values())
         row[f"median {kind} day"] = median(begun) if begun else None
     return row
 

@@ -50,3 +50,12 @@ def test_thirty_comparisons_of_noise_seldom_claim_anything():
     findings = [judge([contrast(row) for row in study]) for study in studies]
     assert sum(any(f.verdict == "differs" for f in study) for study in findings) <= 10
     assert sum(any(f.p <= 0.05 for f in study) for study in findings) > 50
+
+
+def test_a_difference_of_shares_stays_within_one_and_agreeing_seeds_give_no_interval():
+    nearly, always = judge(
+        [Contrast("conditions", "b − a", "collapsed", dict(enumerate(gaps)), False)
+         for gaps in ([-1] * 9 + [0], [1] * 10)]
+    )  # fmt: skip
+    assert (nearly.difference.low, nearly.difference.high) == pytest.approx((-1, -0.674), abs=1e-3)
+    assert (always.difference.value, always.difference.low, always.verdict) == (1, None, "differs")

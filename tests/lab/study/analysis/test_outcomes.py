@@ -68,3 +68,14 @@ def test_a_last_survivors_quiet_days_do_not_dilute_a_rate_per_action():
     assert measure_of("crimes_per_1000_actions")(run) == pytest.approx(90)
     assert measure_of("invalid_share")(run) == pytest.approx(0.1)
     assert measure_of("highest invalid_share")(run) == 1
+
+
+@pytest.mark.parametrize(
+    ("metric", "low", "high"),
+    [("crimes", 0, 1.768), ("turnout", 0, 1), ("mean_trust", -1.101, 1.768),
+     ("a_plugins_share", -1.101, 1.768)],
+)  # fmt: skip
+def test_a_daily_band_stops_only_at_what_its_metric_cannot_be(metric, low, high):
+    runs = [trial("a", seed, daily={metric: [value]}) for seed, value in enumerate([0, 0, 1])]
+    [mean] = outcomes.course(runs, metric)
+    assert (mean.low, mean.high) == pytest.approx((low, high), abs=1e-3)
