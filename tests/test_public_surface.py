@@ -1,31 +1,27 @@
 """What has been released stays: fixtures/public-surface.txt lists it.
 
-To add a name, parameter, command, flag, route, setting or column, add its word to its line in that
-file, or add a line; the second test prints what is missing. Never remove or change a word there.
+To add a name, parameter, command, flag, route, setting, column or JSON key, add its word to its
+line in that file, or add a line; the tests print what is missing. Never remove or change a word.
 """
 
 import inspect
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 import longtown
+from tests.support.documents import documents
 from tests.support.surface import commands, public_surface
 
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.fixture(scope="module")
-def current():
-    return public_surface()
-
-
-@pytest.fixture(scope="module")
-def released():
+def released(of_json):
     lines = (ROOT / "tests" / "fixtures" / "public-surface.txt").read_text().splitlines()
     parts = (line.partition(" =") for line in lines if line and not line.startswith("#"))
-    return {thing: words.split() for thing, _, words in parts}
+    return {t: words.split() for t, _, words in parts if t.startswith("json ") == of_json}
 
 
 def only_in(surface, other):
@@ -36,14 +32,21 @@ def only_in(surface, other):
     ]
 
 
-def test_nothing_released_has_been_removed_or_renamed(released, current):
-    gone = only_in(released, current)
+def assert_unchanged(listed, current):
+    gone, new = only_in(listed, current), only_in(current, listed)
     assert not gone, "Users rely on these:\n" + "\n".join(gone)
-
-
-def test_everything_public_is_on_the_list(released, current):
-    new = only_in(current, released)
     assert not new, "Add these to public-surface.txt:\n" + "\n".join(new)
+
+
+def test_every_released_name_stays_and_every_new_one_is_listed():
+    assert_unchanged(released(of_json=False), public_surface())
+
+
+@pytest.mark.slow
+def test_every_released_json_key_stays_and_every_new_one_is_listed(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    assert_unchanged(released(of_json=True), documents())
 
 
 def test_the_docs_give_each_function_its_true_signature():

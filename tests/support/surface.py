@@ -3,7 +3,9 @@
 import dataclasses
 import enum
 import inspect
+import re
 import typing
+from pathlib import Path
 
 from fastapi import FastAPI
 from pydantic import BaseModel
@@ -31,7 +33,7 @@ _OTHER_FILES |= {"causal-model": ModelFile, "import-mapping": LogMapping}
 
 
 def public_surface():
-    return dict([*_python(), *_commands(), *_routes(), *_settings(), *_tables()])
+    return dict([*_python(), *_commands(), *_routes(), *_addresses(), *_settings(), *_tables()])
 
 
 def commands(command=None, path="longtown"):
@@ -84,6 +86,23 @@ def _routes():
         for method, operation in methods.items():
             names = [each["name"] for each in operation.get("parameters", ())]
             yield f"route {method.upper()} {path}", names
+
+
+def _addresses():
+    """The fragments and parameters in the viewer's manual, as far as the page's code reads them."""
+    root = Path(__file__).parents[2]
+    manual = (root / "docs" / "viewer.md").read_text().split("## Addresses")[1].split("\n## ")[0]
+    code = "".join(path.read_text() for path in (root / "longtown/viewer/page").rglob("*.js"))
+    pages, rows = (
+        re.findall(r"\w+", re.search(rf"const {name} = \[(.*?)\]", code, re.DOTALL)[1])
+        for name in ("PAGES", "ROW_KEYS")
+    )
+    read = {*re.findall(r"\bparams\.(\w+)", code), *rows}
+    for page, rest in re.findall(r"^\| `#/(\w+)(.*)", manual, re.MULTILINE):
+        names = re.findall(r"[?&`]([a-z]+)[=`]", rest)
+        if page in pages:
+            yield f"address #/{page}", [name for name in names if name in read]
+    yield "address #/*", [name for name in re.findall(r"`([a-z]+)=", manual) if name in read]
 
 
 def _settings():
