@@ -1,6 +1,6 @@
 """Time and peak memory of importing a large log. The target is 200 MB in under 500 MB.
 
-    python benchmarks/import_log.py [--megabytes 200] [--shape emergence|csv] [--days 15]
+    python -m benchmarks.import_log [--megabytes 200] [--shape emergence|csv] [--days 15]
 
 The log is made up. Many short rows in one day is the hardest case: `--shape csv --days 1`.
 """

@@ -1,6 +1,6 @@
 """How quickly the viewer opens a run of a million actions and jumps about in it.
 
-python benchmarks/viewer.py [--db FILE]
+python -m benchmarks.viewer [--db FILE]
 
 The run is built first, which takes minutes, unless the database already holds it.
 """

@@ -1,4 +1,4 @@
-"""Make the README's picture: python benchmarks/viewer_screenshot.py [docs/images/town.png]
+"""Make the README's picture: python -m benchmarks.viewer_screenshot [docs/images/town.png]
 
 It runs a town of scripted agents, and shows its most talkative moment with a fire and a clear sky.
 """

@@ -1,6 +1,6 @@
 """False claims, coverage and power of the early-warning protocol, on data with a known truth.
 
-    python benchmarks/warning_simulation.py [--sets 500] [--worlds 15 30 200] [--rolling]
+    python -m benchmarks.warning_simulation [--sets 500] [--worlds 15 30 200] [--rolling]
 
 Each data set has 5 conditions that share seeds, and 28 signals (140 features). A seed leaves its
 mark on both the signals and the fate of its worlds, independently. There are three truths:

@@ -1,6 +1,6 @@
 """How well day 7 foretells collapse in 200 towns of scripted agents, beside each baseline.
 
-    python benchmarks/warning_towns.py [--seeds 40] [--db towns.db]
+    python -m benchmarks.warning_towns [--seeds 40] [--db towns.db]
 
 It runs examples/studies/warning.toml on all cores, and prints the tables of docs/warning.md. With
 `--db` the study is kept, and a second call goes on from where the first stopped.

@@ -1,7 +1,10 @@
-"""The manual's `sh` blocks run, in order, in an empty folder, and its links lead somewhere."""
+"""The manual's `sh` blocks run, in order, in an empty folder, its other commands parse, and its
+links lead somewhere.
+"""
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import longtown
+from tests.support.surface import commands
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -46,6 +50,24 @@ def test_a_pages_links_lead_somewhere(page):
         linked = page.parent / file if file else page
         assert linked.exists(), target
         assert not heading or heading in headings_of(linked), target
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_commands_that_a_page_shows_parse(page):
+    known = dict(commands())
+    blocks = re.findall(r"^```(?:sh|console|bash)\n(.*?)^```", page.read_text(), re.S | re.M)
+    for line in re.findall(r"^ *(longtown .*)", "".join(blocks), re.M):
+        words = shlex.split(line, comments=True)
+        length = 3 if " ".join(words[:3]) in known else 2
+        known[" ".join(words[:length])].make_context(line, words[length:])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_files_and_benchmarks_that_a_page_names_exist(page):
+    text = page.read_text()
+    paths = re.findall(r"(?<=[` ])(?:longtown|examples|tests|benchmarks)/[\w/.-]*\w", text)
+    paths += [f"benchmarks/{name}.py" for name in re.findall(r"-m benchmarks\.(\w+)", text)]
+    assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def test_every_public_name_exists_and_is_in_the_docs():

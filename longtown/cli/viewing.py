@@ -37,7 +37,7 @@ def view(
         Option(metavar="NAME", help="Another host name to answer to. May be repeated."),
     ] = None,
     warning: Annotated[
-        Path | None, Option(metavar="FILE", help="An early-warning model to score runs with.")
+        Path | None, Option(metavar="FILE", help="A saved warning to score runs with.")
     ] = None,
     no_open: Annotated[bool, Option("--no-open", help="Open no browser.")] = False,
     db: Db = None,
