@@ -19,7 +19,7 @@ class Heading:
     text: str
     anchor: str
     level: int
-    badge: str
+    badge: str | None
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,10 @@ class Report:
         self._blocks: list[Heading | Prose | Bullets | Facts | Quote | Table | Figure] = []
         self._names: set[tuple[str, str]] = set()
 
-    def section(self, title: str, *, badge: str = "") -> None:
+    def section(self, title: str, *, badge: str | None = None) -> None:
         self._blocks.append(Heading(title, self._unique("anchor", title), 2, badge))
 
-    def subsection(self, title: str, *, badge: str = "") -> None:
+    def subsection(self, title: str, *, badge: str | None = None) -> None:
         self._blocks.append(Heading(title, self._unique("anchor", title), 3, badge))
 
     def text(self, *parts: Inline) -> None:
