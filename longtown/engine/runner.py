@@ -1,4 +1,4 @@
-"""Starting a stored run, and advancing it: from its first tick, after a pause, or as a fork."""
+"""Advancing a stored run: from its first tick, after a pause, or as a fork."""
 
 import asyncio
 import time
@@ -8,21 +8,21 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from longtown.agents.deciders import check_models, require_prices
 from longtown.agents.limits import Slots
 from longtown.engine.config import RunConfig
 from longtown.engine.door import RecordingDoor, Tape, blank_tape
 from longtown.engine.scenario import Scenario
-from longtown.engine.shocks import ResampleShock, SeedShock, check_shocks, read_shocks, with_ids
+from longtown.engine.shocks import ResampleShock, SeedShock, read_shocks
 from longtown.engine.simulation import Simulation
 from longtown.engine.spool import spool, spooled
+from longtown.engine.starting import check_prices
 from longtown.errors import LongtownError, Paused
 from longtown.store.database import Database
-from longtown.store.records import Checkpoint, InputRecord, TickRecord
+from longtown.store.records import InputRecord, TickRecord
 from longtown.store.runs import StoredRun, get_run, parent_of
 from longtown.store.states import read_checkpoint
 from longtown.store.tapes import StoredTape, messages_by_tick, recorded_values
-from longtown.store.writer import RunWriter, create_run
+from longtown.store.writer import RunWriter
 from longtown.world.inputs import Answer, InputKey
 from longtown.world.text import clean_text
 
@@ -43,62 +43,6 @@ class Hooks:
     on_wait: Callable[[str], None] | None = None
     check_budget: Callable[[], None] | None = None  # Before each paid call; may raise `Paused`.
     slots: Slots | None = None  # Limits on endpoints that are shared with other runs.
-
-
-async def checked(
-    db: Database,
-    scenario: Scenario[Any, Any],
-    door: RecordingDoor,
-    checkpoint: Checkpoint | None,
-    probe: bool,
-) -> tuple[Simulation, RunConfig]:
-    """Fail now on what would fail later. The config comes back with its tool modes settled.
-
-    Without `probe` the models are taken on trust: a sweep checks them once, not for every run.
-    """
-    scenario.prepare(partial(recorded_values, db))
-    simulation = Simulation(scenario, door, checkpoint)
-    check_shocks(simulation.shocks, simulation.world)
-    config: RunConfig = scenario.config
-    config = config.model_copy(
-        update={"shocks": with_ids(config.shocks, simulation.shocks, simulation.world)}
-    )
-    if probe:
-        # A fork's parent has checked its own models, and their servers may be gone.
-        seating, budgeted = simulation.seating, config.budget is not None
-        models = seating.later_models(checkpoint.tick) if checkpoint else seating.models()
-        config = await check_models(
-            config, models, scenario.policies, door, budgeted, config.memory.embedding_model
-        )
-    _require_prices(simulation)
-    return simulation, config
-
-
-def _require_prices(simulation: Simulation) -> None:
-    config: RunConfig = simulation.scenario.config
-    if config.budget is not None:
-        embedding = filter(None, [config.memory.embedding_model])
-        require_prices(config, [*simulation.seating.models(), *embedding])
-
-
-async def start(db: Database, name: str, scenario: Scenario[Any, Any], probe: bool) -> StoredRun:
-    """Store a new run at tick 0."""
-    door = RecordingDoor()
-    simulation, config = await checked(db, scenario, door, None, probe)
-    return create_run(
-        db,
-        simulation.latest,
-        door.take_pending(),
-        simulation.world.state.snapshot(),
-        name=name,
-        scenario=scenario.name,
-        config=config.model_dump(mode="json"),
-        seed=config.seed,
-        rules_version=scenario.rules_version,
-        planned_ticks=config.ticks,
-        ticks_per_day=config.clock.ticks_per_day,
-        agents=len(simulation.world.agents),
-    )
 
 
 async def advance(db: Database, run: StoredRun, scenario: Scenario[Any, Any], hooks: Hooks) -> None:
@@ -149,7 +93,7 @@ class _Runner:
         scenario.prepare(partial(recorded_values, db))
         checkpoint = read_checkpoint(db, run, run.tick)
         self._simulation = Simulation(scenario, self._door, checkpoint, hooks.slots)
-        _require_prices(self._simulation)
+        check_prices(self._simulation)
         self._messages = messages_by_tick(db, run)
         self._commit_due = 0.0
         writer.set(

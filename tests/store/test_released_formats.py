@@ -1,6 +1,6 @@
 """Databases made by released versions. Every later version must open, export and resume them.
 
-Never regenerate one: add a new file when the format changes.
+Never regenerate one. When the format changes, tests/support/released.py makes the next.
 """
 
 import json
@@ -10,24 +10,28 @@ from pathlib import Path
 import pytest
 
 import longtown
+from longtown.store.listing import SCHEMA_VERSION
+from tests.support.released import FIXTURES, exported
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 
-
-@pytest.fixture(params=["format-0001"])
+@pytest.fixture(params=sorted(path.stem for path in FIXTURES.glob("format-*.json")))
 def released(request, db):
     """What was recorded about the database, which is unpacked at `db`."""
     Path(db).write_bytes(lzma.decompress((FIXTURES / f"{request.param}.db.xz").read_bytes()))
     return json.loads((FIXTURES / f"{request.param}.json").read_text())
 
 
-def test_it_opens_and_exports_whole(db, released, tmp_path):
+def test_it_opens_and_exports_whole(db, released):
     assert [run.name for run in longtown.list_runs(db=db)] == list(released)
     for name, recorded in released.items():
-        assert longtown.open_run(name, db=db).summary().items() >= recorded["summary"].items()
-        for table, rows in recorded["rows"].items():
-            longtown.export(name, table, to=tmp_path / "out.jsonl", db=db)
-            assert len((tmp_path / "out.jsonl").read_bytes().splitlines()) == rows, table
+        run = longtown.open_run(name, db=db)
+        assert run.summary().items() >= recorded["summary"].items()
+        for table, then in recorded["tables"].items():
+            assert exported(run, table, then["columns"]) == then, (name, table)
+
+
+def test_the_current_format_has_its_fixture():
+    assert (FIXTURES / f"format-{SCHEMA_VERSION}.db.xz").exists()
 
 
 def test_it_resumes_and_forks(db, released):

@@ -11,6 +11,7 @@ from longtown.engine.blocking import run_blocking
 from longtown.engine.config import RunConfig
 from longtown.engine.door import BudgetSpent
 from longtown.engine.scenario import Scenario
+from longtown.engine.starting import start_run
 from longtown.errors import Paused
 from longtown.lab.progress import Progress
 from longtown.lab.runs.cautions import caution_other_rules
@@ -39,7 +40,7 @@ def create(
     name = free_name(db, config.scenario) if name is None else name
     check_name_is_free(db, name)
     check_watch(config.model_dump(mode="json"))
-    return run_blocking(runner.start(db, name, build_scenario(config), probe))
+    return run_blocking(start_run(db, name, build_scenario(config), probe))
 
 
 def advance(

@@ -5,10 +5,10 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-from longtown.engine import runner
 from longtown.engine.blocking import run_blocking
 from longtown.engine.door import RecordingDoor
 from longtown.engine.shocks import ModelShock, SeedShock, read_shocks
+from longtown.engine.starting import check_run
 from longtown.errors import BadInput
 from longtown.lab.progress import current_progress
 from longtown.lab.runs.advancing import advance
@@ -110,7 +110,7 @@ def branch(
     door = RecordingDoor()
     probe = probe and any(isinstance(shock, ModelShock) for shock in changes)
     checkpoint = read_checkpoint(db, parent, tick)
-    _, config = run_blocking(runner.checked(db, scenario, door, checkpoint, probe))
+    _, config = run_blocking(check_run(db, scenario, door, checkpoint, probe))
     branched = branch_run(
         db,
         parent,
