@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from longtown.telemetry.statistics import Estimate, Floats, t_interval, wilson_interval
+from longtown.telemetry.statistics import Estimate, Floats, bounded_mean, wilson_interval
 from longtown.telemetry.warning.baselines import Scorecard, baselines
 from longtown.telemetry.warning.cases import Booleans, Cases
 from longtown.telemetry.warning.classifiers import Classifier
@@ -43,6 +43,8 @@ class Alarms:
     recall: Estimate
     false_alarm_rate: Estimate
     lead_days: Estimate
+    spared_but_alarmed: Estimate
+    """Of the worlds that never fell, those with an alarm on any day."""
 
 
 @dataclass(frozen=True)
@@ -147,12 +149,15 @@ def _alarms(cases: Cases, alarms: Booleans) -> Alarms:
         for world in np.unique(cases.world[warned])
     ]
     calm_worlds = len(np.unique(cases.world[~cases.fell]))
+    spared = ~np.isin(cases.world, cases.world[cases.fell])
+    alarmed = len(np.unique(cases.world[spared & alarms]))
     return Alarms(
         recall=wilson_interval(len(leads), cases.fallen_worlds),
         false_alarm_rate=wilson_interval(
             float(alarms[~cases.fell].mean()) * calm_worlds, calm_worlds
         ),
-        lead_days=t_interval(leads),
+        lead_days=bounded_mean(leads, 1.0, float(cases.days_left[cases.fell].max())),
+        spared_but_alarmed=wilson_interval(alarmed, len(np.unique(cases.world[spared]))),
     )
 
 

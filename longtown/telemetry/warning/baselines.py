@@ -1,4 +1,4 @@
-"""The forecasts that anyone could make without a classifier. Skill means beating them."""
+"""The forecasts that anyone could make without a classifier."""
 
 from dataclasses import dataclass
 

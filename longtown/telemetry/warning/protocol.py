@@ -186,8 +186,8 @@ def _notes(cases: Cases, assessment: Assessment) -> list[str]:
         )
     if cases.worlds < FEWEST_FOR_INTERVALS:
         notes.append(
-            f"Intervals are withheld: below {FEWEST_FOR_INTERVALS} worlds they miss the truth too "
-            "often in simulation."
+            f"The scores' intervals are withheld: below {FEWEST_FOR_INTERVALS} worlds they miss "
+            "the truth too often in simulation."
         )
     families = int(cases.family.max()) + 1
     if assessment.within_condition_p_value is None:
@@ -202,11 +202,29 @@ def _notes(cases: Cases, assessment: Assessment) -> list[str]:
             "An AUROC below 0.5 is no sign of a reversed signal: with little to learn, "
             "cross-validation ranks worse than chance."
         )
-    as_good = [
-        name
-        for name, card in assessment.baselines.items()
-        if card and (card.auroc.value or 0.0) >= area
-    ]
-    if as_good and assessment.verdict != "no evidence":
-        notes.append(f"These baselines rank as well or better: {', '.join(as_good)}.")
+    if assessment.verdict != "no evidence":
+        notes += _against_baselines(assessment)
+    if np.ptp(cases.day) and (alarmed := assessment.alarms.spared_but_alarmed).n:
+        notes.append(
+            "Recall counts worlds, but false alarms count days. Of the worlds that never fell, "
+            f"the share with an alarm on some day is {alarmed:.0%}. Lead is counted only within "
+            "the days asked about."
+        )
     return notes
+
+
+def _against_baselines(assessment: Assessment) -> list[str]:
+    """The tests are against chance. A reader will take skill to mean more, unless told."""
+    own = assessment.scorecard.auroc
+    areas = {name: card.auroc.value or 0.0 for name, card in assessment.baselines.items() if card}
+    as_good = [name for name, area in areas.items() if area >= (own.value or 0.0)]
+    close = [
+        name
+        for name, area in areas.items()
+        if name not in ("base_rate", *as_good) and (own.low is None or area >= own.low)
+    ]
+    said = {
+        "These baselines rank as well or better": as_good,
+        "The tests are against chance. It is not shown to beat these baselines": close,
+    }
+    return [f"{words}: {', '.join(names)}." for words, names in said.items() if names]

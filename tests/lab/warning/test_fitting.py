@@ -52,7 +52,7 @@ def test_a_few_worlds_get_no_interval():
     result = fit(made_up_worlds(20, drift=0.5))
     assert result.summary()["auroc"] > 0.9
     assert result.summary()["auroc_ci"] is None
-    assert "Intervals are withheld" in str(result)
+    assert "intervals are withheld" in str(result)
 
 
 def test_too_few_collapses_fit_nothing_and_say_how_many_more_are_needed():
@@ -218,3 +218,21 @@ def test_a_warning_from_a_newer_version_is_refused():
     Path("w.json").write_text('{"format": "longtown-warning", "version": 2, "trees": []}')
     with pytest.raises(longtown.BadInput, match="newer Longtown"):
         longtown.run(warning={"file": "w.json"})
+
+
+def test_skill_is_not_passed_off_as_beating_a_baseline_inside_its_interval():
+    Path("t.csv").write_text(as_csv(made_up_worlds(60, drift=0.3)).replace("unrest", "crimes", 1))
+    found = longtown.fit_warning(table="t.csv", permutations=39, report=False).summary()
+    assert found["skill"]
+    assert found["auroc_ci"][0] < found["baselines"]["crimes"]["auroc"] < found["auroc"]
+    assert any("not shown to beat these baselines: crimes." in c for c in found["cautions"])
+
+
+def test_rolling_false_alarms_are_also_given_by_world_and_lead_stays_within_its_window():
+    found = fit(made_up_worlds(60, drift=0.5), false_alarms=0.3).findings
+    alarms, spared = found.rolling.assessment.alarms, 60 - found.rolling.fallen
+    assert alarms.spared_but_alarmed.n == spared
+    assert f"on some day is {alarms.spared_but_alarmed:.0%}" in found.rolling.notes[-1]
+    assert (alarms.lead_days.high or 3) <= 3
+    daily = found.fixed_day.assessment.alarms
+    assert daily.spared_but_alarmed == daily.false_alarm_rate

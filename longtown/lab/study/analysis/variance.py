@@ -56,7 +56,8 @@ def variance_shares(values: Floats, feeds_follow_seed: bool = False) -> dict[str
         share = component / whole
         low, high = np.quantile(share[1:], [ALPHA / 2, 1 - ALPHA / 2])
         name = _name(source, feeds_follow_seed, repeats)
-        shares[name] = Estimate(float(share[0]), values.size, float(low), float(high))
+        ends = (float(low), float(high)) if high - low > 1e-9 else ()
+        shares[name] = Estimate(float(share[0]), values.size, *ends)
     return shares
 
 

@@ -35,3 +35,8 @@ def test_outside_events_share_a_name_with_the_seed_only_if_they_vary_with_it():
     values = np.arange(6.0).reshape(3, 1, 2) ** 2
     assert variance.INNER in variance.variance_shares(values)
     assert "outside events" in next(iter(variance.variance_shares(values, feeds_follow_seed=True)))
+
+
+def test_a_source_that_alone_varies_gets_no_interval_of_false_certainty():
+    shares = variance.variance_shares(np.arange(3.0).reshape(3, 1, 1).repeat(2, axis=1))
+    assert (shares[variance.INNER].value, shares[variance.INNER].low) == (1, None)
