@@ -21,7 +21,7 @@ def test_intervals_cover_the_true_share_in_a_small_design():
     for _ in range(200):
         values = sum(random.normal(size=s) for s in [(5, 1, 1), (1, 3, 1), (5, 3, 1), (5, 3, 2)])
         share = variance.variance_shares(values)[variance.OUTSIDE]
-        covered += share.low <= 0.25 <= share.high
+        covered += share.low is not None and share.low <= 0.25 <= share.high
     assert covered >= 180
 
 
