@@ -2,6 +2,9 @@
 
 import difflib
 import importlib.util
+import re
+import shlex
+import sys
 from collections.abc import Iterable
 
 
@@ -36,5 +39,23 @@ def require_extra(extra: str, *modules: str) -> None:
         if importlib.util.find_spec(module) is None:
             raise BadInput(
                 f"This needs the '{extra}' extra ({module} is missing). "
-                f'In your clone of Longtown, run: pip install ".[{extra}]"'
+                f"To add it, run{_how_to_add(extra)}"
             )
+
+
+def _how_to_add(extra: str) -> str:
+    """Names the extra's own packages: Longtown is on no index, and its source may be gone."""
+    from importlib import metadata
+
+    if importlib.util.find_spec("pip"):
+        install = [sys.executable, "-m", "pip", "install"]
+    else:
+        install = ["uv", "pip", "install", "--python", sys.executable]
+    try:
+        required = [line.partition(";") for line in metadata.requires("longtown") or ()]
+    except metadata.PackageNotFoundError:
+        required = []
+    packages = [name.strip() for name, _, marker in required if extra in re.findall(r"\w+", marker)]
+    if packages:
+        return f":\n  {shlex.join([*install, *packages])}"
+    return f" this in your clone of Longtown:\n  {shlex.join([*install, f'.[{extra}]'])}"

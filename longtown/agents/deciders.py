@@ -147,7 +147,8 @@ def require_prices(settings: AgentSettings, labels: Iterable[str]) -> None:
     for label in labels:
         if price_of(settings.of_model(label)) is None:
             raise BadInput(
-                f"A budget needs the price of {label}, which is unknown. Add it to the config, in "
+                f"A budget needs the price of {label}, which is unknown. If it is free, drop the "
+                "budget. Else add its price to the config (under [world] in a study), in "
                 f'dollars per million tokens:\n[endpoints."{label}"]\n'
                 "price = { input = 1.00, output = 5.00 }"
             )

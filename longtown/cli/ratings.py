@@ -63,7 +63,7 @@ def compare(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Show how well each measure agrees with raters and published means."""
+    """Compare each measure with raters and published means."""
     comparison = api.compare_ratings(*(sheets or ()))
     if json:
         print_json(comparison.summary())

@@ -41,7 +41,7 @@ def print_story(run: Run, db: str | None) -> None:
 
 
 def _headline(run: Run) -> str:
-    alive = "" if run.alive is None else f"{run.alive} alive of {run.agents} at the start, "
+    alive = "" if run.alive is None else f"{run.alive} alive (from {run.agents}), "
     facts = f"{alive}{run.actions:,} actions in {round(run.days, 2):g} day{'s' * (run.days != 1)}."
     if not run.outcome:
         return f"{run.status}. {facts}"
@@ -100,7 +100,8 @@ def _print_bills(story: Story) -> None:
 
 
 def _print_provenance(run: Run, story: Story) -> None:
-    say()
+    if run.parent or story.forks or run.state_hash:
+        say()
     if run.parent:
         say(f"Forked from {run.parent} at the end of tick {run.fork_tick}.")
     if story.forks:
@@ -114,7 +115,7 @@ def _print_next_steps(run: Run, story: Story, db: str, scripted: bool) -> None:
     steps: list[tuple[tuple[str, ...], str]] = []
     if run.status in ("paused", "interrupted", "failed", "new"):
         steps.append((("resume", run.name), "go on from the last tick"))
-    steps.append((("view",), "watch it, and see why each agent acted"))
+    steps.append((("view", run.name), "watch it, and see why each agent acted"))
     if run.status != "imported":
         if story.first_death:
             event = str(story.first_death["id"])
@@ -122,7 +123,8 @@ def _print_next_steps(run: Run, story: Story, db: str, scripted: bool) -> None:
                 (("blame", run.name, "--event", event), "find what led to the first death")
             )
         if run.days >= 2:
-            day, seed = str(int(run.days) // 2), str((run.seed or 0) + 1)
+            # New luck after a collapse could not avert it.
+            day, seed = str((run.collapse_day or int(run.days)) // 2), str((run.seed or 0) + 1)
             steps.append((("fork", run.name, "--day", day, "--seed", seed), "was it luck?"))
         steps.append((("replay", run.name), "verify it, tick by tick"))
     commands = [(command_for(db, *words), why) for words, why in steps]

@@ -83,6 +83,14 @@ def test_the_summary_shows_text_as_text_and_says_that_agents_are_scripted(db):
     assert run.initial_hash in shown
 
 
+def test_the_next_steps_open_this_run_and_fork_it_before_its_collapse(db):
+    starving = {"needs": {"energy_hours": 1, "death_hours": 1, "recharge_cost": 50}}
+    run = longtown.run(db=db, name="a", agents=2, days=4, rules=starving)
+    shown = shell("show", "a", "--db", db).stdout
+    assert "longtown view a " in shown
+    assert int(re.search(r"fork a --day (\d+)", shown)[1]) < run.collapse_day
+
+
 def test_a_policy_under_another_name_is_still_called_scripted(db):
     alias = {"clever": {"model": "mock/civic"}}
     run = longtown.run(db=db, model="clever=2", endpoints=alias, days=0.02)

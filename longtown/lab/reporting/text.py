@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from longtown.telemetry.statistics import Estimate
 
 UNKNOWN = "–"
-SCRIPTED_CAUTION = "These worlds have scripted agents. What they do says nothing about LLMs."
+SCRIPTED_CAUTION = "These worlds have scripted agents, whose behaviour says nothing about LLMs."
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
