@@ -28,6 +28,8 @@ _MOST_STARTED_EARLY = 2
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"), "1"
 )
+# Loky would take loading litellm for a leak, and swap the worker for one that we cannot interrupt.
+_NEVER_REPLACED = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
 
 class WorkerLost(LongtownError):
@@ -65,9 +67,10 @@ class _Process:
         import loky
 
         self.executor = loky.ProcessPoolExecutor(
-            1, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD
+            1, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD | _NEVER_REPLACED
         )
-        self._pid: Future[int] = self.executor.submit(_load, modules)
+        with _ctrl_c_held():
+            self._pid: Future[int] = self.executor.submit(_load, modules)
 
     def interrupt(self) -> bool:
         """False if it has begun no job."""
@@ -79,6 +82,19 @@ class _Process:
 
     def kill(self) -> None:
         self.executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """A process that starts meanwhile inherits the block, so it is deaf from its first moment."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 _started_early: list[_Process] = []

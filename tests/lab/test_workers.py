@@ -4,10 +4,12 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
 from longtown.errors import BadInput, Paused
+from longtown.lab.pools import Cores
 from longtown.lab.workers import run_jobs
 
 
@@ -66,3 +68,34 @@ def test_a_script_needs_no_main_guard(tmp_path):
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("[(1, 2), (2, 4), (3, 6)]\n", "")
+
+
+@pytest.mark.slow
+def test_a_worker_that_has_grown_is_kept_so_that_ctrl_c_still_reaches_it():
+    def grow(megabytes):
+        # As loading litellm does.
+        sys.ballast = getattr(sys, "ballast", None) or b"x" * (megabytes * 2**20)
+        time.sleep(1.1 if megabytes else 0)
+        return os.getpid()
+
+    with closing(Cores(1)) as pool:
+        futures = (pool.submit(grow, megabytes) for megabytes in (320, 0))
+        first, second = (future.result() and pool.collect(future) for future in futures)
+    assert first == second
+
+
+@pytest.mark.slow
+def test_ctrl_c_while_workers_start_prints_nothing_from_them():
+    code = (
+        "import os, signal, time\n"
+        "from longtown.lab.pools import starting_early\n"
+        "signal.signal(signal.SIGINT, lambda *_: None)\n"
+        "with starting_early(2):\n"
+        "    for _ in range(100):\n"
+        "        os.killpg(0, signal.SIGINT)\n"
+        "        time.sleep(0.01)\n"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, start_new_session=True
+    )
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")
