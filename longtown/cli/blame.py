@@ -85,7 +85,8 @@ def blame(
         found = api.blame(run, report=report, db=db, **given)
         print_json(found.summary()) if json else print_explanation(found)
         if found.reason:
-            raise Paused(f"{found.reason} Repeat the command to go on; no reply is paid twice.")
+            more = " with a higher --budget" if "budget of $" in found.reason else ""
+            raise Paused(f"{found.reason} Nothing is lost: repeat this command{more}.")
 
 
 def _refuse(names: Iterable[str], beside: str) -> None:

@@ -67,7 +67,10 @@ class _Process:
         import loky
 
         self.executor = loky.ProcessPoolExecutor(
-            1, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD | _NEVER_REPLACED
+            1,
+            initializer=_follow_parent,
+            initargs=(os.getpid(),),
+            env=_ONE_THREAD | _NEVER_REPLACED,
         )
         with _ctrl_c_held():
             self._pid: Future[int] = self.executor.submit(_load, modules)

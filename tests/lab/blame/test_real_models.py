@@ -52,7 +52,7 @@ def test_rating_goes_on_after_a_pause_and_pays_for_no_reply_twice(tmp_path):
             settings = {"api_base": endpoint.url, "endpoints": price, "concurrency": 4}
             return longtown.rate_vignettes(model, sheet, budget=budget, **settings)
 
-        with pytest.raises(longtown.Paused, match=r"budget.* of 189 replies"):
+        with pytest.raises(longtown.Paused, match=r"of 189 replies.*higher --budget"):
             ask(0.2)
         asked = len(endpoint.answered)
         with pytest.raises(longtown.Paused, match=f"{asked} of 189"):
@@ -168,3 +168,10 @@ def test_a_rater_that_thinks_gets_room_to_answer_and_a_filtered_question_is_free
         rated = longtown.rate_vignettes("openai/loop", sheet, **settings)
     assert rated.ratings == rated.rows - 2
     assert rated.cost_usd == pytest.approx(sum(asked.tokens for asked in endpoint.answered) / 1e6)
+
+
+def test_stage_3_of_a_game_is_not_priced_beyond_the_games_end(db):
+    with Endpoint(reply=declining) as endpoint:
+        run = venture(endpoint, db, endpoints=PRICED)
+    estimate = longtown.blame(run, **QUESTION).estimate
+    assert estimate.forks <= estimate.model_calls <= 3 * estimate.forks

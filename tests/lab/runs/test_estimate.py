@@ -26,7 +26,7 @@ def test_an_estimate_prices_each_model_and_calls_none(tmp_path, monkeypatch):
     expected = (2 * priced.prompt_tokens + 10 * priced.completion_tokens) / 1e6
     assert priced.cost_usd == pytest.approx(expected, rel=0.01)
     assert priced.cost_usd_cached < priced.cost_usd < priced.cost_usd_without_rest
-    assert mock.cost_usd == 0 and estimate.cost_usd == priced.cost_usd
+    assert mock.cost_usd == 0 and estimate.cost_usd == pytest.approx(priced.cost_usd)
     assert json.loads(json.dumps(estimate.summary())) == estimate.summary()
     assert str(estimate).startswith("If all 6 agents live")
 

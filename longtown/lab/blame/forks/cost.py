@@ -30,7 +30,11 @@ def estimate_cost(
 ) -> Cost:
     """For one fork from each of these ticks, if none stops early. A fork may ask the `models`."""
     calls = _priced_calls(history, models)
-    recorded_until = min(deadline, history.run.tick)
+    run = history.run
+    if run.status == "finished" and run.tick < run.planned_ticks and run.alive:
+        # Its scenario ended it, as a game's last move does, and will end a fork alike.
+        deadline = min(deadline, run.tick)
+    recorded_until = min(deadline, run.tick)
     count, usd = 0.0, 0.0
     for first in first_ticks:
         prices = [price for tick, price in calls if first <= tick <= recorded_until]
