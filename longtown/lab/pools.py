@@ -89,7 +89,7 @@ class _Process:
 
 @contextmanager
 def _ctrl_c_held() -> Iterator[None]:
-    """A process that starts meanwhile inherits the block, so it is deaf from its first moment."""
+    """A process that starts meanwhile inherits the block, and so has it from the first."""
     if sys.platform == "win32":
         yield
         return

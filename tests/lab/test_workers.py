@@ -85,17 +85,16 @@ def test_a_worker_that_has_grown_is_kept_so_that_ctrl_c_still_reaches_it():
 
 
 @pytest.mark.slow
-def test_ctrl_c_while_workers_start_prints_nothing_from_them():
+def test_ctrl_c_does_not_reach_a_worker_that_is_still_starting(tmp_path):
+    (tmp_path / "arrival.py").write_text("open('arrived', 'w').close()")
     code = (
         "import os, signal, time\n"
         "from longtown.lab.pools import starting_early\n"
         "signal.signal(signal.SIGINT, lambda *_: None)\n"
-        "with starting_early(2):\n"
-        "    for _ in range(100):\n"
+        "with starting_early(2, 'arrival'):\n"
+        "    for _ in range(1500):\n"
         "        os.killpg(0, signal.SIGINT)\n"
-        "        time.sleep(0.01)\n"
+        "        time.sleep(0 if os.path.exists('arrived') else 0.01)\n"
     )
-    done = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, start_new_session=True
-    )
-    assert (done.returncode, done.stdout + done.stderr) == (0, "")
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, start_new_session=True, check=True)
+    assert (tmp_path / "arrived").exists()

@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from longtown.lab.blame.candidates.candidate import Candidate, Intervention, together
 from longtown.lab.blame.forks.in_memory import Ending
 from longtown.lab.blame.result import Finding, ranked
@@ -64,3 +66,17 @@ def test_a_change_that_averts_nothing_stops_costing_after_three_draws():
     named, trials = inquire(random.Random(0), 1, 0)
     assert named == {"a"}
     assert len(trials.endings) == 2 * (8 + 4 * 3)
+
+
+@pytest.mark.slow
+def test_more_workers_pay_for_no_more_forks():
+    def play(label, change, draw):
+        return Ending(None if label == "without-a" else 9)
+
+    def forks(workers):
+        trials = LiveTests(CANDIDATES, play, draws=8, workers=workers)
+        trials.compare([*map(frozenset, "ab")])
+        return set(trials.endings)
+
+    assert forks(4) == forks(1)
+    assert len(forks(1)) == 2 * (8 + 3)

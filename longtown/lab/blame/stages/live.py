@@ -66,13 +66,7 @@ class LiveTests:
 
     def compare(self, arms: Sequence[Arm]) -> dict[Arm, Verdict]:
         """The verdicts do not depend on the order in which the forks finish."""
-        self._run(
-            trial
-            for draw in self._counted_draws()
-            for arm in arms
-            if not self._tally(arm, len(arms)).over
-            for trial in self._pair(arm, draw)
-        )
+        self._run(self._needed(arms))
         results = [self._tally(arm, len(arms)) for arm in arms]
         raw = [
             fisher_greater(_count(unchanged), _count(changed), self.draws)
@@ -102,13 +96,25 @@ class LiveTests:
         played = [{g: self.endings[Trial(g, tick, d)].happened for g in groups} for d in draws]
         return live_shares(ids, played)
 
-    def _run(self, trials: Iterable[Trial]) -> None:
+    def _needed(self, arms: Sequence[Arm]) -> Iterator[Trial | None]:
+        """None while the forks under way may yet end a test: a further draw would be wasted."""
+        for draw in self._counted_draws():
+            for arm in arms:
+                while not (tally := self._tally(arm, len(arms))).over and not self.paused:
+                    if draw <= max(PATIENCE, len(tally.changed) + 1):
+                        yield from self._pair(arm, draw)
+                        break
+                    yield None
+
+    def _run(self, trials: Iterable[Trial | None]) -> None:
         play = self.play
 
-        def jobs() -> Iterator[tuple[Trial, str, Intervention]]:
+        def jobs() -> Iterator[tuple[Trial, str, Intervention] | None]:
             started = set(self.endings)
             for trial in trials:
-                if trial not in started and not self.paused:
+                if trial is None:
+                    yield None
+                elif trial not in started and not self.paused:
                     started.add(trial)
                     changes = [self.candidates[id].intervention for id in sorted(trial.without)]
                     change = together([Intervention(trial.tick), *changes])
