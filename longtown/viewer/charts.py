@@ -83,7 +83,7 @@ def risk_of(db: Database, run: StoredRun, warning: str | None) -> Row:
     points = [
         _point(run, day.day, round(forecast.risk, 4))
         | {"Risk": question, "Alarm": forecast.alarm, "Why": "; ".join(map(str, forecast.reasons))}
-        for day in score.days
+        for day in score.by_day
         for question, forecast in zip(questions, (day.fixed_day, day.rolling), strict=True)
         if forecast
     ]

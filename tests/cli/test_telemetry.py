@@ -21,7 +21,7 @@ def test_a_log_is_imported_measured_and_scored_from_the_shell(tmp_path, monkeypa
     promised = {"n_worlds", "auroc", "auroc_ci", "auprc", "within_condition_auroc", "baselines"}
     assert all(fit[key] for key in promised)
     scored = shell_json("warn", "score", "market")
-    assert [day["day"] for day in scored["days"]] == [1, 2]
+    assert [day["day"] for day in scored["by_day"]] == [1, 2]
     assert any("This run lacks" in caution for caution in scored["cautions"])
 
 

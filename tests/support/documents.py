@@ -56,7 +56,7 @@ COMMANDS = [
     ("metrics", "", ""),
     ("warn fit", "--table examples/warning/towns.csv --day 2 --permutations 19 --no-report",
         "baselines baselines.* rolling"),
-    ("warn score", "well", "days days.rolling days.rolling.reasons"),
+    ("warn score", "well", "by_day by_day.rolling by_day.rolling.reasons"),
 ]  # fmt: skip
 ROUTES = {"runs": {}, "run": {"run": "well"}, "studies": {}, "study": {"study": "mix"}}
 ROUTES |= {"rows/actions": {"run": "well"}}

@@ -56,6 +56,6 @@ def test_the_risk_is_what_warn_score_gives(staged, tmp_path):
         client_of(viewer) as client,
     ):
         risk = ask(client, "internal/risk", run="famine")
-    scored = longtown.score_warning("famine", model, db=staged).days
+    scored = longtown.score_warning("famine", model, db=staged).by_day
     (points,) = risk["spec"]["datasets"].values()
     assert [p["Value"] for p in points] == [round(day.rolling.risk, 4) for day in scored] != []

@@ -38,16 +38,16 @@ class WarningScore:
     played_by: str | None
     collapse_day: int | None
     cautions: list[str]
-    days: list[DayRisk]
+    by_day: list[DayRisk]
 
     def summary(self) -> dict[str, Any]:
         """As plain data. A day's own `risk` is the fixed-day one if there is one."""
         days = [
             {**asdict(main), **asdict(day)}
-            for day in self.days
+            for day in self.by_day
             if (main := day.fixed_day or day.rolling)
         ]
-        return {**vars(self), "warning": str(self.warning), "days": days}
+        return {**vars(self), "warning": str(self.warning), "by_day": days}
 
     def __str__(self) -> str:
         agents = f" ({self.played_by})" if self.played_by else ""
@@ -57,7 +57,7 @@ class WarningScore:
         ]
         headings = (f"by day {self.horizon}", f"within {self.within} days")
         lines += ["", f"day  {headings[0]:<12}{headings[1]:<16}reasons (! is an alarm)"]
-        for day in self.days:
+        for day in self.by_day:
             forecasts = [f for f in (day.fixed_day, day.rolling) if f]
             main = next((f for f in forecasts if f.alarm), forecasts[0])
             reasons = "; ".join(map(str, main.reasons[:2]))

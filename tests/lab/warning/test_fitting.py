@@ -176,8 +176,8 @@ def test_imported_logs_can_be_warned_about_and_scored():
     assert longtown.fit_warning(longtown.open_study("logs"), **options).summary()["auroc"] == 1
     assert json.loads(Path("logs.warning.json").read_text())["trained_on"]["agents"] == [1]
     failing, sound = (longtown.score_warning(run).summary() for run in ("log1", "log12"))
-    assert failing["days"][1]["risk"] > 0.5 > sound["days"][1]["risk"]
-    assert failing["days"][1]["reasons"][0]["log_odds"] > 0
+    assert failing["by_day"][1]["risk"] > 0.5 > sound["by_day"][1]["risk"]
+    assert failing["by_day"][1]["reasons"][0]["log_odds"] > 0
     assert (failing["collapse_day"], sound["collapse_day"]) == (4, None)
     assert "not a test" in failing["cautions"][-1]
     longtown.run(name="town", agents=2, days=1, tick_minutes=120)
