@@ -1,5 +1,6 @@
 """What a run would cost, worked out with no paid call."""
 
+import logging
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -103,6 +104,8 @@ def estimate(
 ) -> CostEstimate:
     """Estimate the calls, tokens and cost of `run` with the same arguments. Nothing is stored."""
     checked = load_config(config, model, **settings)
+    if embedder := checked.memory.embedding_model:
+        logging.getLogger("longtown").warning("This leaves out the embeddings by %s.", embedder)
     ticks = min(checked.ticks, max(_REHEARSED // checked.agents, checked.clock.ticks_per_day))
     count = 1 if ticks * checked.agents > _REHEARSED else _MOST_REHEARSALS
     mean: defaultdict[str, Usage] = defaultdict(Usage)

@@ -65,3 +65,10 @@ def test_a_model_that_takes_over_after_the_rehearsed_days_is_counted(monkeypatch
     in_part = longtown.estimate(world, shocks=shocks)
     assert in_part.rehearsed_days == 2
     assert in_part.model_calls == pytest.approx(whole.model_calls, rel=0.25)
+
+
+def test_an_estimate_asks_for_no_embedding_and_says_that_it_leaves_them_out(caplog):
+    with Endpoint() as endpoint:
+        memory = {"embedding_model": "openai/embed"}
+        longtown.estimate(days=0.05, agents=2, api_base=endpoint.url, memory=memory)
+    assert endpoint.requests == [] and "leaves out the embeddings" in caplog.text
