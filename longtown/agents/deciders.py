@@ -23,15 +23,6 @@ from longtown.world.inputs import Door, InputKey, Service
 from longtown.world.text import digest
 
 S = TypeVar("S", bound=AgentSettings)
-_SHAPE_REQUESTS = (
-    "name",
-    "tool_mode",
-    "max_tokens",
-    "context_tokens",
-    "reasoning_effort",
-    "vision",
-    "params",
-)
 
 logger = logging.getLogger("longtown")
 
@@ -159,9 +150,9 @@ def require_same_requests(before: AgentSettings, after: AgentSettings) -> None:
     if before.retries.tries != after.retries.tries:
         raise BadInput("Changing retries.tries would change turns that are on record.")
     for label in {*before.models, *before.endpoints}:
-        was, now = before.of_model(label), after.of_model(label)
-        for setting in _SHAPE_REQUESTS:
-            if getattr(was, setting) != getattr(now, setting):
+        was, now = before.of_model(label).shaping(), after.of_model(label).shaping()
+        for setting in was:
+            if was[setting] != now[setting]:
                 raise BadInput(
                     f"Changing {setting} of {label} would change requests that are on record. Fork "
                     "the run instead, to a new name with its own table under [endpoints]."

@@ -1,7 +1,7 @@
 """The part of a config that says what decides for the agents."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -154,6 +154,11 @@ class ModelSettings:
     def endpoint(self) -> str:
         """What its limits are counted against."""
         return self.api_base or self.route
+
+    def shaping(self) -> dict[str, Any]:
+        """The settings that shape its requests."""
+        access = {*ACCESS, *ACCESS_OF_ENDPOINT}
+        return {name: value for name, value in asdict(self).items() if name not in access}
 
 
 class AgentSettings(Settings):

@@ -4,12 +4,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any, TypeVar
 
 from pydantic import Field, field_validator
 
-from longtown.agents.settings import ACCESS_OF_ENDPOINT, AgentSettings
+from longtown.agents.settings import AgentSettings
 from longtown.files.settings import merge, respell, validate
 from longtown.files.text import read_text
 from longtown.lab.runs.configs import ConfigSource, ModelChoice, count_models, read_source
@@ -62,11 +61,7 @@ class ShortRunSettings(AgentSettings):
 
     def _requests_of(self, model: str) -> dict[str, Any]:
         """Unset values are left out, so that a setting added in a later version renames nothing."""
-        return {
-            key: value
-            for key, value in asdict(self.of_model(model)).items()
-            if value and key not in (*ACCESS_OF_ENDPOINT, "retries")
-        }
+        return {key: value for key, value in self.of_model(model).shaping().items() if value}
 
 
 def _source_of(plugin: str) -> str:
