@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+import longtown
 from tests.support.shell import shell, shell_json
 
 FIRE = Path(__file__).parents[2] / "examples" / "blame" / "fire.toml"
@@ -13,6 +14,14 @@ def test_a_causal_model_is_scored_summary():
     expected |= {"responsibility_ch": 0.5, "shapley": 0.5, "shapley_replay": 0.5}
     assert list(causes) == ["lightning", "match"]
     assert all(cause.items() >= expected.items() for cause in causes.values())
+
+
+def test_a_notebook_shows_an_explanations_headline_and_not_all_its_records(db):
+    run = longtown.run(FIRE.with_name("investment-run.toml"), db=db)
+    for stage in (1, 2):
+        found = longtown.blame(run, event=4, stage=stage, workers=1, report=False)
+        assert found.headline in repr(found)
+        assert len(repr(found)) < 300
 
 
 @pytest.mark.parametrize(

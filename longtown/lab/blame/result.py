@@ -101,6 +101,10 @@ class Explanation:
     cautions: list[str] = field(default_factory=list)
     report: Path | None = None
 
+    def __repr__(self) -> str:
+        shown = f"run={self.run.name!r}, stage={self.stage}, headline={self.headline!r}"
+        return f"Explanation({shown}, report={self.report!r})"
+
     @property
     def status(self) -> str:
         return "paused" if self.reason else "finished"

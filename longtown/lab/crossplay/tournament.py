@@ -1,7 +1,7 @@
 """Playing every pair from both seats, and gathering each game's matrix."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import fmean
 from typing import Any
@@ -38,7 +38,7 @@ class GameResult:
 @dataclass(frozen=True)
 class Crossplay(ShortRunsResult):
     name: str
-    games: list[GameResult]
+    games: list[GameResult] = field(repr=False)
 
 
 @dataclass(frozen=True)

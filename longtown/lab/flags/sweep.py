@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from longtown.lab.flags import results
@@ -32,12 +32,12 @@ _MOST_REHEARSED_ROUNDS = 10
 @dataclass(frozen=True)
 class FlagSweep(ShortRunsResult):
     name: str
-    conditions: list[ConditionResult]
-    effects: list[Effect]
-    patching: list[PatchResult]
+    conditions: list[ConditionResult] = field(repr=False)
+    effects: list[Effect] = field(repr=False)
+    patching: list[PatchResult] = field(repr=False)
     patching_advantage: Estimate | None
-    trials: list[Trial]
-    patches: list[PatchTest]
+    trials: list[Trial] = field(repr=False)
+    patches: list[PatchTest] = field(repr=False)
 
 
 def casts(spec: FlagSpec) -> list[dict[str, Any]]:

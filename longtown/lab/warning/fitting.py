@@ -1,7 +1,7 @@
 """`warn fit`: follow the early-warning protocol, save the model and write the report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,7 +30,7 @@ class WarningFit:
     """What the protocol found. `file` and `report` are None if there was too little to fit."""
 
     source: str
-    findings: "Findings"
+    findings: "Findings" = field(repr=False)
     played_by: str | None
     notes: list[str]
     file: Path | None = None
