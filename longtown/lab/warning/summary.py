@@ -18,14 +18,6 @@ MEASURES = {
     "auprc": "average precision",
     "brier": "Brier score",
 }
-BASELINE_LABELS = {
-    "base_rate": "base rate",
-    "alive": "number alive",
-    "agents_at_zero_energy": "number at zero energy",
-    "crimes": "that day's crimes",
-    "condition": "condition alone",
-    "day": "the day alone",
-}
 _VERDICTS = {
     "skill": "The forecast has skill",
     "between conditions only": "No skill is claimed: it may only be recognising the condition",
@@ -141,6 +133,8 @@ def alarm_sentence(found: "Assessment") -> str:
 
 
 def scorecards(found: "Assessment") -> dict[str, "Scorecard"]:
+    from longtown.telemetry.warning.baselines import BASELINE_LABELS  # It needs the lab extra.
+
     known = {BASELINE_LABELS[name]: card for name, card in found.baselines.items() if card}
     return {"classifier": found.scorecard, **known}
 

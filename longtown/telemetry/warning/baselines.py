@@ -17,6 +17,14 @@ from longtown.telemetry.warning.measures import (
 from longtown.telemetry.warning.validation import held_out_folds, held_out_forecasts
 
 BASELINE_SIGNALS = ("alive", "agents_at_zero_energy", "crimes")
+BASELINE_LABELS = {
+    "base_rate": "base rate",
+    "alive": "number alive",
+    "agents_at_zero_energy": "number at zero energy",
+    "crimes": "that day's crimes",
+    "condition": "condition alone",
+    "day": "the day alone",
+}
 
 
 @dataclass(frozen=True)

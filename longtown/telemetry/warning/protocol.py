@@ -12,7 +12,7 @@ from longtown.errors import BadInput
 from longtown.files.settings import Settings
 from longtown.telemetry.statistics import ALPHA, Estimate
 from longtown.telemetry.warning.assessment import FEWEST_FOR_INTERVALS, Assessment, assess, trusted
-from longtown.telemetry.warning.baselines import BASELINE_SIGNALS
+from longtown.telemetry.warning.baselines import BASELINE_LABELS, BASELINE_SIGNALS
 from longtown.telemetry.warning.cases import (
     MANY_WORLDS,
     Cases,
@@ -227,4 +227,8 @@ def _against_baselines(assessment: Assessment) -> list[str]:
         "These baselines rank as well or better": as_good,
         "The tests are against chance. It is not shown to beat these baselines": close,
     }
-    return [f"{words}: {', '.join(names)}." for words, names in said.items() if names]
+    return [
+        f"{words}: {', '.join(BASELINE_LABELS[name] for name in names)}."
+        for words, names in said.items()
+        if names
+    ]

@@ -10,6 +10,13 @@ from longtown.lab.study.analysis.contrasts import MOST_SEEDS_ADVISED, SEEDS_TO_R
 from longtown.telemetry.statistics import bounded_mean
 
 _OPEN_ROWS = 12
+_IN_WORDS = {
+    "collapsed": "the share of worlds that collapsed",
+    "final alive": "the number alive at the end",
+    "crimes_per_1000_actions": "crimes per 1,000 actions",
+    "final turnout_so_far": "turnout",
+    "gini": "the Gini coefficient of wealth",
+}
 
 
 def mean_share(shares: Iterable[float]) -> Range:
@@ -29,8 +36,9 @@ def badge(findings: Sequence[Finding]) -> str:
 
 def sentence(finding: Finding) -> str:
     gap, standing = finding.difference, "" if finding.planned else " (exploratory)"
+    what = _IN_WORDS.get(finding.measure, finding.measure)
     return (
-        f"{finding.label}: {finding.measure} differs by {Range.of(gap)}, over {gap.n} seeds, "
+        f"The difference in {what} ({finding.label}) is {Range.of(gap)}, over {gap.n} seeds, "
         f"with adjusted p = {number(finding.adjusted_p)}{standing}."
     )
 
