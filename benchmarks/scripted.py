@@ -47,8 +47,13 @@ async def rate_in_memory() -> float:
 
 def rates() -> Figures:
     pairs = [(stored_rate(), run_blocking(rate_in_memory())) for _ in range(ROUNDS)]
-    stored, in_memory = map(statistics.median, zip(*pairs, strict=True))
-    return {"actions_per_second": stored, "in_memory": in_memory}
+    stored, in_memory = zip(*pairs, strict=True)
+    return {
+        "actions_per_second": statistics.median(stored),
+        "slowest": min(stored),
+        "fastest": max(stored),
+        "in_memory": statistics.median(in_memory),
+    }
 
 
 def profile() -> Figures:

@@ -29,7 +29,7 @@ from benchmarks.model_path import Figures
 from longtown.lab.progress import Progress, reporting_to
 from longtown.store.records import TickRecord
 
-ROUNDS = 3
+ROUNDS = 5
 
 
 def against_peers(peers: dict[str, list[str]]) -> Figures:

@@ -4,12 +4,14 @@ python -m benchmarks.study_cores [SEEDS] [DAYS]
 """
 
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+ROUNDS = 5
 STUDY = Path(__file__).parents[1] / "examples/studies/mix.toml"
 
 
@@ -25,10 +27,23 @@ def timed(workers: int, seeds: str, days: str) -> tuple[float, list[str]]:
 
 
 def measure(seeds: str = "10", days: str = "15") -> dict[str, float]:
-    (one, serial), (two, parallel) = (timed(workers, seeds, days) for workers in (1, 2))
-    if serial != parallel:
-        raise SystemExit("The two studies reached different hashes.")
-    return {"runs": len(serial), "one_core_s": one, "two_cores_s": two, "speed_up": one / two}
+    """One and two workers take turns, since a shared machine's speed drifts."""
+    ones, twos = [], []
+    for _ in range(ROUNDS):
+        (one, serial), (two, parallel) = (timed(workers, seeds, days) for workers in (1, 2))
+        if serial != parallel:
+            raise SystemExit("The two studies reached different hashes.")
+        ones.append(one)
+        twos.append(two)
+    ratios = [one / two for one, two in zip(ones, twos, strict=True)]
+    return {
+        "runs": len(serial),
+        "one_core_s": statistics.median(ones),
+        "two_cores_s": statistics.median(twos),
+        "speed_up": statistics.median(ratios),
+        "lowest_speed_up": min(ratios),
+        "highest_speed_up": max(ratios),
+    }
 
 
 if __name__ == "__main__":
