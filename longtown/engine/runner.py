@@ -95,7 +95,7 @@ class _Runner:
         self._simulation = Simulation(scenario, self._door, checkpoint, hooks.slots)
         check_prices(self._simulation)
         self._messages = messages_by_tick(db, run)
-        self._commit_due = 0.0
+        self._commit_due, self._committed = 0.0, True
         writer.set(
             status="running",
             config=config.model_dump(mode="json"),
@@ -127,10 +127,11 @@ class _Runner:
             pacer = Pacer(period, config.timezone, self._door.waiting)
         try:
             while not simulation.finished:
-                # Even with nothing to wait for, give way so that Ctrl-C is heard.
-                self._resting = True
-                await (pacer.next_tick() if pacer else asyncio.sleep(0))
-                self._resting = False
+                if self._committed:
+                    # Even with nothing to wait for, give way so that Ctrl-C is heard.
+                    self._resting = True
+                    await (pacer.next_tick() if pacer else asyncio.sleep(0))
+                    self._resting = False
                 self._stop_if_asked()
                 record = await self._tick()
                 reason = hooks.on_tick(record) if hooks.on_tick else None
@@ -151,7 +152,9 @@ class _Runner:
         snapshot = simulation.world.state.snapshot() if day_ends else None
         self._writer.add_tick(record, self._door.take_pending(), snapshot)
         paced = simulation.scenario.config.realtime
-        if day_ends or paced or simulation.finished or time.monotonic() > self._commit_due:
+        due = simulation.finished or time.monotonic() > self._commit_due
+        self._committed = bool(day_ends or paced or due)
+        if self._committed:
             self._messages[record.tick + 1] = self._writer.commit()
             self._commit_due = time.monotonic() + _COMMIT_EVERY_SECONDS
         return record

@@ -1,6 +1,6 @@
 """One agent's memories."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 from itertools import islice
 from typing import Any
 
@@ -163,18 +163,17 @@ class Mind:
     ) -> list[Memory]:
         held, day = self.memories, self._world.clock.ticks_per_day
         tomorrow, recency = self._world.tick + day, _JUST_NOW * day
+        # A score and then an id, as one number, since those sort much faster than pairs.
         ranked = [
-            (score + _PER_IMPORTANCE * m.importance + recency // (tomorrow - m.tick), id)
+            (score + _PER_IMPORTANCE * m.importance + recency // (tomorrow - m.tick)) * limit + id
             for id, score in relevance.items()
             if id < limit and (m := held[id]).kind not in hidden
         ]
         ranked.sort(reverse=True)
-        return list(islice(_without_repeats(held[id] for _, id in ranked), count))
-
-
-def _without_repeats(memories: Iterable[Memory]) -> Iterable[Memory]:
-    seen = set()
-    for memory in memories:
-        if memory.text not in seen:
-            seen.add(memory.text)
-            yield memory
+        by_text: dict[str, Memory] = {}
+        for rank in ranked:
+            if len(by_text) == count:
+                break
+            memory = held[rank % limit]
+            by_text.setdefault(memory.text, memory)
+        return list(by_text.values())

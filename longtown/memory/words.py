@@ -72,10 +72,13 @@ class WordIndex:
 
     def relevance(self, query: str) -> dict[int, int]:
         """For each memory that shares words with the query, the sum of their rarities."""
-        scores: dict[int, int] = {}
-        for word in words_of(query):
-            if holders := self._holders.get(word):
-                weight = rarity(len(holders), self._size)
-                for id in holders:
-                    scores[id] = scores.get(id, 0) + weight
+        shared = sorted(filter(None, map(self._holders.get, words_of(query))), key=len)
+        if not shared:
+            return {}
+        commonest = shared.pop()
+        scores = dict.fromkeys(commonest, rarity(len(commonest), self._size))
+        for holders in shared:
+            weight = rarity(len(holders), self._size)
+            for id in holders:
+                scores[id] = scores[id] + weight if id in scores else weight
         return scores

@@ -23,13 +23,15 @@ from longtown.world.inputs import ModelCall
 # Reading one call decompresses at most this much: a few milliseconds' work.
 _STREAM_BYTES = 8_000_000
 _STREAM_CALLS = 1000
-_COMPRESSION = zstandard.ZstdCompressionParameters.from_level(6, window_log=23)
+_KEPT_SCHEMAS = 4096
+_COMPRESSION = zstandard.ZstdCompressionParameters.from_level(3, window_log=23)
 
 
 class TranscriptWriter:
     def __init__(self) -> None:
         self._compressor: Any = None
         self._stream = self._tick = self._bytes = 0
+        self._schemas: dict[int, tuple[bytes, object]] = {}
 
     def pack(self, seq: int, tick: int, call: ModelCall, reply: Any) -> tuple[int, bytes]:
         """A call's `stream` and `transcript`. Each must be stored before the next one is."""
@@ -38,11 +40,24 @@ class TranscriptWriter:
         if self._compressor is None or full or tick < self._tick:
             compressor = zstandard.ZstdCompressor(compression_params=_COMPRESSION)
             self._compressor, self._stream, self._bytes = compressor.compressobj(), seq, 0
-        request = {"params": call.params, "tools": call.tools, "messages": call.messages}
-        lines = b"%b\n%b\n" % (orjson.dumps(request), orjson.dumps(reply))
+        known = self._schemas.get
+        lines = b'{"params":%b,"tools":[%b],"messages":%b}\n%b\n' % (
+            orjson.dumps(call.params),
+            b",".join([(known(id(tool)) or self._schema(tool))[0] for tool in call.tools]),
+            orjson.dumps(call.messages),
+            orjson.dumps(reply),
+        )
         self._tick, self._bytes = tick, self._bytes + len(lines)
         packed: bytes = self._compressor.compress(lines)
         return self._stream, packed + self._compressor.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK)
+
+    def _schema(self, tool: dict[str, Any]) -> tuple[bytes, object]:
+        """A tool's schema is one object for a whole process, so it is serialised only once."""
+        if len(self._schemas) > _KEPT_SCHEMAS:
+            self._schemas.clear()
+        # Holding the object keeps its id from being reused.
+        known = self._schemas[id(tool)] = (orjson.dumps(tool), tool)
+        return known
 
 
 class TranscriptReader:

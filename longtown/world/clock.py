@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 HOUR = 60
 DAY = 24 * HOUR
@@ -11,7 +11,7 @@ DAY = 24 * HOUR
 
 def day_of(tick: int, ticks_per_day: int) -> int:
     """Tick 0, the initial state, belongs to day 1."""
-    return max(tick - 1, 0) // ticks_per_day + 1
+    return (tick - 1) // ticks_per_day + 1 if tick > 0 else 1
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Clock:
     tick_minutes: int = 30
     start_hour: int = 7
 
-    @property
+    @cached_property
     def ticks_per_day(self) -> int:
         return DAY // self.tick_minutes
 

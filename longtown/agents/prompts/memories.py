@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import starmap, zip_longest
 from operator import attrgetter
 
 from longtown.agents.prompts.tokens import BYTES_PER_TOKEN
-from longtown.memory.bonds import Bond
 from longtown.memory.mind import Mind
 from longtown.memory.records import DEED, REFLECTION, Memory
-from longtown.world.clock import Clock
+from longtown.world.clock import Clock, day_of
 from longtown.world.text import one_line
 
 _TOKENS_PER_EPISODE = 30
@@ -20,6 +19,7 @@ _CUE_NAMES = 4
 _NAME = re.compile(r"(?<=[a-z:,] )[A-Z]\w+")  # Of a place or a person: a capital in mid-sentence.
 _CUE_CHARACTERS = 120
 _SHORTEST_EXCERPT = 40
+_BOND = attrgetter("other", "kind", "trust", "reason", "history")
 
 
 def within(lines: Iterable[str], tokens: int) -> list[str]:
@@ -69,7 +69,8 @@ def recalled_text(mind: Mind, news: list[Memory], situation: str, clock: Clock, 
     earlier = [m for m in earlier if m.kind != DEED or m.importance > 1]
     # They take turns, so that neither crowds out the other.
     found = [m for pair in zip_longest(lately, earlier) for m in pair if m]
-    lines = within([_recalled_line(clock.day_of(m.tick), m.text) for m in found], tokens)
+    day = clock.ticks_per_day
+    lines = within([_recalled_line(m.tick, day, m.text) for m in found], tokens)
     return "\n".join([line for _, line in sorted(zip([m.id for m in found], lines, strict=False))])
 
 
@@ -85,7 +86,7 @@ def beliefs_text(mind: Mind) -> str:
 def bonds_text(mind: Mind, situation: str, tokens: int) -> str:
     """Those whom the situation names come first, then the strongest feelings."""
     ranked = sorted(mind.bonds(), key=lambda b: (b.other not in situation, -abs(b.trust), b.other))
-    return "\n".join(within(map(_bond_line, ranked), tokens))
+    return "\n".join(within(starmap(_bond_line, map(_BOND, ranked)), tokens))
 
 
 def _dated(day: int, text: str) -> str:
@@ -93,12 +94,13 @@ def _dated(day: int, text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _recalled_line(day: int, text: str) -> str:
-    return one_line(_dated(day, text), _LONGEST_RECALLED)
+def _recalled_line(tick: int, ticks_per_day: int, text: str) -> str:
+    return one_line(_dated(day_of(tick, ticks_per_day), text), _LONGEST_RECALLED)
 
 
-def _bond_line(bond: Bond) -> str:
-    line = f"- {bond.other}: {bond.kind}, trust {bond.trust}"
-    if bond.reason:
-        line += f', "{bond.reason}"'
-    return one_line(f"{line}; {bond.history[-1]}" if bond.history else line, 260)
+@lru_cache(maxsize=4096)
+def _bond_line(other: str, kind: str, trust: int, reason: str, history: tuple[str, ...]) -> str:
+    line = f"- {other}: {kind}, trust {trust}"
+    if reason:
+        line += f', "{reason}"'
+    return one_line(f"{line}; {history[-1]}" if history else line, 260)
