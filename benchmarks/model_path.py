@@ -30,7 +30,6 @@ from longtown.lab.runs.handle import Run
 from longtown.lab.runs.running import run
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
-from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, get_run
 from longtown.store.transcripts import read_model_calls
 
@@ -39,12 +38,12 @@ Row = dict[str, Any]
 
 
 class Stopwatch(Progress):
-    """From the first tick to the last, which leaves out imports and the probe."""
+    """From the first tick until `stop`, which leaves out imports and the probe."""
 
     def started(self, run: StoredRun, ticks: int) -> None:
         self._from = time.perf_counter(), time.process_time()
 
-    def ticked(self, record: TickRecord) -> None:
+    def stop(self) -> None:
         self.wall = time.perf_counter() - self._from[0]
         self.cpu = time.process_time() - self._from[1]
 
@@ -161,6 +160,7 @@ def _stored_run(**settings: Any) -> tuple[Run, Stopwatch, list[Row]]:
     watch = Stopwatch()
     with tempfile.TemporaryDirectory() as folder, reporting_to(watch):
         done = run(db=Path(folder, "bench.db"), **settings)
+        watch.stop()
         with Database(Path(folder, "bench.db")) as db:
             calls = read_model_calls(db, get_run(db, done.name))
             return done, watch, [call for call in calls if call["purpose"] != "probe"]

@@ -33,7 +33,9 @@ _PARTS = {
 def stored_rate() -> float:
     watch = Stopwatch()
     with tempfile.TemporaryDirectory() as folder, reporting_to(watch):
-        return longtown.run(db=Path(folder, "bench.db")).actions / watch.wall
+        run = longtown.run(db=Path(folder, "bench.db"))
+        watch.stop()
+    return run.actions / watch.wall
 
 
 async def rate_in_memory() -> float:
