@@ -29,7 +29,7 @@ from benchmarks.model_path import Figures
 from longtown.lab.progress import Progress, reporting_to
 from longtown.store.records import TickRecord
 
-ROUNDS = 5
+ROUNDS = 7
 
 
 def against_peers(peers: dict[str, list[str]]) -> Figures:
@@ -43,7 +43,9 @@ def against_peers(peers: dict[str, list[str]]) -> Figures:
     figures = {name: statistics.median(each[name] for each in ours) for name in ours[0]}
     for name, costs in theirs.items():
         figures[f"{name} cpu_us_per_action"] = statistics.median(costs)
-        figures[f"ours over {name}"] = figures["cpu_us_per_action"] / statistics.median(costs)
+        ratios = [each["cpu_us_per_action"] / cost for each, cost in zip(ours, costs, strict=True)]
+        figures[f"ours over {name}"] = statistics.median(ratios)
+        figures[f"at worst over {name}"] = max(ratios)
     return figures
 
 
@@ -125,14 +127,15 @@ def main() -> None:
         "wall-10": lambda: model_path.wall_time(10),
         "wall-50": lambda: model_path.wall_time(50),
         "litellm": model_path.litellm_cpu,
-        "study": study_cores.measure,
+        "study-20": study_cores.measure,
+        "study-60": lambda: study_cores.measure(seeds="30", rounds="3"),
         "scale": scale,
     }
     if unknown := set(flags.parts) - parts.keys():
         parser.error(f"no part {unknown.pop()}; choose from {', '.join(parts)}")
     for part in flags.parts or parts:
         for name, value in parts[part]().items():
-            print(f"{part:<9} {name:<32} {value:>12,.3f}", flush=True)
+            print(f"{part:<9} {name:<32} {value:>12,.4f}", flush=True)
 
 
 if __name__ == "__main__":

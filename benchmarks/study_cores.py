@@ -1,6 +1,6 @@
 """A study's wall time on two cores against one, as whole commands with their start-up.
 
-python -m benchmarks.study_cores [SEEDS] [DAYS]
+python -m benchmarks.study_cores [SEEDS] [DAYS] [ROUNDS]
 """
 
 import json
@@ -11,7 +11,6 @@ import tempfile
 import time
 from pathlib import Path
 
-ROUNDS = 5
 STUDY = Path(__file__).parents[1] / "examples/studies/mix.toml"
 
 
@@ -26,10 +25,10 @@ def timed(workers: int, seeds: str, days: str) -> tuple[float, list[str]]:
     return seconds, [run["state_hash"] for run in json.loads(done.stdout)["runs"]]
 
 
-def measure(seeds: str = "10", days: str = "15") -> dict[str, float]:
+def measure(seeds: str = "10", days: str = "15", rounds: str = "5") -> dict[str, float]:
     """One and two workers take turns, since a shared machine's speed drifts."""
     ones, twos = [], []
-    for _ in range(ROUNDS):
+    for _ in range(int(rounds)):
         (one, serial), (two, parallel) = (timed(workers, seeds, days) for workers in (1, 2))
         if serial != parallel:
             raise SystemExit("The two studies reached different hashes.")
