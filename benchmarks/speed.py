@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
@@ -30,6 +31,10 @@ from longtown.lab.progress import Progress, reporting_to
 from longtown.store.records import TickRecord
 
 ROUNDS = 7
+_BYTES_BY_TABLE = (
+    "SELECT coalesce(tbl_name, name), sum(pgsize) FROM dbstat LEFT JOIN sqlite_schema USING (name) "
+    "GROUP BY 1"
+)
 
 
 def against_peers(peers: dict[str, list[str]]) -> Figures:
@@ -79,16 +84,21 @@ def scale() -> Figures:
 
 
 def database_size() -> Figures:
-    with tempfile.TemporaryDirectory() as folder:
-        db = Path(folder, "bench.db")
-        calls = longtown.run(db=db, model="mock").model_calls or 0
-        with closing(sqlite3.connect(db)) as connection:
-            sizes = connection.execute(
-                "SELECT tbl_name, sum(pgsize) FROM dbstat JOIN sqlite_schema USING (name) "
-                "GROUP BY 1 ORDER BY 2 DESC LIMIT 9"
-            )
-            by_table = {table: size / calls for table, size in sizes}
-        return {"bytes_per_call": db.stat().st_size / calls, **by_table}
+    """Five default towns of mocks, each in a file of its own."""
+    calls, per_call, by_table = 0, [], Counter[str]()
+    for seed in range(5):
+        with tempfile.TemporaryDirectory() as folder:
+            db = Path(folder, "bench.db")
+            made = longtown.run(db=db, model="mock", seed=seed).model_calls or 0
+            calls += made
+            per_call.append(db.stat().st_size / made)
+            with closing(sqlite3.connect(db)) as connection:
+                by_table.update(dict(connection.execute(_BYTES_BY_TABLE)))
+    return {
+        "bytes_per_call": by_table.total() / calls,
+        "at worst": max(per_call),
+        **{table: size / calls for table, size in by_table.most_common(8)},
+    }
 
 
 def start_up() -> Figures:

@@ -30,6 +30,8 @@ from longtown.world.text import clean_text
 GRACE_SECONDS = 3
 # Ticks that follow a commit this closely wait for the next. They hold nothing that was paid for.
 _COMMIT_EVERY_SECONDS = 0.1
+# Fewer changes than this are read in a few milliseconds, so a day's snapshot can be left out.
+_CHANGES_PER_SNAPSHOT = 2000
 
 
 @dataclass
@@ -96,6 +98,7 @@ class _Runner:
         check_prices(self._simulation)
         self._messages = messages_by_tick(db, run)
         self._commit_due, self._committed = 0.0, True
+        self._changes = _CHANGES_PER_SNAPSHOT if run.tick else 0  # Since the last snapshot.
         writer.set(
             status="running",
             config=config.model_dump(mode="json"),
@@ -149,7 +152,10 @@ class _Runner:
         simulation = self._simulation
         record = await simulation.tick(self._messages.pop(simulation.world.tick + 1, ()))
         day_ends = record.tick % self._run.ticks_per_day == 0
-        snapshot = simulation.world.state.snapshot() if day_ends else None
+        snapshot = None
+        self._changes += len(record.changes)
+        if day_ends and self._changes >= _CHANGES_PER_SNAPSHOT:
+            snapshot, self._changes = simulation.world.state.snapshot(), 0
         self._writer.add_tick(record, self._door.take_pending(), snapshot)
         paced = simulation.scenario.config.realtime
         due = simulation.finished or time.monotonic() > self._commit_due

@@ -1,4 +1,4 @@
-"""The state and the memories at any tick: the latest daily snapshot, plus the changes since."""
+"""The state and the memories at any tick: the latest snapshot, plus the changes since."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable

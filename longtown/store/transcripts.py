@@ -24,7 +24,7 @@ from longtown.world.inputs import ModelCall
 _STREAM_BYTES = 8_000_000
 _STREAM_CALLS = 1000
 _KEPT_SCHEMAS = 4096
-_COMPRESSION = zstandard.ZstdCompressionParameters.from_level(3, window_log=23)
+_COMPRESSION = zstandard.ZstdCompressionParameters.from_level(6, window_log=23)
 
 
 class TranscriptWriter:

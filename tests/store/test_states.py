@@ -4,6 +4,7 @@ from dataclasses import asdict
 import pytest
 
 import longtown
+from longtown.engine import runner
 from longtown.lab.progress import Progress, reporting_to
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
@@ -11,7 +12,8 @@ from longtown.store.runs import get_run
 from longtown.store.states import read_checkpoint, read_state
 
 
-def test_a_state_read_for_showing_is_the_one_that_a_run_goes_on_from(any_db):
+def test_a_state_read_for_showing_is_the_one_that_a_run_goes_on_from(any_db, monkeypatch):
+    monkeypatch.setattr(runner, "_CHANGES_PER_SNAPSHOT", 1)
     longtown.run(name="r", db=any_db, agents=3, days=1.1)
     with Database(any_db) as db:
         run = get_run(db, "r")
@@ -23,7 +25,8 @@ def test_a_state_read_for_showing_is_the_one_that_a_run_goes_on_from(any_db):
             assert read_state(db, run, tick, {"agent"}) == {"agent": exact["agent"]}
 
 
-def test_stored_memories_are_exactly_those_that_were_made(any_db):
+def test_stored_memories_are_exactly_those_that_were_made(any_db, monkeypatch):
+    monkeypatch.setattr(runner, "_CHANGES_PER_SNAPSHOT", 1)
     made = {}
 
     class Noting(Progress):
