@@ -10,7 +10,7 @@ from longtown.agents.prices import cost_of, price_of, total_cost
 from longtown.engine.blocking import run_blocking
 from longtown.engine.config import RunConfig
 from longtown.engine.shocks import ModelShock, read_shocks
-from longtown.lab.reporting.text import dollars
+from longtown.lab.reporting.text import counted, dollars
 from longtown.lab.runs.configs import ConfigSource, ModelChoice, load_config
 from longtown.lab.runs.rehearsal import Usage, rehearse
 from longtown.scenarios.registry import build_scenario
@@ -92,8 +92,8 @@ class CostEstimate:
                 + f", {dollars(model.cost_usd_without_rest)}" * priced,
             ]
         lines.append(
-            f"\nNo model was called: scripted agents stood in, for {self.rehearsals} rehearsal(s) "
-            f"of {self.rehearsed_days:g} days.\n"
+            "\nNo model was called: scripted agents stood in, for "
+            f"{counted(self.rehearsals, 'rehearsal')} of {counted(self.rehearsed_days, 'day')}.\n"
             "Real models write more and may rest less, so set --budget."
         )
         return "\n".join(lines)
