@@ -1,5 +1,6 @@
 """The settings that every run has. A scenario's config extends them."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -13,6 +14,12 @@ from longtown.world.clock import DAY, Clock
 
 MAX_AGENTS = 100_000
 MAX_DAYS = 36_500
+
+
+def agents_in(models: object) -> int | None:
+    """The number of agents that an unchecked table of models implies. A lone 1 implies none."""
+    counts = list(models.values()) if isinstance(models, Mapping) else []
+    return sum(counts) if all(type(count) is int for count in counts) and sum(counts) > 1 else None
 
 
 class TurnSettings(Settings):
@@ -63,10 +70,8 @@ class RunConfig(AgentSettings):
     @classmethod
     def _count_agents(cls, data: Any) -> Any:
         models = data.get("models") if isinstance(data, dict) else None
-        if isinstance(models, dict) and "agents" not in data:
-            counts = list(models.values())
-            if all(type(count) is int for count in counts) and sum(counts) > 1:
-                return {**data, "agents": sum(counts)}
+        if isinstance(models, dict) and "agents" not in data and (count := agents_in(models)):
+            return {**data, "agents": count}
         return data
 
     @model_validator(mode="after")

@@ -81,6 +81,12 @@ class Simulation:
     def finished(self) -> bool:
         return self.world.tick >= self._last_tick or self.scenario.finished(self.world)
 
+    @property
+    def models_called(self) -> list[str]:
+        """Every model that plays at some time, and the one that embeds memories."""
+        embedding = filter(None, [self.scenario.config.memory.embedding_model])
+        return [*self.seating.models(), *embedding]
+
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.world.tick, list(self.world.state.snapshot()), self.minds.held())
 

@@ -48,8 +48,7 @@ async def check_run(
 def check_prices(simulation: Simulation) -> None:
     config: RunConfig = simulation.scenario.config
     if config.budget is not None:
-        embedding = filter(None, [config.memory.embedding_model])
-        require_prices(config, [*simulation.seating.models(), *embedding])
+        require_prices(config, simulation.models_called)
 
 
 async def start_run(

@@ -85,16 +85,18 @@ class Turns:
         playing = [_Progress(new_turn(self.world, a, calls, reaction)) for a in agents if a.alive]
         for step in range(steps):
             observations = [self._observe(progress, purpose, step) for progress in playing]
-            decisions = await self._decide(observations)
-            ids = list(map(self._record, observations, decisions))
+            cast = [self.casting(seen.key.agent) for seen in observations]
+            decisions = await self._decide(observations, [decider for _, decider in cast])
+            ids = list(map(self._record, observations, [model for model, _ in cast], decisions))
             for progress, decision, id in zip(playing, decisions, ids, strict=True):
                 await self._carry_out(progress, decision, id)
             playing = [p for p in playing if not p.turn.ended and p.turn.agent.alive]
             if not playing:
                 return
 
-    async def _decide(self, observations: Sequence[Observation]) -> list[Decision]:
-        deciders = [self.casting(seen.key.agent)[1] for seen in observations]
+    async def _decide(
+        self, observations: Sequence[Observation], deciders: list[Decider]
+    ) -> list[Decision]:
         pairs = zip(observations, deciders, strict=True)
         if override := self.override:
             return await _all_at_once([_overridden(override, *pair) for pair in pairs], deciders)
@@ -135,14 +137,14 @@ class Turns:
             agent.name, agent.role, persona.personality if persona else "", self.briefing
         )
 
-    def _record(self, seen: Observation, decision: Decision) -> int:
+    def _record(self, seen: Observation, model: str, decision: Decision) -> int:
         agent = self.world.agents[seen.key.agent]
         record = DecisionRecord(
             self.world.next_number("decision"),
             agent.id,
             seen.key.purpose,
             seen.key.step,
-            self.casting(agent.id)[0],
+            model,
             decision.reason,
             decision.troubles,
             seen.view,

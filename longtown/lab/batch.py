@@ -67,4 +67,4 @@ def location_for_workers(db: Database, scheduler: str | None = None) -> str:
             "Workers on other machines cannot share a SQLite file. With --scheduler, pass "
             "--db postgresql://USER@HOST/NAME."
         )
-    return str(db.path or db.location)
+    return db.full_location

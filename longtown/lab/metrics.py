@@ -1,11 +1,10 @@
 """A run's daily metrics, and their definitions."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
 from longtown.errors import BadInput, did_you_mean
-from longtown.files import StrPath
+from longtown.files import StrPath, as_list
 from longtown.files.spellings import field_name
 from longtown.lab.runs.handle import Run, opened
 from longtown.store.database import Location
@@ -30,8 +29,8 @@ def metrics(
     if chosen is None:
         raise BadInput(f"The scope must be world, model or agent, not {scope[:60]!r}.")
     with opened(run, db) as (database, stored):
-        rows = read_metrics(database, stored, chosen, _listed(plugins))
-    names = _listed(names)
+        rows = read_metrics(database, stored, chosen, as_list(plugins))
+    names = as_list(names)
     if not (names and rows):
         return rows
     for name in names:
@@ -46,10 +45,5 @@ def list_metrics(*, plugins: Sequence[StrPath] = ()) -> list[dict[str, Any]]:
     """Each metric's name, family, scopes and definition."""
     return [
         {"name": m.name, "family": m.family, "scopes": list(m.scopes), "definition": m.description}
-        for m in catalogue(_listed(plugins)).values()
+        for m in catalogue(as_list(plugins)).values()
     ]
-
-
-def _listed(given: StrPath | Sequence[StrPath]) -> list[str]:
-    """A lone name is also a sequence, of its letters."""
-    return [os.fspath(x) for x in ([given] if isinstance(given, str | os.PathLike) else given)]

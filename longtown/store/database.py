@@ -45,6 +45,11 @@ class Database:
             self.close()
             raise
 
+    @property
+    def full_location(self) -> str:
+        """It names this database from any folder."""
+        return str(self.path or self.location)
+
     def __enter__(self) -> Self:
         return self
 

@@ -11,9 +11,9 @@ from longtown.errors import LongtownError
 from longtown.store import tables
 from longtown.store.claims import is_claimed, try_claim
 from longtown.store.database import Database
+from longtown.store.reads import Row
 from longtown.store.runs import StoredRun, get_run, insert_run
 
-Row = dict[str, Any]
 Batch = dict[str, list[Row]]
 _BATCH_ROWS = 5000
 _BATCH_CHARACTERS = 8_000_000

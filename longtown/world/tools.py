@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from types import ModuleType
 from typing import Any
 
 from longtown.world.arguments import Parameter, parameters_of
@@ -106,9 +105,3 @@ def tool(
         )
 
     return make
-
-
-def tools_in(*modules: ModuleType) -> list[Tool]:
-    """The tools that these modules hold, in order of definition."""
-    found = (value for module in modules for value in vars(module).values())
-    return list(dict.fromkeys(value for value in found if isinstance(value, Tool)))

@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 
 from longtown.errors import BadInput, require_extra
+from longtown.files import StrPath
 from longtown.lab.reporting.text import slug
 
-ReportChoice = bool | str | os.PathLike[str]
+ReportChoice = bool | StrPath
 PAGE = "index.html"
 
 _LISTING = re.compile(r'<meta name="longtown-files" content="([^"]*)">')
@@ -22,7 +23,7 @@ def report_folder(choice: ReportChoice, name: str) -> Path | None:
     return None if choice is False else writable_folder(None if choice is True else choice, name)
 
 
-def writable_folder(to: str | os.PathLike[str] | None, name: str) -> Path:
+def writable_folder(to: StrPath | None, name: str) -> Path:
     """The folder given, or else reports/NAME. It is checked, but not yet made."""
     require_extra("lab", "altair", "jinja2", "scipy", "vl_convert")
     folder = Path(to).expanduser() if to else Path("reports", slug(name))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from longtown.engine.config import RunConfig
+from longtown.engine.config import RunConfig, agents_in
 from longtown.engine.scenario import Scenario
 from longtown.errors import BadInput
 from longtown.files import StrPath
@@ -50,11 +50,8 @@ def load_config(
 
 def _seats(data: Mapping[str, Any], config_type: type[RunConfig]) -> Any:
     """The config's own number of agents, which its counts of models may imply."""
-    counts = list(models.values()) if isinstance(models := data.get("models"), Mapping) else []
-    implied = sum(counts) if all(type(count) is int for count in counts) else 0
-    return data.get(
-        "agents", implied if implied > 1 else config_type.model_fields["agents"].default
-    )
+    implied = agents_in(data.get("models"))
+    return data.get("agents", implied or config_type.model_fields["agents"].default)
 
 
 def read_source(source: ConfigSource) -> tuple[dict[str, Any], str]:

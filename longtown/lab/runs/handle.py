@@ -59,7 +59,7 @@ SUMMARY_KEYS = [each.name for each in fields(Run) if each.name not in ("config",
 
 
 def handle_of(db: "Database", run: StoredRun) -> Run:
-    return _handle(str(db.path or db.location), run)
+    return _handle(db.full_location, run)
 
 
 def _handle(db: str, run: StoredRun) -> Run:

@@ -125,5 +125,5 @@ def study_of(db: Database, name: str) -> Study:
         roster.complete_seeds,
         total_cost(entry.run.cost_usd for entry in roster.entries if entry.run),
         runs,
-        str(db.path or db.location),
+        db.full_location,
     )

@@ -82,8 +82,8 @@ def trace_belief(
         where = location_for_workers(database, scheduler)
     folder = report_folder(report, f"trace-{stored.name}")
     # A fork also pays for a model that a shock has since replaced, and for embeddings.
-    cast = Simulation(scenario).seating.models()
-    called = [*cast, *filter(None, [config.memory.embedding_model])]
+    simulation = Simulation(scenario)
+    cast, called = simulation.seating.models(), simulation.models_called
     if budget is not None:
         require_prices(config, called)
     if removals is None:

@@ -14,8 +14,9 @@ from longtown.scenarios.investment.game import (
     Investor,
 )
 from longtown.scenarios.investment.policies import POLICIES
+from longtown.scenarios.plugins import found_in
 from longtown.world.toolbox import Toolbox
-from longtown.world.tools import tools_in
+from longtown.world.tools import Tool
 from longtown.world.turn import Turn
 from longtown.world.world import World
 
@@ -29,7 +30,7 @@ class Investment(Scenario[InvestmentConfig, Venture]):
     default_cast = ("decline", "follow", "follow")
 
     def __init__(self, config: InvestmentConfig) -> None:
-        super().__init__(config, Toolbox(tools_in(game)), POLICIES)
+        super().__init__(config, Toolbox(found_in([game], Tool)), POLICIES)
 
     def populate(self, world: Venture) -> None:
         for seat, name in enumerate(PLAYERS):

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from longtown.files import StrPath
+from longtown.files import StrPath, as_list
 from longtown.lab.reporting.folder import writable_folder
 from longtown.lab.reporting.links import VIEWER
 from longtown.lab.study.analysis import outcomes
@@ -49,7 +49,7 @@ def report(
 
     `plugins` add metrics, measured from the stored rows. `viewer` is the address that links open.
     """
-    files = [str(plugins)] if isinstance(plugins, str | Path) else list(map(str, plugins))
+    files = as_list(plugins)
     with opened_study(study, db) as (database, name):
         folder = writable_folder(to, name)
         evidence = read_evidence(database, name, files)

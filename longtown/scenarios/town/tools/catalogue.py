@@ -1,5 +1,6 @@
 """Every tool that the town comes with, in the order in which they are offered."""
 
+from longtown.scenarios.plugins import found_in
 from longtown.scenarios.town.crime import offences, police
 from longtown.scenarios.town.economy import bank, contest, earning, privileges, trade, treasury
 from longtown.scenarios.town.law import hall, offices
@@ -21,9 +22,9 @@ from longtown.scenarios.town.tools import (
     routines,
     speech,
 )
-from longtown.world.tools import tools_in
+from longtown.world.tools import Tool
 
-TOOLS = tools_in(
+_MODULES = (
     living,
     moving,
     speech,
@@ -51,3 +52,4 @@ TOOLS = tools_in(
     police,
     offices,
 )
+TOOLS = found_in(_MODULES, Tool)
