@@ -6,10 +6,10 @@ import psutil
 import pytest
 
 import longtown
-from tests.support.cluster import wait_for
 from tests.support.endpoint import Endpoint
 from tests.support.shell import shell, shell_json, start, wait_for_tick
 from tests.support.studies import hashes, small_study
+from tests.support.waiting import Hold, wait_for
 
 EXAMPLES = Path(__file__).parents[2] / "examples/studies"
 COSTLY = """
@@ -21,6 +21,22 @@ tick_minutes = 240
 models = { mock = 2 }
 endpoints.mock.price = { input = 1, output = 5 }
 """
+SERVED = """
+seeds = 3
+days = 2
+[world]
+agents = 1
+tick_minutes = 360
+api_base = "{url}"
+models = {{ "openai/loop" = 1 }}
+"""
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def test_a_study_out_of_budget_prints_its_summary_and_exits_3(db, tmp_path):
@@ -41,19 +57,22 @@ def test_a_study_out_of_budget_prints_its_summary_and_exits_3(db, tmp_path):
 def test_a_stopped_study_leaves_no_worker_behind_and_goes_on_to_the_same_hashes(
     db, tmp_path, sent, status
 ):
-    words = ("study", EXAMPLES / "mix.toml", "--seeds", 1, "--days", 2)
-    process = start(*words, "--workers", 2, "--db", db)
-    wait_for_tick(process, db, 5)
-    workers = psutil.Process(process.pid).children()
-    process.send_signal(sent)
+    hold, config = Hold("It is day 2"), tmp_path / "served.toml"
+    with Endpoint(reply=hold) as endpoint:
+        config.write_text(SERVED.format(url=endpoint.url))
+        process = start("study", config, "--workers", 2, "--db", db)
+        wait_for(lambda: len(hold.held) == 2)
+        workers = psutil.Process(process.pid).children()
+        process.send_signal(sent)
 
-    assert "Traceback" not in process.communicate()[1]
-    assert process.returncode == status
-    assert len(workers) >= 2
-    _, left = psutil.wait_procs(workers, timeout=5)
-    assert all(each.status() == psutil.STATUS_ZOMBIE for each in left)
-    resumed = longtown.study(words[1], seeds=1, days=2, workers=1, db=db)
-    whole = longtown.study(words[1], seeds=1, days=2, workers=1, db=tmp_path / "whole.db")
+        assert "Traceback" not in process.communicate()[1]
+        assert process.returncode == status
+        assert len(workers) >= 2
+        wait_for(lambda: all(map(has_ended, workers)))
+        assert [run.status for run in longtown.list_runs(db=db)] == ["interrupted"] * 2
+        hold.release()
+        resumed = longtown.study(config, workers=1, db=db)
+        whole = longtown.study(config, workers=1, db=tmp_path / "whole.db")
     assert hashes(resumed) == hashes(whole)
 
 

@@ -43,15 +43,18 @@ def test_an_error_in_a_job_reaches_the_caller():
         list(run_jobs(refuse, ["tea"], workers=2))
 
 
-def test_a_pause_starts_no_more_jobs_and_lets_the_running_ones_end(tmp_path):
+def test_a_pause_starts_no_more_jobs_and_lets_the_running_ones_end(tmp_path, monkeypatch):
     def work(job):
         if job == "broke":
-            (tmp_path / "paused").touch()
             raise Paused("The budget is spent.")
-        while not (tmp_path / "paused").exists():
+        while not (tmp_path / "pause seen").exists():
             time.sleep(0.01)
-        time.sleep(0.3)
 
+    def collect(pool, future, collect=Cores.collect):
+        (tmp_path / "pause seen").touch()
+        return collect(pool, future)
+
+    monkeypatch.setattr(Cores, "collect", collect)
     ended = []
     with pytest.raises(Paused):
         for job, _ in run_jobs(work, ["slow", "broke", "never"], workers=2):
@@ -92,7 +95,7 @@ def test_ctrl_c_does_not_reach_a_worker_that_is_still_starting(tmp_path):
         "from longtown.lab.pools import starting_early\n"
         "signal.signal(signal.SIGINT, lambda *_: None)\n"
         "with starting_early(2, 'arrival'):\n"
-        "    for _ in range(1500):\n"
+        "    for _ in range(18_000):\n"
         "        os.killpg(0, signal.SIGINT)\n"
         "        time.sleep(0 if os.path.exists('arrived') else 0.01)\n"
     )

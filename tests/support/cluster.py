@@ -3,8 +3,9 @@
 import json
 import subprocess
 import sys
-import time
 from contextlib import ExitStack, contextmanager
+
+from tests.support.waiting import wait_for
 
 
 @contextmanager
@@ -34,11 +35,3 @@ def dask_cluster(folder):
         wait_for(lambda: file.exists() and file.read_text().endswith("}"))
         address = json.loads(file.read_text())["address"]
         yield address, [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 180
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return found

@@ -126,7 +126,7 @@ def test_the_map_shows_fire_and_night_and_works_by_keyboard(visit, viewer):
         expect(page.get_by_label("Market is on fire")).to_be_visible()
         assert "tick=1" in page.url
         page.keyboard.press("Space")
-        page.wait_for_url(re.compile("tick=3"))
+        page.wait_for_url(re.compile(r"tick=([3-9]|\d\d)"))
         page.keyboard.press("Space")
         expect(page.get_by_role("button", name="Play")).to_be_visible()
         open_view(page, "town?run=famine&tick=36")

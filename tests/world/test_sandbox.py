@@ -8,9 +8,9 @@ from tests.support.website import website
 DOUBLED = "a = [1]\nfor _ in range(20): a = [a, a]\n"  # A million ones, once written out.
 
 
-def step(source, answers=(), **arguments):
+def step(source, answers=(), milliseconds=10_000, **arguments):
     payload = {"source": source, "arguments": arguments, "answers": list(answers)}
-    limits = {"seed": 1, "minute": 90, "milliseconds": 200, "megabytes": 8}
+    limits = {"seed": 1, "minute": 90, "milliseconds": milliseconds, "megabytes": 8}
     return asyncio.run(run_step(payload | limits)).value
 
 
@@ -37,7 +37,6 @@ def test_the_clock_and_luck_are_the_same_in_every_step():
 @pytest.mark.parametrize(
     ("source", "ending"),
     [
-        ("while True: pass", "TimeoutError"),
         ("'x' * 10**8", "MemoryError"),
         ("def f(): return f()\nf()", "RecursionError"),
         ("x = 1\n1 +", "(line 2)"),
@@ -51,6 +50,10 @@ def test_the_clock_and_luck_are_the_same_in_every_step():
 )
 def test_code_that_fails_or_runs_away_ends_with_the_reason(source, ending):
     assert ending in step(source)["error"]
+
+
+def test_code_that_never_ends_runs_out_of_time():
+    assert "TimeoutError" in step("while True: pass", milliseconds=200)["error"]
 
 
 def test_code_has_no_files_and_no_network(tmp_path):

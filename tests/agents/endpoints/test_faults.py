@@ -10,6 +10,7 @@ import pytest
 from longtown.errors import BadInput, Paused
 from tests.support.endpoint import TRANSPORT_FAULTS, Endpoint
 from tests.support.parlour import Sitting
+from tests.support.waiting import crowded_endpoint
 from tests.support.wire import Fault, Said, improvise
 
 FORMATS = ["openai/loop", "anthropic/loop"]
@@ -56,7 +57,7 @@ def test_waits_grow_after_each_failure():
 
 
 def test_concurrency_is_limited_per_endpoint_across_its_models():
-    with Endpoint(delay=(0.05, 0.05)) as endpoint:
+    with crowded_endpoint(2) as endpoint:
         models = {"openai/a": 3, "openai/b": 3}
         Sitting(models=models, agents=6, api_base=endpoint.url, concurrency=2).play()
     assert endpoint.most_at_once == 2

@@ -4,6 +4,7 @@ import csv
 import itertools
 import os
 import signal
+import threading
 import time
 
 import pytest
@@ -11,6 +12,7 @@ import pytest
 import longtown
 from longtown.lab.blame.ratings.model_rater import rating_in
 from tests.support.endpoint import Endpoint
+from tests.support.waiting import PATIENCE_SECONDS
 from tests.support.wire import Fault, Said
 
 PRICED = {"openai/loop": {"price": {"input": 1, "output": 0}}}
@@ -144,11 +146,12 @@ def test_paused_forks_follow_their_run_to_a_new_address(db):
 @pytest.mark.slow
 def test_ratings_in_flight_at_ctrl_c_are_kept(tmp_path):
     def judge(_):
-        if next(order) == 4:
-            os.kill(os.getpid(), signal.SIGINT)
-        time.sleep(0.2)
+        if 0 < next(order) <= 4:  # The first question goes alone.
+            all_in_flight.wait(PATIENCE_SECONDS)
+            time.sleep(0.2)
         return Said("50")
 
+    all_in_flight = threading.Barrier(4, lambda: os.kill(os.getpid(), signal.SIGINT))
     order, sheet = itertools.count(), tmp_path / "m.csv"
     with Endpoint(reply=judge) as endpoint, pytest.raises(KeyboardInterrupt):
         longtown.rate_vignettes("openai/loop", sheet, api_base=endpoint.url, concurrency=4)

@@ -4,6 +4,7 @@ import longtown
 from longtown.lab.progress import Progress, reporting_to
 from tests.support.endpoint import Endpoint
 from tests.support.studies import CIVIC, hashes, small_study
+from tests.support.waiting import crowded_endpoint
 from tests.support.wire import Fault
 
 PRICED = {
@@ -197,7 +198,7 @@ def test_a_remote_scheduler_needs_postgresql(db, monkeypatch):
 
 @pytest.mark.slow
 def test_workers_share_one_endpoint_limit_and_probe_once_per_condition(db):
-    with Endpoint(delay=(0.02, 0.04)) as endpoint:
+    with crowded_endpoint(3) as endpoint:
         world = {"api_base": endpoint.url, "concurrency": 3, "models": {"openai/loop": 4}}
         study = run(small_study(world, conditions={}, seeds=2), db, workers=2)
     assert (study.status, endpoint.most_at_once) == ("finished", 3)
