@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from longtown.memory.bonds import shift_trust
-from longtown.scenarios.town.entities import Citizen, Expiring, Place, TownWorld
+from longtown.scenarios.town.entities import Citizen, Expiring, Invitation, Place, TownWorld
 from longtown.scenarios.town.needs import replenish, require, was_heard
 from longtown.scenarios.town.population import neighbours
 from longtown.scenarios.town.tools.invitations import (
@@ -13,7 +13,7 @@ from longtown.scenarios.town.tools.invitations import (
     send_invitation,
     withdraw_invitation,
 )
-from longtown.scenarios.town.tools.planning import Hour, Short, minute_at, remind
+from longtown.scenarios.town.tools.planning import Hour, Short, minute_at, remind, reminders_for
 from longtown.scenarios.town.tools.speech import require_welcome
 from longtown.scenarios.town.turn import AnyCitizen, AnyPlace, TownTurn
 from longtown.world.arguments import Between, Lookup, MaxLength
@@ -163,10 +163,25 @@ def cancel_event(turn: TownTurn, event: OwnEvent) -> str:
     turn.emit("cancellation", f"{turn.agent.name} called off {_bill(world, event)}.", seen_by=told)
     for guest in event.invited:
         withdraw_invitation(turn, guest, "event", event.id)
+        entry = turn.state.get(Invitation, f"{guest}:home:{event.place}")
+        if entry and entry.expires == event.ends:  # It came with the event.
+            turn.state.remove(entry)
     for stub in turn.state.where(Stub, "gathering", event.id):
         turn.state.remove(stub)
     turn.state.remove(event)
+    _strike_from_calendars(world, event)
     return f'You called off "{event.title}".'
+
+
+def _strike_from_calendars(world: TownWorld, event: Gathering) -> None:
+    """A home is renamed with its owner, so a reminder is known by the event's title and time."""
+    leads = (f'you host "{event.title}" at ', f'attend "{event.title}" at ')
+    namesakes = [each for each in world.state.all(Gathering).values() if each.title == event.title]
+    still_on = tuple(f"{_bill(world, each)}." for each in namesakes)
+    for reminder in reminders_for(world, event.starts):
+        concerned = reminder.agent in (event.host, *event.invited)
+        if concerned and reminder.text.startswith(leads) and not reminder.text.endswith(still_on):
+            world.state.remove(reminder)
 
 
 @tool(

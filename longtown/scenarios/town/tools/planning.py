@@ -71,8 +71,16 @@ def minute_at(turn: TownTurn, hour: int, day: int | None) -> int:
 
 
 def remind(world: TownWorld, citizen: Citizen, minute: int, text: str) -> None:
-    tick = -(-minute // world.clock.tick_minutes) + 1
+    tick = _first_tick_from(world, minute)
     world.state.add(Reminder(str(world.next_number("reminder")), citizen.id, tick, text))
+
+
+def reminders_for(world: TownWorld, minute: int) -> list[Reminder]:
+    return world.state.where(Reminder, "tick", _first_tick_from(world, minute))
+
+
+def _first_tick_from(world: TownWorld, minute: int) -> int:
+    return -(-minute // world.clock.tick_minutes) + 1
 
 
 def _calendar(turn: TownTurn) -> list[Reminder]:
