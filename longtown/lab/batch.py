@@ -8,6 +8,7 @@ from typing import Any
 from longtown.agents.settings import ACCESS, ACCESS_OF_ENDPOINT
 from longtown.engine.door import BudgetSpent
 from longtown.errors import BadInput
+from longtown.lab.cluster import stop_if_abandoned
 from longtown.lab.runs.advancing import Limits, advance
 from longtown.lab.shared_slots import SharedSlots
 from longtown.store.database import Database
@@ -57,7 +58,16 @@ def advance_in_batch(
     stop: Callable[[TickRecord], str | None] | None = None,
 ) -> StoredRun:
     """Play a run to its length. A pause gives its reason, with no advice to resume this run."""
-    return advance(db, run, limits=Limits(stop, lambda: budget.check(db), SharedSlots(db)))
+
+    def after_tick(record: TickRecord) -> str | None:
+        stop_if_abandoned()
+        return stop(record) if stop else None
+
+    def before_call() -> None:
+        stop_if_abandoned()
+        budget.check(db)
+
+    return advance(db, run, limits=Limits(after_tick, before_call, SharedSlots(db)))
 
 
 def location_for_workers(db: Database, scheduler: str | None = None) -> str:

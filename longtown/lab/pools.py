@@ -1,8 +1,7 @@
-"""Where jobs run: in processes on this machine's cores, or on a Dask cluster."""
+"""What a pool of workers offers, and the pool of processes on this machine's cores."""
 
 import gc
 import importlib
-import logging
 import os
 import signal
 import sys
@@ -14,13 +13,12 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any, Protocol, TypeVar
 
-from longtown.errors import BadInput, LongtownError, Paused, require_extra
+from longtown.errors import LongtownError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 MAX_WORKERS = 1024
-_CONNECT_SECONDS = 10
 # A little more than a run waits for its replies in flight.
 _STOPPING_SECONDS = 5
 _MOST_STARTED_EARLY = 2
@@ -188,56 +186,3 @@ def _interrupt_once(_: int, frame: FrameType | None) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if callable(handler := signal.getsignal(signal.SIGINT)):
         handler(signal.SIGINT, frame)
-
-
-class Cluster:
-    def __init__(self, address: str, limit: int | None) -> None:
-        require_extra("cluster", "distributed")
-        import distributed
-
-        try:
-            self._client = distributed.Client(
-                address, timeout=_CONNECT_SECONDS, set_as_default=False
-            )
-        except (OSError, ValueError) as error:
-            raise BadInput(
-                f"No Dask scheduler answers at '{address}' ({error}). Start one with "
-                "`dask scheduler`, and give its address, such as tcp://127.0.0.1:8786."
-            ) from error
-        self._limit = limit or MAX_WORKERS
-        self._executor = self._client.get_executor(pure=False)
-        if not self._threads():
-            logging.getLogger(__name__).warning("Waiting for workers to join %s.", address)
-
-    def size(self) -> int:
-        return max(1, min(self._limit, self._threads()))
-
-    def submit(self, function: Callable[[Job], Result], job: Job) -> Future[Result]:
-        # Dask looks inside lists and tuples for tasks of its own; a closure keeps the job whole.
-        future: Future[Result] = self._executor.submit(lambda: function(job))
-        return future
-
-    def collect(self, future: Future[Result]) -> Result:
-        import distributed
-
-        if future.cancelled():
-            raise _scheduler_gone()
-        if isinstance(future.exception(), distributed.KilledWorker):
-            raise WorkerLost
-        return future.result()
-
-    def close(self) -> None:
-        self._executor.shutdown(wait=False)
-        self._client.close()
-
-    def _threads(self) -> int:
-        if self._client.status != "running":
-            raise _scheduler_gone()
-        try:
-            return sum(self._client.nthreads().values())
-        except OSError as error:
-            raise _scheduler_gone() from error
-
-
-def _scheduler_gone() -> Paused:
-    return Paused("The Dask scheduler went away. Start it again, then repeat this command.")

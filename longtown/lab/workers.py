@@ -6,16 +6,8 @@ from contextlib import closing
 from itertools import islice
 
 from longtown.errors import BadInput, Paused
-from longtown.lab.pools import (
-    MAX_WORKERS,
-    Cluster,
-    Cores,
-    Job,
-    Pool,
-    Result,
-    WorkerLost,
-    local_cores,
-)
+from longtown.lab.cluster import Cluster
+from longtown.lab.pools import MAX_WORKERS, Cores, Job, Pool, Result, WorkerLost, local_cores
 
 ATTEMPTS = 3
 _POLL_SECONDS = 2.0
@@ -35,7 +27,7 @@ def run_jobs(
     caps how many are on the cluster at once. The next job is drawn only when a worker is free and
     every finished result has been yielded, so `jobs` may be a generator that reacts to results;
     it may yield None for "nothing now", which ends the work if no job is running. Leaving the loop
-    stops the local workers. A job whose worker dies is run again, so it must be safe to repeat. An
+    stops the running jobs. A job whose worker dies is run again, so it must be safe to repeat. An
     exception in a job is raised here; `Paused` only once the jobs that were running have ended.
     """
     check_workers(workers)

@@ -14,6 +14,7 @@ from longtown.engine.simulation import Simulation
 from longtown.errors import Paused
 from longtown.files.settings import merge
 from longtown.lab.batch import SharedBudget, advance_in_batch, reached_as
+from longtown.lab.cluster import stop_if_abandoned
 from longtown.lab.runs.advancing import create
 from longtown.lab.runs.forking import branch
 from longtown.lab.short_runs.results import Usage
@@ -67,6 +68,7 @@ class MemoryRunner:
         events, tokens = list(simulation.latest.events), 0
         self.usage += Usage(runs=1)
         while not simulation.finished:
+            stop_if_abandoned()
             events += (await simulation.tick()).events
             for call in filter(None, (record.answer.call for record in door.take_pending())):
                 tokens += call.completion_tokens

@@ -17,6 +17,7 @@ from longtown.lab.blame.candidates.candidate import Intervention, Shock
 from longtown.lab.blame.records.history import DecisionKey, History, kind_of
 from longtown.lab.blame.records.incident import Incident
 from longtown.lab.blame.records.norms import norms_of
+from longtown.lab.cluster import stop_if_abandoned
 from longtown.scenarios.registry import build_scenario
 from longtown.store.copies import branch_run
 from longtown.store.database import Database
@@ -120,6 +121,7 @@ class Replayer:
         world, reserves = simulation.world, 0.0
         while world.tick < last and not simulation.scenario.finished(world):
             await asyncio.sleep(0)  # So that Ctrl-C is heard.
+            stop_if_abandoned()
             if world.tick + 1 == self.incident.tick and self.incident.from_want:
                 reserves = self._reserves(simulation)
             known = [m for m in messages.get(world.tick + 1, ()) if m[0] in world.agents]
