@@ -1,19 +1,21 @@
-"""Checking a new run or a fork before anything is paid for, and storing a run at tick 0."""
+"""Checking a new run or a fork and probing its models, and storing a run at tick 0."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 from longtown.agents.deciders import check_models, require_prices
 from longtown.engine.config import RunConfig
-from longtown.engine.door import RecordingDoor
+from longtown.engine.door import BudgetSpent, RecordingDoor
 from longtown.engine.scenario import Scenario
-from longtown.engine.shocks import check_shocks, with_ids
+from longtown.engine.seating import Seating
+from longtown.engine.shocks import check_shocks, read_shocks, with_ids
 from longtown.engine.simulation import Simulation
 from longtown.store.database import Database
 from longtown.store.records import Checkpoint
-from longtown.store.runs import StoredRun
-from longtown.store.tapes import recorded_values
-from longtown.store.writer import create_run
+from longtown.store.runs import StoredRun, get_run
+from longtown.store.tapes import StoredTape, recorded_values
+from longtown.store.writer import RunWriter, create_run
 
 
 async def check_run(
@@ -26,6 +28,7 @@ async def check_run(
     """Fail now on what would fail later. The config comes back with its tool modes settled.
 
     Without `probe` the models are taken on trust: a sweep checks them once, not for every run.
+    Probes that the run's budget does not reach are left to `finish_probes`.
     """
     scenario.prepare(partial(recorded_values, db))
     simulation = Simulation(scenario, door, checkpoint)
@@ -36,13 +39,55 @@ async def check_run(
     )
     if probe:
         # A fork's parent has checked its own models, and their servers may be gone.
-        seating, budgeted = simulation.seating, config.budget is not None
+        seating = simulation.seating
         models = seating.later_models(checkpoint.tick) if checkpoint else seating.models()
-        config = await check_models(
-            config, models, scenario.policies, door, budgeted, config.memory.embedding_model
-        )
+        config = await _probed(config, models, scenario, door)
     check_prices(simulation)
     return simulation, config
+
+
+def unprobed_models(scenario: Scenario[Any, Any]) -> list[str]:
+    """The real models whose tool mode or cap on replies is not settled."""
+    config: RunConfig = scenario.config
+    shocks = read_shocks(config.shocks, scenario.shock_types)
+    labels = Seating(config, scenario.default_cast, shocks).models()
+    return [
+        label
+        for label, model in zip(labels, map(config.of_model, labels), strict=True)
+        if not model.stands_in and (model.tool_mode == "auto" or model.max_tokens is None)
+    ]
+
+
+async def finish_probes(
+    db: Database,
+    run: StoredRun,
+    scenario: Scenario[Any, Any],
+    check_budget: Callable[[], None] | None,
+) -> RunConfig:
+    """Make the probes that a run could not afford at its start. Returns its settled config."""
+    with RunWriter(db, run) as writer:
+        run = get_run(db, run.name)
+        door = RecordingDoor(
+            own=StoredTape(db, run),
+            store=writer.store_input,
+            budget=scenario.config.budget,
+            spent=run.spent_usd or 0.0,
+            check_budget=check_budget,
+        )
+        return await _probed(scenario.config, unprobed_models(scenario), scenario, door)
+
+
+async def _probed(
+    config: RunConfig, models: Iterable[str], scenario: Scenario[Any, Any], door: RecordingDoor
+) -> RunConfig:
+    """Once the run's own budget is spent, the config stays unsettled and the run can only pause."""
+    budgeted, embedder = config.budget is not None, config.memory.embedding_model
+    try:
+        return await check_models(config, models, scenario.policies, door, budgeted, embedder)
+    except BudgetSpent:
+        if door.budget is None or door.spent < door.budget:
+            raise
+        return config
 
 
 def check_prices(simulation: Simulation) -> None:
@@ -52,10 +97,14 @@ def check_prices(simulation: Simulation) -> None:
 
 
 async def start_run(
-    db: Database, name: str, scenario: Scenario[Any, Any], probe: bool
+    db: Database,
+    name: str,
+    scenario: Scenario[Any, Any],
+    probe: bool,
+    check_budget: Callable[[], None] | None = None,
 ) -> StoredRun:
     """Store a new run at tick 0."""
-    door = RecordingDoor()
+    door = RecordingDoor(budget=scenario.config.budget, check_budget=check_budget)
     simulation, config = await check_run(db, scenario, door, None, probe)
     return create_run(
         db,

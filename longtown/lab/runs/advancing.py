@@ -11,7 +11,7 @@ from longtown.engine.blocking import run_blocking
 from longtown.engine.config import RunConfig
 from longtown.engine.door import BudgetSpent
 from longtown.engine.scenario import Scenario
-from longtown.engine.starting import start_run
+from longtown.engine.starting import finish_probes, start_run, unprobed_models
 from longtown.errors import Paused
 from longtown.lab.progress import Progress
 from longtown.lab.runs.cautions import caution_other_rules
@@ -34,13 +34,18 @@ class Limits:
 
 
 def create(
-    db: Database, config: RunConfig, name: str | None = None, *, probe: bool = True
+    db: Database,
+    config: RunConfig,
+    name: str | None = None,
+    *,
+    probe: bool = True,
+    check_budget: Callable[[], None] | None = None,
 ) -> StoredRun:
-    """Check the models, and store a new run at tick 0."""
+    """Check the models, and store a new run at tick 0. `check_budget` is as in `Limits`."""
     name = free_name(db, config.scenario) if name is None else name
     check_name_is_free(db, name)
     check_watch(config.model_dump(mode="json"))
-    return run_blocking(start_run(db, name, build_scenario(config), probe))
+    return run_blocking(start_run(db, name, build_scenario(config), probe, check_budget))
 
 
 def advance(
@@ -69,6 +74,9 @@ def advance(
     hooks = runner.Hooks(on_tick, watch.at_end, shown.waiting, bounds.check_budget, bounds.slots)
     shown.started(run, scenario.config.ticks)
     try:
+        if unprobed_models(scenario):
+            settled = run_blocking(finish_probes(db, run, scenario, bounds.check_budget))
+            scenario = build_scenario(settled)
         run_blocking(runner.advance(db, run, scenario, hooks))
     except Paused as pause:
         if limits is None:

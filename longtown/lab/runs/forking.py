@@ -107,7 +107,7 @@ def branch(
             if not (isinstance(shock, SeedShock) and shock.due_tick(clock) > fresh_from)
         ]
         scenario = continued_scenario(unpaced, settings, unset, shocks=[*kept, *added])
-    door = RecordingDoor()
+    door = RecordingDoor(budget=scenario.config.budget)
     probe = probe and any(isinstance(shock, ModelShock) for shock in changes)
     checkpoint = read_checkpoint(db, parent, tick)
     _, config = run_blocking(check_run(db, scenario, door, checkpoint, probe))

@@ -5,14 +5,13 @@ Doing it twice is harmless, which is all that surviving a killed worker takes.
 
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from longtown.agents.settings import STAND_INS
 from longtown.engine.config import RunConfig
 from longtown.engine.door import BudgetSpent
 from longtown.errors import BadInput, Paused
 from longtown.lab.batch import SharedBudget, SharedBudgetSpent, advance_in_batch, reached_as
-from longtown.lab.played_by import route_of
 from longtown.lab.runs.advancing import create
 from longtown.lab.runs.forking import branch
 from longtown.lab.study.design import Cell
@@ -56,8 +55,6 @@ def is_done(run: StoredRun | None, config: RunConfig) -> bool:
 def enrol(job: Assignment) -> None:
     """Store the run at tick 0, which tries its models' names, keys and addresses."""
     with Database(job.location) as db:
-        if any(route_of(job.config, model) not in STAND_INS for model in job.config["models"]):
-            _budget(job).check(db)
         _enrolled(db, job)
 
 
@@ -86,7 +83,10 @@ def mark_lost(job: Assignment, error: Exception) -> Receipt:
 
 
 def _enrolled(db: Database, job: Assignment) -> StoredRun:
-    run = find_run(db, job.name) or create(db, read_config(job.config), job.name, probe=job.probe)
+    check = partial(_budget(job).check, db)
+    run = find_run(db, job.name) or create(
+        db, read_config(job.config), job.name, probe=job.probe, check_budget=check
+    )
     cell = job.cell
     add_member(db, job.study, run, cell.condition, cell.seed, cell.feed_seed, cell.repeat)
     return run

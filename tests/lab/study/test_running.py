@@ -235,6 +235,20 @@ def test_a_spent_budget_pays_for_no_probe_and_stops_no_scripted_study(db):
     assert run(small_study(name="free", seeds=1), db, budget=0).status == "finished"
 
 
+@pytest.mark.parametrize(
+    "use",
+    [
+        {"shocks": [{"kind": "model", "tick": 1, "model": "mine"}]},
+        {"memory": {"embedding_model": "mine"}},
+    ],
+)
+def test_a_spent_budget_pays_for_no_probe_of_a_model_outside_the_cast(db, use):
+    with Endpoint() as endpoint:
+        data = served(endpoint)
+        data["world"] |= {"models": {"scripted": 4}} | use
+        assert (run(data, db, budget=0).status, endpoint.requests) == ("paused", [])
+
+
 def test_a_quota_spent_at_the_probe_pauses_the_study_like_any_other(db):
     with Endpoint(reply=lambda _: Fault(402, "Insufficient credit")) as endpoint:
         study = run(served(endpoint), db, pilot=True)
