@@ -36,6 +36,7 @@ class Assignment:
     config: dict[str, Any] = field(repr=False)
     controls: list[Planted]
     budget: float | None
+    discarded_usd: float
     pilot: bool
     probe: bool
     """False once the config holds the tool modes that an earlier run's probes settled."""
@@ -105,7 +106,7 @@ def _control(db: Database, job: Assignment, parent: StoredRun, planted: Planted)
 
 def _budget(job: Assignment) -> SharedBudget:
     def spent(db: Database) -> float:
-        return sum(spent_by_seed(db, job.study).values())
+        return job.discarded_usd + sum(spent_by_seed(db, job.study).values())
 
     return SharedBudget(job.budget, spent, "study's budget")
 

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from longtown.agents.prices import total_cost
 from longtown.errors import BadInput
 from longtown.lab.played_by import played_by, route_of
 from longtown.lab.runs.handle import SUMMARY_KEYS, Run, handle_of
@@ -123,7 +122,7 @@ def study_of(db: Database, name: str) -> Study:
         next(filter(None, reasons), None),
         roster.conditions,
         roster.complete_seeds,
-        total_cost(entry.run.cost_usd for entry in roster.entries if entry.run),
+        roster.record.cost_with(entry.run.cost_usd for entry in roster.entries if entry.run),
         runs,
         db.full_location,
     )

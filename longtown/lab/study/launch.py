@@ -13,7 +13,7 @@ from longtown.lab.study.design import Cell, Design
 from longtown.lab.study.handle import Study, study_of
 from longtown.lab.study.projection import from_pilot
 from longtown.lab.study.queue import SeedQueue
-from longtown.lab.study.record import StudyRecord, change_to, revise
+from longtown.lab.study.record import Discarded, StudyRecord, change_to, revise
 from longtown.lab.study.roster import FINISHED
 from longtown.lab.workers import run_jobs
 from longtown.store.database import Database
@@ -49,7 +49,7 @@ class Launch:
         self._drop_false_starts([m for m in known if m.condition not in started], old)
         self._positions = {seed: place for place, seed in enumerate(self._record.seed_order)}
         self._probed: dict[str, StoredRun] = {}
-        self._save()
+        self._save(self._record)
 
     def run(self) -> Study:
         pending = {
@@ -69,7 +69,7 @@ class Launch:
         for cell, run in runs.items():
             if days := run.days - before.get(cell, 0):
                 self._record.pilot_seconds[cell.condition] = seconds.get(cell, 0) / days
-        self._save()
+        self._save(self._record)
         result = study_of(self._db, self._name)
         short = [r for r in runs.values() if r.days < 1 and r.status != FINISHED]
         if halt or short or len(runs) < len(cells):
@@ -83,7 +83,7 @@ class Launch:
         """A condition that never played a tick may be corrected, and then it starts afresh.
 
         A run that is still what the study asks for keeps the replies that it has paid for. So does
-        a control fork, whose parent has played.
+        a control fork, whose parent has played. What the others cost stays on the study's bill.
         """
         seeds = zip(old.seed_order, self._record.seed_order, strict=False)
         in_place = {before for before, now in seeds if before == now}
@@ -92,6 +92,11 @@ class Launch:
             current = member.seed in in_place and condition in self._design.conditions
             kept = run.model_calls and current and not change_to(old, self._design, condition)
             if not (kept or run.parent) and run.status not in ("running", "imported"):
+                if run.model_calls:
+                    bill = Discarded(spent_usd=run.spent_usd or 0.0, cost_usd=run.cost_usd)
+                    old.discarded = self._record.discarded = old.discarded | {run.uid: bill}
+                    # With the old design, by which a launch after a crash would still drop the run.
+                    self._save(old)
                 delete_run(self._db, run)
 
     def _work(
@@ -106,7 +111,9 @@ class Launch:
             self._probe(todo)
         except Paused as pause:
             return str(pause), seconds
-        queue = SeedQueue(pending, budget, lambda: spent_by_seed(self._db, self._name))
+        queue = SeedQueue(
+            pending, budget, lambda: spent_by_seed(self._db, self._name), self._record.discarded_usd
+        )
         jobs = (self._assignment(cell, pilot) if cell else None for cell in queue)
         results = run_jobs(
             assignments.carry_out,
@@ -150,6 +157,7 @@ class Launch:
             data,
             [] if pilot else self._design.controls(cell.condition),
             spec.budget,
+            self._record.discarded_usd,
             pilot,
             probe=probed is None,
         )
@@ -163,5 +171,5 @@ class Launch:
     def _run_at(self, cell: Cell) -> StoredRun | None:
         return find_run(self._db, self._design.run_name(cell))
 
-    def _save(self) -> None:
-        save_study(self._db, self._name, self._record.model_dump(mode="json"))
+    def _save(self, record: StudyRecord) -> None:
+        save_study(self._db, self._name, record.model_dump(mode="json"))

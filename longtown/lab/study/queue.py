@@ -16,11 +16,13 @@ class SeedQueue:
         pending: Mapping[int, Sequence[Cell]],
         budget: float | None,
         spending: Callable[[], Mapping[int, float]],
+        discarded_usd: float = 0.0,
     ) -> None:
         """`pending` has every seed, with what is left of it. `spending` gives dollars by seed."""
         self._pending = pending
         self._budget = budget
         self._spending = spending
+        self._discarded_usd = discarded_usd
         self._unfinished = Counter({seed: len(cells) for seed, cells in pending.items()})
         self._running: Counter[int] = Counter()
         self.halt: str | None = None
@@ -50,7 +52,7 @@ class SeedQueue:
         if not whole:
             # The first seed goes alone, to show what one costs.
             return not under_way
-        price, left = mean(whole), self._budget - sum(spent.values())
+        price, left = mean(whole), self._budget - self._discarded_usd - sum(spent.values())
         if sum(max(0.0, price - spent.get(each, 0.0)) for each in [*under_way, seed]) <= left:
             return True
         if not under_way and price > 0:

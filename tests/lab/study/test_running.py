@@ -124,6 +124,22 @@ def test_a_condition_that_never_played_can_be_corrected(db):
     assert [each.run.config["memory"]["capacity"] for each in run(corrected, db).runs] == [50, 50]
 
 
+def test_what_a_corrected_condition_had_paid_stays_in_the_cost_and_the_budget(db):
+    def with_capacity(capacity, budget):
+        world = PRICED | {"memory": {"capacity": capacity}}
+        return run(small_study(world, conditions=MOCKS, seeds=1), db, budget=budget)
+
+    wasted = with_capacity(40, 1e-9).cost_usd
+    still_spent = with_capacity(50, 1e-9)
+    assert (still_spent.status, still_spent.cost_usd) == ("paused", wasted)
+    assert not any(each.run.model_calls for each in still_spent.runs if each.run)
+
+    done = with_capacity(60, 9)
+    of_runs = sum(each.run.cost_usd for each in done.runs)
+    assert longtown.open_study(done).cost_usd == pytest.approx(wasted + of_runs)
+    assert wasted > 0
+
+
 def test_a_forgotten_flag_does_not_bring_back_the_files_budget_but_a_new_figure_counts(db):
     data = small_study(PRICED, conditions=MOCKS, seeds=1, budget=100)
     assert run(data, db, budget=1e-9).status == "paused"

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from longtown.agents.prices import total_cost
 from longtown.agents.settings import STAND_INS
 from longtown.lab.played_by import route_of
 from longtown.lab.reporting.page import Report
@@ -21,13 +20,14 @@ _MOST_LISTED = 8
 
 def add_overview(report: Report, evidence: Evidence, findings: Sequence[Finding]) -> None:
     finished = sum(trial.status == FINISHED for trial in evidence.trials)
+    cost = evidence.record.cost_with(trial.cost_usd for trial in evidence.trials if trial.run)
     report.facts(
         {
             "Conditions": str(len(evidence.conditions)),
             "Complete seeds": str(len(evidence.complete_seeds)),
             "Runs finished": f"{finished} of {len(evidence.trials)}",
             "Smallest possible p": number(smallest_p(evidence)),
-            "Cost": dollars(total_cost(trial.cost_usd for trial in evidence.trials if trial.run)),
+            "Cost": dollars(cost),
         }
     )
     for caution in cautions(evidence):
