@@ -72,6 +72,22 @@ def test_rating_goes_on_after_a_pause_and_pays_for_no_reply_twice(tmp_path):
     assert longtown.compare_ratings(sheet).panels[0].ratings == done.ratings == 95
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "fault", [Fault(401, "Key revoked."), Fault(404, "Model retired."), Fault(400, "No more.")]
+)
+def test_a_refusal_is_bad_input_at_first_and_a_pause_once_the_model_has_rated(tmp_path, fault):
+    def ask():
+        longtown.rate_vignettes("openai/loop", tmp_path / "m.csv", api_base=endpoint.url)
+
+    with Endpoint(reply=lambda _: Said("50") if len(endpoint.requests) == 2 else fault) as endpoint:
+        with pytest.raises(longtown.BadInput, match=fault.message[:-1]):
+            ask()
+        for _ in ("midway", "repeated"):
+            with pytest.raises(longtown.Paused, match=f"{fault.message[:-1]}.* 1 of 189 replies"):
+                ask()
+
+
 def test_a_model_never_writes_over_a_sheet_for_people(tmp_path):
     before = longtown.export_vignettes(tmp_path / "sheet.csv").file.read_bytes()
     with Endpoint() as endpoint, pytest.raises(longtown.BadInput, match="Choose another"):

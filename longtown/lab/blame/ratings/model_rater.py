@@ -95,12 +95,15 @@ async def _ask(
         nonlocal thinks
         prompt = f"{question['vignette']}\n\n{question['question']} {_INSTRUCTION}"
         cap = assumed(model, "text", thinks).max_tokens
-        answer = await provider.complete(
-            ChatRequest([{"role": "user", "content": prompt}], Form(), cap, None)
-        )
-        reply = clean_json(answer.value["message"].get("content") or "")
-        if answer.value["finish"] == "rejected":
-            raise BadInput(reply)
+        request = ChatRequest([{"role": "user", "content": prompt}], Form(), cap, None)
+        try:
+            answer = await provider.complete(request)
+            reply = clean_json(answer.value["message"].get("content") or "")
+            if answer.value["finish"] == "rejected":
+                raise BadInput(reply)
+        except BadInput as error:
+            # Once the model has answered, a refused key or request is no mistake in the command.
+            raise (Paused(str(error)) if rows else error) from None
         thinks = thinks or answer.value.get("thinks", False)
         cost_usd = answer.call.cost_usd if answer.call else 0.0
         door.spent += cost_usd or 0.0
