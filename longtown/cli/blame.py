@@ -19,7 +19,7 @@ from longtown.cli.options import (
     report_choice,
 )
 from longtown.cli.output import print_json, say
-from longtown.errors import BadInput, Paused
+from longtown.errors import BadInput
 
 commands = Typer()
 _NOT_FOR_A_FORK = ("stage", "shortlist", "draws", "workers", "scheduler", "viewer", "output")
@@ -62,6 +62,7 @@ def blame(
 ) -> None:
     """Find what caused an outcome, by playing the run again without it."""
     from longtown.cli.blame_output import print_causal_model, print_explanation
+    from longtown.lab.pauses import with_way_on
 
     flags: dict[str, Any] = {"event": event, "outcome": outcome, "stage": stage, "budget": budget}
     flags |= {"candidates": candidates, "shortlist": shortlist, "draws": draws, "grace": grace}
@@ -84,9 +85,8 @@ def blame(
         report = report_choice(given.pop("output", None), no_report)
         found = api.blame(run, report=report, db=db, **given)
         print_json(found.summary()) if json else print_explanation(found)
-        if found.reason:
-            more = " with a higher --budget" if "budget of $" in found.reason else ""
-            raise Paused(f"{found.reason} Nothing is lost: repeat this command{more}.")
+        if found.pause:
+            raise with_way_on(found.pause)
 
 
 def _refuse(names: Iterable[str], beside: str) -> None:

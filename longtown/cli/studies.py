@@ -23,7 +23,7 @@ from longtown.cli.options import (
     Workers,
 )
 from longtown.cli.output import notice, print_json, print_table, say
-from longtown.errors import BadInput, LongtownError, Paused
+from longtown.errors import BadInput, LongtownError
 from longtown.lab.reporting.text import counted, dollars
 
 if TYPE_CHECKING:
@@ -77,10 +77,17 @@ def study(
         _show_projection(result.projection)
     else:
         _show_study(result, db)
-    reason = (result.reason or "Runs remain").removesuffix(".")
+    _raise_if_unfinished(result)
+
+
+def _raise_if_unfinished(result: "Study") -> None:
+    from longtown.lab.pauses import with_way_on
+    from longtown.lab.study.handle import pause_of
+
     if result.status == "paused":
-        raise Paused(f"{reason}. To go on, {_way_on(reason)}.")
+        raise with_way_on(pause_of(result))
     if result.status == "failed":
+        reason = (result.reason or "no reason is on record").removesuffix(".")
         raise LongtownError(f"A run failed: {reason}. Repeat the command to try it again.")
 
 
@@ -127,14 +134,6 @@ def print_studies(studies: "list[Study]", json: bool) -> None:
             for each in studies
         ),
     )
-
-
-def _way_on(reason: str) -> str:
-    if "study's budget" in reason:
-        return "repeat the command with a higher --budget"
-    if "budget of $" in reason:
-        return "raise each run's own budget in the file, and repeat the command"
-    return "repeat the command"
 
 
 def _show_study(result: "Study", db: str | None) -> None:

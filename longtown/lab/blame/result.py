@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from longtown.errors import Paused
 from longtown.lab.blame.candidates.candidate import Candidate
 from longtown.lab.blame.forks.cost import Cost
 from longtown.lab.blame.forks.in_memory import Ending
@@ -97,13 +98,17 @@ class Explanation:
     happens_by_design: bool | None = None
     estimate: Cost | None = None
     cost_usd: float | None = 0.0
-    reason: str | None = None  # Why stage 3 was cut short.
+    pause: Paused | None = None  # Why stage 3 was cut short.
     cautions: list[str] = field(default_factory=list)
     report: Path | None = None
 
     def __repr__(self) -> str:
         shown = f"run={self.run.name!r}, stage={self.stage}, headline={self.headline!r}"
         return f"Explanation({shown}, report={self.report!r})"
+
+    @property
+    def reason(self) -> str | None:
+        return str(self.pause) if self.pause else None
 
     @property
     def status(self) -> str:

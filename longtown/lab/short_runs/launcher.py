@@ -10,17 +10,12 @@ from longtown.agents.deciders import check_model_name, require_prices
 from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, require_extra
 from longtown.lab.batch import location_for_workers
+from longtown.lab.pauses import pausing_the_command
 from longtown.lab.played_by import played_by
 from longtown.lab.progress import current_progress
 from longtown.lab.runs.advancing import create
 from longtown.lab.short_runs.results import Usage
-from longtown.lab.short_runs.runners import (
-    MemoryRunner,
-    Runner,
-    StoredRunner,
-    budget_under,
-    pausing_the_command,
-)
+from longtown.lab.short_runs.runners import MemoryRunner, Runner, StoredRunner, budget_under
 from longtown.lab.short_runs.settings import ShortRunSettings
 from longtown.lab.workers import run_jobs
 from longtown.scenarios.registry import build_scenario, read_config

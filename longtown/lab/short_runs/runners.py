@@ -1,7 +1,5 @@
 """Playing one short run, in memory or in the database, and reading back what it left."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any, Protocol
@@ -9,12 +7,12 @@ from typing import Any, Protocol
 import orjson
 
 from longtown.engine.blocking import run_blocking
-from longtown.engine.door import BudgetSpent, RecordingDoor
+from longtown.engine.door import RecordingDoor
 from longtown.engine.simulation import Simulation
-from longtown.errors import Paused
 from longtown.files.settings import merge
 from longtown.lab.batch import SharedBudget, advance_in_batch, reached_as
 from longtown.lab.cluster import stop_if_abandoned
+from longtown.lab.pauses import pausing_the_command
 from longtown.lab.runs.advancing import create
 from longtown.lab.runs.forking import branch
 from longtown.lab.short_runs.results import Usage
@@ -130,13 +128,3 @@ class StoredRunner:
 def budget_under(name: str, usd: float | None) -> SharedBudget:
     """One budget for all the runs called NAME/..."""
     return SharedBudget(usd, partial(spent_under, parent=None, prefix=f"{name}/"))
-
-
-@contextmanager
-def pausing_the_command() -> Iterator[None]:
-    """A pause names the whole command as the way to go on, not one run."""
-    try:
-        yield
-    except Paused as pause:
-        more = " with a higher --budget" if isinstance(pause, BudgetSpent) else ""
-        raise Paused(f"{pause} Nothing is lost: repeat this command{more}.") from None

@@ -45,7 +45,7 @@ class Assignment:
 @dataclass(frozen=True)
 class Receipt:
     seconds: float = 0.0
-    halt: str | None = None
+    halt: Paused | None = None
     """Why no more runs should start: whatever paused this one would pause them too."""
 
 
@@ -69,7 +69,7 @@ def carry_out(job: Assignment) -> Receipt:
                 for planted in job.controls:
                     _play(db, job, _control(db, job, run, planted))
         except Paused as pause:
-            return Receipt(halt=str(pause))
+            return Receipt(halt=pause)
     return Receipt(time.monotonic() - started)
 
 

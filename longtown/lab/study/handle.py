@@ -3,19 +3,22 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from longtown.errors import BadInput
+from longtown.errors import BadInput, Paused
+from longtown.lab.pauses import OwnBudgetSpent
 from longtown.lab.played_by import played_by, route_of
 from longtown.lab.runs.handle import SUMMARY_KEYS, Run, handle_of
 from longtown.lab.study.roster import FAILED, FINISHED, PAUSED, WAITING, read_roster
 from longtown.store.database import Database, Location, NoDatabase
-from longtown.store.runs import delete_run
+from longtown.store.runs import StoredRun, delete_run
 from longtown.store.studies import delete_study, get_study, members, study_names
 
 if TYPE_CHECKING:
     from longtown.lab.study.projection import Projection
+
+_NO_REASON = "Runs remain."
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Study:
     runs: list[StudyRun] = field(repr=False)
     _db: str = field(repr=False, compare=False)
     projection: "Projection | None" = field(default=None, repr=False)
+    _pause: Paused | None = field(default=None, repr=False, compare=False)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -115,14 +119,32 @@ def study_of(db: Database, name: str) -> Study:
     ]
     statuses = {entry.status for entry in roster.asked_for}
     status = PAUSED if statuses & {PAUSED, WAITING} else FAILED if FAILED in statuses else FINISHED
-    reasons = (e.run.reason for e in roster.asked_for if e.run and e.status == status)
+    stopped = (e.run for e in roster.asked_for if e.run and e.run.reason and e.status == status)
+    first = next(stopped, None)
     return Study(
         name,
         status,
-        next(filter(None, reasons), None),
+        first.reason if first else None,
         roster.conditions,
         roster.complete_seeds,
         roster.record.cost_with(entry.run.cost_usd for entry in roster.entries if entry.run),
         runs,
         db.full_location,
+        _pause=pause_in(first) if first else None,
     )
+
+
+def pause_in(run: StoredRun) -> Paused:
+    """Why one of a study's runs stopped, from its record."""
+    cap = run.config.get("budget")
+    capped = run.status == "paused" and cap is not None and (run.spent_usd or 0.0) >= cap
+    return (OwnBudgetSpent if capped else Paused)(run.reason or _NO_REASON)
+
+
+def halted(study: Study, pause: Paused) -> Study:
+    return replace(study, reason=str(pause), _pause=pause)
+
+
+def pause_of(study: Study) -> Paused:
+    """A paused study's `reason`, with its type."""
+    return study._pause or Paused(_NO_REASON)

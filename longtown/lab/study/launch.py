@@ -10,7 +10,7 @@ from longtown.lab.progress import current_progress
 from longtown.lab.study import assignments
 from longtown.lab.study.assignments import Assignment
 from longtown.lab.study.design import Cell, Design
-from longtown.lab.study.handle import Study, study_of
+from longtown.lab.study.handle import Study, halted, pause_in, study_of
 from longtown.lab.study.projection import from_pilot
 from longtown.lab.study.queue import SeedQueue
 from longtown.lab.study.record import Discarded, StudyRecord, change_to, revise
@@ -58,7 +58,7 @@ class Launch:
         }
         halt, _ = self._work(pending, self._design.spec.budget, pilot=False)
         result = study_of(self._db, self._name)
-        return replace(result, reason=halt) if halt and result.status != FINISHED else result
+        return halted(result, halt) if halt and result.status != FINISHED else result
 
     def pilot(self) -> Study:
         design = self._design
@@ -72,8 +72,10 @@ class Launch:
         self._save(self._record)
         result = study_of(self._db, self._name)
         short = [r for r in runs.values() if r.days < 1 and r.status != FINISHED]
-        if halt or short or len(runs) < len(cells):
-            return replace(result, reason=halt or (short[0].reason if short else result.reason))
+        if halt or short:
+            return halted(result, halt or pause_in(short[0]))
+        if len(runs) < len(cells):
+            return result
         piloted = {cell.condition: run for cell, run in runs.items()}
         workers = self._workers or local_cores()
         projection = from_pilot(self._db, design, piloted, self._record.pilot_seconds, workers)
@@ -101,7 +103,7 @@ class Launch:
 
     def _work(
         self, pending: dict[int, list[Cell]], budget: float | None, pilot: bool
-    ) -> tuple[str | None, dict[Cell, float]]:
+    ) -> tuple[Paused | None, dict[Cell, float]]:
         """Returns why it stopped short, if it did, and the seconds that each run took."""
         todo = [cell for cells in pending.values() for cell in cells]
         seconds: dict[Cell, float] = {}
@@ -110,7 +112,7 @@ class Launch:
         try:
             self._probe(todo)
         except Paused as pause:
-            return str(pause), seconds
+            return pause, seconds
         queue = SeedQueue(
             pending, budget, lambda: spent_by_seed(self._db, self._name), self._record.discarded_usd
         )

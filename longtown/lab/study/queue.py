@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import mean
 
+from longtown.engine.door import BudgetSpent
+from longtown.errors import Paused
 from longtown.lab.study.design import Cell
 
 
@@ -25,7 +27,7 @@ class SeedQueue:
         self._discarded_usd = discarded_usd
         self._unfinished = Counter({seed: len(cells) for seed, cells in pending.items()})
         self._running: Counter[int] = Counter()
-        self.halt: str | None = None
+        self.halt: Paused | None = None
 
     def __iter__(self) -> Iterator[Cell | None]:
         """None means that nothing may start until a run ends."""
@@ -38,7 +40,7 @@ class SeedQueue:
                 self._running[seed] += 1
                 yield cell
 
-    def ended(self, cell: Cell, finished: bool, halt: str | None) -> None:
+    def ended(self, cell: Cell, finished: bool, halt: Paused | None) -> None:
         self._running[cell.seed] -= 1
         self._unfinished[cell.seed] -= finished
         self.halt = self.halt or halt
@@ -56,7 +58,7 @@ class SeedQueue:
         if sum(max(0.0, price - spent.get(each, 0.0)) for each in [*under_way, seed]) <= left:
             return True
         if not under_way and price > 0:
-            self.halt = (
+            self.halt = BudgetSpent(
                 f"The ${max(left, 0):.4f} left of the study's budget of ${self._budget:g} does not "
                 f"buy another whole seed, at about ${price:.4f}."
             )

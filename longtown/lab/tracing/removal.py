@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from longtown.lab.batch import advance_in_batch, reached_as
+from longtown.lab.pauses import pausing_the_command
 from longtown.lab.reporting.text import slug
 from longtown.lab.runs.forking import branch
 from longtown.lab.short_runs.results import Usage
-from longtown.lab.short_runs.runners import budget_under, pausing_the_command
+from longtown.lab.short_runs.runners import budget_under
 from longtown.lab.short_runs.settings import derived_seed
 from longtown.lab.spread import Spread, trace_run
 from longtown.lab.study.planted import Planted

@@ -20,4 +20,4 @@ def test_however_many_workers_are_free_only_affordable_seeds_start():
     assert start_and_finish_all_that_may() == [1, 1]
     assert start_and_finish_all_that_may() == [2, 2, 3, 3]
     assert start_and_finish_all_that_may() == []
-    assert "does not buy another whole seed" in queue.halt
+    assert "does not buy another whole seed" in str(queue.halt)

@@ -18,13 +18,14 @@ from longtown.agents.prices import total_cost
 from longtown.agents.probe import assumed
 from longtown.agents.settings import AgentSettings, ModelSettings
 from longtown.engine.blocking import run_blocking
-from longtown.engine.door import BudgetSpent, RecordingDoor
+from longtown.engine.door import RecordingDoor
 from longtown.engine.runner import GRACE_SECONDS
 from longtown.errors import BadInput, Paused
 from longtown.files import StrPath
 from longtown.files.settings import validate
 from longtown.files.tables import read_rows
 from longtown.lab.blame.ratings.sheet import COLUMNS, MODEL, Sheet, blank_sheet, sheet_file
+from longtown.lab.pauses import with_way_on
 from longtown.world.text import clean_json
 
 _COLUMNS = (*COLUMNS, "reply", "cost_usd")
@@ -58,8 +59,7 @@ def rate_vignettes(
             run_blocking(_ask(rater, questions, rows, path, config.budget))
         except Paused as pause:
             kept = f"{len(rows)} of {len(done) + len(questions)} replies are in {path}"
-            more = " with a higher --budget" if isinstance(pause, BudgetSpent) else ""
-            raise Paused(f"{pause} {kept}. To go on, repeat the command{more}.") from None
+            raise with_way_on(pause, kept) from None
     ratings = sum(row["rating"] is not None for row in rows)
     return Sheet(path, len(rows), ratings, total_cost(row["cost_usd"] for row in rows))
 

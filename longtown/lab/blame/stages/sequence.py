@@ -167,7 +167,7 @@ class Stages:
                 by_id[id].share = share
         elif sharing and sharing[0].live:
             sharing[0].share = sharing[0].live.scores["difference"]
-        found.reason = str(tests.paused) if tests.paused else None
+        found.pause = tests.paused
         found.cost_usd = 0.0 if self.free else self.forks.cost_usd(self._db)
 
     def _arms(self) -> list[Arm]:
