@@ -1,11 +1,14 @@
 """What a call costs. An unknown price is None, never zero."""
 
+import math
 from collections.abc import Iterable
 
 from longtown.agents.endpoints.litellm_setup import facts_about
 from longtown.agents.settings import ModelSettings, Price
 
 _MILLION = 1_000_000
+# Enough for one token of the cheapest model, and few enough to hide the error of floats.
+_DIGITS = 12
 _FREE = Price(input=0, output=0)
 _LISTED_AS = {
     "input": "input_cost_per_token",
@@ -43,4 +46,4 @@ def cost_of(
 def total_cost(costs: Iterable[float | None]) -> float | None:
     """Unknown if any part is."""
     parts = list(costs)
-    return None if None in parts else round(sum(filter(None, parts), 0.0), 8)
+    return None if None in parts else round(math.fsum(filter(None, parts)), _DIGITS)

@@ -1,6 +1,6 @@
 import pytest
 
-from longtown.agents.prices import price_of
+from longtown.agents.prices import price_of, total_cost
 from longtown.errors import BadInput, Paused
 from tests.support.endpoint import Endpoint
 from tests.support.parlour import Sitting
@@ -64,3 +64,9 @@ def test_a_budget_is_passed_by_no_more_than_the_calls_in_flight():
     costs = [record.answer.call.cost_usd for record in sitting.inputs]
     assert len(costs) == len(endpoint.answered)
     assert sum(costs[:-2]) < 0.01 <= sum(costs)
+
+
+def test_a_total_keeps_the_cheapest_token_and_is_unknown_if_any_part_is():
+    assert total_cost([0.1, 0.2]) == 0.3
+    assert total_cost([0.01875e-6] * 3) == 0.05625e-6
+    assert (total_cost([]), total_cost([0.1, None])) == (0, None)

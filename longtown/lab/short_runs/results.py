@@ -6,6 +6,7 @@ from typing import Any
 
 import orjson
 
+from longtown.agents.prices import total_cost
 from longtown.store.runs import StoredRun
 
 
@@ -20,8 +21,7 @@ class Usage:
         return cls(1, run.model_calls or 0, run.cost_usd)
 
     def __add__(self, other: "Usage") -> "Usage":
-        mine, theirs = self.cost_usd, other.cost_usd
-        cost = None if mine is None or theirs is None else round(mine + theirs, 10)
+        cost = total_cost([self.cost_usd, other.cost_usd])
         return Usage(self.runs + other.runs, self.model_calls + other.model_calls, cost)
 
 

@@ -1,9 +1,10 @@
 """What a whole study will take, from rehearsals with no paid call or from its pilot."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from longtown.agents.prices import total_cost
 from longtown.lab.progress import current_progress
 from longtown.lab.runs.estimate import estimate
 from longtown.lab.study.design import Design
@@ -84,7 +85,7 @@ def from_pilot(
         columns = ("model", "prompt_tokens", "completion_tokens", "cost_usd")
         # Tick 0 holds the probes, which do not come again each day.
         calls = list(read_rows(db, run, "model_calls", ticks=(1, run.tick), columns=columns))
-        costs = [call["cost_usd"] for call in calls]
+        cost = total_cost(call["cost_usd"] for call in calls)
         # A call is stored under litellm's name for its model, which need not be the config's.
         labels = [*config.endpoints, *config.models]
         by_name = {model.name: model for model in map(config.of_model, labels)}
@@ -99,12 +100,13 @@ def from_pilot(
                 round(scale * len(calls)),
                 round(scale * sum(call["prompt_tokens"] for call in calls)),
                 round(scale * sum(call["completion_tokens"] for call in calls)),
-                None if None in costs else scale * sum(costs),
+                None if cost is None else scale * cost,
                 seconds[name] * worlds * config.days / 3600 if name in seconds else None,
             )
         )
-    hours = _total([row.worker_hours for row in rows])
-    if hours is not None:
+    hours = None
+    if seconds.keys() >= piloted.keys():
+        hours = sum(row.worker_hours or 0.0 for row in rows)
         at_once = min(workers, sum(row.runs for row in rows))
         hours = max([hours / at_once, *(minutes / 60 for minutes in minutes_at_endpoint.values())])
     return _summed("pilot", design, rows, hours)
@@ -126,7 +128,7 @@ def _summed(
     rows: list[ConditionProjection],
     hours: float | None,
 ) -> Projection:
-    cost, budget = _total([row.cost_usd for row in rows]), design.spec.budget
+    cost, budget = total_cost(row.cost_usd for row in rows), design.spec.budget
     per_seed = None if cost is None else cost / len(design.spec.seeds)
     return Projection(
         basis,
@@ -141,7 +143,3 @@ def _summed(
         budget,
         int(budget // per_seed) if budget is not None and per_seed else None,
     )
-
-
-def _total(values: Sequence[float | None]) -> float | None:
-    return None if None in values else sum(filter(None, values), 0.0)

@@ -15,7 +15,7 @@ from longtown.lab.blame.measures.situation import (
     Situation,
     Solution,
 )
-from longtown.telemetry.statistics import share_difference, t_interval
+from longtown.telemetry.statistics import bounded_mean, share_difference
 
 # Whether the outcome happened, by the set of candidates that were taken away.
 Played = Mapping[frozenset[str], bool]
@@ -65,11 +65,6 @@ def assess_forks(unchanged: Sequence[bool], changed: Sequence[bool]) -> dict[str
 def live_shares(ids: Sequence[str], draws: Sequence[Played]) -> dict[str, Score]:
     """Exact Shapley shares within each draw, averaged over the draws."""
     shares = [shapley_shares(as_it_was(ids, d), ids, Effort(), replay=False) for d in draws]
-    return {id: _mean_share([share[id].value or 0.0 for share in shares]) for id in ids}
-
-
-def _mean_share(shares: Sequence[float]) -> Score:
-    """A few draws that all agree say nothing about the spread, so they get no interval."""
-    mean = sampled_score(t_interval(shares))
-    low, high = mean.bounds
-    return replace(mean, interval=(max(low, -1), min(high, 1)) if high - low > 1e-9 else None)
+    return {
+        id: sampled_score(bounded_mean((s[id].value or 0.0 for s in shares), -1, 1)) for id in ids
+    }
