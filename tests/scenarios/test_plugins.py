@@ -128,11 +128,24 @@ def test_an_edit_is_picked_up_at_once(plugin, monkeypatch):
         ("raise SystemExit", "line 2 raised SystemExit"),
         ("def x(:", "SyntaxError.*line 2"),
         ("@lt.policy\ndef civic(seen): ...", "Two policies are named 'civic'"),
+        ("class Mine(lt.Scenario): name = 'Town'", "Mine is named 'Town', and so is a built-in"),
+        ("class Mine(lt.Scenario): name = 'flags'", "Mine is named 'flags', and so is a built-in"),
+        ("class A(lt.Scenario): name = 'a'\nclass B(A): ...", "B is named 'a', and so is A"),
     ],
 )
 def test_a_faulty_plugin_is_refused_with_the_place_of_the_fault(plugin, source, advice):
     with pytest.raises(BadInput, match=advice):
         StagedTown(plugins=plugin(source))
+
+
+def test_a_scenario_with_a_built_in_name_is_refused_before_its_own_settings_are(plugin, db):
+    plugins = plugin("class Mine(lt.Scenario): name = 'games'")
+    with pytest.raises(BadInput, match="Mine is named 'games'"):
+        longtown.run({"scenario": "games", "plugins": plugins, "buckets": 3}, db=db)
+
+
+def test_a_plugin_may_import_a_built_in_scenario(plugin):
+    StagedTown(plugins=plugin("from longtown.scenarios.town.scenario import Town")).tick()
 
 
 def test_a_policy_that_returns_no_decision_is_named(plugin):
