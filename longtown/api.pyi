@@ -37,6 +37,7 @@ from .lab.study.handle import remove_study as remove_study
 from .lab.study.report.writing import report as report
 from .lab.study.running import estimate_study as estimate_study
 from .lab.study.running import study as study
+from .lab.tracing.running import estimate_trace as estimate_trace
 from .lab.tracing.running import trace_belief as trace_belief
 from .lab.warning.fitting import fit_warning as fit_warning
 from .lab.warning.scoring import score_warning as score_warning

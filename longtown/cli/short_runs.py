@@ -22,6 +22,10 @@ Spec = TypeVar("Spec", bound="ShortRunSettings")
 Result = TypeVar("Result", bound="ShortRunsResult")
 
 _SETTINGS = ("rounds", "record", "name", "seed", "api_base", "tool_mode", "concurrency", "budget")
+_REHEARSED = (
+    "This is all of the work, were nothing stored yet and no game or search to end early.\n"
+    "Scripted agents stood in for the models. Real ones write more: set --budget."
+)
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ class SharedFlags:
         config = spec.model_dump(exclude_unset=True)
         if self.dry_run:
             estimated = estimate(config, workers=self.workers)
-            print_json(estimated.summary()) if self.json else _print_estimate(estimated)
+            print_json(estimated.summary()) if self.json else print_estimate(estimated, _REHEARSED)
             return
         report = options.report_choice(self.output, self.no_report)
         result = play(
@@ -119,7 +123,7 @@ def ranged(estimate: "Estimate", spec: str = ".2f") -> str:
     return f"{estimate.value:z{spec}}" + (f" [{', '.join(ends)}]" if len(set(ends)) == 2 else "")
 
 
-def _print_estimate(estimate: "ShortRunsEstimate") -> None:
+def print_estimate(estimate: "ShortRunsEstimate", basis: str) -> None:
     if not estimate.models:
         say(f"At most {estimate.runs:,} runs. Only scripted agents play: there is no model call.")
         return
@@ -138,7 +142,4 @@ def _print_estimate(estimate: "ShortRunsEstimate") -> None:
     )
     if estimate.cost_usd is None:
         say("\nA price is unknown. Give it under [endpoints] to see a cost.")
-    say(
-        "\nThis is all of the work, were nothing stored yet and no game or search to end early.\n"
-        "Scripted agents stood in for the models. Real ones write more: set --budget."
-    )
+    say(f"\n{basis}")

@@ -6,13 +6,19 @@ from typer import Option, Typer
 
 from longtown import api
 from longtown.cli import options
-from longtown.cli.output import print_table, say
-from longtown.cli.short_runs import print_result, ranged
+from longtown.cli.output import print_json, print_table, say
+from longtown.cli.short_runs import print_estimate, print_result, ranged
 
 if TYPE_CHECKING:
     from longtown.lab.tracing.running import Trace
 
 commands = Typer()
+
+_HOW_TO_FORK = "--removals N forks the run without each of N tellers."
+_FROM_THE_RECORD = (
+    "This is all of the forks, were none stored yet and each to ask what the run did after the\n"
+    "planting. A fork goes its own way: set --budget."
+)
 
 
 @commands.command()
@@ -29,6 +35,7 @@ def trace(
         int, Option(metavar="N", show_default=False, help="New seeds for each removal. Default: 5.")
     ] = 5,
     budget: options.Budget = None,
+    dry_run: options.DryRun = False,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     output: options.ReportFolder = None,
@@ -37,6 +44,15 @@ def trace(
     json: options.Json = False,
 ) -> None:
     """Follow a planted rumour: who told whom, and who was needed."""
+    if dry_run:
+        estimate = api.estimate_trace(run, item=item, removals=removals, seeds=seeds, db=db)
+        if json:
+            print_json(estimate.summary())
+        elif estimate.runs:
+            print_estimate(estimate, _FROM_THE_RECORD)
+        else:
+            say(f"No fork would be played, so it is free. {_HOW_TO_FORK}")
+        return
     found = api.trace_belief(
         run,
         item=item,
@@ -78,4 +94,4 @@ def _print(found: "Trace") -> None:
             ],
         )
     elif found.tellers:
-        say("\nNo removal was tested. --removals N forks the run without each of N tellers.")
+        say(f"\nNo removal was tested. {_HOW_TO_FORK}")

@@ -50,6 +50,7 @@ COMMANDS = [
         "conditions conditions.condition effects patching trials patches patches.picked"),
     ("flags --dry-run", _SWEEP, ""),
     ("flags --theory", "--agents 8", ""),
+    ("trace --dry-run", "well", ""),
     ("trace", "well --removals 1 --seeds 1 --workers 1 --no-report",
         "stages chain tellers removals"),
     ("import", "examples/imports/market.csv --mapping examples/imports/market.toml", ""),

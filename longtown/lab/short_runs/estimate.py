@@ -7,11 +7,15 @@ from typing import Any
 
 from longtown.agents.prices import total_cost
 from longtown.lab.progress import current_progress
+from longtown.lab.runs.bills import PricedCall
 from longtown.lab.runs.estimate import ModelEstimate, estimate
 from longtown.lab.short_runs.launcher import check_models
 from longtown.lab.short_runs.settings import ShortRunSettings
 from longtown.lab.workers import run_jobs
 from longtown.world.text import digest
+
+# Each with the number of times that it is paid.
+Parts = Sequence[tuple[ModelEstimate | PricedCall, float]]
 
 
 @dataclass(frozen=True)
@@ -73,15 +77,18 @@ def estimate_runs(
         rehearsed[key] = found
         current_progress().counted("rehearsals", len(rehearsed), len(times))
     parts = [(each, count) for key, count in times.items() for each in rehearsed[key]]
+    return summed(settings.name, sum(each.runs for each in plan), parts)
+
+
+def summed(name: str, runs: int, parts: Parts) -> ShortRunsEstimate:
     models = [
-        ModelCost(model, *_summed([part for part in parts if part[0].model == model]))
+        ModelCost(model, *_totals([part for part in parts if part[0].model == model]))
         for model in dict.fromkeys(each.model for each, _ in parts)
     ]
-    runs = sum(each.runs for each in plan)
-    return ShortRunsEstimate(settings.name, runs, *_summed(parts), models)
+    return ShortRunsEstimate(name, runs, *_totals(parts), models)
 
 
-def _summed(parts: Sequence[tuple[ModelEstimate, float]]) -> tuple[int, int, int, float | None]:
+def _totals(parts: Parts) -> tuple[int, int, int, float | None]:
     costs = [None if each.cost_usd is None else each.cost_usd * count for each, count in parts]
     return (
         round(sum(each.model_calls * count for each, count in parts)),

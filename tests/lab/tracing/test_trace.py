@@ -85,6 +85,17 @@ def test_the_forks_share_a_budget_and_their_cost_is_told(relay, db):
     assert (found.runs, found.cost_usd) == (3, pytest.approx(sum(f.cost_usd for f in forks)))
 
 
+def test_a_dry_run_stores_nothing_and_foretells_the_forks_and_their_cost(relay, db):
+    run = relay("mock/relay", endpoints={"mock": {"price": {"input": 1, "output": 1}}})
+    estimate = longtown.estimate_trace(run, removals=2, seeds=1)
+    assert longtown.list_runs(db=db) == [run]
+    found = longtown.trace_belief(run, removals=2, seeds=1, workers=1, report=False)
+    assert (estimate.runs, [each.model for each in estimate.models]) == (found.runs, ["mock/relay"])
+    # A fork that lacks one of five agents, and the replies to it, asks less.
+    assert estimate.cost_usd / 2 < found.cost_usd <= estimate.cost_usd
+    assert longtown.estimate_trace(run, removals=0).cost_usd == 0
+
+
 @pytest.mark.slow
 def test_a_cluster_finds_what_one_process_does(relay, cluster):
     asked = {"removals": 1, "seeds": 1, "report": False}

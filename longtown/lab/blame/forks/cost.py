@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from longtown.agents.prices import cost_of, price_of
+from longtown.agents.prices import price_of
 from longtown.agents.settings import ModelSettings
 from longtown.lab.blame.records.history import History
 from longtown.lab.reporting.text import dollars
+from longtown.lab.runs.bills import priced_calls
 
 
 @dataclass(frozen=True)
@@ -29,19 +30,19 @@ def estimate_cost(
     history: History, first_ticks: Sequence[int], deadline: int, models: Sequence[ModelSettings]
 ) -> Cost:
     """For one fork from each of these ticks, if none stops early. A fork may ask the `models`."""
-    calls = _priced_calls(history, models)
     run = history.run
+    calls = priced_calls(history.db, run, (1, history.ticks[1]), models)
     if run.status == "finished" and run.tick < run.planned_ticks and run.alive:
         # Its scenario ended it, as a game's last move does, and will end a fork alike.
         deadline = min(deadline, run.tick)
     recorded_until = min(deadline, run.tick)
     count, usd = 0.0, 0.0
     for first in first_ticks:
-        prices = [price for tick, price in calls if first <= tick <= recorded_until]
+        prices = [call.cost_usd for call in calls if first <= call.tick <= recorded_until]
         scale = (deadline - first + 1) / (recorded_until - first + 1)
         count += scale * len(prices)
         usd += scale * sum(price or 0.0 for price in prices)
-    unknown = any(price is None for _, price in calls)
+    unknown = any(call.cost_usd is None for call in calls)
     # A fork may ask a model that the run did not ask in this stretch.
     unknown = unknown or (not usd and any(map(_may_charge, models)))
     return Cost(len(first_ticks), round(count), None if unknown else usd)
@@ -54,23 +55,3 @@ def charges(model: ModelSettings) -> bool:
 
 def _may_charge(model: ModelSettings) -> bool:
     return price_of(model) is None or charges(model)
-
-
-def _priced_calls(
-    history: History, models: Sequence[ModelSettings]
-) -> list[tuple[int, float | None]]:
-    """A reply that a fork took from its parent is stored as free, but is not free to ask again.
-
-    It is priced by its tokens, and so is one from before its model had a price.
-    """
-    prices = {model.name: price_of(model) for model in models}
-    tokens = ("prompt_tokens", "completion_tokens", "cached_tokens")
-    rows = history.rows("model_calls", columns=("tick", "model", "cost_usd", *tokens))
-    return [
-        (
-            row["tick"],
-            row["cost_usd"] or cost_of(prices.get(row["model"]), *(row[name] for name in tokens)),
-        )
-        for row in rows
-        if row["tick"]
-    ]
