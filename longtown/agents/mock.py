@@ -1,5 +1,7 @@
 """A scripted policy behind the whole model path: prompt, wire-format reply, parsing and storage."""
 
+import time
+
 import orjson
 
 from longtown.agents.chat import ChatRequest, Message, Mode, Reply
@@ -30,6 +32,7 @@ class MockProvider:
         written = tokens_in_messages([message])
         call = ModelCall(model.name, request.messages, form.tools, form.params, model.name)
         call.prompt_tokens, call.completion_tokens = read, written
+        call.sent_ms = time.time_ns() // 1_000_000
         call.cost_usd = cost_of(self._price, read, written)
         return Answer(Reply(message=message, finish="stop"), call, repeatable=True)
 

@@ -81,7 +81,7 @@ def export(
         str,
         Option(
             metavar="NAME",
-            help="actions, decisions, events, memories, model_calls, inputs, agents, "
+            help="actions, decisions, events, memories, model_calls, inputs, setups, agents, "
             "relationships, proposals, votes, metrics, agent_metrics or model_metrics.",
         ),
     ] = "actions",

@@ -2,12 +2,14 @@
 
 import textwrap
 from collections.abc import Sequence
+from itertools import pairwise
 
 from longtown.cli.output import print_table, say
 from longtown.lab.reporting.text import dollars
 from longtown.lab.runs.advancing import command_for
 from longtown.lab.runs.handle import Run, opened
 from longtown.lab.runs.story import Story, story_of
+from longtown.store.reads import Row
 
 _BARS = "▁▂▃▄▅▆▇█"
 _WIDEST_CHART = 45
@@ -107,8 +109,24 @@ def _print_provenance(run: Run, story: Story) -> None:
     if story.forks:
         say(f"Forks: {', '.join(f'{fork.name} (tick {fork.fork_tick})' for fork in story.forks)}")
     if run.state_hash:
-        say(f"Seed {run.seed}, Longtown {run.version}", "dim")
+        first = story.setups[0]["version"] if story.setups else run.version
+        say(f"Seed {run.seed}, Longtown {first}", "dim")
+        _print_changes(story.setups)
         say(f"Initial hash {run.initial_hash}, state hash {run.state_hash}", "dim")
+
+
+def _print_changes(setups: Sequence[Row]) -> None:
+    """A new length alone is not worth a line."""
+    for before, setup in pairwise(setups):
+        news = []
+        if setup["version"] != before["version"]:
+            news.append(f"Longtown {setup['version']}")
+        if setup["rules_version"] != before["rules_version"]:
+            news.append(f"version {setup['rules_version']} of the rules")
+        if keys := [key for key in setup["changes"] if key != "days"]:
+            news.append(textwrap.shorten(f"changed {', '.join(keys)}", 160, placeholder="…"))
+        if news:
+            say(f"From tick {setup['tick']}: {'; '.join(news)}", "dim")
 
 
 def _print_next_steps(run: Run, story: Story, db: str, scripted: bool) -> None:

@@ -20,6 +20,7 @@ from longtown.errors import LongtownError, Paused
 from longtown.store.database import Database
 from longtown.store.records import InputRecord, TickRecord
 from longtown.store.runs import StoredRun, get_run, parent_of
+from longtown.store.setups import note_setup
 from longtown.store.states import read_checkpoint
 from longtown.store.tapes import StoredTape, messages_by_tick, recorded_values
 from longtown.store.writer import RunWriter
@@ -99,9 +100,11 @@ class _Runner:
         self._messages = messages_by_tick(db, run)
         self._commit_due, self._committed = 0.0, True
         self._changes = _CHANGES_PER_SNAPSHOT if run.tick else 0  # Since the last snapshot.
+        settings = config.model_dump(mode="json")
+        note_setup(db, run, scenario.rules_version, settings)
         writer.set(
             status="running",
-            config=config.model_dump(mode="json"),
+            config=settings,
             planned_ticks=config.ticks,
             reason=None,
             outcome=None,

@@ -1,6 +1,6 @@
 """Reading a run's stored rows. Nothing here re-runs anything."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import Any
 
 import orjson
@@ -30,7 +30,7 @@ def read_rows(
     limit: int | None = None,
     newest_first: bool = False,
     **equal: Any,
-) -> Iterator[Row]:
+) -> Generator[Row, None, None]:
     """A table's rows in order of occurrence, streamed, with JSON decoded.
 
     `ticks` is a first and a last tick, both included. Each other keyword is a column and the

@@ -58,7 +58,8 @@ class RowMaker:
                 *(call.model, call.served_model),
                 *(call.prompt_tokens, call.completion_tokens, call.cached_tokens),
                 *(0.0 if record.reused else call.cost_usd, call.latency_ms),
-                *self._transcripts.pack(last.model_calls, key.tick, call, answer.value),
+                *(call.sent_ms, call.response_id),
+                *self._transcripts.pack(last.model_calls, record, call),
             )
         )
 

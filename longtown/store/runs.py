@@ -36,12 +36,16 @@ def free_name(db: Database, stem: str) -> str:
     return next(name for n in range(1, len(taken) + 2) if (name := f"{stem}-{n}") not in taken)
 
 
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
 def insert_run(db: Database, connection: Connection, **columns: Any) -> int:
     """Add a row within the transaction that adds the run's first records. Returns its id."""
     values = {
         "uid": uuid.uuid4().hex,
         "version": __version__,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "created": timestamp(),
         **dict.fromkeys(("generation", "tick", "actions", "unpriced_calls"), 0),
         **_encoded(columns),
     }

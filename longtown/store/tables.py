@@ -97,6 +97,17 @@ ticks = _of_run(
     _required("actions"),
 )
 
+setups = _of_run(
+    "setups",
+    _key("id"),
+    _required("tick"),
+    _required("created", Text),
+    _required("version", Text),
+    _required("rules_version"),
+    _required("config", Text),
+    wide=True,
+)
+
 entities = _of_run(
     "entities",
     _key("tick"),
@@ -199,7 +210,10 @@ model_calls = _recorded(
     _required("cached_tokens"),
     Column("cost_usd", Double),
     _required("latency_ms"),
+    Column("sent_ms", BigInteger),
+    Column("response_id", Text),
     _required("stream"),
+    _required("checksum"),
     _required("transcript", LargeBinary),
 )
 
@@ -250,5 +264,5 @@ READABLE = {**metadata.tables, "memories": memories}
 # Every table whose rows belong to one run.
 RUN_TABLES = (
     *(ticks, entities, snapshots, seats, decisions, actions, events, memory_rows),
-    *(inputs, model_calls, tools, metrics, messages),
+    *(inputs, model_calls, tools, metrics, messages, setups),
 )

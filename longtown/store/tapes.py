@@ -13,7 +13,10 @@ from longtown.store.transcripts import TranscriptReader
 from longtown.world.inputs import Answer, InputKey, ModelCall
 
 _KEY = (*InputKey._fields, "digest")
-_BILL = ("served_model", "prompt_tokens", "completion_tokens", "cached_tokens", "cost_usd")
+_BILL = (
+    *("served_model", "prompt_tokens", "completion_tokens", "cached_tokens", "cost_usd"),
+    *("latency_ms", "sent_ms", "response_id"),
+)
 
 
 class StoredTape:
@@ -48,7 +51,7 @@ class StoredTape:
         db, run, ticks = self._db, self._run, (tick, tick)
         found = [(row, Answer(row["value"])) for row in read_rows(db, run, "inputs", ticks=ticks)]
         if self._calls:
-            calls = map(self._calls.unpack, read_rows(db, run, "model_calls", ticks=ticks))
+            calls = map(self._calls.unpack, list(read_rows(db, run, "model_calls", ticks=ticks)))
             found += [(row, Answer(row["reply"], _call_of(row))) for row in calls]
         return {tuple(row[name] for name in _KEY): answer for row, answer in found}
 

@@ -19,6 +19,7 @@ from longtown.store.database import BUSY_SECONDS, Database, StorageDown
 from longtown.store.records import InputRecord, TickRecord
 from longtown.store.rows import Numbering, RowMaker
 from longtown.store.runs import StoredRun, get_run, insert_run
+from longtown.store.setups import insert_setup
 from longtown.world.state import Change
 
 
@@ -44,6 +45,8 @@ def create_run(
             unpriced_calls=unpriced,
             spent_usd=spent,
         )
+        setup = {name: columns[name] for name in ("config", "rules_version")}
+        insert_setup(connection, run=id, id=1, tick=0, **setup)
         maker = RowMaker(id, columns["ticks_per_day"], Numbering())
         maker.add_tick(first, inputs, snapshot)
         for table, rows in maker.take().items():

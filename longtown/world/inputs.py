@@ -29,6 +29,8 @@ class ModelCall:
     cached_tokens: int = 0
     cost_usd: float | None = None  # None when the price is unknown.
     latency_ms: int = 0
+    sent_ms: int | None = None  # Unix time.
+    response_id: str | None = None  # The provider's own.
 
 
 @dataclass(slots=True)

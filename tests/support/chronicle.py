@@ -58,7 +58,7 @@ class Chronicle:
         key = {"agent": agent, "purpose": "turn", "step": next(self._ids), "attempt": 0}
         rest = {"digest": "", "seq": key["step"], "reused": False, "day": self._day, "model": ""}
         tokens = {"prompt_tokens": prompt, "completion_tokens": completion, "cached_tokens": cached}
-        texts = {"stream": 0, "transcript": b"", "latency_ms": 0}
+        texts = {"stream": 0, "checksum": 0, "transcript": b"", "latency_ms": 0}
         self._add("model_calls", cost_usd=cost, **key, **rest, **tokens, **texts)
 
     def store(self, db, days, name="run"):

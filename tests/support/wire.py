@@ -72,12 +72,14 @@ class Said:
     thinking: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)  # Replaces fields of an OpenAI message.
     usage: dict[str, Any] | None = None  # Replaces the counts; empty leaves them out.
+    envelope: dict[str, Any] = field(default_factory=dict)  # Replaces fields such as the id.
 
     def on_the_wire(self, asked: Asked) -> dict[str, Any]:
         ids = [f"call_{asked.digest[:8]}_{index}" for index in range(len(self.calls))]
         written = len(json.dumps([self.text, self.calls])) // 4
         body = self._anthropic(ids) if asked.anthropic else self._openai(ids)
         body |= {"id": f"reply-{asked.digest[:8]}", "model": f"{asked.body['model']}-0613"}
+        body |= self.envelope
         names = ("input", "output") if asked.anthropic else ("prompt", "completion")
         usage = {f"{names[0]}_tokens": asked.tokens, f"{names[1]}_tokens": written}
         return body if self.usage == {} else body | {"usage": usage | (self.usage or {})}

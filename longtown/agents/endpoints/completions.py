@@ -1,6 +1,5 @@
 """A real model's reply, through litellm."""
 
-import time
 from functools import cached_property, partial
 from typing import Any
 
@@ -9,13 +8,13 @@ from longtown.agents.endpoints.dialect import Dialect
 from longtown.agents.endpoints.faults import Fault, Kind
 from longtown.agents.endpoints.keys import HIDDEN, SHORTEST_SECRET
 from longtown.agents.endpoints.litellm_setup import facts_about, load_litellm
+from longtown.agents.endpoints.receipts import Receipt
 from longtown.agents.endpoints.sending import Sender, Traffic
 from longtown.agents.prices import cost_of, price_of
 from longtown.agents.prompts.tokens import tokens_in_messages
 from longtown.agents.settings import ModelSettings, Price
 from longtown.errors import BadInput, Paused
 from longtown.world.inputs import Answer, ModelCall
-from longtown.world.text import clean_json
 
 # All that a provider may need back in the same turn.
 _KEPT = ("content", "tool_calls", "reasoning_content", "thinking_blocks", "reasoning_items")
@@ -56,15 +55,14 @@ class LitellmProvider:
 
     async def _ask(self, request: ChatRequest, params: dict[str, Any]) -> Answer:
         arguments = self._dialect.arguments(request, params) | self._sender.address()
-        started = time.monotonic()
-        response = await load_litellm().acompletion(**arguments)
+        receipt = Receipt()
+        response = await load_litellm().acompletion(**arguments | {"logger_fn": receipt.overhear})
         if not response.choices:
             raise Fault(Kind.PASSING, "its reply had no choices")
         choice = response.choices[0].model_dump(exclude_none=True)
         reply = Reply(message=self._kept(choice["message"]), finish=_finish_of(choice))
         call = ModelCall(self._model.name, request.messages, request.form.tools, params)
-        call.latency_ms = round(1000 * (time.monotonic() - started))
-        call.served_model = clean_json(response.model)
+        receipt.fill_in(call, response)
         usage = response.usage.model_dump(exclude_none=True) if "usage" in response else {}
         self._bill(call, request, reply, usage, response._hidden_params.get("response_cost"))
         if usage.get("completion_tokens", 0) >= request.max_tokens and reply["finish"] == "stop":

@@ -1,12 +1,12 @@
 """Embeddings through litellm. Like replies, they are recorded inputs and outlast an outage."""
 
 import math
-import time
 from functools import partial
 from typing import Any
 
 from longtown.agents.endpoints.faults import Fault, Kind
 from longtown.agents.endpoints.litellm_setup import load_litellm
+from longtown.agents.endpoints.receipts import Receipt
 from longtown.agents.endpoints.sending import Sender, Traffic
 from longtown.agents.prices import cost_of, price_of
 from longtown.agents.prompts.tokens import tokens_in
@@ -30,7 +30,7 @@ class Embedder:
             raise (BadInput if probing else Paused)(self._sender.describe(fault)) from None
 
     async def _ask(self, texts: list[str]) -> Answer:
-        model, started = self._model, time.monotonic()
+        model, receipt = self._model, Receipt()
         response = await load_litellm().aembedding(
             input=texts, **model.params, **self._sender.address()
         )
@@ -38,8 +38,7 @@ class Embedder:
         if len(rows) != len(texts):
             raise Fault(Kind.PASSING, f"it gave {len(rows)} embeddings for {len(texts)} texts")
         call = ModelCall(model.name, [{"role": "user", "content": "\n".join(texts)}])
-        call.latency_ms = round(1000 * (time.monotonic() - started))
-        call.served_model = response.model
+        receipt.fill_in(call, response)
         call.prompt_tokens = getattr(response.usage, "prompt_tokens", 0) or sum(
             map(tokens_in, texts)
         )

@@ -8,6 +8,7 @@ from longtown.lab.played_by import route_of
 from longtown.store.database import Database
 from longtown.store.reads import Row, models_at, read_rows
 from longtown.store.runs import StoredRun, all_runs
+from longtown.store.setups import read_setups
 from longtown.store.totals import bills_by_model, troubles_by_model
 from longtown.telemetry.daily import read_metrics
 
@@ -26,6 +27,7 @@ class Story:
     bills: list[Row]
     troubles: dict[str, Counter[str]]
     forks: list[StoredRun]
+    setups: list[Row]
 
 
 def story_of(db: Database, run: StoredRun) -> Story:
@@ -45,4 +47,5 @@ def story_of(db: Database, run: StoredRun) -> Story:
         bills=bills_by_model(db, run),
         troubles=troubles_by_model(db, run),
         forks=[each for each in all_runs(db) if each.parent_uid == run.uid],
+        setups=list(read_setups(db, run)),
     )

@@ -8,6 +8,7 @@ from longtown.errors import BadInput, did_you_mean
 from longtown.store.database import Database
 from longtown.store.reads import Row, models_at, name_tools, read_rows
 from longtown.store.runs import StoredRun
+from longtown.store.setups import read_setups
 from longtown.store.states import read_state
 from longtown.store.transcripts import read_model_calls
 from longtown.telemetry.daily import read_metrics
@@ -101,10 +102,14 @@ TABLES = {
     ),
     "model_calls": Table(
         f"{_KEY} model served_model prompt_tokens:int completion_tokens:int cached_tokens:int "
-        "cost_usd:float latency_ms:int reused:bool request:json reply:json",
+        "cost_usd:float latency_ms:int reused:bool sent_at response_id request:json reply:json",
         read_model_calls,
     ),
     "inputs": Table(f"{_KEY} value:json", _stored("inputs")),
+    "setups": Table(
+        f"{_WHEN} last_tick:int created version rules_version:int changes:json config:json",
+        read_setups,
+    ),
     "agents": Table("agent name role model alive:bool death_day:int death_cause", _agents, True),
     "relationships": Table(f"{_WHEN} agent other kind trust:int reason", _last_known("bond"), True),
     "proposals": Table(f"{_WHEN} id proposer title status effect", _last_known("proposal"), True),

@@ -151,7 +151,10 @@ def upgrade() -> None:
         sa.Column("cached_tokens", sa.BigInteger(), nullable=False),
         sa.Column("cost_usd", sa.Double()),
         sa.Column("latency_ms", sa.BigInteger(), nullable=False),
+        sa.Column("sent_ms", sa.BigInteger()),
+        sa.Column("response_id", sa.Text()),
         sa.Column("stream", sa.BigInteger(), nullable=False),
+        sa.Column("checksum", sa.BigInteger(), nullable=False),
         sa.Column("transcript", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("run", "seq"),
     )
@@ -198,6 +201,17 @@ def upgrade() -> None:
         sa.Column("model", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("run", "tick", "agent"),
         sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "setups",
+        sa.Column("run", sa.BigInteger(), nullable=False),
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("tick", sa.BigInteger(), nullable=False),
+        sa.Column("created", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("rules_version", sa.BigInteger(), nullable=False),
+        sa.Column("config", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("run", "id"),
     )
     op.create_table(
         "snapshots",

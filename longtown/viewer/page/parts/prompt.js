@@ -30,6 +30,8 @@ export function exchangeOf(call, attempts) {
     `${number(call.latency_ms)} ms`,
     call.cost_usd !== null && dollars(call.cost_usd),
     call.served_model && `served by ${call.served_model}`,
+    call.sent_at && `sent ${call.sent_at.slice(0, 19).replace("T", " ")} UTC`,
+    call.response_id && `response ${call.response_id}`,
   ];
   return html(
     "div.exchange",
