@@ -47,6 +47,9 @@ class Guard:
     ) -> Response:
         response = self._turned_away(request) or await answer(request)
         response.headers.update(_HEADERS)
+        if request.scope["path"] == "/icon.svg" and response.status_code < 400:
+            # A browser would ask for it again whenever the address changes: at every tick.
+            response.headers["Cache-Control"] = "private, max-age=86400"
         return response
 
     def _turned_away(self, request: Request) -> Response | None:

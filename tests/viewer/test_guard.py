@@ -20,6 +20,12 @@ def test_loopback_names_are_answered(client, host):
     assert client.get("api/runs", headers={"Host": host}).status_code == 200
 
 
+def test_a_browser_may_keep_the_icon_but_no_data_and_no_code(client):
+    assert "max-age" in client.get("icon.svg").headers["Cache-Control"]
+    for path in ("", "main.js", "api/runs"):
+        assert client.get(path).headers["Cache-Control"] == "no-cache"
+
+
 @pytest.mark.parametrize("method", ["POST", "PUT", "DELETE", "PATCH"])
 def test_it_only_reads(client, method):
     assert client.request(method, "api/runs").status_code == 405

@@ -15,6 +15,7 @@ const POLL_MILLISECONDS = 1000;
 
 const main = document.getElementById("page");
 const runs = new Map();
+const pages = new Map();
 let shown = {};
 let latest;
 let drawing = 0;
@@ -54,7 +55,9 @@ async function show() {
       return;
     }
     if (!PAGES.includes(name)) throw new Error(`There is no view called '${name}'.`);
-    const page = await import(`./pages/${name}.js`);
+    // Even for a loaded module, `import` lets a whole frame be drawn before the data is asked for.
+    if (!pages.has(name)) pages.set(name, await import(`./pages/${name}.js`));
+    const page = pages.get(name);
     const context = await contextOf(page);
     if (latest === turn) await draw(name, page, context, () => latest === turn);
   } catch (error) {
