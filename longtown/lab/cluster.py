@@ -4,11 +4,12 @@ Dask cannot interrupt a task that has begun. When its client cancels it or disco
 only marks it as cancelled, so a job has to look for that mark itself.
 """
 
+import asyncio
 import logging
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 from uuid import uuid4
@@ -77,7 +78,8 @@ class Cluster:
                 with suppress(OSError):
                     self._wait_until_stopped()
         finally:
-            self._client.close()
+            with _without_cancellations(logging.getLogger("distributed.client")):
+                self._client.close()
 
     def _wait_until_stopped(self) -> None:
         """Until then the jobs hold their runs, and the same command could not go on with them."""
@@ -95,6 +97,20 @@ class Cluster:
             return sum(self._client.nthreads().values())
         except OSError as error:
             raise _scheduler_gone() from error
+
+
+@contextmanager
+def _without_cancellations(logger: logging.Logger) -> Iterator[None]:
+    """Closing a client that is trying to reconnect cancels that, and Dask logs it as an error."""
+
+    def wanted(record: logging.LogRecord) -> bool:
+        return not isinstance(record.msg, asyncio.CancelledError)
+
+    logger.addFilter(wanted)
+    try:
+        yield
+    finally:
+        logger.removeFilter(wanted)
 
 
 def _watched(function: Callable[[Job], Result], job: Job) -> Result:

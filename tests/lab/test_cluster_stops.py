@@ -1,6 +1,7 @@
 """A command that is stopped while its runs wait for replies on a real Dask cluster."""
 
 import json
+import os
 import signal
 
 import pytest
@@ -78,3 +79,23 @@ def test_its_runs_ask_no_more_keep_what_they_paid_for_and_go_on_later(
         assert [run.status for run in runs if run.status != "new"] == ["finished"] * 2
         assert sum(run.model_calls for run in runs) == len(endpoint.requests) > asked
         assert all(longtown.replay(run).matches for run in runs if run.tick)
+
+
+def test_a_scheduler_that_dies_pauses_the_command_without_a_traceback(cluster, db, tmp_path):
+    address = cluster[0]
+    with Client(address, set_as_default=False) as client:
+        scheduler = client.run_on_scheduler(os.getpid)
+    hold = Hold("")
+    with (
+        Endpoint(reply=hold) as endpoint,
+        start(*study(endpoint, tmp_path), "--scheduler", address, "--db", db) as launcher,
+    ):
+        try:
+            wait_for(lambda: hold.held)
+            os.kill(scheduler, signal.SIGKILL)
+            _, errors = launcher.communicate(timeout=PATIENCE_SECONDS)
+        finally:
+            launcher.kill()
+            hold.release()
+    assert launcher.returncode == 3
+    assert "scheduler went away" in errors and "Traceback" not in errors
