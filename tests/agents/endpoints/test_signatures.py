@@ -18,6 +18,7 @@ def second_step(model, reply, monkeypatch):
         table = {model: {"reasoning_effort": "low", "api_key_env": "LOOPBACK_KEY"}}
         sitting = Sitting(model, api_base=served.url, endpoints=table).play()
     assert (sitting.actions, sitting.troubles) == ([("vote", {"choice": "no"}), ("rest", {})], [])
+    assert [call.response_id for call in sitting.calls] == ["r", "r"]
     return served.requests[2].body
 
 
@@ -26,7 +27,7 @@ def test_gemini_gets_its_thought_signature_back(monkeypatch):
         part = {"functionCall": {"name": name, "args": args}, "thoughtSignature": "c2lnbmVk"}
         candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
         usage = {"promptTokenCount": 900, "candidatesTokenCount": 9, "totalTokenCount": 909}
-        return {"candidates": [candidate], "usageMetadata": usage}
+        return {"candidates": [candidate], "usageMetadata": usage, "responseId": "r"}
 
     body = second_step("gemini/gemini-3-flash-preview", reply, monkeypatch)
     (part,) = body["contents"][1]["parts"]
