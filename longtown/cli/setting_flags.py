@@ -1,11 +1,11 @@
 """Reading flags of the form LEFT=RIGHT into settings and shocks."""
 
-import json
 import tomllib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from longtown.errors import BadInput
+from longtown.files.json_text import parse_json
 from longtown.files.settings import merge, read_toml
 from longtown.lab.runs.changes import split_key
 
@@ -78,8 +78,8 @@ def _calls(written: str) -> list[dict[str, Any]]:
     """`tool {json arguments}`, or nothing at all."""
     tool, brace, rest = written.partition("{")
     try:
-        args = json.loads(brace + rest or "{}")
-    except (ValueError, RecursionError) as error:
+        args = parse_json(brace + rest or "{}")
+    except ValueError as error:
         raise BadInput(f"--decide: the arguments are not JSON ({error}).") from None
     return [{"tool": tool.strip(), "args": args}] if written else []
 

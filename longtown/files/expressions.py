@@ -3,6 +3,7 @@
 import ast
 import math
 import operator
+import re
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -11,9 +12,12 @@ from longtown.errors import BadInput
 
 MAX_LENGTH = 20_000
 MAX_DEPTH = 100
+# Python's parser gives up on longer sums, at a length that differs by version.
+MAX_OPERATORS = 1000
 CONSTANTS = {"true": 1.0, "false": 0.0}
 
 _UNKNOWN = math.nan
+_OPERATOR = re.compile(r"[-+%]|\*+|/+")
 
 _Values = Mapping[str, float | None]
 _Term = Callable[[_Values], float]
@@ -52,6 +56,8 @@ class Expression:
         self.names: set[str] = set()
         if len(self.text) > MAX_LENGTH:
             raise BadInput(f"{where}: longer than {MAX_LENGTH:,} characters. Split it up.")
+        if len(_OPERATOR.findall(self.text)) > MAX_OPERATORS:
+            raise BadInput(f"{where}: more than {MAX_OPERATORS:,} of + - * / %. Split it up.")
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(self.text, mode="eval")

@@ -7,10 +7,10 @@ from typing import Any, TextIO
 
 from longtown.errors import BadInput
 from longtown.files import StrPath
+from longtown.files.json_text import MAX_JSON_NESTING
 from longtown.files.settings import is_nested_beyond
 from longtown.files.text import MAX_LINE_CHARACTERS, open_text
 
-MAX_RECORD_NESTING = 100
 _CHUNK = 1 << 18
 # Beside spaces and commas, a comment line or the fence of a file copied from a chat.
 _BETWEEN_RECORDS = re.compile(r"(?:[\s,\ufeff\x1a\x1e]++|(?://|#|```).*\n|```\Z)*+")
@@ -69,7 +69,7 @@ def read_json_records(path: StrPath) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def _decode(decoder: json.JSONDecoder, window: _Window, where: str) -> dict[str, Any]:
-    too_deep = f"{where}: a record may be nested {MAX_RECORD_NESTING} levels deep at most."
+    too_deep = f"{where}: a record may be nested {MAX_JSON_NESTING} levels deep at most."
     while True:
         try:
             record, end = decoder.raw_decode(window.text, window.at)
@@ -90,7 +90,7 @@ def _decode(decoder: json.JSONDecoder, window: _Window, where: str) -> dict[str,
             raise BadInput(f"{where}: a number in this record has too many digits.") from None
         else:
             opened = window.text.count("[", window.at, end) + window.text.count("{", window.at, end)
-            if opened > MAX_RECORD_NESTING and is_nested_beyond(record, MAX_RECORD_NESTING):
+            if opened > MAX_JSON_NESTING and is_nested_beyond(record, MAX_JSON_NESTING):
                 raise BadInput(too_deep)
             window.move_to(end)
             return dict(record)

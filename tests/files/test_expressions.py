@@ -18,7 +18,7 @@ from longtown.files.expressions import Expression
         ("b / zero if zero else true", 1),
         ("0.1 + 0.2 == 0.3", 1),
         ("a +\n  b", 5),
-        (" + ".join(["a"] * 500), 1000),
+        (" + ".join(["a"] * 1001), 2002),
     ],
 )
 def test_expressions_mean_what_they_say(text, value):
@@ -56,7 +56,8 @@ def test_an_unknown_spreads_unless_the_rest_decides(text, value):
         "1e999",
         "(" * 5000 + "1" + ")" * 5000,
         "not " * 400 + "a",
-        "1+" * 9000 + "1",
+        "1+" * 1001 + "1",
+        "a" + ".b" * 9000,
         "a" * 30_000,
     ],
     ids=lambda text: text[:12],

@@ -8,6 +8,8 @@ from typing import Any
 
 import orjson
 
+from longtown.files.json_text import parse_json
+
 _MOST_VALUES = 200
 _LONGEST_REPAIR = 8000
 _OPENING = re.compile(r"\{|\[(?=\s*\{)")
@@ -51,8 +53,8 @@ def split_values(text: str) -> tuple[list[str], str]:
 def read_value(text: str) -> Any:
     """One closed value. A repair may mend its punctuation, but not add or drop a word."""
     try:
-        return json.loads(text, strict=False)
-    except (ValueError, RecursionError):
+        return parse_json(text, strict=False)
+    except ValueError:
         pass
     if len(text) <= _LONGEST_REPAIR:
         try:
@@ -74,7 +76,7 @@ def parse_python(text: str, mode: str) -> Any:
 def literal(node: Any) -> Any:
     """The JSON value of a Python literal. Nothing is executed."""
     try:
-        return json.loads(json.dumps(ast.literal_eval(node)))
+        return parse_json(json.dumps(ast.literal_eval(node)))
     except (ValueError, TypeError, RecursionError, OverflowError):
         raise Unreadable("its arguments were not plain values") from None
 
@@ -83,11 +85,11 @@ def _mend(text: str) -> Any:
     import json_repair
 
     try:
-        mended = json_repair.loads(text, skip_json_loads=True)
-        same_words = _words(json.dumps(mended, ensure_ascii=False)) == _words(text)
+        written = json.dumps(json_repair.loads(text, skip_json_loads=True), ensure_ascii=False)
+        mended = parse_json(written)
     except Exception:  # It promises nothing about what it raises on hostile text.
         return None
-    return mended if same_words and isinstance(mended, dict | list) else None
+    return mended if _words(written) == _words(text) and isinstance(mended, dict | list) else None
 
 
 def _words(text: str) -> list[str]:

@@ -1,6 +1,5 @@
 """One row of a log, read through its mapping."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from longtown.errors import BadInput
+from longtown.files.json_text import parse_json
 from longtown.files.spellings import clean_label, field_name, is_blank, label_key, parse_number
 from longtown.files.tables import Row, Table
 from longtown.telemetry.importers.mapping import LogMapping, ToolRule
@@ -197,8 +197,8 @@ def _category(tool: str, rule: ToolRule) -> str:
 def _arguments(cell: Any) -> dict[str, Any]:
     if isinstance(cell, str) and cell.startswith("{"):
         try:
-            cell = json.loads(cell)
-        except (ValueError, RecursionError):
+            cell = parse_json(cell)
+        except ValueError:
             return {"value": clean_text(cell)}
     if cell is None or cell == "":
         return {}

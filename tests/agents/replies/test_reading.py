@@ -204,3 +204,10 @@ def test_a_reflection_that_cites_nothing_is_sent_back():
 def test_generated_malformed_replies_raise_nothing():
     outcomes = Counter(map(digest_reply, malformed_replies(seed=1, count=2000)))
     assert len(outcomes) == 3 and min(outcomes.values()) > 50
+
+
+@pytest.mark.parametrize("key", ['"text"', "'text'", "text"])
+@pytest.mark.parametrize(("depth", "readable"), [(90, True), (110, False), (900, False)])
+def test_the_limit_on_nesting_is_ours_and_not_the_interpreters(key, depth, readable):
+    arguments = f"```\n{{{key}: {'[' * depth}1{']' * depth}}}\n```"
+    assert bool(calls_of(read(native(("say", arguments))))) == readable

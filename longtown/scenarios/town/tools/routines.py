@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from longtown.files.json_text import parse_json
 from longtown.scenarios.town.turn import TownTurn
 from longtown.world.arguments import Lookup, MaxLength
 from longtown.world.inputs import Call, Result, Steps
@@ -40,8 +41,8 @@ OwnRoutine = Annotated[Routine, Lookup(_find)]
 def _read_step(turn: TownTurn, step: str) -> tuple[str, str]:
     name, brace, rest = step.partition("{")
     try:
-        args: dict[str, Any] = clean_json(json.loads(brace + rest)) if brace else {}
-    except (ValueError, RecursionError):
+        args: dict[str, Any] = clean_json(parse_json(brace + rest)) if brace else {}
+    except ValueError:
         raise Refusal(f"Write each step like this: {_EXAMPLE}") from None
     return turn.world.attached(Toolbox).named(turn.world, name).name, canonical(args)
 
