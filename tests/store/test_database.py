@@ -1,3 +1,4 @@
+import socket
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -69,9 +70,11 @@ def test_looking_creates_no_database(db):
 
 
 def test_a_password_is_never_shown():
-    with pytest.raises(longtown.BadInput) as error:
-        longtown.list_runs(db="postgresql://me:hunter2@127.0.0.1:1/x?password=hunter2")
-    assert "127.0.0.1:1/x" in str(error.value)
+    with socket.socket() as refusing, pytest.raises(longtown.BadInput) as error:
+        refusing.bind(("127.0.0.1", 0))
+        address = "{}:{}/x".format(*refusing.getsockname())
+        longtown.list_runs(db=f"postgresql://me:hunter2@{address}?password=hunter2")
+    assert address in str(error.value)
     assert "hunter2" not in str(error.value)
 
 
