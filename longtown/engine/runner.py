@@ -113,7 +113,9 @@ class _Runner:
     async def play_until_stopped(self) -> None:
         playing = asyncio.ensure_future(self._play())
         try:
-            await asyncio.shield(playing)
+            # Not `shield`, which from Python 3.14 logs how the task ends after a cancellation.
+            await asyncio.wait([playing])
+            playing.result()
         except asyncio.CancelledError:
             self._stopping = Paused("Stopping.")
             with suppress(Exception, asyncio.CancelledError):

@@ -11,7 +11,9 @@ from benchmarks.fault_drill_kills import drill
 from longtown.scenarios import registry
 from tests.support import counting_house
 from tests.support.counting_house import HOUSE
+from tests.support.endpoint import Endpoint
 from tests.support.shell import shell, shell_json, start, wait_for_tick
+from tests.support.waiting import Hold, wait_for
 
 SMALL = {"agents": 4, "days": 1.25}
 HOARD = '''
@@ -100,6 +102,20 @@ def test_after_a_signal_resume_reaches_the_uninterrupted_hash(any_db, stop, stat
     resumed = longtown.resume("hit", db=any_db, days=days)
     whole = longtown.run(db=any_db, model="mock", agents=4, days=days)
     assert (resumed.state_hash, resumed.model_calls) == (whole.state_hash, whole.model_calls)
+
+
+def test_ctrl_c_with_a_reply_in_flight_prints_no_traceback(db):
+    hold = Hold("It is day 2")
+    with Endpoint(reply=hold) as endpoint:
+        world = ("--agents", 1, "--days", 3000, "--set", "tick_minutes=360")
+        process = start(
+            "run", *world, "--model=openai/loop", "--api-base", endpoint.url, "--db", db
+        )
+        wait_for(lambda: hold.held or process.poll())
+        process.send_signal(signal.SIGINT)
+        hold.release()
+        said = process.communicate()[1]
+    assert (process.returncode, "Traceback" in said) == (130, False), said
 
 
 @pytest.mark.slow
