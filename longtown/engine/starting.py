@@ -16,6 +16,7 @@ from longtown.store.records import Checkpoint
 from longtown.store.runs import StoredRun, get_run
 from longtown.store.tapes import StoredTape, recorded_values
 from longtown.store.writer import RunWriter, create_run
+from longtown.world.inputs import InputKey
 
 
 async def check_run(
@@ -67,14 +68,20 @@ async def finish_probes(
     """Make the probes that a run could not afford at its start. Returns its settled config."""
     with RunWriter(db, run) as writer:
         run = get_run(db, run.name)
+        tape = StoredTape(db, run)
         door = RecordingDoor(
-            own=StoredTape(db, run),
+            own=lambda key, digest: tape(key, digest) or tape(forks_key(key, run), digest),
             store=writer.store_input,
             budget=scenario.config.budget,
             spent=run.spent_usd or 0.0,
             check_budget=check_budget,
         )
         return await _probed(scenario.config, unprobed_models(scenario), scenario, door)
+
+
+def forks_key(probe: InputKey, fork: StoredRun) -> InputKey:
+    """Where a fork keeps a probe of its own, apart from those that it copied from its parent."""
+    return probe._replace(purpose=f"probe for {fork.uid[:8]}")
 
 
 async def _probed(

@@ -8,7 +8,7 @@ from typing import Any
 from longtown.engine.blocking import run_blocking
 from longtown.engine.door import RecordingDoor
 from longtown.engine.shocks import ModelShock, SeedShock, read_shocks
-from longtown.engine.starting import check_run
+from longtown.engine.starting import check_run, forks_key
 from longtown.errors import BadInput
 from longtown.lab.progress import current_progress
 from longtown.lab.runs.advancing import advance
@@ -134,5 +134,5 @@ def _store_probes(db: Database, run: StoredRun, probes: list[InputRecord]) -> No
     if probes:
         with RunWriter(db, run) as writer:
             for probe in probes:
-                probe.key = probe.key._replace(purpose=f"probe for {run.uid[:8]}")
+                probe.key = forks_key(probe.key, run)
                 writer.store_input(probe)

@@ -74,3 +74,15 @@ def test_a_fork_with_nothing_to_spend_does_not_probe_its_new_model(db):
         fork = longtown.resume("swapped", budget=5, db=db)
     assert fork.model_calls == len(endpoint.requests)
     assert longtown.replay(fork).matches
+
+
+def test_a_fork_whose_first_probe_spends_its_budget_does_not_pay_for_it_again(db):
+    swap = {"kind": "model", "model": "openai/loop"}
+    with Endpoint(understands=("json",)) as endpoint:
+        parent = longtown.run(agents=1, days=0.1, api_base=endpoint.url, endpoints=PRICED, db=db)
+        with pytest.raises(longtown.Paused):
+            longtown.fork(parent, tick=1, name="swapped", shocks=[swap], budget=1e-9)
+        fork = longtown.resume("swapped", budget=5, db=db)
+    assert len({asked.digest for asked in endpoint.requests}) == len(endpoint.requests)
+    assert fork.model_calls == len(endpoint.requests)
+    assert longtown.replay(fork).matches
