@@ -34,3 +34,12 @@ def test_calling_off_an_event_at_home_shuts_its_guests_out_again(town):
     plan_supper(town, "Ada", "home")
     use(town, "Ada", "cancel_event", event="Supper")
     assert not town.act("Bram", "go_to", place="Ada's home").ok
+
+
+def test_a_guest_of_two_events_at_home_may_still_come_to_the_one_that_is_left(town):
+    plan_supper(town, "Ada", "home")
+    use(town, "Ada", "host_event", title="Cards", place="home", hour=22, private=True)
+    use(town, "Ada", "invite", event="Cards", guest="Bram")
+    assert town.act("Bram", "answer_invitation", accept=True).ok
+    use(town, "Ada", "cancel_event", event="Cards")
+    assert town.act("Bram", "go_to", place="Ada's home").ok

@@ -163,14 +163,23 @@ def cancel_event(turn: TownTurn, event: OwnEvent) -> str:
     turn.emit("cancellation", f"{turn.agent.name} called off {_bill(world, event)}.", seen_by=told)
     for guest in event.invited:
         withdraw_invitation(turn, guest, "event", event.id)
-        entry = turn.state.get(Invitation, f"{guest}:home:{event.place}")
-        if entry and entry.expires == event.ends:  # It came with the event.
-            turn.state.remove(entry)
+        _take_back_entry(turn, guest, event)
     for stub in turn.state.where(Stub, "gathering", event.id):
         turn.state.remove(stub)
     turn.state.remove(event)
     _strike_from_calendars(world, event)
     return f'You called off "{event.title}".'
+
+
+def _take_back_entry(turn: TownTurn, guest: str, event: Gathering) -> None:
+    """Leave to enter a home that came with this event now lasts for the guest's other ones."""
+    entry = turn.state.get(Invitation, f"{guest}:home:{event.place}")
+    if entry and entry.expires == event.ends:
+        turn.state.remove(entry)
+        there = turn.state.where(Gathering, "place", event.place)
+        ends = max((e.ends for e in there if e is not event and guest in e.invited), default=0)
+        if ends > turn.world.now:
+            send_invitation(turn, turn.world.agents[guest], "home", event.place, entry.text, ends)
 
 
 def _strike_from_calendars(world: TownWorld, event: Gathering) -> None:
