@@ -132,7 +132,9 @@ def _print_changes(setups: Sequence[Row]) -> None:
 def _print_next_steps(run: Run, story: Story, db: str, scripted: bool) -> None:
     steps: list[tuple[tuple[str, ...], str]] = []
     if run.status in ("paused", "interrupted", "failed", "new"):
-        steps.append((("resume", run.name), "go on from the last tick"))
+        budget = run.config.get("budget")
+        more = ("--budget", "USD") if budget is not None and (run.cost_usd or 0) >= budget else ()
+        steps.append((("resume", run.name, *more), "go on from the last tick"))
     steps.append((("view", run.name), "watch it, and see why each agent acted"))
     if run.status != "imported":
         if story.first_death:

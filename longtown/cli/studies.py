@@ -150,9 +150,10 @@ def _show_study(result: "Study", db: str | None) -> None:
         )
         rows.append([condition, len(own), ", ".join(f"{e}: {n}" for e, n in endings.most_common())])
     print_table(["condition", "runs", "endings"], rows)
+    cost = "cost unknown" if result.cost_usd is None else dollars(result.cost_usd)
     say(
         f"\nStudy '{result.name}' {result.status}: "
-        f"{counted(len(result.complete_seeds), 'complete seed')}, {dollars(result.cost_usd)}"
+        f"{counted(len(result.complete_seeds), 'complete seed')}, {cost}"
         f"{f', with {result.played_by}' if result.played_by else ''}."
     )
     say(f"Next: {command_for(label_of(db), 'report', result.name)}")

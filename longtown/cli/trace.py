@@ -51,7 +51,8 @@ def trace(
         elif estimate.runs:
             print_estimate(estimate, _FROM_THE_RECORD)
         else:
-            say(f"No fork would be played, so it is free. {_HOW_TO_FORK}")
+            why = "The record has no teller to remove." if removals else _HOW_TO_FORK
+            say(f"No fork would be played, so it is free. {why}")
         return
     found = api.trace_belief(
         run,

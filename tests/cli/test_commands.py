@@ -48,6 +48,7 @@ def test_a_spent_budget_exits_3_with_the_summary_and_the_way_on(db):
     done = shell("run", "--model", "mock", "--set", price, "--budget", 0.01, "--db", db, "--json")
     assert (done.returncode, json.loads(done.stdout)["status"]) == (3, "paused")
     assert f"longtown resume town-1 --db {db} --budget" in done.stderr
+    assert "longtown resume town-1 --budget USD" in shell("show", "town-1", "--db", db).stdout
 
 
 @pytest.mark.parametrize(

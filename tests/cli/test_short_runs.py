@@ -2,7 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
+import longtown
+from longtown.cli.app import app
 from tests.support.shell import shell, shell_json
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -45,6 +48,13 @@ def test_trace_follows_the_example_rumour(db, tmp_path):
     assert done.returncode == 0, done.stderr
     assert "First to have it: Ada." in done.stdout
     assert "Whose removal" in (tmp_path / "index.html").read_text()
+
+
+def test_a_dry_trace_with_nobody_to_remove_says_so(db):
+    rumour = {"kind": "rumour", "tick": 1, "agents": ["Ada"], "text": "The well is dry."}
+    longtown.run(name="alone", agents=1, days=0.1, shocks=[rumour], db=db)
+    words = ["trace", "alone", "--removals", "2", "--dry-run", "--db", db]
+    assert "no teller to remove" in CliRunner().invoke(app, words).stdout
 
 
 def test_a_dry_run_gives_dollars_and_leaves_nothing_behind(tmp_path, monkeypatch):

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import psutil
 import pytest
+from typer.testing import CliRunner
 
 import longtown
+from longtown.cli.app import app
 from tests.support.endpoint import Endpoint
 from tests.support.shell import shell, shell_json, start, wait_for_tick
 from tests.support.studies import hashes, small_study
@@ -37,6 +39,14 @@ def has_ended(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def test_a_study_without_prices_says_that_its_cost_is_unknown(db, tmp_path):
+    config = tmp_path / "served.toml"
+    with Endpoint() as endpoint:
+        config.write_text(SERVED.format(url=endpoint.url).replace("days = 2", "days = 0.25"))
+        done = CliRunner().invoke(app, ["study", str(config), "--workers", "1", "--db", db])
+    assert "3 complete seeds, cost unknown" in done.stdout
 
 
 def test_a_study_out_of_budget_prints_its_summary_and_exits_3(db, tmp_path):
