@@ -28,7 +28,9 @@ def write_page(fit: "WarningFit", folder: Path) -> Path:
         f"{protocol.classifier.capitalize()} classifier, {len(fit.findings.signals)} signals, "
         f"{protocol.permutations} permutations, 95% intervals"
     )
-    report = Report(f"Early warning: {fit.source}", method + ", scripted agents" * fit.scripted)
+    report = Report(
+        f"Early warning: {fit.source}", ", ".join(filter(None, [method, fit.played_by]))
+    )
     if fit.scripted:
         report.caution(SCRIPTED_CAUTION)
     for note in fit.notes:

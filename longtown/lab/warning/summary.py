@@ -161,7 +161,7 @@ def _lines(found: "Assessment") -> list[str]:
 
 
 def describe(fit: "WarningFit") -> str:
-    lines = [f"Early warning for {fit.source}{' (scripted agents)' if fit.scripted else ''}"]
+    lines = [f"Early warning for {fit.source}{f' ({fit.played_by})' if fit.played_by else ''}"]
     lines += fit.notes
     for title, worlds, question in questions(fit):
         lines += ["", title, worlds]

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import longtown
+from longtown.lab.warning.page import write_page
 from longtown.lab.warning.sources import study_source
 from longtown.store.database import Database
 from longtown.store.runs import get_run
@@ -236,3 +237,11 @@ def test_rolling_false_alarms_are_also_given_by_world_and_lead_stays_within_its_
     assert (alarms.lead_days.high or 3) <= 3
     daily = found.fixed_day.assessment.alarms
     assert daily.spared_but_alarmed == daily.false_alarm_rate
+
+
+@pytest.mark.slow
+def test_a_warning_that_rests_partly_on_scripted_agents_says_so(tmp_path):
+    found = fit(made_up_worlds(12, drift=0.5), permutations=19)
+    mixed = replace(found, played_by="models and scripted agents")
+    assert "(models and scripted agents)" in str(mixed).splitlines()[0]
+    assert "models and scripted agents" in write_page(mixed, tmp_path / "report").read_text()
