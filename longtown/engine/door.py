@@ -48,8 +48,12 @@ class RecordingDoor:
             self.pending.append(record)
         return answer.value
 
+    @property
+    def budget_is_spent(self) -> bool:
+        return self.budget is not None and self.spent >= self.budget
+
     def admit(self) -> None:
-        if self.budget is not None and self.spent >= self.budget:
+        if self.budget_is_spent:
             raise BudgetSpent(
                 f"The budget of ${self.budget:g} is spent (${self.spent:.4f} so far)."
             )

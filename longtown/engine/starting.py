@@ -92,7 +92,7 @@ async def _probed(
     try:
         return await check_models(config, models, scenario.policies, door, budgeted, embedder)
     except BudgetSpent:
-        if door.budget is None or door.spent < door.budget:
+        if not door.budget_is_spent:
             raise
         return config
 

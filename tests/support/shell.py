@@ -4,9 +4,9 @@ import json
 import os
 import subprocess
 import sys
-import time
 
 import longtown
+from tests.support.waiting import wait_for
 
 COMMAND = (sys.executable, "-m", "longtown")
 
@@ -29,6 +29,10 @@ def start(*words):
 
 def wait_for_tick(process, db, tick):
     """Until the database's only run has committed that tick."""
-    while not any(run.tick >= tick for run in longtown.list_runs(db=db)):
-        assert process.poll() is None, process.communicate()
-        time.sleep(0.02)
+
+    def committed():
+        found = any(run.tick >= tick for run in longtown.list_runs(db=db))
+        assert found or process.poll() is None, process.communicate()
+        return found
+
+    wait_for(committed)
