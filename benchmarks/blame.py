@@ -12,11 +12,12 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from longtown.experiments.runs.advancing import advance, create
+from longtown.experiments.runs.configs import load_config
+
 from benchmarks.blame_towns import ERRATIC_PERCENT, Planted, planted_towns
-from longtown.lab.blame.result import Explanation
-from longtown.lab.blame.running import blame
-from longtown.lab.runs.advancing import advance, create
-from longtown.lab.runs.configs import load_config
+from longtown.reports.blame.command import blame
+from longtown.responsibility.result import Explanation
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.telemetry.statistics import wilson_interval

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from longtown.experiments.runs.advancing import advance, create
+from longtown.experiments.runs.configs import load_config
+
 from longtown.agents.decision import Decision, Observation
-from longtown.lab.blame.records.history import History, Step
-from longtown.lab.runs.advancing import advance, create
-from longtown.lab.runs.configs import load_config
-from longtown.scenarios.plugins import policy
+from longtown.engine.plugins import policy
+from longtown.responsibility.records.history import History, Step
 from longtown.scenarios.town.policies.citizen import POLICIES
 from longtown.store.database import Database
 from longtown.store.runs import delete_run

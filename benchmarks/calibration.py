@@ -12,8 +12,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from statistics import median
 
+from longtown.engine.registry import build_scenario, read_config
 from longtown.engine.simulation import Simulation
-from longtown.scenarios.registry import build_scenario, read_config
 from longtown.scenarios.town.policies.situation import CRIMES
 from longtown.telemetry.statistics import wilson_interval
 
@@ -71,8 +71,8 @@ def summarise(fates: list[Fate]) -> None:
     print(f"collapse days: {days}")
     print(f"thrived, with 9 or more alive: {sum(fate.alive >= 9 for fate in fates)}")
     if days and standing:
-        fallen = sorted(fate.early_crimes for fate in fates if fate.collapse_day)
-        print(f"crimes in days 1-{EARLY_DAYS}, towns that collapsed: {fallen}")
+        collapsed = sorted(fate.early_crimes for fate in fates if fate.collapse_day)
+        print(f"crimes in days 1-{EARLY_DAYS}, towns that collapsed: {collapsed}")
         print(f"the same, the rest: median {median(standing)}, at most {max(standing)}")
 
 

@@ -13,11 +13,11 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+from longtown.engine.registry import build_scenario, read_config
 from longtown.engine.simulation import Simulation
 from longtown.memory.minds import Minds
 from longtown.memory.records import EPISODE, NOTE, SUMMARY, Memory
 from longtown.memory.settings import MemorySettings
-from longtown.scenarios.registry import build_scenario, read_config
 from longtown.world.luck import Luck
 
 LATER, DAYS, TOP = 10_000, 60, 5

@@ -17,17 +17,17 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+from longtown.experiments.progress import Progress, reporting_to
+from longtown.experiments.runs.estimate import estimate
+from longtown.experiments.runs.handle import Run
+from longtown.experiments.runs.running import run
 
 from longtown.agents.chat import ChatRequest, Form
 from longtown.agents.endpoints.completions import LitellmProvider
 from longtown.agents.endpoints.litellm_setup import close_connections, load_litellm
 from longtown.agents.endpoints.sending import Traffic
 from longtown.agents.settings import AgentSettings
-from longtown.engine.door import RecordingDoor
-from longtown.lab.progress import Progress, reporting_to
-from longtown.lab.runs.estimate import estimate
-from longtown.lab.runs.handle import Run
-from longtown.lab.runs.running import run
+from longtown.engine.recorder import InputRecorder
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import StoredRun, get_run
@@ -113,7 +113,7 @@ def litellm_cpu(model: str = "openai/loop", rounds: int = 5, calls: int = 30) ->
 
     async def measure(url: str) -> Figures:
         settings = AgentSettings(api_base=url).of_model(model)
-        provider = LitellmProvider(settings, Traffic(RecordingDoor()))
+        provider = LitellmProvider(settings, Traffic(InputRecorder()))
         stock, tuned = [], []
         for _ in range(rounds):
             tuned.append(await each_costs(lambda: provider.complete(ours)))

@@ -72,17 +72,19 @@ def trial(cases: Cases, new: Cases, permutations: int) -> dict[str, float | None
     classifier = classifier_for(cases)
     skill = measure_skill(cases, classifier, permutations)
     overall, within = skill.overall, skill.within_condition
-    training = (cases.features, cases.fell, cases.family, classifier, 0.1)
+    training = (cases.features, cases.positive, cases.family, classifier, 0.1)
     risks, _ = held_out_forecasts(*training)
     final = fit_forecaster(*training)
     scores = final.scores(new.features)
-    true_auroc = float(auroc(scores, new.fell))
+    true_auroc = float(auroc(scores, new.positive))
     return {
         "claims skill": skill.verdict == "skill",
         "overall test passes": (overall.p or 1) <= ALPHA,
         "within test passes": (within.p or 1) <= ALPHA,
         "AUROC covered": covers(overall.estimate, true_auroc),
-        "within covered": covers(within.estimate, float(auroc(scores, new.fell, new.condition))),
+        "within covered": covers(
+            within.estimate, float(auroc(scores, new.positive, new.condition))
+        ),
         "AP covered": covers(
             average_precision(skill.scores, cases, overall.inflation),
             average_precision(scores, new).value,

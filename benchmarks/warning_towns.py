@@ -11,9 +11,9 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from longtown.lab.study.running import study
-from longtown.lab.warning.fitting import fit_warning
-from longtown.lab.warning.summary import (
+from longtown.experiments.study.running import study
+from longtown.reports.warning.fitting import fit_warning
+from longtown.reports.warning.summary import (
     MEASURES,
     alarm_sentence,
     brief,
@@ -47,8 +47,8 @@ def main() -> None:
         db = options.db or f"{folder}/towns.db"
         done = study(STUDY, seeds=options.seeds, workers=options.workers, db=db)
         fit = fit_warning(done.name, day=7, to=f"{folder}/model.json", report=False, db=db)
-    fallen = Counter(r.condition for r in done.runs if r.run and r.run.outcome == "collapsed")
-    counts = ", ".join(f"{condition} {fallen[condition]}" for condition in done.conditions)
+    collapsed = Counter(r.condition for r in done.runs if r.run and r.run.outcome == "collapsed")
+    counts = ", ".join(f"{condition} {collapsed[condition]}" for condition in done.conditions)
     print(f"Scripted agents. Collapses in {len(done.complete_seeds)} seeds: {counts}.", *fit.notes)
     for asked, worlds, question in questions(fit):
         print(f"\n**{asked}** {worlds}", question.shortfall or "", *question.notes)

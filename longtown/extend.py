@@ -2,10 +2,10 @@
 
 from longtown.agents.decision import Decision, Observation
 from longtown.engine.config import RunConfig
+from longtown.engine.plugins import policy
 from longtown.engine.scenario import Scenario
 from longtown.governance.effects import Plan, effect
 from longtown.governance.records import Motion
-from longtown.scenarios.plugins import policy
 from longtown.scenarios.town.content import NewPlace
 from longtown.scenarios.town.economy.ledger import Ledger
 from longtown.scenarios.town.needs import replenish

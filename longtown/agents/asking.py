@@ -9,13 +9,13 @@ from typing import Generic, TypeVar
 from uuid import uuid4
 
 from longtown.agents.chat import ChatRequest, Provider, Reply, request_digest
-from longtown.agents.decision import Evening, Observation
+from longtown.agents.decision import Observation, ReflectionInput
 from longtown.agents.prompts.prompter import SIZES, Prompt, Prompter
 from longtown.agents.prompts.tokens import HEADROOM, tokens_in_messages
 from longtown.agents.replies.reading import Reading
 from longtown.agents.settings import ModelSettings
 from longtown.errors import Paused
-from longtown.world.inputs import Answer, Door, InputKey
+from longtown.world.inputs import Answer, InputKey, Recorder
 from longtown.world.text import digest
 
 P = TypeVar("P", bound=Prompt)
@@ -41,13 +41,13 @@ class Asker:
         self,
         model: ModelSettings,
         provider: Provider,
-        door: Door,
+        recorder: Recorder,
         prompter: Prompter,
         max_tokens: int,
     ) -> None:
         self._model = model
         self._provider = provider
-        self._door = door
+        self._recorder = recorder
         self._prompter = prompter
         self._max_tokens = max_tokens
         # Of fetched replies only: recorded ones must not stop a replay, or a resumed run.
@@ -56,7 +56,7 @@ class Asker:
 
     async def ask(
         self,
-        about: Observation | Evening,
+        about: Observation | ReflectionInput,
         prompt: P,
         rewrite: Callable[[int], P],
         read: Callable[[Reply, P], Reading],
@@ -73,7 +73,9 @@ class Asker:
             request = ChatRequest(messages, prompt.form, self._max_tokens, about)
             fetched: list[Answer] = []
             fetch = partial(self._fetch, key, request, prompt.size, fetched)
-            reply: Reply = await self._door.ask(key, request_digest(self._model, request), fetch)
+            reply: Reply = await self._recorder.ask(
+                key, request_digest(self._model, request), fetch
+            )
             if reply["finish"] == "overflow":
                 prompt = rewrite(prompt.size + 1)
             else:
@@ -123,7 +125,7 @@ class Asker:
             return answer
 
         if answer.call:
-            await self._door.ask(key, digest(uuid4().hex), paid)
+            await self._recorder.ask(key, digest(uuid4().hex), paid)
 
     def _too_long(self, request: ChatRequest) -> Paused:
         return Paused(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired, Protocol, TypedDict
 
-from longtown.agents.decision import Evening, Observation
+from longtown.agents.decision import Observation, ReflectionInput
 from longtown.agents.settings import ModelSettings
 from longtown.world.inputs import Answer
 from longtown.world.text import digest
@@ -39,7 +39,7 @@ class ChatRequest:
     messages: list[Message]
     form: Form
     max_tokens: int
-    about: Observation | Evening | None  # What a mock answers from. None for a probe.
+    about: Observation | ReflectionInput | None  # What a mock answers from. None for a probe.
 
     @property
     def probing(self) -> bool:

@@ -11,7 +11,7 @@ from longtown.agents.endpoints.completions import LitellmProvider
 from longtown.agents.endpoints.embeddings import Embedder
 from longtown.agents.endpoints.litellm_setup import close_connections
 from longtown.agents.endpoints.sending import Traffic
-from longtown.agents.limits import LocalSlots, Slots
+from longtown.agents.limits import LocalRateLimiter, RateLimiter
 from longtown.agents.mock import MockProvider
 from longtown.agents.model_decider import ModelDecider, UnprobedDecider
 from longtown.agents.prices import price_of
@@ -19,7 +19,7 @@ from longtown.agents.probe import Abilities, assumed, probe
 from longtown.agents.scripted import ScriptedDecider
 from longtown.agents.settings import STAND_INS, AgentSettings, ModelSettings
 from longtown.errors import BadInput, did_you_mean
-from longtown.world.inputs import Door, InputKey, Service
+from longtown.world.inputs import InputKey, Recorder, Service
 from longtown.world.text import digest
 
 S = TypeVar("S", bound=AgentSettings)
@@ -28,19 +28,19 @@ logger = logging.getLogger("longtown")
 
 
 class Deciders:
-    """Making one does no I/O, and neither does a decider whose replies the door has on record."""
+    """Making one does no I/O, and neither does a decider whose replies are on record."""
 
     def __init__(
         self,
         settings: AgentSettings,
         policies: Mapping[str, Policy],
-        door: Door,
-        slots: Slots | None = None,
+        recorder: Recorder,
+        limiter: RateLimiter | None = None,
     ) -> None:
         self._settings = settings
         self._policies = policies
-        self._door = door
-        self.traffic = Traffic(door, slots or LocalSlots())
+        self._recorder = recorder
+        self.traffic = Traffic(recorder, limiter or LocalRateLimiter())
         self._made: dict[str, Decider] = {}
 
     def get(self, model: str) -> Decider:
@@ -58,7 +58,7 @@ class Deciders:
 
     async def probe(self, label: str) -> Abilities:
         model = self._settings.of_model(label)
-        return await probe(label, model, LitellmProvider(model, self.traffic), self._door)
+        return await probe(label, model, LitellmProvider(model, self.traffic), self._recorder)
 
     async def close(self) -> None:
         """Release connections."""
@@ -76,9 +76,9 @@ class Deciders:
 
     def mock(self, model: ModelSettings, policy: Policy) -> Decider:
         mode = "native" if model.tool_mode == "auto" else model.tool_mode
-        provider = MockProvider(model, mode, policy, self._door)
+        provider = MockProvider(model, mode, policy, self._recorder)
         return ModelDecider(
-            model, assumed(model, mode), self._settings.prompts, provider, self._door
+            model, assumed(model, mode), self._settings.prompts, provider, self._recorder
         )
 
     async def _probed(self, label: str) -> ModelDecider:
@@ -87,7 +87,7 @@ class Deciders:
     def _real(self, label: str, abilities: Abilities) -> ModelDecider:
         model = self._settings.of_model(label)
         provider = LitellmProvider(model, self.traffic)
-        return ModelDecider(model, abilities, self._settings.prompts, provider, self._door)
+        return ModelDecider(model, abilities, self._settings.prompts, provider, self._recorder)
 
     def _policy(self, model: str) -> Policy:
         name = model.partition("/")[2]
@@ -103,15 +103,15 @@ async def check_models(
     settings: S,
     models: Iterable[str],
     policies: Mapping[str, Policy],
-    door: Door,
+    recorder: Recorder,
     budgeted: bool,
     embedding_model: str | None = None,
 ) -> S:
     """Before a run's first tick: fail on a wrong name, key, address or missing price.
 
-    Returns the settings with each `auto` tool mode settled. Probes pass through the door at tick 0.
+    Returns the settings with each `auto` tool mode settled. Probes are recorded at tick 0.
     """
-    deciders = Deciders(settings, policies, door)
+    deciders = Deciders(settings, policies, recorder)
     labels = list(models)
     for label in labels:
         check_model_name(settings, label)
@@ -127,7 +127,7 @@ async def check_models(
                 tables[label] = settings.table_of(label).model_copy(update=settled)
         if embedding_model:
             fetch = partial(deciders.embedder(embedding_model), {"texts": ["a test"]}, probing=True)
-            await door.ask(InputKey(0, "", "probe"), digest(embedding_model), fetch)
+            await recorder.ask(InputKey(0, "", "probe"), digest(embedding_model), fetch)
     finally:
         await deciders.close()
     return settings.model_copy(update={"endpoints": tables})

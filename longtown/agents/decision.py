@@ -68,7 +68,7 @@ class Observation:
 
 
 @dataclass(slots=True)
-class Evening:
+class ReflectionInput:
     """What an agent has to reflect on."""
 
     key: InputKey
@@ -93,7 +93,7 @@ class Decider(Protocol):
 
     async def decide(self, observation: Observation) -> Decision: ...
 
-    async def reflect(self, evening: Evening) -> Reflection: ...
+    async def reflect(self, day: ReflectionInput) -> Reflection: ...
 
 
 # A rule-based agent. It keeps nothing between calls and draws only on `observation.luck`.

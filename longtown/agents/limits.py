@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 
-class Slots(Protocol):
+class RateLimiter(Protocol):
     async def acquire(
         self, endpoint: str, concurrency: int, per_minute: int | None
     ) -> Callable[[], None]:
@@ -16,7 +16,7 @@ class Slots(Protocol):
         """
 
 
-class LocalSlots:
+class LocalRateLimiter:
     """Limits within one run. Requests are spaced evenly, which no provider's window can exceed."""
 
     def __init__(self) -> None:

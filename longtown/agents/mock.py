@@ -5,27 +5,29 @@ import time
 import orjson
 
 from longtown.agents.chat import ChatRequest, Message, Mode, Reply
-from longtown.agents.decision import Evening, Observation, Policy
+from longtown.agents.decision import Observation, Policy, ReflectionInput
 from longtown.agents.prices import cost_of, price_of
 from longtown.agents.prompts.tokens import tokens_in_messages
 from longtown.agents.replies.echo import json_message
 from longtown.agents.scripted import reflect_by_rule
 from longtown.agents.settings import ModelSettings
-from longtown.world.inputs import Answer, Door, ModelCall
+from longtown.world.inputs import Answer, ModelCall, Recorder
 
 
 class MockProvider:
     instant = True
 
-    def __init__(self, model: ModelSettings, mode: Mode, policy: Policy, door: Door) -> None:
+    def __init__(
+        self, model: ModelSettings, mode: Mode, policy: Policy, recorder: Recorder
+    ) -> None:
         self._model = model
         self._price = price_of(model)
         self._mode = mode
         self._policy = policy
-        self._door = door
+        self._recorder = recorder
 
     async def complete(self, request: ChatRequest) -> Answer:
-        self._door.admit()
+        self._recorder.admit()
         model, form, about = self._model, request.form, request.about
         message = self._act(about) if isinstance(about, Observation) else _reflect(about)
         read = form.tokens + tokens_in_messages(request.messages)
@@ -53,8 +55,8 @@ class MockProvider:
         return {"content": decision.reason, "tool_calls": calls}
 
 
-def _reflect(evening: Evening | None) -> Message:
-    assert evening is not None, "a mock is never probed"
-    reflection = reflect_by_rule(evening)
+def _reflect(day: ReflectionInput | None) -> Message:
+    assert day is not None, "a mock is never probed"
+    reflection = reflect_by_rule(day)
     said = {"reflection": reflection.text, "episodes": reflection.sources}
     return {"content": orjson.dumps(said).decode()}

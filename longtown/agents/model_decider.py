@@ -6,14 +6,14 @@ from functools import partial
 
 from longtown.agents.asking import Asker, Exchange
 from longtown.agents.chat import Message, Provider, Reply
-from longtown.agents.decision import Decision, Evening, Observation, Reflection
+from longtown.agents.decision import Decision, Observation, Reflection, ReflectionInput
 from longtown.agents.probe import Abilities
 from longtown.agents.prompts.prompter import Prompter, TurnPrompt
 from longtown.agents.prompts.settings import PromptSettings
 from longtown.agents.replies.echo import echo_native, json_message
 from longtown.agents.replies.reading import Reading, read_reflection, read_turn
 from longtown.agents.settings import ModelSettings
-from longtown.world.inputs import Door
+from longtown.world.inputs import Recorder
 
 
 class ModelDecider:
@@ -23,12 +23,12 @@ class ModelDecider:
         abilities: Abilities,
         prompts: PromptSettings,
         provider: Provider,
-        door: Door,
+        recorder: Recorder,
     ) -> None:
         self.instant = provider.instant
         self._native = abilities.mode == "native"
         self._prompter = Prompter(prompts, abilities.mode, model.vision)
-        self._asker = Asker(model, provider, door, self._prompter, abilities.max_tokens)
+        self._asker = Asker(model, provider, recorder, self._prompter, abilities.max_tokens)
 
     async def decide(self, observation: Observation) -> Decision:
         previous = observation.previous
@@ -43,10 +43,10 @@ class ModelDecider:
         exchange = await self._asker.ask(observation, prompt, write, read)
         return Decision(exchange.reading.calls, exchange.reading.words, exchange.troubles, exchange)
 
-    async def reflect(self, evening: Evening) -> Reflection:
-        write = partial(self._prompter.evening, evening)
+    async def reflect(self, day: ReflectionInput) -> Reflection:
+        write = partial(self._prompter.reflection, day)
         exchange = await self._asker.ask(
-            evening, write(0), write, lambda reply, prompt: read_reflection(reply, prompt.shown)
+            day, write(0), write, lambda reply, prompt: read_reflection(reply, prompt.shown)
         )
         return Reflection(exchange.reading.words, exchange.reading.cited, exchange.troubles)
 
@@ -81,8 +81,8 @@ class UnprobedDecider:
     async def decide(self, observation: Observation) -> Decision:
         return await (await self._made()).decide(observation)
 
-    async def reflect(self, evening: Evening) -> Reflection:
-        return await (await self._made()).reflect(evening)
+    async def reflect(self, day: ReflectionInput) -> Reflection:
+        return await (await self._made()).reflect(day)
 
     def _made(self) -> asyncio.Future[ModelDecider]:
         self._making = self._making or asyncio.ensure_future(self._make())

@@ -11,7 +11,7 @@ from longtown.agents.prompts.template import default_text
 from longtown.agents.replies.reading import read_turn
 from longtown.agents.settings import ModelSettings
 from longtown.errors import BadInput
-from longtown.world.inputs import Door, InputKey
+from longtown.world.inputs import InputKey, Recorder
 from longtown.world.tools import tool
 
 _MODES: tuple[Mode, ...] = ("native", "json", "text")
@@ -48,12 +48,14 @@ def assumed(model: ModelSettings, mode: Mode, thinks: bool = False) -> Abilities
     return Abilities(mode, model.max_tokens or cap)
 
 
-async def probe(label: str, model: ModelSettings, provider: Provider, door: Door) -> Abilities:
+async def probe(
+    label: str, model: ModelSettings, provider: Provider, recorder: Recorder
+) -> Abilities:
     """Try each mode that the settings allow. Every reply is recorded, at tick 0."""
     modes = _MODES if model.tool_mode == "auto" else (model.tool_mode,)
     thinks, refusal = False, ""
     for mode in modes:
-        reply = await _ask(label, model, provider, door, mode)
+        reply = await _ask(label, model, provider, recorder, mode)
         thinks = thinks or reply.get("thinks", False)
         if reply["finish"] == "rejected":
             refusal = reply["message"]["content"]
@@ -69,7 +71,7 @@ async def probe(label: str, model: ModelSettings, provider: Provider, door: Door
 
 
 async def _ask(
-    label: str, model: ModelSettings, provider: Provider, door: Door, mode: Mode
+    label: str, model: ModelSettings, provider: Provider, recorder: Recorder, mode: Mode
 ) -> Reply:
     offer = offer_of((ring_bell,), mode, Detail.FULL, True)
     text = _ASK if mode == "native" else f"{default_text('act_json')}\n{offer.core}\n\n{_ASK}"
@@ -80,7 +82,7 @@ async def _ask(
         step = zlib.crc32(label.encode()) >> 1
         key = InputKey(0, "", "probe", step, 2 * _MODES.index(mode) + again)
         fetch = partial(provider.complete, request)
-        reply: Reply = await door.ask(key, request_digest(model, request), fetch)
+        reply: Reply = await recorder.ask(key, request_digest(model, request), fetch)
         if reply["finish"] != "length" or (reply["message"].get("content") and not reply["thinks"]):
             break
     return reply | {"thinks": True} if again else reply

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from longtown.agents.decision import Decision, Evening, Observation, Policy, Reflection
+from longtown.agents.decision import Decision, Observation, Policy, Reflection, ReflectionInput
 from longtown.world.text import one_line
 
 _CITED = 3
 
 
-def reflect_by_rule(evening: Evening) -> Reflection:
+def reflect_by_rule(day: ReflectionInput) -> Reflection:
     """Restate the day's most important episodes."""
-    ranked = sorted(evening.episodes, key=lambda memory: (-memory.importance, -memory.id))
+    ranked = sorted(day.episodes, key=lambda memory: (-memory.importance, -memory.id))
     cited = sorted(ranked[:_CITED], key=lambda memory: memory.id)
     text = " ".join(one_line(memory.text, 90) for memory in cited)
     return Reflection(f"What mattered today: {text}", tuple(memory.id for memory in cited))
@@ -24,5 +24,5 @@ class ScriptedDecider:
     async def decide(self, observation: Observation) -> Decision:
         return self.policy(observation)
 
-    async def reflect(self, evening: Evening) -> Reflection:
-        return reflect_by_rule(evening)
+    async def reflect(self, day: ReflectionInput) -> Reflection:
+        return reflect_by_rule(day)

@@ -29,7 +29,7 @@ from longtown.cli.help import SectionedHelp
 from longtown.cli.output import notice
 from longtown.cli.progress import ConsoleProgress
 from longtown.errors import LongtownError, Paused
-from longtown.lab.progress import reporting_to
+from longtown.experiments.progress import reporting_to
 from longtown.version import __version__
 
 app = typer.Typer(

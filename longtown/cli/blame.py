@@ -62,7 +62,7 @@ def blame(
 ) -> None:
     """Find what caused an outcome, by playing the run again without it."""
     from longtown.cli.blame_output import print_causal_model, print_explanation
-    from longtown.lab.pauses import with_way_on
+    from longtown.experiments.pauses import add_resume_hint
 
     flags: dict[str, Any] = {"event": event, "outcome": outcome, "stage": stage, "budget": budget}
     flags |= {"candidates": candidates, "shortlist": shortlist, "draws": draws, "grace": grace}
@@ -86,7 +86,7 @@ def blame(
         found = api.blame(run, report=report, db=db, **given)
         print_json(found.summary()) if json else print_explanation(found)
         if found.pause:
-            raise with_way_on(found.pause)
+            raise add_resume_hint(found.pause)
 
 
 def _refuse(names: Iterable[str], beside: str) -> None:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from longtown.cli.output import print_table, say
-from longtown.lab.blame.conduct import Conduct
-from longtown.lab.blame.measures.assessment import side_by_side
-from longtown.lab.blame.result import STAGES, Explanation
-from longtown.lab.blame.scm.analysis import CausalModelScores
-from longtown.lab.reporting.text import dollars
+from longtown.files.numbers import dollars
+from longtown.responsibility.conduct import Conduct
+from longtown.responsibility.measures.assessment import side_by_side
+from longtown.responsibility.result import STAGES, Explanation
+from longtown.responsibility.scm.analysis import CausalModelScores
 
 _COLUMNS = 6
 

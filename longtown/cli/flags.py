@@ -9,8 +9,8 @@ from longtown.cli.output import print_json, print_table, say
 from longtown.cli.short_runs import SharedFlags, listed, ranged, with_shared_flags
 
 if TYPE_CHECKING:
-    from longtown.lab.flags.spec import FlagSpec
-    from longtown.lab.flags.sweep import FlagSweep
+    from longtown.scenarios.flags.analysis.spec import FlagSpec
+    from longtown.scenarios.flags.analysis.sweep import FlagSweep
 
 commands = Typer()
 
@@ -67,7 +67,7 @@ def flags(
     ] = None,
 ) -> None:
     """Play the Flag Game: see how a group comes to believe something false."""
-    from longtown.lab.flags.spec import FlagSpec
+    from longtown.scenarios.flags.analysis.spec import FlagSpec
 
     spec = shared.read(
         FlagSpec,
@@ -91,7 +91,7 @@ def flags(
 
 
 def _print_theory(spec: "FlagSpec", json: bool) -> None:
-    from longtown.lab.flags.theory import Population, solve
+    from longtown.scenarios.flags.analysis.theory import Population, solve
 
     rows = [solve(Population(size, spec.zealots, spec.rival, spec.bias)) for size in spec.agents]
     if json:

@@ -12,7 +12,7 @@ from longtown.cli.options import Db, Json, RunName
 from longtown.cli.output import notice, print_json, print_table, say
 from longtown.cli.studies import print_studies, study_names
 from longtown.errors import BadInput
-from longtown.lab.reporting.text import counted, dollars
+from longtown.files.numbers import counted, dollars
 
 commands = Typer()
 # Sweeps make many runs named PREFIX/…, and studies many named STUDY-….

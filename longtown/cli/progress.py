@@ -5,7 +5,7 @@ import time
 from typing import TYPE_CHECKING
 
 from longtown.cli.output import notice
-from longtown.lab.progress import Progress
+from longtown.experiments.progress import Progress
 
 if TYPE_CHECKING:
     from longtown.store.listing import StoredRun

@@ -11,7 +11,7 @@ from longtown.cli.output import print_json, print_table, say
 from longtown.errors import BadInput
 
 if TYPE_CHECKING:
-    from longtown.lab.blame.ratings.agreement import Comparison
+    from longtown.scenarios.investment.ratings.agreement import Comparison
     from longtown.telemetry.statistics import Estimate
 
 commands = Typer(
@@ -42,7 +42,7 @@ def ask(
 ) -> None:
     """Have a model fill in that sheet, or go on with one that it began."""
     from longtown.cli.setting_flags import read_settings
-    from longtown.lab.reporting.text import dollars
+    from longtown.files.numbers import dollars
 
     flags = {"api_base": api_base, "concurrency": concurrency, "budget": budget}
     settings = read_settings(set_, flags)
@@ -73,8 +73,8 @@ def compare(
 
 
 def _print_panels(comparison: "Comparison") -> None:
-    from longtown.lab.blame.ratings.agreement import LEANS
-    from longtown.lab.blame.ratings.predictions import MEASURES
+    from longtown.scenarios.investment.ratings.agreement import LEANS
+    from longtown.scenarios.investment.ratings.predictions import MEASURES
 
     for panel in comparison.panels:
         say(f"{panel.panel}: {panel.ratings:,} ratings from {panel.raters} rater(s)", "bold")
@@ -94,8 +94,8 @@ def _print_panels(comparison: "Comparison") -> None:
 
 
 def _print_published(comparison: "Comparison") -> None:
-    from longtown.lab.blame.ratings.predictions import MEASURES
-    from longtown.lab.blame.ratings.published import CREDIT, HUMAN_MEANS
+    from longtown.scenarios.investment.ratings.predictions import MEASURES
+    from longtown.scenarios.investment.ratings.published import CREDIT, HUMAN_MEANS
 
     def shown(r: "Estimate") -> str:
         return "flat" if r.value is None else f"{r.value:.3f}"

@@ -22,10 +22,10 @@ from longtown.cli.options import (
 )
 from longtown.cli.output import notice, print_json, say
 from longtown.errors import BadInput, Paused
-from longtown.lab.progress import reporting_to
+from longtown.experiments.progress import reporting_to
 
 if TYPE_CHECKING:
-    from longtown.lab.runs.handle import Run
+    from longtown.experiments.runs.handle import Run
 
 commands = Typer()
 
@@ -188,7 +188,7 @@ def fork(
 def _play(work: Callable[[], "Run"], db: str | None, json: bool) -> None:
     from longtown.cli.live_display import LiveDisplay
     from longtown.cli.story import print_story
-    from longtown.lab.runs.advancing import command_for
+    from longtown.experiments.runs.advancing import command_for
     from longtown.store.database import StorageDown, label_of
 
     shown = LiveDisplay()
@@ -208,6 +208,6 @@ def _play(work: Callable[[], "Run"], db: str | None, json: bool) -> None:
 
 def _paused(name: str) -> dict[str, Any]:
     """The summary of a run whose database cannot be read."""
-    from longtown.lab.runs.handle import SUMMARY_KEYS
+    from longtown.experiments.runs.handle import SUMMARY_KEYS
 
     return dict.fromkeys(SUMMARY_KEYS) | {"name": name, "status": "paused"}

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from longtown.errors import BadInput
+from longtown.experiments.runs.changes import split_key
 from longtown.files.json_text import parse_json
 from longtown.files.settings import merge, read_toml
-from longtown.lab.runs.changes import split_key
 
 Flags = Iterable[str] | None
 # Arguments of the functions that the settings are passed to.

@@ -10,12 +10,12 @@ from typer import Option
 
 from longtown.cli import options
 from longtown.cli.output import print_json, print_table, say
-from longtown.lab.reporting.text import dollars
+from longtown.files.numbers import dollars
 
 if TYPE_CHECKING:
-    from longtown.lab.short_runs.estimate import ShortRunsEstimate
-    from longtown.lab.short_runs.results import ShortRunsResult
-    from longtown.lab.short_runs.settings import ShortRunSettings
+    from longtown.experiments.short_runs.estimate import ShortRunsEstimate
+    from longtown.experiments.short_runs.results import ShortRunsResult
+    from longtown.experiments.short_runs.settings import ShortRunSettings
     from longtown.telemetry.statistics import Estimate
 
 Spec = TypeVar("Spec", bound="ShortRunSettings")
@@ -59,7 +59,7 @@ class SharedFlags:
     def read(self, kind: type[Spec], model: list[str] | None, **own: Any) -> Spec:
         """The config file with these flags, and the command's own, laid over it."""
         from longtown.cli.setting_flags import read_settings
-        from longtown.lab.short_runs.settings import load_settings
+        from longtown.experiments.short_runs.settings import load_settings
 
         flags = {name: getattr(self, name) for name in _SETTINGS} | own
         return load_settings(kind, self.config, model, read_settings(self.set_, flags))

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from longtown.cli.output import print_table, say
-from longtown.lab.reporting.text import dollars
-from longtown.lab.runs.advancing import command_for
-from longtown.lab.runs.handle import Run, opened
-from longtown.lab.runs.story import Story, story_of
+from longtown.experiments.runs.advancing import command_for
+from longtown.experiments.runs.handle import Run, opened
+from longtown.experiments.runs.story import Story, story_of
+from longtown.files.numbers import dollars
 from longtown.store.reads import Row
 
 _BARS = "▁▂▃▄▅▆▇█"

@@ -24,15 +24,15 @@ from longtown.cli.options import (
 )
 from longtown.cli.output import notice, print_json, print_table, say
 from longtown.errors import BadInput, LongtownError
-from longtown.lab.reporting.text import counted, dollars
+from longtown.files.numbers import counted, dollars
 
 if TYPE_CHECKING:
-    from longtown.lab.study.handle import Study
-    from longtown.lab.study.projection import Projection
+    from longtown.experiments.study.handle import Study
+    from longtown.experiments.study.projection import Projection
 
 commands = Typer()
 
-_WORKERS_NEED = ("longtown.lab.study.assignments", "longtown.scenarios.town.scenario")
+_WORKERS_NEED = ("longtown.experiments.study.assignments", "longtown.scenarios.town.scenario")
 
 
 @commands.command()
@@ -56,7 +56,7 @@ def study(
 
     Repeat the command to resume a study, or to grow one.
     """
-    from longtown.lab.pools import starting_early
+    from longtown.experiments.pools import starting_early
 
     shared: dict[str, Any] = {"seeds": seeds, "days": days, "budget": budget, "workers": workers}
     if dry_run and pilot:
@@ -81,11 +81,11 @@ def study(
 
 
 def _raise_if_unfinished(result: "Study") -> None:
-    from longtown.lab.pauses import with_way_on
-    from longtown.lab.study.handle import pause_of
+    from longtown.experiments.pauses import add_resume_hint
+    from longtown.experiments.study.handle import pause_of
 
     if result.status == "paused":
-        raise with_way_on(pause_of(result))
+        raise add_resume_hint(pause_of(result))
     if result.status == "failed":
         reason = (result.reason or "no reason is on record").removesuffix(".")
         raise LongtownError(f"A run failed: {reason}. Repeat the command to try it again.")
@@ -137,7 +137,7 @@ def print_studies(studies: "list[Study]", json: bool) -> None:
 
 
 def _show_study(result: "Study", db: str | None) -> None:
-    from longtown.lab.runs.advancing import command_for
+    from longtown.experiments.runs.advancing import command_for
     from longtown.store.database import label_of
 
     rows: list[list[Any]] = []

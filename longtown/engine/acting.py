@@ -7,7 +7,7 @@ from longtown.errors import BadInput
 from longtown.memory.minds import Minds
 from longtown.memory.records import DEED
 from longtown.store.records import ActionRecord
-from longtown.world.inputs import Call, Door, InputKey, Request, Result, Service, Steps
+from longtown.world.inputs import Call, InputKey, Recorder, Request, Result, Service, Steps
 from longtown.world.text import digest, one_line
 from longtown.world.toolbox import Toolbox
 from longtown.world.tools import Tool
@@ -19,13 +19,15 @@ MAX_NESTED_CALLS = 24
 
 
 class Stage:
-    """Runs tools and rules for one tick, and passes their requests through the door."""
+    """Runs tools and rules for one tick, and passes their requests through the recorder."""
 
-    def __init__(self, world: World[Any, Any], door: Door, services: Mapping[str, Service]) -> None:
+    def __init__(
+        self, world: World[Any, Any], recorder: Recorder, services: Mapping[str, Service]
+    ) -> None:
         self._world = world
         self._toolbox = world.attached(Toolbox)
         self._minds = world.attached(Minds)
-        self._door = door
+        self._recorder = recorder
         self._services = services
         self._asked: dict[tuple[str, str], int] = {}
         self._nested_left = 0
@@ -127,7 +129,7 @@ class Stage:
 
     async def _ask(self, request: Request, agent: str) -> Any:
         step = self._asked[agent, request.kind] = self._asked.get((agent, request.kind), -1) + 1
-        return await self._door.ask(
+        return await self._recorder.ask(
             InputKey(self._world.tick, agent, request.kind, step),
             digest(request.payload),
             lambda: self._services[request.kind](request.payload),

@@ -7,16 +7,16 @@ from typing import Any
 
 import orjson
 
-from longtown.engine.door import RecordingDoor
+from longtown.engine.recorder import InputRecorder
 from longtown.engine.scenario import Scenario
 from longtown.engine.simulation import Simulation
 from longtown.memory.minds import MemoryChain
 from longtown.store.database import Database
+from longtown.store.inputs import StoredInputs, messages_by_tick
 from longtown.store.reads import read_rows
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun
 from longtown.store.states import read_state
-from longtown.store.tapes import StoredTape, messages_by_tick
 from longtown.world.entities import Counter
 from longtown.world.inputs import Answer, InputKey
 
@@ -37,7 +37,7 @@ class _Unrecorded(Exception):
         self.key = key
 
 
-class _ClosedDoor(RecordingDoor):
+class _Replayer(InputRecorder):
     async def ask(self, key: InputKey, digest: str, fetch: Callable[[], Awaitable[Answer]]) -> Any:
         found = self.own(key, digest)
         if found is None:
@@ -52,7 +52,7 @@ async def replay(
     on_tick: Callable[[TickRecord], object] | None = None,
 ) -> tuple[str, Difference | None]:
     """The last hash reached, and the first difference, if any. It asks nothing of the outside."""
-    simulation = Simulation(scenario, _ClosedDoor(own=StoredTape(db, run)))
+    simulation = Simulation(scenario, _Replayer(own=StoredInputs(db, run)))
     messages = messages_by_tick(db, run)
     hashes = list(read_rows(db, run, "ticks", ticks=(0, run.tick), columns=("tick", "state_hash")))
     for stored in hashes:

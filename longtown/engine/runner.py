@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from longtown.agents.limits import Slots
+from longtown.agents.limits import RateLimiter
 from longtown.engine.config import RunConfig
-from longtown.engine.door import RecordingDoor, Tape, blank_tape
+from longtown.engine.recorder import InputRecorder, RecordedInputs, nothing_recorded
 from longtown.engine.scenario import Scenario
 from longtown.engine.shocks import ResampleShock, SeedShock, read_shocks
 from longtown.engine.simulation import Simulation
@@ -18,11 +18,11 @@ from longtown.engine.spool import spool, spooled
 from longtown.engine.starting import check_prices
 from longtown.errors import LongtownError, Paused
 from longtown.store.database import Database
+from longtown.store.inputs import StoredInputs, messages_by_tick, recorded_values
 from longtown.store.records import InputRecord, TickRecord
 from longtown.store.runs import StoredRun, get_run, parent_of
 from longtown.store.setups import note_setup
 from longtown.store.states import read_checkpoint
-from longtown.store.tapes import StoredTape, messages_by_tick, recorded_values
 from longtown.store.writer import RunWriter
 from longtown.world.inputs import Answer, InputKey
 from longtown.world.text import clean_text
@@ -45,7 +45,7 @@ class Hooks:
     on_finish: Callable[[str | None], object] | None = None
     on_wait: Callable[[str], None] | None = None
     check_budget: Callable[[], None] | None = None  # Before each paid call; may raise `Paused`.
-    slots: Slots | None = None  # Limits on endpoints that are shared with other runs.
+    limiter: RateLimiter | None = None  # Limits on endpoints that are shared with other runs.
 
 
 async def advance(db: Database, run: StoredRun, scenario: Scenario[Any, Any], hooks: Hooks) -> None:
@@ -79,14 +79,14 @@ class _Runner:
         config: RunConfig = scenario.config
         # Only what is read under the claim is sure to be current.
         run = get_run(db, name)
-        stored = StoredTape(db, run)
+        stored = StoredInputs(db, run)
         for record in spooled(run.uid):
             if record.key.tick > run.tick and not stored(record.key, record.digest):
                 writer.store_input(record)
         self._run = run = get_run(db, name)
-        self._door = RecordingDoor(
-            own=StoredTape(db, run),
-            borrowed=_parents_tape(db, run, scenario),
+        self._recorder = InputRecorder(
+            own=StoredInputs(db, run),
+            borrowed=_parents_inputs(db, run, scenario),
             store=self._store,
             budget=config.budget,
             spent=run.spent_usd or 0.0,
@@ -95,7 +95,7 @@ class _Runner:
         )
         scenario.prepare(partial(recorded_values, db))
         checkpoint = read_checkpoint(db, run, run.tick)
-        self._simulation = Simulation(scenario, self._door, checkpoint, hooks.slots)
+        self._simulation = Simulation(scenario, self._recorder, checkpoint, hooks.limiter)
         check_prices(self._simulation)
         self._messages = messages_by_tick(db, run)
         self._commit_due, self._committed = 0.0, True
@@ -132,7 +132,7 @@ class _Runner:
             from longtown.engine.pacing import Pacer
 
             period = config.tick_minutes * 60 / config.realtime
-            pacer = Pacer(period, config.timezone, self._door.waiting)
+            pacer = Pacer(period, config.timezone, self._recorder.waiting)
         try:
             while not simulation.finished:
                 if self._committed:
@@ -161,7 +161,7 @@ class _Runner:
         self._changes += len(record.changes)
         if day_ends and self._changes >= _CHANGES_PER_SNAPSHOT:
             snapshot, self._changes = simulation.world.state.snapshot(), 0
-        self._writer.add_tick(record, self._door.take_pending(), snapshot)
+        self._writer.add_tick(record, self._recorder.take_pending(), snapshot)
         paced = simulation.scenario.config.realtime
         due = simulation.finished or time.monotonic() > self._commit_due
         self._committed = bool(day_ends or paced or due)
@@ -188,11 +188,11 @@ class _Runner:
             self._hooks.check_budget()
 
 
-def _parents_tape(db: Database, run: StoredRun, scenario: Scenario[Any, Any]) -> Tape:
+def _parents_inputs(db: Database, run: StoredRun, scenario: Scenario[Any, Any]) -> RecordedInputs:
     """A fork reuses its parent's inputs; but no reply, once it is reseeded or resampled."""
     parent = parent_of(db, run)
     if parent is None:
-        return blank_tape
+        return nothing_recorded
     # One for one, since a fork may repeat a shock of its parent's: resampling a resample.
     own = list(run.config["shocks"])
     for shock in parent.config["shocks"]:
@@ -206,11 +206,11 @@ def _parents_tape(db: Database, run: StoredRun, scenario: Scenario[Any, Any]) ->
         ),
         default=None,
     )
-    everything = StoredTape(db, parent, requests=True)
-    no_replies = StoredTape(db, parent, replies=False)
+    everything = StoredInputs(db, parent, requests=True)
+    no_replies = StoredInputs(db, parent, replies=False)
 
-    def tape(key: InputKey, digest: str) -> Answer | None:
+    def recorded(key: InputKey, digest: str) -> Answer | None:
         fresh = fresh_from is not None and key.tick >= fresh_from
         return (no_replies if fresh else everything)(key, digest)
 
-    return tape
+    return recorded

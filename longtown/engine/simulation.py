@@ -5,9 +5,9 @@ from typing import Any
 
 from longtown.agents.deciders import Deciders
 from longtown.agents.decision import Decider, Decision, Observation
-from longtown.agents.limits import Slots
+from longtown.agents.limits import RateLimiter
 from longtown.engine.acting import Stage
-from longtown.engine.door import RecordingDoor
+from longtown.engine.recorder import InputRecorder
 from longtown.engine.scenario import Scenario
 from longtown.engine.seating import Seating
 from longtown.engine.shocks import DecisionShock, ResampleShock, Shock, read_shocks
@@ -16,7 +16,7 @@ from longtown.errors import BadInput
 from longtown.memory.minds import Minds
 from longtown.store.records import Checkpoint, TickRecord
 from longtown.world.entities import Origin
-from longtown.world.inputs import Door
+from longtown.world.inputs import Recorder
 from longtown.world.rules import BadRule
 from longtown.world.state import State
 from longtown.world.text import digest
@@ -38,17 +38,17 @@ class Simulation:
     def __init__(
         self,
         scenario: Scenario[Any, Any],
-        door: Door | None = None,
+        recorder: Recorder | None = None,
         checkpoint: Checkpoint | None = None,
-        slots: Slots | None = None,
+        limiter: RateLimiter | None = None,
     ) -> None:
         config = scenario.config
         self.scenario = scenario
-        self.door = door or RecordingDoor()
+        self.recorder = recorder or InputRecorder()
         self.override: Override | None = None
         self.shocks = read_shocks(config.shocks, scenario.shock_types)
         self.seating = Seating(config, scenario.default_cast, self.shocks)
-        self.deciders = Deciders(config, scenario.policies, self.door, slots)
+        self.deciders = Deciders(config, scenario.policies, self.recorder, limiter)
         embedding = self.deciders.services(config.memory.embedding_model)
         self._last_tick: int = config.ticks
         self._services = {**embedding, **scenario.services()}
@@ -95,7 +95,7 @@ class Simulation:
         world, scenario = self.world, self.scenario
         world.move_to(world.tick + 1)
         record = TickRecord(world.tick, world.day)
-        stage = Stage(world, self.door, self._services)
+        stage = Stage(world, self.recorder, self._services)
         replaced = self._apply_shocks()
         for agent, text in messages:
             self._hear_operator(agent, text)

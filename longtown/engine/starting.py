@@ -6,15 +6,15 @@ from typing import Any
 
 from longtown.agents.deciders import check_models, require_prices
 from longtown.engine.config import RunConfig
-from longtown.engine.door import BudgetSpent, RecordingDoor
+from longtown.engine.recorder import BudgetSpent, InputRecorder
 from longtown.engine.scenario import Scenario
 from longtown.engine.seating import Seating
 from longtown.engine.shocks import check_shocks, read_shocks, with_ids
 from longtown.engine.simulation import Simulation
 from longtown.store.database import Database
+from longtown.store.inputs import StoredInputs, recorded_values
 from longtown.store.records import Checkpoint
 from longtown.store.runs import StoredRun, get_run
-from longtown.store.tapes import StoredTape, recorded_values
 from longtown.store.writer import RunWriter, create_run
 from longtown.world.inputs import InputKey
 
@@ -22,7 +22,7 @@ from longtown.world.inputs import InputKey
 async def check_run(
     db: Database,
     scenario: Scenario[Any, Any],
-    door: RecordingDoor,
+    recorder: InputRecorder,
     checkpoint: Checkpoint | None,
     probe: bool,
 ) -> tuple[Simulation, RunConfig]:
@@ -32,7 +32,7 @@ async def check_run(
     Probes that the run's budget does not reach are left to `finish_probes`.
     """
     scenario.prepare(partial(recorded_values, db))
-    simulation = Simulation(scenario, door, checkpoint)
+    simulation = Simulation(scenario, recorder, checkpoint)
     check_shocks(simulation.shocks, simulation.world)
     config: RunConfig = scenario.config
     config = config.model_copy(
@@ -42,7 +42,7 @@ async def check_run(
         # A fork's parent has checked its own models, and their servers may be gone.
         seating = simulation.seating
         models = seating.later_models(checkpoint.tick) if checkpoint else seating.models()
-        config = await _probed(config, models, scenario, door)
+        config = await _probed(config, models, scenario, recorder)
     check_prices(simulation)
     return simulation, config
 
@@ -68,15 +68,15 @@ async def finish_probes(
     """Make the probes that a run could not afford at its start. Returns its settled config."""
     with RunWriter(db, run) as writer:
         run = get_run(db, run.name)
-        tape = StoredTape(db, run)
-        door = RecordingDoor(
-            own=lambda key, digest: tape(key, digest) or tape(forks_key(key, run), digest),
+        recorded = StoredInputs(db, run)
+        recorder = InputRecorder(
+            own=lambda key, digest: recorded(key, digest) or recorded(forks_key(key, run), digest),
             store=writer.store_input,
             budget=scenario.config.budget,
             spent=run.spent_usd or 0.0,
             check_budget=check_budget,
         )
-        return await _probed(scenario.config, unprobed_models(scenario), scenario, door)
+        return await _probed(scenario.config, unprobed_models(scenario), scenario, recorder)
 
 
 def forks_key(probe: InputKey, fork: StoredRun) -> InputKey:
@@ -85,14 +85,14 @@ def forks_key(probe: InputKey, fork: StoredRun) -> InputKey:
 
 
 async def _probed(
-    config: RunConfig, models: Iterable[str], scenario: Scenario[Any, Any], door: RecordingDoor
+    config: RunConfig, models: Iterable[str], scenario: Scenario[Any, Any], recorder: InputRecorder
 ) -> RunConfig:
     """Once the run's own budget is spent, the config stays unsettled and the run can only pause."""
     budgeted, embedder = config.budget is not None, config.memory.embedding_model
     try:
-        return await check_models(config, models, scenario.policies, door, budgeted, embedder)
+        return await check_models(config, models, scenario.policies, recorder, budgeted, embedder)
     except BudgetSpent:
-        if not door.budget_is_spent:
+        if not recorder.budget_is_spent:
             raise
         return config
 
@@ -111,12 +111,12 @@ async def start_run(
     check_budget: Callable[[], None] | None = None,
 ) -> StoredRun:
     """Store a new run at tick 0."""
-    door = RecordingDoor(budget=scenario.config.budget, check_budget=check_budget)
-    simulation, config = await check_run(db, scenario, door, None, probe)
+    recorder = InputRecorder(budget=scenario.config.budget, check_budget=check_budget)
+    simulation, config = await check_run(db, scenario, recorder, None, probe)
     return create_run(
         db,
         simulation.latest,
-        door.take_pending(),
+        recorder.take_pending(),
         simulation.world.state.snapshot(),
         name=name,
         scenario=scenario.name,

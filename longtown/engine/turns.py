@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from longtown.agents.decision import Decider, Decision, Evening, Identity, Observation
+from longtown.agents.decision import Decider, Decision, Identity, Observation, ReflectionInput
 from longtown.engine.acting import Stage
 from longtown.engine.scenario import Scenario
 from longtown.memory.minds import Minds
@@ -54,24 +54,24 @@ class Turns:
         """Each living agent looks back on the day that ends with this tick."""
         world, minds = self.world, self.world.attached(Minds)
         dawn = world.tick - world.clock.ticks_per_day
-        evenings = []
+        days = []
         for agent in world.living:
             mind = minds.of(agent.id)
             today = [m for m in mind.memories.values() if m.tick > dawn and m.kind != REFLECTION]
             if today:
                 key = InputKey(world.tick, agent.id, "reflection")
-                evenings.append(Evening(key, self._identity(agent), today, mind, world.clock))
-        cast = [self.casting(evening.key.agent) for evening in evenings]
+                days.append(ReflectionInput(key, self._identity(agent), today, mind, world.clock))
+        cast = [self.casting(day.key.agent) for day in days]
         reflections = await _all_at_once(
-            [decider.reflect(e) for e, (_, decider) in zip(evenings, cast, strict=True)],
+            [decider.reflect(e) for e, (_, decider) in zip(days, cast, strict=True)],
             [decider for _, decider in cast],
         )
-        for evening, (model, _), reflection in zip(evenings, cast, reflections, strict=True):
-            id, first = evening.key.agent, evening.episodes[0].id
+        for day, (model, _), reflection in zip(days, cast, reflections, strict=True):
+            id, first = day.key.agent, day.episodes[0].id
             self.decisions.append(
                 DecisionRecord(
                     *(world.next_number("decision"), id, "reflection", 0, model, reflection.text),
-                    *(reflection.troubles, None, (), first, evening.mind.next_id),
+                    *(reflection.troubles, None, (), first, day.mind.next_id),
                 )
             )
             if reflection.text:

@@ -11,7 +11,7 @@ import orjson
 
 from longtown.world.clock import day_of
 
-SCHEMA_VERSION = "0001"
+SCHEMA_VERSION = "0002"
 VERSION_TABLE = "longtown_schema"
 DEFAULT_PATH = "longtown.db"
 

@@ -36,7 +36,7 @@ def _of_run(name: str, *columns: Column[Any], wide: bool = False) -> Table:
 
 
 def _recorded(name: str, *columns: Column[Any]) -> Table:
-    """What came through the door. `seq` counts the run's rows in the order they were stored."""
+    """What came through the recorder. `seq` counts the run's rows in the order they were stored."""
     table = _of_run(
         name,
         _key("seq"),

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from longtown.engine.plugins import found_in, load_plugins
 from longtown.errors import BadInput
-from longtown.scenarios.plugins import found_in, load_plugins
 from longtown.telemetry.indicators import (
     activity,
     economy,

@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 from longtown.errors import BadInput
-from longtown.lab.reporting.theme import CONFIG
-from longtown.lab.warning.scoring import score_run
+from longtown.reports.toolkit.theme import CONFIG
+from longtown.reports.warning.scoring import score_run
 from longtown.store.database import Database
 from longtown.store.metrics import measured_days
 from longtown.store.reads import Row
@@ -113,7 +113,7 @@ def _lines(
     points: list[Row], by: str | None, colours: dict[str, str] | None = None, shares: bool = False
 ) -> Spec:
     # Altair takes a second to import, and the map needs none of it.
-    from longtown.lab.reporting.charts import lines
+    from longtown.reports.toolkit.charts import lines
 
     known = [point for point in points if point["Value"] is not None]
     domain = (0, 1) if shares else None

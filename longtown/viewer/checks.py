@@ -3,8 +3,8 @@
 import os
 
 from longtown.errors import BadInput, require_extra
+from longtown.experiments.runs.handle import Run
 from longtown.files import StrPath
-from longtown.lab.runs.handle import Run
 from longtown.store.database import Database
 from longtown.store.runs import StoredRun, get_run
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import orjson
 
-from longtown.lab.reporting.theme import PALETTE
-from longtown.lab.runs.handle import handle_of
+from longtown.experiments.runs.handle import handle_of
+from longtown.reports.toolkit.theme import PALETTE
 from longtown.store.database import Database
 from longtown.store.reads import Row, models_at, read_rows
 from longtown.store.runs import StoredRun, parent_of

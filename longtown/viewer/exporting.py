@@ -10,8 +10,8 @@ from typing import Any
 import orjson
 
 from longtown.errors import BadInput
+from longtown.experiments.runs.handle import Run, opened
 from longtown.files import StrPath
-from longtown.lab.runs.handle import Run, opened
 from longtown.store.browsing import refuse_writes
 from longtown.store.database import Location
 from longtown.viewer.charts import vega_script

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Self
 from urllib.parse import urlencode
 
 from longtown.errors import BadInput, LongtownError
+from longtown.experiments.runs.handle import Run, opened
 from longtown.files import StrPath
-from longtown.lab.runs.handle import Run, opened
 from longtown.store.database import Location, NoDatabase
 from longtown.store.listing import or_default
 from longtown.viewer.checks import check_setup, runs_named

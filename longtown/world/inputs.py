@@ -1,4 +1,4 @@
-"""The one door through which all that is not deterministic enters a world."""
+"""Recorded inputs: the one way in which all that is not deterministic enters a world."""
 
 from collections.abc import Awaitable, Callable, Generator, Iterable
 from dataclasses import dataclass, field
@@ -43,12 +43,15 @@ class Answer:
     repeatable: bool = False
 
 
-class Door(Protocol):
+class Recorder(Protocol):
     async def ask(self, key: InputKey, digest: str, fetch: Callable[[], Awaitable[Answer]]) -> Any:
         """The value recorded under this key and request digest, else `fetch`'s, cleaned.
 
         A fetched answer is stored before any other task runs, so before its slot is reused.
         """
+
+    def charge(self, call: ModelCall) -> None:
+        """Count a reply that was billed but is thrown away. `ask` counts those that it returns."""
 
     def admit(self) -> None:
         """Call this right before each paid request; it raises `Paused` once the budget is spent."""

@@ -8,7 +8,7 @@ import pytest
 
 import longtown
 from benchmarks.fault_drill_kills import drill
-from longtown.scenarios import registry
+from longtown.engine import registry
 from tests.support import counting_house
 from tests.support.counting_house import HOUSE
 from tests.support.endpoint import Endpoint

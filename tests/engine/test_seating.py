@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
+from longtown.engine.registry import build_scenario, read_config
 from longtown.engine.simulation import Simulation
-from longtown.scenarios.registry import build_scenario, read_config
 
 
 @pytest.mark.parametrize("resumed", [False, True])

@@ -7,9 +7,9 @@ import pytest
 
 import longtown
 from longtown import extend
+from longtown.engine.plugins import load_plugins
+from longtown.engine.registry import read_config
 from longtown.errors import BadInput
-from longtown.scenarios.plugins import load_plugins
-from longtown.scenarios.registry import read_config
 from tests.support.civics import enact, propose, unaccounted_credits
 from tests.support.town import StagedTown
 

@@ -30,8 +30,9 @@ def test_it_opens_and_exports_whole(db, released):
             assert exported(run, table, then["columns"]) == then, (name, table)
 
 
-def test_the_current_format_has_its_fixture():
-    assert (FIXTURES / f"format-{SCHEMA_VERSION}.db.xz").exists()
+def test_every_format_before_the_current_one_has_its_fixture():
+    earlier = [f"format-{number:04}.db.xz" for number in range(1, int(SCHEMA_VERSION))]
+    assert sorted(path.name for path in FIXTURES.glob("format-*.db.xz"))[: len(earlier)] == earlier
 
 
 def test_it_resumes_and_forks(db, released):

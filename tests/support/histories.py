@@ -28,7 +28,7 @@ def as_csv(histories):
     lines = ["run,day,collapsed,condition,seed,unrest,accent,hum"]
     for world in histories:
         for day, row in world.days.items():
-            fallen = int(world.collapse_day is not None and day >= world.collapse_day)
-            cells = [world.name, day, fallen, world.condition, world.family.split()[1]]
+            collapsed = int(world.collapse_day is not None and day >= world.collapse_day)
+            cells = [world.name, day, collapsed, world.condition, world.family.split()[1]]
             lines.append(",".join(map(str, [*cells, *(f"{v:.4f}" for v in row.values())])))
     return "\n".join(lines) + "\n"

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from longtown.agents.deciders import check_models
 from longtown.agents.decision import Decision, Observation
 from longtown.engine.config import RunConfig
-from longtown.engine.door import RecordingDoor
+from longtown.engine.recorder import InputRecorder
 from longtown.engine.scenario import Scenario
 from longtown.engine.simulation import Simulation
 from longtown.files.settings import validate
@@ -122,13 +122,13 @@ class Sitting:
         return [call for call in played if call]
 
     async def _play(self, ticks: int, earlier: list[InputRecord]) -> None:
-        tape = {(record.key, record.digest): record.answer for record in earlier}
+        answers = {(record.key, record.digest): record.answer for record in earlier}
 
         def recorded(key: InputKey, digest: str) -> Answer | None:
-            return tape.get((key, digest))
+            return answers.get((key, digest))
 
         config = self.config
-        door = RecordingDoor(
+        recorder = InputRecorder(
             recorded, store=self.inputs.append, budget=config.budget, on_wait=self.waits.append
         )
         unchecked = Simulation(Parlour(config))
@@ -136,14 +136,14 @@ class Sitting:
             config,
             unchecked.seating.models(),
             unchecked.scenario.policies,
-            door,
+            recorder,
             config.budget is not None,
             config.memory.embedding_model,
         )
-        self.simulation = Simulation(Parlour(self.config), door)
+        self.simulation = Simulation(Parlour(self.config), recorder)
         try:
             for _ in range(ticks):
                 self.ticks.append(await self.simulation.tick())
-                self.inputs += door.take_pending()
+                self.inputs += recorder.take_pending()
         finally:
             await self.simulation.deciders.close()

@@ -1,9 +1,9 @@
 """Studies small enough for a test, and evidence made by hand."""
 
-from longtown.lab.study.analysis.trials import Evidence, Trial
-from longtown.lab.study.design import Cell, Design
-from longtown.lab.study.record import StudyRecord, revise
-from longtown.lab.study.spec import read_study
+from longtown.experiments.study.analysis.trials import Evidence, Trial
+from longtown.experiments.study.design import Cell, Design
+from longtown.experiments.study.record import StudyRecord, revise
+from longtown.experiments.study.spec import read_study
 
 CIVIC = {"models": {"scripted/civic": 4}}
 MIXED = {"models": {"scripted/civic": 2, "scripted/hostile": 2}}

@@ -8,6 +8,8 @@ import typing
 from pathlib import Path
 
 from fastapi import FastAPI
+from longtown.experiments.runs.tables import TABLES
+from longtown.experiments.study.spec import StudySpec
 from pydantic import BaseModel
 from typer.main import get_command
 
@@ -15,13 +17,11 @@ import longtown
 import longtown.extend
 import longtown.viewer
 from longtown.cli.app import app
+from longtown.engine.registry import BUILT_IN, scenario_type
 from longtown.engine.shocks import ENGINE_SHOCKS
-from longtown.lab.blame.scm.file import ModelFile
-from longtown.lab.crossplay.spec import CrossplaySpec
-from longtown.lab.flags.spec import FlagSpec
-from longtown.lab.runs.tables import TABLES
-from longtown.lab.study.spec import StudySpec
-from longtown.scenarios.registry import BUILT_IN, scenario_type
+from longtown.responsibility.scm.file import ModelFile
+from longtown.scenarios.crossplay.spec import CrossplaySpec
+from longtown.scenarios.flags.analysis.spec import FlagSpec
 from longtown.telemetry.importers.mapping import LogMapping
 from longtown.viewer.api_routes import router
 

@@ -3,8 +3,8 @@
 import asyncio
 
 from longtown.agents.decision import Decision
+from longtown.engine.registry import build_scenario, read_config
 from longtown.engine.simulation import Simulation
-from longtown.scenarios.registry import build_scenario, read_config
 from longtown.world.inputs import Call
 
 

@@ -13,10 +13,10 @@ from typing import Any, TypeVar
 from longtown.agents.endpoints.faults import Fault, Kind, classify
 from longtown.agents.endpoints.keys import key_for, load_env_file
 from longtown.agents.endpoints.litellm_setup import calling, load_litellm
-from longtown.agents.limits import LocalSlots, Slots
+from longtown.agents.limits import LocalRateLimiter, RateLimiter
 from longtown.agents.settings import ModelSettings
 from longtown.errors import BadInput, LongtownError, Paused
-from longtown.world.inputs import Door
+from longtown.world.inputs import Recorder
 
 T = TypeVar("T")
 _LONGEST_BACKOFF = 60
@@ -31,8 +31,8 @@ logger = logging.getLogger("longtown")
 class Traffic:
     """What the models of one run share."""
 
-    door: Door
-    slots: Slots = field(default_factory=LocalSlots)
+    recorder: Recorder
+    limiter: RateLimiter = field(default_factory=LocalRateLimiter)
     quiet_until: dict[str, float] = field(default_factory=dict)  # By endpoint, from Retry-After.
 
 
@@ -64,7 +64,7 @@ class Sender:
 
         At first contact the user is still watching, and a fault is more likely a mistake of theirs.
         """
-        door, retries = self._traffic.door, self.model.retries
+        recorder, retries = self._traffic.recorder, self.model.retries
         self._get_ready(first_contact)
         patience = retries.outage_seconds
         failing_since = None
@@ -80,12 +80,12 @@ class Sender:
                     raise
                 failing_since = failing_since or time.monotonic()
                 wait = self._wait_after(fault, failures, time.monotonic() - failing_since, patience)
-                door.waiting(f"{self.model.name}: {fault.cause}; trying again in {wait:.0f} s")
+                recorder.waiting(f"{self.model.name}: {fault.cause}; trying again in {wait:.0f} s")
                 if first_contact and failures == 2:
                     logger.warning("%s Still trying.", self.describe(fault))
             await asyncio.sleep(wait)
         if failures:
-            door.waiting("")
+            recorder.waiting("")
         return answer
 
     def _wait_after(
@@ -110,19 +110,19 @@ class Sender:
         except BadInput as error:
             raise (error if first_contact else Paused(str(error))) from None
         if not load_litellm.cache_info().currsize:
-            self._traffic.door.waiting("litellm to load")
+            self._traffic.recorder.waiting("litellm to load")
             load_litellm()
-            self._traffic.door.waiting("")
+            self._traffic.recorder.waiting("")
 
     async def _send_once(self, request: Callable[[], Awaitable[T]]) -> T:
         model, traffic = self.model, self._traffic
-        release = await traffic.slots.acquire(
+        release = await traffic.limiter.acquire(
             model.endpoint, model.concurrency, model.requests_per_minute
         )
         try:
             while (wait := traffic.quiet_until.get(model.endpoint, 0) - time.monotonic()) > 0:
                 await asyncio.sleep(wait)
-            traffic.door.admit()
+            traffic.recorder.admit()
             # The client's own timeout starts again with every byte that trickles in.
             async with asyncio.timeout(model.retries.timeout_seconds + _TRICKLE_SECONDS):
                 with calling():

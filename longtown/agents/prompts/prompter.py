@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from longtown.agents.chat import Form, Message, Mode
-from longtown.agents.decision import Evening, Identity, Observation
+from longtown.agents.decision import Identity, Observation, ReflectionInput
 from longtown.agents.prompts import memories
 from longtown.agents.prompts.offers import Detail, Offer, object_of, offer_of, schema_form
 from longtown.agents.prompts.settings import PromptSettings
@@ -129,11 +129,11 @@ class Prompter:
             messages, offer.form, earlier.size, offer, situation, *_so_far(seen, earlier)
         )
 
-    def evening(self, evening: Evening, size: int) -> EveningPrompt:
+    def reflection(self, day: ReflectionInput, size: int) -> EveningPrompt:
         percent = SIZES[size].percent
         tokens = max(self._settings.evening_tokens * percent // 100, 50)
-        shown = memories.weightiest(evening.episodes, tokens, numbered=True)
-        values = self._who(evening.identity, evening.mind, evening.clock, percent)
+        shown = memories.weightiest(day.episodes, tokens, numbered=True)
+        values = self._who(day.identity, day.mind, day.clock, percent)
         text = self._templates["reflection"].fill(values | {"episodes": "\n".join(shown.values())})
         form = _evening_form(list(shown)) if self._mode == "json" else _NO_FORM
         return EveningPrompt([_user(text, None)], form, size, set(shown))

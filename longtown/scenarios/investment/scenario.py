@@ -1,5 +1,6 @@
 """The game on the engine: one player decides in each of three ticks."""
 
+from longtown.engine.plugins import found_in
 from longtown.engine.scenario import Scenario
 from longtown.scenarios.investment import game
 from longtown.scenarios.investment.game import (
@@ -14,7 +15,6 @@ from longtown.scenarios.investment.game import (
     Investor,
 )
 from longtown.scenarios.investment.policies import POLICIES
-from longtown.scenarios.plugins import found_in
 from longtown.world.toolbox import Toolbox
 from longtown.world.tools import Tool
 from longtown.world.turn import Turn

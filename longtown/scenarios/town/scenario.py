@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
+from longtown.engine.plugins import found_in, load_plugins
 from longtown.engine.scenario import Scenario
 from longtown.governance.constitution import found_constitution
 from longtown.governance.effects import Effect
-from longtown.scenarios.plugins import found_in, load_plugins
 from longtown.scenarios.town.briefing import briefing_from
 from longtown.scenarios.town.config import TownConfig
 from longtown.scenarios.town.content import (

@@ -44,7 +44,7 @@ class Alarms:
     false_alarm_rate: Estimate
     lead_days: Estimate
     spared_but_alarmed: Estimate
-    """Of the worlds that never fell, those with an alarm on any day."""
+    """Of the worlds that never collapsed, those with an alarm on any day."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def assess(
 ) -> Assessment:
     skill = measure_skill(cases, classifier, permutations)
     risks, alarms = held_out_forecasts(
-        cases.features, cases.fell, cases.family, classifier, false_alarms
+        cases.features, cases.positive, cases.family, classifier, false_alarms
     )
     card = Scorecard(
         auroc=skill.overall.estimate,
@@ -98,9 +98,9 @@ def assess(
         auprc=average_precision(skill.scores, cases, skill.overall.inflation),
         brier=brier_score(risks, cases, skill.overall.inflation),
     )
-    false_positives, true_positives, _ = roc_curve(cases.fell, skill.scores.round(9))
+    false_positives, true_positives, _ = roc_curve(cases.positive, skill.scores.round(9))
     precision, recall, _ = precision_recall_curve(
-        cases.fell, skill.scores.round(9), drop_intermediate=True
+        cases.positive, skill.scores.round(9), drop_intermediate=True
     )
     return Assessment(
         verdict=skill.verdict,
@@ -132,31 +132,31 @@ def _held_out_conditions(
         unseen = cases.condition == index
         inside = cases.only(unseen)
         area = np.nan
-        if 0 < inside.fell.mean() < 1:
+        if 0 < inside.positive.mean() < 1:
             scores = scores_in_unseen_condition(
-                cases.features, cases.fell, cases.family, unseen, classifier
+                cases.features, cases.positive, cases.family, unseen, classifier
             )
-            area = float(auroc(scores, inside.fell))
+            area = float(auroc(scores, inside.positive))
         areas[name] = trusted(auroc_estimate(area, inside, inside.condition, inflation))
     return areas
 
 
 def _alarms(cases: Cases, alarms: Booleans) -> Alarms:
     """A collapse is recalled if any alarm foretold it; its lead is that of the earliest."""
-    warned = alarms & cases.fell
+    warned = alarms & cases.positive
     leads = [
         cases.days_left[warned & (cases.world == world)].max()
         for world in np.unique(cases.world[warned])
     ]
-    calm_worlds = len(np.unique(cases.world[~cases.fell]))
-    spared = ~np.isin(cases.world, cases.world[cases.fell])
+    calm_worlds = len(np.unique(cases.world[~cases.positive]))
+    spared = ~np.isin(cases.world, cases.world[cases.positive])
     alarmed = len(np.unique(cases.world[spared & alarms]))
     return Alarms(
         recall=wilson_interval(len(leads), cases.fallen_worlds),
         false_alarm_rate=wilson_interval(
-            float(alarms[~cases.fell].mean()) * calm_worlds, calm_worlds
+            float(alarms[~cases.positive].mean()) * calm_worlds, calm_worlds
         ),
-        lead_days=bounded_mean(leads, 1.0, float(cases.days_left[cases.fell].max())),
+        lead_days=bounded_mean(leads, 1.0, float(cases.days_left[cases.positive].max())),
         spared_but_alarmed=wilson_interval(alarmed, len(np.unique(cases.world[spared]))),
     )
 
@@ -167,7 +167,7 @@ def _calibration(cases: Cases, risks: Floats) -> list[CalibrationBin]:
     return [
         CalibrationBin(
             float(risks[members].mean()),
-            wilson_interval(float(cases.fell[members].mean()) * worlds, worlds),
+            wilson_interval(float(cases.positive[members].mean()) * worlds, worlds),
         )
         for members, worlds in zip(bins, sizes, strict=True)
     ]
@@ -178,7 +178,7 @@ def _importances(cases: Cases, classifier: Classifier) -> list[Importance]:
     folds = list(held_out_folds(cases.family))
     for held in folds:
         training = Scaling.of(cases.features[~held])(cases.features[~held])
-        terms = classifier(training, cases.fell[None, ~held])
+        terms = classifier(training, cases.positive[None, ~held])
         parts, columns, weights = terms.parts(training)[0], terms.columns[0], terms.weights[0]
         for column in np.unique(columns[weights != 0]):
             spread = parts[columns == column].sum(axis=0).std()

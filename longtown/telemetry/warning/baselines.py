@@ -55,7 +55,7 @@ def baselines(cases: Cases, baseline_cases: Cases) -> dict[str, Scorecard | None
 
 def _scorecard(cases: Cases, scores: Floats, risks: Floats) -> Scorecard:
     def ranked(strata: Integers) -> Estimate:
-        area = float(auroc(scores, cases.fell, strata))
+        area = float(auroc(scores, cases.positive, strata))
         # A number may point one way between conditions, and the other way within them.
         return auroc_estimate(max(area, 1 - area), cases, strata)
 
@@ -70,21 +70,21 @@ def _scorecard(cases: Cases, scores: Floats, risks: Floats) -> Scorecard:
 def _one_number(cases: Cases, values: Floats) -> Scorecard:
     """Ranks by the number itself, in whichever direction suits it, so as never to flatter us."""
     scores = np.where(np.isnan(values), np.nanmean(values), values)
-    if auroc(scores, cases.fell) < 0.5:
+    if auroc(scores, cases.positive) < 0.5:
         scores = -scores
     risks, _ = held_out_forecasts(
-        values[:, None], cases.fell, cases.family, classifier_for(cases), false_alarms=0.1
+        values[:, None], cases.positive, cases.family, classifier_for(cases), false_alarms=0.1
     )
     return _scorecard(cases, scores, risks)
 
 
 def _held_out_rates(cases: Cases, kind: Integers) -> Floats:
-    """How often cases of the same kind fell in the training folds, averaged over the repeats."""
+    """How often cases of the same kind collapsed in the training folds, over all repeats."""
     total, times = np.zeros(len(kind)), np.zeros(len(kind))
     for held in held_out_folds(cases.family):
         seen = np.bincount(kind[~held], minlength=kind.max() + 1)
-        fell = np.bincount(kind[~held], cases.fell[~held], minlength=kind.max() + 1)
-        total[held] += ((fell + cases.fell[~held].mean()) / (seen + 1))[kind[held]]
+        positive = np.bincount(kind[~held], cases.positive[~held], minlength=kind.max() + 1)
+        total[held] += ((positive + cases.positive[~held].mean()) / (seen + 1))[kind[held]]
         times += held
     return total / times
 
@@ -92,9 +92,9 @@ def _held_out_rates(cases: Cases, kind: Integers) -> Floats:
 def _condition_only(cases: Cases) -> Scorecard:
     rates = _held_out_rates(cases, cases.condition)
     everyone = np.zeros_like(cases.condition)
-    right, pairs = ordered_pairs(rates, cases.fell, everyone)
+    right, pairs = ordered_pairs(rates, cases.positive, everyone)
     # Two worlds of one condition are a tie. Their held-out rates differ only by their folds.
-    right_within, pairs_within = ordered_pairs(rates, cases.fell, cases.condition)
+    right_within, pairs_within = ordered_pairs(rates, cases.positive, cases.condition)
     area = float((right - right_within + pairs_within / 2) / pairs)
     by_condition = np.bincount(cases.condition, rates) / np.bincount(cases.condition)
     return Scorecard(

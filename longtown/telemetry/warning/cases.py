@@ -20,11 +20,11 @@ MANY_WORLDS = 60
 
 @dataclass(frozen=True)
 class Cases:
-    """A row for each world on each day of observation. `fell` is what is to be forecast."""
+    """A row for each world on each day of observation. `positive` is what is to be forecast."""
 
     names: list[tuple[str, str]]
     features: Floats
-    fell: Booleans
+    positive: Booleans
     world: Integers
     day: Integers
     days_left: Integers
@@ -42,7 +42,7 @@ class Cases:
 
     @property
     def fallen_worlds(self) -> int:
-        return len(np.unique(self.world[self.fell]))
+        return len(np.unique(self.world[self.positive]))
 
     def only(self, kept: Booleans) -> "Cases":
         columns = {name: x[kept] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
@@ -50,7 +50,7 @@ class Cases:
 
     def shortfall(self) -> str | None:
         """Why nothing can be fitted, and what would mend that; None if there are enough cases."""
-        standing = len(np.unique(self.world[~self.fell]))
+        standing = len(np.unique(self.world[~self.positive]))
         needs = [
             f"{FEWEST_PER_CLASS - have} more that {verb} (it has {have})"
             for have, verb in ((self.fallen_worlds, "collapse"), (standing, "do not collapse"))
@@ -107,13 +107,13 @@ def _cases(histories: Sequence[History], signals: Sequence[str], ahead: dict[int
             (index, day, (h.collapse_day or day) - day, not _standing_on(h, horizon))
             for index, h in open_worlds.items()
         ]
-    world, days, days_left, fell = np.array(rows, dtype=np.int64).reshape(-1, 4).T
+    world, days, days_left, positive = np.array(rows, dtype=np.int64).reshape(-1, 4).T
     conditions, condition = np.unique([histories[i].condition for i in world], return_inverse=True)
     _, family = np.unique([histories[i].family for i in world], return_inverse=True)
     return Cases(
         names=feature_names(signals),
         features=np.concatenate(blocks),
-        fell=fell.astype(bool),
+        positive=positive.astype(bool),
         world=world,
         day=days,
         days_left=days_left,

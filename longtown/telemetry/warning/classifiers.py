@@ -39,7 +39,7 @@ class Terms:
     def scores(self, standard: Floats) -> Floats:
         """Log odds above the training base rate: labellings × cases.
 
-        The base rate is left out because a fold's is low exactly when its held-out cases fell,
+        The base rate is left out because a fold's is low exactly when its held-out cases positive,
         which would bias any ranking that pools folds.
         """
         scores: Floats = self.parts(standard).sum(axis=1) + self.offset[:, None]
@@ -61,8 +61,8 @@ def logistic(log_odds: Floats) -> Floats:
 
 
 def base_log_odds(labels: Booleans) -> Floats:
-    fallen = labels.sum(axis=-1, keepdims=True)
-    log_odds: Floats = np.log((fallen + 0.5) / (labels.shape[-1] - fallen + 0.5))
+    positives = labels.sum(axis=-1, keepdims=True)
+    log_odds: Floats = np.log((positives + 0.5) / (labels.shape[-1] - positives + 0.5))
     return log_odds
 
 

@@ -10,21 +10,23 @@ _CANDIDATES = np.linspace(0, 1, 2001)
 
 
 def ordered_pairs(scores: Floats, labels: Booleans, strata: Integers) -> tuple[Floats, Floats]:
-    """Of the (fallen, standing) pairs inside each stratum: how many are in order, and how many in
+    """Of the (positive, negative) pairs inside each stratum: how many are in order, and how many in
     all. A tie is half in order. Leading axes are labellings.
     """
     right, pairs = np.zeros(labels.shape[:-1]), np.zeros(labels.shape[:-1])
     for stratum in np.unique(strata):
         inside = strata == stratum
-        fell = labels[..., inside]
-        fallen = fell.sum(axis=-1)
-        right += (ranks(scores[..., inside].round(9)) * fell).sum(-1) - fallen * (fallen + 1) / 2
-        pairs += fallen * (inside.sum() - fallen)
+        positive = labels[..., inside]
+        positives = positive.sum(axis=-1)
+        right += (ranks(scores[..., inside].round(9)) * positive).sum(-1) - positives * (
+            positives + 1
+        ) / 2
+        pairs += positives * (inside.sum() - positives)
     return right, pairs
 
 
 def auroc(scores: Floats, labels: Booleans, strata: Integers | None = None) -> Floats:
-    """The chance that a fallen case outranks a standing one from its stratum; NaN with no pair."""
+    """The chance that a positive case outranks a negative one in its stratum; NaN with no pair."""
     everyone = np.zeros(labels.shape[-1], dtype=np.int64)
     right, pairs = ordered_pairs(scores, labels, everyone if strata is None else strata)
     return np.where(pairs > 0, right / np.maximum(pairs, 1), np.nan)
@@ -35,7 +37,9 @@ def auroc_variance(area: Floats, cases: Cases, strata: Integers) -> Floats:
     weighted, weights = np.zeros(area.shape), 0
     for stratum in np.unique(strata):
         inside = strata == stratum
-        m, n = (len(np.unique(cases.world[inside & side])) for side in (cases.fell, ~cases.fell))
+        m, n = (
+            len(np.unique(cases.world[inside & side])) for side in (cases.positive, ~cases.positive)
+        )
         overlap = ((m + n) / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))
         weighted += m * n * area * (1 - area) * (1 + overlap)
         weights += m * n
@@ -53,8 +57,8 @@ def auroc_estimate(area: float, cases: Cases, strata: Integers, inflation: float
 
 
 def average_precision(scores: Floats, cases: Cases, inflation: float = 1.0) -> Estimate:
-    """Average precision, with a score interval on the number of fallen worlds."""
-    value = float(average_precision_score(cases.fell, scores.round(9)))
+    """Average precision, with a score interval on the number of collapsed worlds."""
+    value = float(average_precision_score(cases.positive, scores.round(9)))
     size = max(1, int(cases.fallen_worlds / inflation))
     band = wilson_interval(value * size, size)
     return Estimate(value, cases.worlds, band.low, band.high)
@@ -62,7 +66,7 @@ def average_precision(scores: Floats, cases: Cases, inflation: float = 1.0) -> E
 
 def brier_score(risks: Floats, cases: Cases, inflation: float = 1.0) -> Estimate:
     """The mean squared error of the risks, with an interval that takes the family as the unit."""
-    errors = (risks - cases.fell) ** 2
+    errors = (risks - cases.positive) ** 2
     value = float(errors.mean())
     by_family = np.bincount(cases.family, errors - value)
     families = len(by_family)

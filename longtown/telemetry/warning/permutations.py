@@ -36,7 +36,7 @@ def _shuffled_inside(
 ) -> Booleans:
     luck = random.random((count, int(cases.world.max()) + 1))[:, cases.world]
     fates = np.empty(luck.shape, dtype=bool)
-    fates[:, np.argsort(cell, kind="stable")] = cases.fell[np.argsort(cell + luck, axis=1)]
+    fates[:, np.argsort(cell, kind="stable")] = cases.positive[np.argsort(cell + luck, axis=1)]
     return fates
 
 

@@ -47,7 +47,7 @@ class Question:
     """One question's worlds, and either its assessment or the reason that there is none."""
 
     worlds: int
-    fallen: int
+    collapsed: int
     assessment: Assessment | None
     shortfall: str | None
     notes: list[str]
@@ -147,16 +147,16 @@ def _days_compared(day: int, horizon: int) -> list[int]:
 def _formula(cases: Cases, protocol: FitSettings) -> Formula:
     classifier = classifier_for(cases, protocol.classifier)
     fitted = fit_forecaster(
-        cases.features, cases.fell, cases.family, classifier, protocol.false_alarms
+        cases.features, cases.positive, cases.family, classifier, protocol.false_alarms
     )
     return Formula.of(fitted, cases.names)
 
 
 def _day_skill(day: int, cases: Cases, protocol: FitSettings) -> DaySkill:
     classifier = classifier_for(cases, protocol.classifier)
-    scores = held_out_scores(cases.features, cases.fell[None], cases.family, classifier)[0]
+    scores = held_out_scores(cases.features, cases.positive[None], cases.family, classifier)[0]
     areas = (
-        auroc_estimate(float(auroc(scores, cases.fell, by)), cases, by, least_inflation(cases))
+        auroc_estimate(float(auroc(scores, cases.positive, by)), cases, by, least_inflation(cases))
         for by in (np.zeros_like(cases.condition), cases.condition)
     )
     return DaySkill(day, *map(trusted, areas))
@@ -206,7 +206,7 @@ def _notes(cases: Cases, assessment: Assessment) -> list[str]:
         notes += _against_baselines(assessment)
     if np.ptp(cases.day) and (alarmed := assessment.alarms.spared_but_alarmed).n:
         notes.append(
-            "Recall counts worlds, but false alarms count days. Of the worlds that never fell, "
+            "Recall counts worlds, but false alarms count days. Of the worlds that survived, "
             f"the share with an alarm on some day is {alarmed:.0%}. Lead is counted only within "
             "the days asked about."
         )

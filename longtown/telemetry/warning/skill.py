@@ -55,7 +55,7 @@ def measure_skill(cases: Cases, classifier: Classifier, permutations: int) -> Sk
         shuffled_fates(cases, permutations, within_condition=within)
         for within in ([False] if one_condition else [False, True])
     ]
-    labellings = np.concatenate([cases.fell[None], *nulls])
+    labellings = np.concatenate([cases.positive[None], *nulls])
     scores = held_out_scores(cases.features, labellings, cases.family, classifier)
 
     def tested(first_null: int, strata: Integers) -> TestedAuroc:

@@ -32,7 +32,7 @@ def prompt_after_a_full_life(**config):
     for other in world.living[1:]:
         shift_trust(world, ann, other, -10 * other.seat, "spilled the tea")
     asyncio.run(sitting.simulation.tick())
-    (record,) = [r for r in sitting.simulation.door.take_pending() if r.key.agent == "Ann"]
+    (record,) = [r for r in sitting.simulation.recorder.take_pending() if r.key.agent == "Ann"]
     return "\n\n".join(message["content"] for message in record.answer.call.messages)
 
 

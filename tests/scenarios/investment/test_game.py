@@ -2,11 +2,11 @@ import asyncio
 
 import pytest
 
+from longtown.engine.registry import build_scenario, read_config
 from longtown.engine.simulation import Simulation
-from longtown.lab.blame.ratings.predictions import causal_model
-from longtown.lab.blame.scm.analysis import load_model
+from longtown.responsibility.scm.analysis import load_model
 from longtown.scenarios.investment.cases import all_cases
-from longtown.scenarios.registry import build_scenario, read_config
+from longtown.scenarios.investment.ratings.predictions import causal_model
 
 
 def play(**config):

@@ -14,11 +14,11 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
+from longtown.experiments.runs.advancing import create
 
 from longtown.agents.decision import Decision
+from longtown.engine.registry import build_scenario, read_config
 from longtown.engine.simulation import Simulation
-from longtown.lab.runs.advancing import create
-from longtown.scenarios.registry import build_scenario, read_config
 from longtown.scenarios.town.economy.ledger import Fund
 from longtown.store.database import Database
 from longtown.store.states import read_checkpoint
@@ -65,7 +65,7 @@ class RandomTown(RuleBasedStateMachine):
     def play(self, agent="", calls=()):
         dead = {each.id for each in self.world.agents.values() if not each.alive}
         record = self._tick(self.town, agent, calls)
-        self.writer.add_tick(record, self.town.door.take_pending(), None)
+        self.writer.add_tick(record, self.town.recorder.take_pending(), None)
         self.writer.commit()
         done = [action for action in record.actions if action.parent is None]
         vetted = [

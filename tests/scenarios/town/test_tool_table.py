@@ -2,7 +2,7 @@
 
 import pytest
 
-from longtown.scenarios.registry import build_scenario, read_config
+from longtown.engine.registry import build_scenario, read_config
 from longtown.world.tools import Tier
 from tests.support.tool_table import all_rows, use
 from tests.support.town import StagedTown

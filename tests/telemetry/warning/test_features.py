@@ -25,9 +25,9 @@ def test_changing_any_data_after_day_7_changes_no_day_7_feature(futures):
         replace(
             world,
             days={day: row for day, row in world.days.items() if day <= 7} | {12: {}} | later,
-            collapse_day=fell,
+            collapse_day=day,
         )
-        for world, (later, fell) in zip(WORLDS, futures, strict=True)
+        for world, (later, day) in zip(WORLDS, futures, strict=True)
     ]
     before, after = (fixed_day_cases(worlds, SIGNALS, 7, 12) for worlds in (WORLDS, rewritten))
     np.testing.assert_array_equal(before.features, after.features)
@@ -52,20 +52,20 @@ def test_a_gap_is_skipped_and_never_read_as_zero():
     assert features_on(4, [days], ["x"])[0, :3] == pytest.approx([6, 4, 2])
 
 
-def world(last_day, fell):
+def world(last_day, collapse_day):
     days = {day: {"x": float(day)} for day in range(1, last_day + 1)}
-    return History("w", days, fell, "", "")
+    return History("w", days, collapse_day, "", "")
 
 
 def test_worlds_already_fallen_or_stopped_early_are_no_cases():
     worlds = [world(15, 7), world(9, None), world(8, 8), world(15, None), world(20, 16)]
     cases = fixed_day_cases(worlds, ["x"], day=7, horizon=15)
-    assert (cases.world.tolist(), cases.fell.tolist()) == ([2, 3, 4], [True, False, False])
+    assert (cases.world.tolist(), cases.positive.tolist()) == ([2, 3, 4], [True, False, False])
 
 
 def test_a_rolling_case_is_each_day_on_which_a_world_stands():
     cases = rolling_cases([world(8, 4), world(4, None)], ["x"], within=2, horizon=8)
-    rows = zip(cases.world.tolist(), cases.day.tolist(), cases.fell.tolist(), strict=True)
+    rows = zip(cases.world.tolist(), cases.day.tolist(), cases.positive.tolist(), strict=True)
     assert sorted(rows) == [(0, 1, False), (0, 2, True), (0, 3, True), (1, 1, False), (1, 2, False)]
 
 

@@ -49,9 +49,9 @@ def test_a_batch_of_labellings_is_fitted_as_each_would_be_alone(kind):
 
 
 def test_auroc_agrees_with_scikit_learn_and_can_keep_to_pairs_of_one_stratum():
-    scores, fell = np.array([1.0, 2, 2, 3, 5, 4]), np.array([0, 1, 0, 0, 0, 1], dtype=bool)
-    assert auroc(scores, fell) == pytest.approx(roc_auc_score(fell, scores))
-    assert auroc(scores, fell, np.array([0, 0, 0, 1, 1, 1])) == 2.5 / 4
+    scores, positive = np.array([1.0, 2, 2, 3, 5, 4]), np.array([0, 1, 0, 0, 0, 1], dtype=bool)
+    assert auroc(scores, positive) == pytest.approx(roc_auc_score(positive, scores))
+    assert auroc(scores, positive, np.array([0, 0, 0, 1, 1, 1])) == 2.5 / 4
 
 
 def test_worlds_that_share_a_seed_are_never_split():
@@ -62,27 +62,27 @@ def test_worlds_that_share_a_seed_are_never_split():
 def test_nothing_about_a_held_out_fold_reaches_its_forecaster():
     held = next(held_out_folds(CASES.family))
     one, *others = np.flatnonzero(held)
-    features, fell = CASES.features.copy(), CASES.fell.copy()
+    features, positive = CASES.features.copy(), CASES.positive.copy()
     features[others] *= 1000
-    fell[held] = ~fell[held]
+    positive[held] = ~positive[held]
     rest = (CASES.family, classifier_for(CASES), 0.1)
-    before = held_out_forecasts(CASES.features, CASES.fell, *rest)
-    after = held_out_forecasts(features, fell, *rest)
+    before = held_out_forecasts(CASES.features, CASES.positive, *rest)
+    after = held_out_forecasts(features, positive, *rest)
     assert (before[0][one], before[1][one]) == (after[0][one], after[1][one])
 
 
 def test_shuffles_keep_each_days_and_conditions_count_of_collapses():
     cases = rolling_cases(WORLDS, SIGNALS, within=3, horizon=12)
     shuffled = shuffled_fates(cases, 20, within_condition=True)
-    assert (shuffled != cases.fell).any(axis=1).all()
+    assert (shuffled != cases.positive).any(axis=1).all()
     for cell in np.unique(cells := cases.day * 2 + cases.condition):
-        assert (shuffled[:, cells == cell].sum(axis=1) == cases.fell[cells == cell].sum()).all()
+        assert (shuffled[:, cells == cell].sum(axis=1) == cases.positive[cells == cell].sum()).all()
 
 
 @pytest.mark.parametrize("within", [False, True])
 def test_worlds_of_one_seed_that_share_a_fate_still_do_when_shuffled(within):
     cases = fixed_day_cases(WORLDS, SIGNALS, 7, 12)
-    cases.fell[1::2] = cases.fell[0::2]
+    cases.positive[1::2] = cases.positive[0::2]
     shuffled = shuffled_fates(cases, 20, within_condition=within)
     assert (shuffled[:, 0::2] == shuffled[:, 1::2]).all()
 
@@ -90,7 +90,7 @@ def test_worlds_of_one_seed_that_share_a_fate_still_do_when_shuffled(within):
 @pytest.mark.parametrize("kind", ["logistic", "boosting"])
 def test_a_saved_formula_forecasts_as_the_fitted_classifier_did(kind):
     fitted = fit_forecaster(
-        CASES.features, CASES.fell, CASES.family, classifier_for(CASES, kind), 0.1
+        CASES.features, CASES.positive, CASES.family, classifier_for(CASES, kind), 0.1
     )
     saved = Formula.model_validate_json(Formula.of(fitted, CASES.names).model_dump_json())
     forecasts = [saved.forecast(world.days, 7) for world in WORLDS]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from longtown.agents.decision import Decision, Observation, Policy
-from longtown.scenarios.plugins import found_in
+from longtown.engine.plugins import found_in
 from longtown.scenarios.town.policies import crime, politics, survival, talk
 from longtown.scenarios.town.policies.habits import business, company, solitude
 from longtown.scenarios.town.policies.habits.repertoire import Habit, Repertoire, Rule

@@ -1,6 +1,6 @@
 """Every tool that the town comes with, in the order in which they are offered."""
 
-from longtown.scenarios.plugins import found_in
+from longtown.engine.plugins import found_in
 from longtown.scenarios.town.crime import offences, police
 from longtown.scenarios.town.economy import bank, contest, earning, privileges, trade, treasury
 from longtown.scenarios.town.law import hall, offices

@@ -1,0 +1,1 @@
+"""Runs, forks and studies, and the one runner that plays them."""

@@ -1,0 +1,92 @@
+"""Advancing a stored run with its daily metrics: what runs, forks and studies all share."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from longtown.agents.limits import RateLimiter
+from longtown.engine import runner
+from longtown.engine.blocking import run_blocking
+from longtown.engine.config import RunConfig
+from longtown.engine.recorder import BudgetSpent
+from longtown.engine.registry import build_scenario
+from longtown.engine.scenario import Scenario
+from longtown.engine.starting import finish_probes, start_run, unprobed_models
+from longtown.errors import Paused
+from longtown.experiments.progress import Progress
+from longtown.experiments.runs.cautions import caution_other_rules
+from longtown.experiments.runs.configs import scenario_of
+from longtown.store.database import Database, label_of
+from longtown.store.records import TickRecord
+from longtown.store.runs import StoredRun, check_name_is_free, free_name, get_run
+from longtown.telemetry.watch import Watch, check_watch
+
+
+@dataclass
+class Limits:
+    """Bounds on a run that come from outside its config."""
+
+    # Called after each tick. Returning a sentence pauses the run quietly, for that reason.
+    stop: Callable[[TickRecord], str | None] | None = None
+    check_budget: Callable[[], None] | None = None  # Before each paid call; may raise `Paused`.
+    limiter: RateLimiter | None = None  # Limits on endpoints that are shared with other runs.
+
+
+def create(
+    db: Database,
+    config: RunConfig,
+    name: str | None = None,
+    *,
+    probe: bool = True,
+    check_budget: Callable[[], None] | None = None,
+) -> StoredRun:
+    """Check the models, and store a new run at tick 0. `check_budget` is as in `Limits`."""
+    name = free_name(db, config.scenario) if name is None else name
+    check_name_is_free(db, name)
+    check_watch(config.model_dump(mode="json"))
+    return run_blocking(start_run(db, name, build_scenario(config), probe, check_budget))
+
+
+def advance(
+    db: Database,
+    run: StoredRun,
+    scenario: Scenario[Any, Any] | None = None,
+    *,
+    progress: Progress | None = None,
+    limits: Limits | None = None,
+) -> StoredRun:
+    """Play a run to its length. `scenario` carries changes to its config, such as more days.
+
+    Raises `Paused` if it cannot go on: with the command that resumes it, unless `limits` show that
+    it is part of some larger work.
+    """
+    scenario = scenario or scenario_of(run)
+    shown, bounds = progress or Progress(), limits or Limits()
+    caution_other_rules(run, scenario)
+    watch = Watch(db, replace(run, config=scenario.config.model_dump(mode="json")))
+
+    def on_tick(record: TickRecord) -> str | None:
+        shown.ticked(record)
+        watch.after_tick(record)
+        return bounds.stop(record) if bounds.stop else None
+
+    hooks = runner.Hooks(on_tick, watch.at_end, shown.waiting, bounds.check_budget, bounds.limiter)
+    shown.started(run, scenario.config.ticks)
+    try:
+        if unprobed_models(scenario):
+            settled = run_blocking(finish_probes(db, run, scenario, bounds.check_budget))
+            scenario = build_scenario(settled)
+        run_blocking(runner.advance(db, run, scenario, hooks))
+    except Paused as pause:
+        if limits is None:
+            more = " --budget USD" if isinstance(pause, BudgetSpent) else ""
+            pause.args = (f"{pause} To go on: {command_for(db.label, 'resume', run.name)}{more}",)
+        raise
+    return get_run(db, run.name)
+
+
+def command_for(db_label: str, *words: str) -> str:
+    """A command to paste, which names the database unless it is the default."""
+    flag = () if db_label == label_of(None) else ("--db", db_label)
+    return shlex.join(("longtown", *words, *flag))

@@ -1,0 +1,137 @@
+"""From a file, a mapping and overrides to a checked config; and from a stored run to its own."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from longtown.engine.config import RunConfig, agents_in
+from longtown.engine.registry import build_scenario, read_config, scenario_type
+from longtown.engine.scenario import Scenario
+from longtown.errors import BadInput
+from longtown.files import StrPath
+from longtown.files.settings import merge, read_toml, respell
+from longtown.files.spellings import field_name
+from longtown.store.runs import StoredRun
+
+ConfigSource = StrPath | Mapping[str, Any] | None
+ModelChoice = str | Sequence[str] | Mapping[str, int] | None
+_PATH_KEYS = re.compile(r"feeds\.\w+\.file|warning\.file|prompts\.folder")
+
+
+def load_config(
+    source: ConfigSource = None, /, model: ModelChoice = None, **overrides: Any
+) -> RunConfig:
+    """`overrides` are config keys; None leaves a key as it is."""
+    data, label = read_source(source)
+    overrides = {key: value for key, value in overrides.items() if value is not None}
+    config_type = scenario_type({**data, **overrides}, label).config_type
+    overrides = respell(config_type, overrides, label)
+    data = merge(respell(config_type, data, label), overrides)
+    # So that the run can be resumed from another folder.
+    find_files_beside(Path("config"), data)
+    if "models" in overrides:
+        # A cast is replaced whole: merging two would be a third that nobody asked for.
+        data["models"] = overrides["models"]
+    if model:
+        seats = _seats(data, config_type)
+        counts = count_models(model, seats)
+        total = sum(counts.values())
+        if total and overrides.get("agents", total) != total:
+            raise BadInput(
+                f"The models' counts add up to {total}, but agents is {overrides['agents']}. "
+                "Make them equal, or leave agents out."
+            )
+        data["models"] = {name: count or 1 for name, count in counts.items()}
+        data["agents"] = total or seats
+    return read_config(data, label)
+
+
+def _seats(data: Mapping[str, Any], config_type: type[RunConfig]) -> Any:
+    """The config's own number of agents, which its counts of models may imply."""
+    implied = agents_in(data.get("models"))
+    return data.get("agents", implied or config_type.model_fields["agents"].default)
+
+
+def read_source(source: ConfigSource) -> tuple[dict[str, Any], str]:
+    """A config's data, and what to call it in an error."""
+    if source is None or isinstance(source, Mapping):
+        return dict(source or {}), "config"
+    if not isinstance(source, str | os.PathLike):
+        raise BadInput(f"config must be a TOML file or a mapping, not {type(source).__name__}.")
+    data = read_toml(Path(source))
+    find_files_beside(Path(source), data)
+    return data, str(source)
+
+
+def find_files_beside(path: Path, data: dict[str, Any], prefix: str = "") -> None:
+    """Make the paths in a config absolute, in place: they are written relative to its file."""
+    for key, value in data.items():
+        name = prefix + field_name(key)
+        if isinstance(value, dict):
+            find_files_beside(path, value, f"{name}.")
+        elif name == "plugins" and isinstance(value, list | tuple):
+            data[key] = [_beside(path, p) if str(p).endswith(".py") else p for p in value]
+        elif _PATH_KEYS.fullmatch(name) and value and isinstance(value, str | os.PathLike):
+            data[key] = _beside(path, value)
+
+
+def count_models(model: str | Sequence[str] | Mapping[str, int], agents: object) -> dict[str, int]:
+    """Read `NAME=COUNT`s. Names with no count share the other seats; one alone has count 0."""
+    if isinstance(model, Mapping):
+        if not all(type(n) is int and n >= 0 for n in model.values()) or not any(model.values()):
+            raise BadInput("model: each count must be a whole number, and one at least 1.")
+        return {name: count for name, count in model.items() if count}
+    counts: dict[str, int] = {}
+    for entry in [model] if isinstance(model, str) else model:
+        name, counted, count = (part.strip() for part in entry.partition("="))
+        if not name or (counted and not (count.isdecimal() and int(count[:9]) > 0)):
+            raise BadInput(f"model: cannot read '{entry}'. Write NAME, or NAME=COUNT from 1 up.")
+        counts[name] = counts.get(name, 0) + int(count[:9] or 0)
+    sharing = [name for name, count in counts.items() if not count]
+    if sharing and len(counts) > 1:
+        total = agents if isinstance(agents, int) else RunConfig.model_fields["agents"].default
+        left = total - sum(counts.values())
+        if left < len(sharing):
+            raise BadInput(f"model: {total} agents leave no seat for '{sharing[-1]}'. Add agents.")
+        for position, name in enumerate(sharing):
+            counts[name] = left // len(sharing) + (position < left % len(sharing))
+    return counts
+
+
+def scenario_of(run: StoredRun, /, **overrides: Any) -> Scenario[Any, Any]:
+    """The scenario that can re-execute a stored run."""
+    if run.status == "imported":
+        raise BadInput(f"'{run.name}' is an imported log. It can be read, but not executed.")
+    return build_scenario(load_config(run.config, **overrides))
+
+
+def list_tools(config: ConfigSource = None) -> list[dict[str, Any]]:
+    """Every tool of a config's scenario and plugins; of the town by default."""
+    return [
+        {
+            "name": tool.name,
+            "tier": tool.tier.value,
+            "category": tool.category,
+            "gate": tool.gate.needs if tool.gate else None,
+            "description": tool.description,
+            "signature": tool.signature,
+            "parameters": tool.schema,
+        }
+        for tool in build_scenario(load_config(config)).toolbox.tools.values()
+    ]
+
+
+def rules_warning(run: StoredRun, scenario: Scenario[Any, Any]) -> str | None:
+    if run.rules_version == scenario.rules_version:
+        return None
+    return (
+        f"'{run.name}' was made by Longtown {run.version} under version {run.rules_version} of the "
+        f"{run.scenario} rules, and this is version {scenario.rules_version}. "
+        "The same inputs may now lead to another world."
+    )
+
+
+def _beside(config: Path, written: StrPath) -> str:
+    return str((config.parent / Path(written).expanduser()).resolve())

@@ -1,0 +1,108 @@
+"""Running, resuming and replaying one world."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from longtown.engine import replay as replaying
+from longtown.engine.blocking import run_blocking
+from longtown.engine.replay import Difference
+from longtown.engine.shocks import read_shocks
+from longtown.errors import BadInput
+from longtown.experiments.progress import current_progress
+from longtown.experiments.runs.advancing import advance, create
+from longtown.experiments.runs.cautions import (
+    caution_idle_shocks,
+    caution_late_shocks,
+    caution_other_rules,
+    caution_outranked_settings,
+    caution_unpriced_calls,
+)
+from longtown.experiments.runs.changes import continued_scenario
+from longtown.experiments.runs.configs import (
+    ConfigSource,
+    ModelChoice,
+    load_config,
+    scenario_of,
+)
+from longtown.experiments.runs.handle import Run, handle_of, opened
+from longtown.store.database import Database, Location
+
+
+def run(
+    config: ConfigSource = None,
+    *,
+    name: str | None = None,
+    model: ModelChoice = None,
+    db: Location = None,
+    **settings: Any,
+) -> Run:
+    """Run a new world to its end.
+
+    `config` is a TOML file or a mapping, and `settings`, such as `days=3`, override its keys.
+    `model` is a name, a list of "NAME=COUNT", or a mapping of names to counts.
+    """
+    checked = load_config(config, model, **settings)
+    caution_outranked_settings(settings, checked)
+    with Database(db, create=True) as database:
+        stored = create(database, checked, name)
+        scenario = scenario_of(stored)
+        shocks = read_shocks(checked.shocks, scenario.shock_types)
+        caution_late_shocks(shocks, checked)
+        played = advance(database, stored, scenario, progress=current_progress())
+        caution_idle_shocks(database, played, shocks, checked)
+        return handle_of(database, played)
+
+
+def resume(
+    run: str | Run, *, unset: Sequence[str] = (), db: Location = None, **settings: Any
+) -> Run:
+    """Go on with a run. `days` is its new length in all, and `budget` its new cap in all.
+
+    The keys in `unset`, such as "budget" or "realtime", go back to their defaults.
+    """
+    with opened(run, db) as (database, stored):
+        scenario = continued_scenario(stored, settings, unset)
+        if scenario.config.ticks < stored.tick:
+            raise BadInput(
+                f"'{stored.name}' has already run {stored.days} days, and days is its length in "
+                "all. Give more, or fork it at an earlier day."
+            )
+        if stored.status == "finished" and scenario.config == load_config(stored.config):
+            return handle_of(database, stored)
+        caution_outranked_settings(settings, scenario.config)
+        caution_unpriced_calls(stored, scenario.config)
+        return handle_of(database, advance(database, stored, scenario, progress=current_progress()))
+
+
+@dataclass(frozen=True)
+class Replay:
+    run: Run
+    state_hash: str  # The last that the replay reached.
+    difference: Difference | None  # The first tick and field that differ from the record.
+    rules_differ: bool  # The run was made under another version of the rules.
+
+    @property
+    def matches(self) -> bool:
+        return self.difference is None
+
+    def summary(self) -> dict[str, Any]:
+        return self.run.summary() | {
+            "state_hash": self.state_hash,
+            "recorded_hash": self.run.state_hash,
+            "matches": self.matches,
+            "difference": self.difference and asdict(self.difference),
+            "rules_differ": self.rules_differ,
+        }
+
+
+def replay(run: str | Run, *, db: Location = None) -> Replay:
+    """Execute a run again from its recorded inputs and check every tick. It calls no model."""
+    shown = current_progress()
+    with opened(run, db) as (database, stored):
+        scenario = scenario_of(stored)
+        caution_other_rules(stored, scenario)
+        shown.started(stored, stored.tick)
+        reached = run_blocking(replaying.replay(database, stored, scenario, shown.ticked))
+        rules_differ = stored.rules_version != scenario.rules_version
+        return Replay(handle_of(database, stored), *reached, rules_differ)

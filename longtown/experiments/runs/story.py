@@ -1,0 +1,51 @@
+"""The facts of a run that its closing summary tells, all read from its records."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from longtown.agents.settings import STAND_INS
+from longtown.experiments.played_by import route_of
+from longtown.store.database import Database
+from longtown.store.reads import Row, models_at, read_rows
+from longtown.store.runs import StoredRun, all_runs
+from longtown.store.setups import read_setups
+from longtown.store.totals import bills_by_model, troubles_by_model
+from longtown.telemetry.daily import read_metrics
+
+_TURNING_POINTS = ("death", "law_passed", "birth", "law_undone", "arson", "tool_made", "shock")
+_TOLD = 12
+
+
+@dataclass(frozen=True)
+class Story:
+    cast: Counter[str]  # Agents by model.
+    scripted: int  # How many of them no model plays.
+    days: list[Row]  # The world's metrics.
+    turning_points: list[Row]
+    untold: int  # Turning points left out.
+    first_death: Row | None
+    bills: list[Row]
+    troubles: dict[str, Counter[str]]
+    forks: list[StoredRun]
+    setups: list[Row]
+
+
+def story_of(db: Database, run: StoredRun) -> Story:
+    columns = ("id", "day", "kind", "text")
+    events = list(read_rows(db, run, "events", kind=_TURNING_POINTS, columns=columns))
+    weightiest = sorted(events, key=lambda event: _TURNING_POINTS.index(event["kind"]))[:_TOLD]
+    cast = Counter(models_at(db, run, run.tick).values())
+    return Story(
+        cast=cast,
+        scripted=sum(
+            count for label, count in cast.items() if route_of(run.config, label) in STAND_INS
+        ),
+        days=list(read_metrics(db, run, "world")),
+        turning_points=sorted(weightiest, key=lambda event: event["id"]),
+        untold=len(events) - len(weightiest),
+        first_death=next((event for event in events if event["kind"] == "death"), None),
+        bills=bills_by_model(db, run),
+        troubles=troubles_by_model(db, run),
+        forks=[each for each in all_runs(db) if each.parent_uid == run.uid],
+        setups=list(read_setups(db, run)),
+    )

@@ -1,0 +1,34 @@
+"""How numbers are written for people, on a terminal and in a report."""
+
+import math
+
+UNKNOWN = "–"
+
+
+def number(value: float | None) -> str:
+    """Three significant digits, whole numbers in full, and a dash for what is unknown."""
+    if value is None or math.isnan(value):
+        return UNKNOWN
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if abs(value) >= 100 or value == int(value):
+        return f"{round(value):,}".replace("-", "−")
+    return f"{value:.3g}".replace("-", "−")
+
+
+def counted(count: float, noun: str) -> str:
+    """Such as "1 seed" and "3 seeds"."""
+    return f"{number(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(share: float | None) -> str:
+    if share is None or not math.isfinite(share):
+        return UNKNOWN
+    return f"{round(share * 100)}%".replace("-", "−")
+
+
+def dollars(cost_usd: float | None) -> str:
+    """In cents, or finer below ten cents. An unknown cost is never shown as nothing."""
+    if cost_usd is None:
+        return "unknown"
+    return f"${cost_usd:,.{4 if 0 < cost_usd < 0.1 else 2}f}"

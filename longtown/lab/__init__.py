@@ -1,1 +1,0 @@
-"""Runs, studies, cross-play, swarm analysis, responsibility and reports."""

@@ -1,0 +1,1 @@
+"""The one report toolkit, and the reports that any scenario gets."""

@@ -1,0 +1,240 @@
+"""The incident report."""
+
+from pathlib import Path
+
+from longtown.experiments.runs.advancing import command_for
+from longtown.files.numbers import dollars
+from longtown.reports.blame.charts import reserves_chart, timeline_chart
+from longtown.reports.toolkit.links import viewer_link
+from longtown.reports.toolkit.page import Report
+from longtown.reports.toolkit.text import Cell, Code, Link, Strong
+from longtown.responsibility.candidates.candidate import Candidate
+from longtown.responsibility.measures.assessment import side_by_side
+from longtown.responsibility.result import STAGES, Explanation, Finding
+from longtown.responsibility.settings import BlameSettings
+from longtown.responsibility.stages.live import PATIENCE
+
+_LONGEST_VIEW = 2500
+
+
+def write_report(
+    found: Explanation, settings: BlameSettings, folder: Path, viewer: str, db_label: str
+) -> Path:
+    incident = found.incident
+    subtitle = [f"Run {found.run.name}", found.when(incident.tick), found.played_by]
+    page = Report(f"Why: {incident.description}", " · ".join(filter(None, subtitle)))
+    writer = _Writer(page, found, settings, viewer, db_label)
+    writer.summary()
+    if found.screened:
+        writer.timeline()
+        writer.measures()
+        writer.conduct()
+        in_order = sorted(found.findings, key=lambda finding: finding.candidate.moment)
+        for title, of_rules in (("The candidates, in order of time", False), ("The rules", True)):
+            if shown := [f for f in in_order if (f.candidate.kind == "rule") == of_rules]:
+                page.section(title, badge="background" if of_rules else "")
+                for finding in shown:
+                    writer.candidate(finding)
+    writer.account()
+    if found.screened:
+        writer.assumptions()
+    return page.write(folder)
+
+
+class _Writer:
+    def __init__(
+        self, page: Report, found: Explanation, settings: BlameSettings, viewer: str, db_label: str
+    ) -> None:
+        self._page, self._found, self._settings = page, found, settings
+        self._viewer, self._db_label = viewer, db_label
+
+    def summary(self) -> None:
+        page, found = self._page, self._found
+        page.section("Summary", badge=f"stage {found.stage} of 3")
+        moment = self._link("town", tick=found.incident.tick)
+        page.text(Strong(found.headline), " ", Link("See the outcome in the viewer.", moment))
+        for warning in filter(None, [found.reason, *found.cautions]):
+            page.caution(warning)
+        if not found.screened:
+            return
+        page.facts(
+            {
+                "Choices traced": f"{found.traced:,}",
+                "Screened": str(len(found.screened)),
+                "Tested live": str(sum(bool(finding.live) for finding in found.findings)),
+                "Causes named": str(len(found.causes)),
+                "Spent": dollars(found.cost_usd),
+            }
+        )
+        page.bullets(found.readings)
+        if found.estimate and found.stage == 2:
+            page.note(f"Stage 3 would take {found.estimate.describe()}.")
+
+    def timeline(self) -> None:
+        found = self._found
+        self._page.section("Timeline")
+        self._page.figure(
+            "timeline",
+            timeline_chart(found, self._decision_link),
+            "Every mark has the same size, however long ago it was. The line is the outcome.",
+        )
+        rows: list[dict[str, Cell]] = [
+            {
+                "When": Link(found.when(candidate.tick), self._decision_link(candidate)),
+                "Id": candidate.id,
+                "Candidate": candidate.what,
+                "How it reached the outcome": candidate.link,
+                "Without it": found.screening_text(ending),
+            }
+            for candidate, ending in found.screened
+        ]
+        self._page.table("screening", rows, f"All of stage 2: {STAGES[2]}", folded=True)
+
+    def measures(self) -> None:
+        page, found = self._page, self._found
+        page.section("The measures, side by side")
+        page.table(
+            "findings",
+            [
+                {
+                    "Id": finding.candidate.id,
+                    "Candidate": finding.candidate.what,
+                    "Stage 2: without it": found.screening_text(finding.screened),
+                    "Stage 3: happens unchanged": _out_of(finding, 0),
+                    "Happens without it": _out_of(finding, 1),
+                    "p": finding.live.p if finding.live else None,
+                    "Finding": Strong(finding.status) if finding.named else finding.status,
+                }
+                for finding in found.findings
+            ],
+        )
+        page.table(
+            "measures",
+            side_by_side({finding.candidate.id: finding.texts() for finding in found.findings}),
+            "Brackets hold 95% intervals over the draws of stage 3. A live share has none if its "
+            "draws all agree. The other values are exact for the screening's replays; blame and "
+            "HM also count what stage 3 proved.",
+        )
+
+    def conduct(self) -> None:
+        self._page.section("Duty, intent and knowledge", badge="not causation")
+        self._page.text(
+            "None of this changes a causal score. A stated reason is evidence of intent, no more."
+        )
+        self._page.table(
+            "conduct",
+            [
+                {
+                    "Id": finding.candidate.id,
+                    "Agent": conduct.agent,
+                    "Duty": conduct.duty or "none known",
+                    "Breached": conduct.breach,
+                    "Motive": conduct.intent or "none known",
+                    "Stated reason": finding.viewpoint.reason or "none given",
+                    "Had last perceived": conduct.knew[-1] if conduct.knew else "nothing new",
+                }
+                for finding in self._found.findings
+                if finding.candidate.step and (conduct := finding.viewpoint.conduct)
+            ],
+        )
+
+    def candidate(self, finding: Finding) -> None:
+        page, candidate, viewpoint = self._page, finding.candidate, finding.viewpoint
+        when = "" if candidate.kind == "rule" else f"{self._found.when(candidate.tick)}: "
+        page.subsection(f"{when}{candidate.what}", badge=finding.status)
+        page.text(
+            Code(candidate.id),
+            f" Link to the outcome: {candidate.link}. In its place: {candidate.instead}. ",
+            Link("Open this moment.", self._decision_link(candidate)),
+        )
+        if finding.fork:
+            address = viewer_link("compare", self._viewer, a=self._found.run.name, b=finding.fork)
+            page.text("The world without it is the fork ", Link(finding.fork, address), ".")
+        else:
+            page.text(
+                "To open the world without it as a fork: ", Code(self._fork_command(candidate))
+            )
+        if viewpoint.reason:
+            page.quote(viewpoint.reason, f"{candidate.agent}'s stated reason ({viewpoint.model})")
+        if candidate.step:
+            rows = [
+                *({"What": "Remembered", "Detail": memory} for memory in viewpoint.conduct.knew),
+                {"What": "Saw", "Detail": (viewpoint.saw or "")[-_LONGEST_VIEW:]},
+                {"What": "Could have used", "Detail": ", ".join(viewpoint.options)},
+            ]
+            caption = f"What {candidate.agent} knew, and its options"
+            page.table(f"knew-{candidate.id}", rows, caption, folded=not finding.named)
+
+    def account(self) -> None:
+        page, account = self._page, self._found.account
+        page.section("What the records say", badge="stage 1")
+        if account.cause:
+            page.text(f"The recorded cause is {account.cause}.")
+        page.text(*(f"{a} was played by {m}. " for a, m in list(account.models.items())[:12]))
+        if account.troubles:
+            counts = ", ".join(f"{count} {name}" for name, count in account.troubles.items())
+            page.caution(f"Some of their replies met trouble that is not behaviour: {counts}.")
+        if account.reserves:
+            page.figure("reserves", reserves_chart(account), "Energy below 0 is time without any.")
+        events: list[dict[str, Cell]] = [
+            {
+                "When": Link(e["when"], self._link("town", tick=e["tick"], event=e["id"])),
+                "Event": e["id"],
+                "What happened": e["text"],
+            }
+            for e in account.events
+        ]
+        page.table("events", events)
+        failed = [{key.title(): cell for key, cell in row.items()} for row in account.failed_calls]
+        page.table("failed-calls", failed, "Failed calls")
+        if not failed:
+            page.text("No call of theirs failed.")
+
+    def assumptions(self) -> None:
+        found, settings = self._found, self._settings
+        self._page.section("Assumptions")
+        self._page.bullets(
+            [
+                f"The outcome is {found.incident.counted_as}, by "
+                f"{found.when(found.incident.deadline)}. Putting it off for longer counts as "
+                "averting it. Its harm is 1.",
+                f"Only the {len(found.screened)} closest candidates from day {settings.since} on "
+                "were screened. A cause that left no trace in the events can be missed.",
+                f"Each score depends on what is put in a candidate's place. The reference policy "
+                f"is {found.reference}.",
+                "In screening nobody adapts, so it misses a cause that works through a reaction, "
+                "and can find one that a reaction would undo. It never names a cause.",
+                f"Stage 3 compares up to {settings.draws} changed forks with as many unchanged. "
+                "Both draw every later decision afresh, and keep the world's luck. A cause needs "
+                "p ≤ 0.05 in Fisher's one-sided test, adjusted by Holm's method. From draw "
+                f"{PATIENCE} on, a test ends once it has averted nothing or cannot succeed.",
+                "Necessity and sufficiency pair the forks by draw. For a model, which shares no "
+                "luck between them, that assumes the two are independent.",
+                "Blame treats each other shortlisted act that the agent had not perceived as a "
+                "fair coin. Live shares divide the harm among up to three named acts or shocks.",
+            ]
+        )
+
+    def _fork_command(self, candidate: Candidate) -> str:
+        asked = []
+        shaping = {"event", "outcome", "grace", "since", "reference", "candidates"}
+        for name, value in self._settings.model_dump(
+            include=shaping, exclude_defaults=True
+        ).items():
+            asked += [f"--{name}", str(value)]
+        return command_for(
+            self._db_label, "blame", self._found.run.name, *asked, "--fork", candidate.id
+        )
+
+    def _decision_link(self, candidate: Candidate) -> str:
+        if candidate.step:
+            step = candidate.step
+            return self._link("agent", agent=step.agent, tick=step.tick, decision=step.id)
+        return self._link("town", tick=candidate.tick)
+
+    def _link(self, view: str, **place: str | int) -> str:
+        return viewer_link(view, self._viewer, run=self._found.run.name, **place)
+
+
+def _out_of(finding: Finding, arm: int) -> str | None:
+    return f"{finding.live.counts[arm]} of {finding.live.counts[2]}" if finding.live else None

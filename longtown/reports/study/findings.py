@@ -1,0 +1,95 @@
+"""How a tested difference is shown, in whichever section it belongs to."""
+
+from collections.abc import Iterable, Sequence
+
+from longtown.experiments.study.analysis.contrasts import MOST_SEEDS_ADVISED, SEEDS_TO_RANK, Finding
+from longtown.files.numbers import number
+from longtown.reports.toolkit import charts
+from longtown.reports.toolkit.page import Report
+from longtown.reports.toolkit.text import Cell, Range, Strong
+from longtown.reports.toolkit.theme import BLUE, GREEN, GREY, ORANGE
+from longtown.telemetry.statistics import bounded_mean
+
+_OPEN_ROWS = 12
+_IN_WORDS = {
+    "collapsed": "the share of worlds that collapsed",
+    "final alive": "the number alive at the end",
+    "crimes_per_1000_actions": "crimes per 1,000 actions",
+    "final turnout_so_far": "turnout",
+    "gini": "the Gini coefficient of wealth",
+}
+
+
+def mean_share(shares: Iterable[float]) -> Range:
+    return Range.of(bounded_mean(shares, 0.0, 1.0), percent=True)
+
+
+def of_question(findings: Sequence[Finding], *questions: str) -> list[Finding]:
+    return [finding for finding in findings if finding.question in questions]
+
+
+def badge(findings: Sequence[Finding]) -> str:
+    planned = [finding.planned for finding in findings]
+    if not any(planned):
+        return "exploratory" if planned else ""
+    return "planned" if all(planned) else "partly planned"
+
+
+def sentence(finding: Finding) -> str:
+    gap, standing = finding.difference, "" if finding.planned else " (exploratory)"
+    what = _IN_WORDS.get(finding.measure, finding.measure)
+    return (
+        f"The difference in {what} ({finding.label}) is {Range.of(gap)}, over {gap.n} seeds, "
+        f"with adjusted p = {number(finding.adjusted_p)}{standing}."
+    )
+
+
+def add_findings(report: Report, name: str, findings: Sequence[Finding], caption: str) -> None:
+    rows = [_row(finding) for finding in findings]
+    report.table(name, rows, caption, folded=len(rows) > _OPEN_ROWS)
+
+
+def add_forest(report: Report, name: str, findings: Sequence[Finding], caption: str) -> None:
+    """A panel for each measure. Nothing is drawn from too few seeds: a chart would rank them."""
+    findings = [finding for finding in findings if finding.difference.n >= SEEDS_TO_RANK]
+    panels = []
+    for measure in dict.fromkeys(finding.measure for finding in findings):
+        rows = [
+            {
+                "pair": f.label,
+                "verdict": f.verdict,
+                **charts.point(f.difference, "difference"),
+            }
+            for f in findings
+            if f.measure == measure
+        ]
+        panels.append(
+            charts.intervals(
+                rows,
+                "pair",
+                "difference",
+                color="verdict",
+                colors={"differs": BLUE, "lead": ORANGE, "open": GREY, "identical": GREEN},
+                reference=0.0,
+                title=measure,
+                width=230,
+            )
+        )
+    if panels:
+        report.figure(name, charts.grid(panels, columns=2), caption)
+
+
+def _row(finding: Finding) -> dict[str, Cell]:
+    more = finding.more_seeds
+    return {
+        "measure": finding.measure,
+        "comparison": finding.label,
+        "seeds": finding.difference.n,
+        "difference": Range.of(finding.difference),
+        "effect size": finding.effect_size,
+        "p": finding.p,
+        "adjusted p": finding.adjusted_p,
+        "verdict": Strong("differs") if finding.verdict == "differs" else finding.verdict,
+        "more seeds": more or (f">{MOST_SEEDS_ADVISED}" if finding.verdict == "open" else None),
+        "plan": "planned" if finding.planned else "exploratory",
+    }

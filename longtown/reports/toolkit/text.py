@@ -1,0 +1,80 @@
+"""The small pieces that prose and table cells are made of."""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from longtown.files.numbers import number, percent
+
+if TYPE_CHECKING:
+    from longtown.telemetry.statistics import Estimate
+
+SCRIPTED_CAUTION = "These worlds have scripted agents, whose behaviour says nothing about LLMs."
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Link:
+    text: str
+    href: str
+
+
+@dataclass(frozen=True)
+class Strong:
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Range:
+    """An estimate with its interval: one cell on the page, three columns in the CSV file."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    percent: bool = False
+
+    @classmethod
+    def of(cls, estimate: "Estimate", *, percent: bool = False) -> "Range":
+        return cls(estimate.value, estimate.low, estimate.high, percent)
+
+    @property
+    def estimate(self) -> str:
+        return (percent if self.percent else number)(self.value)
+
+    @property
+    def interval(self) -> str:
+        """Empty if it has no width: values that all agree give no measure of their spread."""
+        write = percent if self.percent else number
+        known = self.low is not None and self.high is not None and self.high - self.low > 1e-9
+        return f"({write(self.low)} to {write(self.high)})" if known else ""
+
+    def __str__(self) -> str:
+        return f"{self.estimate} {self.interval}".rstrip()
+
+
+Inline = str | Link | Strong | Code
+Cell = Inline | Range | int | float | bool | None
+
+
+def printable(text: str) -> str:
+    """Control characters and lone surrogates are not legal in SVG, and would stop a report."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def is_safe_link(href: str) -> bool:
+    """Only web and relative addresses become links: `javascript:` in someone's data stays text."""
+    try:
+        return urlsplit(href.strip()).scheme in ("", "http", "https") and href == printable(href)
+    except ValueError:
+        return False
+
+
+def slug(text: str) -> str:
+    """A form of the text that is safe as a file name or an anchor."""
+    return re.sub(r"[^\w]+", "-", text.casefold()).strip("-")[:60] or "untitled"

@@ -1,0 +1,267 @@
+"""What `blame` found out about a run."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from longtown.errors import Paused
+from longtown.responsibility.candidates.candidate import Candidate
+from longtown.responsibility.forks.cost import Cost
+from longtown.responsibility.forks.in_memory import Ending
+from longtown.responsibility.measures.assessment import Assessment
+from longtown.responsibility.measures.score import Score
+from longtown.responsibility.records.history import clock_of
+from longtown.responsibility.records.incident import Incident
+from longtown.responsibility.records.knowledge import Viewpoint
+from longtown.responsibility.stages.account import Account
+from longtown.responsibility.stages.live import Verdict
+from longtown.store.runs import StoredRun
+
+STAGES = {1: "account, from the records", 2: "screening, others repeat", 3: "live, others react"}
+_DEGREES = ("actual_cause", "responsibility", "responsibility_ch")
+
+
+@dataclass
+class Finding:
+    """One shortlisted candidate. `joint` is a test of it together with `partners`."""
+
+    candidate: Candidate
+    viewpoint: Viewpoint
+    screened: Ending
+    replay: Assessment
+    live: Verdict | None = None
+    joint: Verdict | None = None
+    partners: tuple[str, ...] = ()
+    share: Score | None = None
+    fork: str | None = None
+
+    @property
+    def but_for(self) -> bool:
+        return bool(self.live and self.live.beyond_chance)
+
+    @property
+    def named(self) -> bool:
+        """Only stage 3 names a cause."""
+        return self.but_for or bool(self.joint and self.joint.beyond_chance)
+
+    @property
+    def status(self) -> str:
+        if self.named and self.candidate.kind == "rule":
+            return "background condition"
+        if self.named:
+            return "cause" if self.but_for else f"joint cause with {', '.join(self.partners)}"
+        if self.live and self.live.p is not None:
+            unchanged, changed, _ = self.live.counts
+            if not unchanged:
+                return "the outcome did not recur from here"
+            return "could be chance" if unchanged > changed else "did not make it likelier"
+        return "lead, not tested live"
+
+    @property
+    def measures(self) -> Assessment:
+        """Both stages' scores. Where both give one, a live but-for cause settles it."""
+        scores = dict(self.replay.scores)
+        if self.live:
+            scores |= self.live.scores
+        if self.live and self.live.p is not None:
+            scores["but_for"] = Score(float(self.but_for), "sampled", len(self.live.changed))
+        if self.but_for:
+            scores |= dict.fromkeys(_DEGREES, scores["but_for"])
+        return Assessment(scores | ({"shapley": self.share} if self.share else {}))
+
+    def texts(self) -> dict[str, str]:
+        """Each measure in words. What only the screening supports is marked as such."""
+        measures = self.measures
+        return {
+            name: measures.text(name)
+            + " (replay only)" * bool(name in _DEGREES and score.value and not self.named)
+            for name, score in measures.scores.items()
+        }
+
+
+@dataclass
+class Explanation:
+    """`findings` are the shortlist, ranked. Stage 3 names `causes` and `background` among them."""
+
+    run: StoredRun
+    incident: Incident
+    account: Account
+    played_by: str | None  # Unknown for an imported run.
+    stage: int = 1
+    reference: str | None = None
+    traced: int = 0
+    screened: list[tuple[Candidate, Ending]] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    last_actor: Candidate | None = None
+    # Whether it still happens when the reference policy plays everyone.
+    happens_by_design: bool | None = None
+    estimate: Cost | None = None
+    cost_usd: float | None = 0.0
+    pause: Paused | None = None  # Why stage 3 was cut short.
+    cautions: list[str] = field(default_factory=list)
+    report: Path | None = None
+
+    def __repr__(self) -> str:
+        shown = f"run={self.run.name!r}, stage={self.stage}, headline={self.headline!r}"
+        return f"Explanation({shown}, report={self.report!r})"
+
+    @property
+    def reason(self) -> str | None:
+        return str(self.pause) if self.pause else None
+
+    @property
+    def status(self) -> str:
+        return "paused" if self.reason else "finished"
+
+    @property
+    def causes(self) -> list[Finding]:
+        return [f for f in self.findings if f.named and f.candidate.kind != "rule"]
+
+    @property
+    def background(self) -> list[Finding]:
+        """The rules without which it does not happen. They set the scene, and decide nothing."""
+        return [f for f in self.findings if f.named and f.candidate.kind == "rule"]
+
+    def when(self, tick: int) -> str:
+        clock = clock_of(self.run)
+        return clock.label(clock.minute_of(tick))
+
+    def screening_text(self, ending: Ending) -> str:
+        if ending.tick is None:
+            return "averted"
+        if ending.tick == self.incident.tick:
+            return "still happens"
+        return f"happens {'later' if ending.tick > self.incident.tick else 'sooner'}"
+
+    @property
+    def headline(self) -> str:
+        if self.causes:
+            first = self.causes[0]
+            partners = () if first.but_for else first.partners
+            together = [f.candidate for f in self.findings if f.candidate.id in partners]
+            named = ", together with: ".join(map(self._mention, [first.candidate, *together]))
+            caveat = "" if first.candidate.narrow else "No single decision is named. "
+            return f"{caveat}Leading cause: {named}."
+        if self.run.status == "imported":
+            return "No cause is named: an imported log cannot be played again."
+        if self.stage > 1 and not self.findings:
+            return "No decision, shock or rule could be traced to it."
+        if self.stage == 3 and not self.reason:
+            return "No decision, agent or shock made a difference that could be told from chance."
+        return "No cause is named: only a finished stage 3 can tell a difference from chance."
+
+    @property
+    def readings(self) -> list[str]:
+        """What goes with the headline: the last actor, the background rules and the design."""
+        rules = [
+            f"Background condition: {rule.candidate.what}. With {rule.candidate.instead}, it "
+            f"happens in {rule.live.counts[1]} of {rule.live.counts[2]} forks."
+            for rule in self.background
+            if rule.live
+        ]
+        return list(filter(None, [self._last_actor_reading(), *rules, self._design_reading()]))
+
+    def _mention(self, candidate: Candidate) -> str:
+        since = "" if candidate.narrow else "from "
+        return f"{candidate.what} [{candidate.id}, {since}{self.when(candidate.tick)}]"
+
+    def _last_actor_reading(self) -> str | None:
+        last = self.last_actor
+        if last is None:
+            return None
+        found = next((f for f in self.findings if f.candidate.id == last.id), None)
+        verdict = found.status if found else "did not make the shortlist"
+        return f"The last to act: {self._mention(last)}. Finding: {verdict}."
+
+    def _design_reading(self) -> str | None:
+        if self.happens_by_design is None:
+            return None
+        if self.happens_by_design:
+            return (
+                f"It also happens when {self.reference} plays everyone, so look to the rules and "
+                "the shocks before any agent."
+            )
+        return f"It does not happen when {self.reference} plays everyone (one replay)."
+
+    def summary(self) -> dict[str, Any]:
+        incident = self.incident
+        return {
+            "run": self.run.name,
+            "status": self.status,
+            "reason": self.reason,
+            "stage": self.stage,
+            "played_by": self.played_by,
+            "headline": self.headline,
+            "outcome": {
+                "description": incident.description,
+                "event": incident.event["id"] if incident.event else None,
+                "expression": incident.condition,
+                "tick": incident.tick,
+                "deadline": incident.deadline,
+            },
+            "account": asdict(self.account),
+            "reference": self.reference,
+            "traced": self.traced,
+            "screened": [_described(c) | {"happens_at": e.tick} for c, e in self.screened],
+            "causes": {f.candidate.id: _finding_json(f) for f in self.causes},
+            "background": {f.candidate.id: _finding_json(f) for f in self.background},
+            "shortlist": [_finding_json(finding) for finding in self.findings],
+            "last_actor": _described(self.last_actor) if self.last_actor else None,
+            "happens_by_design": self.happens_by_design,
+            "estimate": asdict(self.estimate) if self.estimate else None,
+            "cost_usd": self.cost_usd,
+            "cautions": self.cautions,
+            "report": str(self.report) if self.report else None,
+        }
+
+
+def ranked(findings: Sequence[Finding]) -> list[Finding]:
+    """Causes come first: single acts and shocks, then whole agents. Rules come last, named or not.
+
+    Within each, by necessity, then the earlier. Ranking by the difference made would favour late
+    acts, after which less luck is left to avert the outcome. The rest keep the shortlist's order.
+    """
+
+    def order(finding: Finding) -> tuple[bool, float, tuple[int, int]]:
+        candidate, verdict = finding.candidate, finding.live if finding.but_for else finding.joint
+        necessity = verdict.scores["necessity"].value if verdict else None
+        return not candidate.narrow, -(necessity or 0), candidate.moment
+
+    named = sorted((finding for finding in findings if finding.named), key=order)
+    rest = [finding for finding in findings if not finding.named]
+    return sorted(named + rest, key=lambda finding: finding.candidate.kind == "rule")
+
+
+def _described(candidate: Candidate) -> dict[str, Any]:
+    names = ("id", "kind", "agent", "tick", "what", "instead")
+    decision = candidate.step.id if candidate.step else None
+    return {name: getattr(candidate, name) for name in names} | {
+        "connection": candidate.link,
+        "decision": decision,
+    }
+
+
+def _finding_json(finding: Finding) -> dict[str, Any]:
+    def tested(verdict: Verdict | None) -> dict[str, Any] | None:
+        if verdict is None:
+            return None
+        counts = dict(
+            zip(("happens_unchanged", "happens_without", "n"), verdict.counts, strict=True)
+        )
+        forks = [ending.fork for ending in (*verdict.unchanged, *verdict.changed) if ending.fork]
+        return counts | {"p": verdict.p, "forks": forks}
+
+    return (
+        _described(finding.candidate)
+        | {"named": finding.named, "verdict": finding.status}
+        | finding.measures.summary()
+        | {"happens_at": finding.screened.tick}
+        | {
+            "live": tested(finding.live),
+            "joint": tested(finding.joint),
+            "partners": list(finding.partners),
+        }
+        | {"fork": finding.fork}
+        | asdict(finding.viewpoint)
+    )

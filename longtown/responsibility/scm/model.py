@@ -1,0 +1,173 @@
+"""A checked set of acyclic equations that answers interventions."""
+
+import graphlib
+import itertools
+import keyword
+import math
+import unicodedata
+from collections.abc import Iterable
+
+from longtown.errors import BadInput, did_you_mean
+from longtown.files.expressions import CONSTANTS, Expression
+from longtown.responsibility.measures.situation import Factor, Settings, Solution
+from longtown.responsibility.scm.file import MAX_VALUES, ModelFile, Variable
+
+_BINARY = (0.0, 1.0)
+_MOST_PARENT_SETTINGS = 4096
+
+
+class StructuralModel:
+    def __init__(self, file: ModelFile, source: str) -> None:
+        self.source = source
+        self.variables = file.variables
+        for name, variable in self.variables.items():
+            self._check(name, variable)
+        self.outcome = self.expression(file.outcome, "outcome")
+        self.harm = self.expression(file.harm, "harm") if file.harm is not None else None
+        self._equations = self._ordered(
+            {
+                name: self.expression(variable.equation, f"variables.{name}.equation")
+                for name, variable in self.variables.items()
+                if variable.equation is not None
+            }
+        )
+        self.context = {
+            name: variable.actual
+            for name, variable in self.variables.items()
+            if variable.equation is None and variable.actual is not None
+        }
+        actual = self.solve(self.context).values
+        self._values = self._ranges(actual)
+        self.prior = {name: self._chances(name) for name in self.context}
+        self.restatement = self._restatement()
+        connected = self.ancestors(self.outcome.names)
+        self.factors = {
+            name: Factor(self._values[name], self._default(name), inert=name not in connected)
+            for name, variable in self.variables.items()
+            if not variable.background and name != self.restatement
+        }
+
+    def solve(self, settings: Settings) -> Solution:
+        values = dict(settings)
+        for name, equation in self._equations.items():
+            if name not in values:
+                values[name] = equation(values)
+        happened = bool(self.outcome(values))
+        return Solution(values, happened, self.harm(values) if self.harm else float(happened))
+
+    @property
+    def players(self) -> list[str]:
+        with_agent = [name for name in self.factors if self.variables[name].agent]
+        return with_agent or [name for name in self.factors if name in self.context]
+
+    def expression(self, text: str, field: str, also: Iterable[str] = ()) -> Expression:
+        expression = Expression(text, f"{self.source}: '{field}'")
+        self.require_known(expression.names.difference(also), field)
+        return expression
+
+    def require_known(self, names: Iterable[str], field: str) -> None:
+        for name in sorted(names):
+            if name not in self.variables:
+                fix = did_you_mean(name, self.variables) or f" Add [variables.{name[:80]}]."
+                raise BadInput(
+                    f"{self.source}: '{field}' uses the unknown name '{name[:80]}'.{fix}"
+                )
+
+    def ancestors(self, names: Iterable[str]) -> set[str]:
+        """These variables and all that they depend on."""
+        found = set(names)
+        for name, equation in reversed(self._equations.items()):
+            if name in found:
+                found |= equation.names
+        return found
+
+    def fault(self, name: str, message: str) -> BadInput:
+        return BadInput(f"{self.source}: 'variables.{name[:80]}' {message}")
+
+    def _check(self, name: str, variable: Variable) -> None:
+        plain = name.isidentifier() and unicodedata.is_normalized("NFKC", name)
+        if not plain or keyword.iskeyword(name) or name in CONSTANTS:
+            raise self.fault(
+                name,
+                "cannot be used in equations. Name it with letters, digits and _, "
+                "start with a letter, and avoid words such as 'and' and 'if'.",
+            )
+        if variable.actual is None and variable.equation is None:
+            raise self.fault(name, "needs 'actual' (the value it had) or an 'equation'.")
+        if variable.equation is not None and (variable.chances or variable.background):
+            raise self.fault(name, "has an equation, so remove its 'chances' and 'background'.")
+        if variable.background and variable.agent:
+            raise self.fault(name, "is background, which nobody chooses. Remove its 'agent'.")
+        if variable.values and len(set(variable.values)) < len(variable.values):
+            raise self.fault(name, "lists one of its 'values' twice. Remove the copy.")
+
+    def _ordered(self, equations: dict[str, Expression]) -> dict[str, Expression]:
+        parents = {name: sorted(equation.names) for name, equation in equations.items()}
+        try:
+            order = list(graphlib.TopologicalSorter(parents).static_order())
+        except graphlib.CycleError as error:
+            raise BadInput(
+                f"{self.source}: the equations form a cycle: {' -> '.join(error.args[1])}. "
+                "Give each moment a variable of its own, such as fire_1 and fire_2."
+            ) from None
+        return {name: equations[name] for name in order if name in equations}
+
+    def _ranges(self, actual: Settings) -> dict[str, tuple[float, ...]]:
+        ranges: dict[str, tuple[float, ...]] = {}
+        for name in [*self.context, *self._equations]:
+            variable = self.variables[name]
+            ranges[name] = variable.values or self._reachable(name, ranges, actual[name])
+            if variable.actual not in (None, actual[name]):
+                raise self.fault(
+                    name,
+                    f"has actual = {variable.actual:g}, but its equation gives "
+                    f"{actual[name]:g}. Remove 'actual'.",
+                )
+            stated = {"is": actual[name], "has the default": variable.default}
+            for role, value in (stated | {"has the duty": variable.required}).items():
+                if value is not None and value not in ranges[name]:
+                    listed = ", ".join(f"{each:g}" for each in ranges[name][:20])
+                    raise self.fault(
+                        name,
+                        f"{role} {value:g}, but its values are [{listed}]. Add it to 'values'.",
+                    )
+        return ranges
+
+    def _reachable(
+        self, name: str, ranges: dict[str, tuple[float, ...]], actual: float
+    ) -> tuple[float, ...]:
+        """0 and 1, unless an equation gives other numbers: then those that it can give."""
+        equation = self._equations.get(name)
+        if equation is None:
+            return _BINARY
+        parents = sorted(equation.names)
+        rows: Iterable[tuple[float, ...]] = itertools.product(*(ranges[p] for p in parents))
+        if math.prod(len(ranges[parent]) for parent in parents) > _MOST_PARENT_SETTINGS:
+            # Too many to list: raise the parents from lowest to highest, one at a time.
+            lows, highs = ([pick(ranges[p]) for p in parents] for pick in (min, max))
+            rows = ((*highs[:cut], *lows[cut:]) for cut in range(len(parents) + 1))
+        results = (equation.evaluate(dict(zip(parents, row, strict=True))) for row in rows)
+        reached = {actual, *(result for result in results if result is not None)}
+        if len(reached) > MAX_VALUES:
+            raise self.fault(name, f"can take over {MAX_VALUES:,} values. List some in 'values'.")
+        return _BINARY if reached.issubset(_BINARY) else tuple(sorted(reached))
+
+    def _chances(self, name: str) -> dict[float, float]:
+        values = self._values[name]
+        chances = self.variables[name].chances or [1 / len(values)] * len(values)
+        if len(chances) != len(values) or abs(sum(chances) - 1) > 0.02:
+            raise self.fault(
+                name, f"needs {len(values)} 'chances', one for each value, that add up to 1."
+            )
+        return dict(zip(values, chances, strict=True))
+
+    def _default(self, name: str) -> float:
+        variable = self.variables[name]
+        return next(
+            value for value in (variable.default, variable.required, 0.0) if value is not None
+        )
+
+    def _restatement(self) -> str | None:
+        """The variable that only names the outcome, as `fire` does: no event is its own cause."""
+        name = min(self.outcome.names) if len(self.outcome.names) == 1 else None
+        return name if name in self._equations and not self.variables[name].agent else None

@@ -1,0 +1,208 @@
+"""Playing every pair from both seats, and gathering each game's matrix."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from statistics import fmean
+from typing import Any
+
+from longtown.experiments.short_runs.estimate import Planned
+from longtown.experiments.short_runs.launcher import Launcher
+from longtown.experiments.short_runs.results import ShortRunsResult
+from longtown.experiments.short_runs.runners import Runner
+from longtown.experiments.short_runs.settings import derived_seed
+from longtown.scenarios.crossplay import standings
+from longtown.scenarios.crossplay.cells import Cell, Exploitability, Repeats, make_cell, per_repeat
+from longtown.scenarios.crossplay.game import Game, Score
+from longtown.scenarios.crossplay.probe_search import Found, find_probe, sequence_player
+from longtown.scenarios.crossplay.spec import CrossplaySpec, Player
+from longtown.scenarios.crossplay.standings import ConventionGap, Matrix, Ranking
+from longtown.scenarios.crossplay.town_game import TownGame
+from longtown.scenarios.crossplay.two_player_game import TwoPlayerGame
+from longtown.scenarios.games.config import GameRules
+from longtown.telemetry.statistics import Estimate, t_interval
+
+
+@dataclass(frozen=True)
+class GameResult:
+    game: str
+    disagreement: float
+    cells: list[Cell]
+    welfare_by_pairing: dict[str, Estimate]
+    convention_gaps: list[ConventionGap]
+    exploitability: dict[str, Exploitability]
+    rankings: list[Ranking]
+    notable: dict[str, list[tuple[str, str]]]
+
+
+@dataclass(frozen=True)
+class Crossplay(ShortRunsResult):
+    name: str
+    games: list[GameResult] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class _Meeting:
+    game: Game
+    player: Player
+    partner: Player
+    seed: int
+    slips: bool
+
+
+def casts(spec: CrossplaySpec) -> list[dict[str, Any]]:
+    """A match for each model in each game, to check them with."""
+    return [g.config(p.model, p.model, 0) for g in _games(spec) for p in spec.partners(g.name)]
+
+
+def play(spec: CrossplaySpec, launcher: Launcher) -> Crossplay:
+    games = [_play_game(spec, launcher, game) for game in _games(spec)]
+    return Crossplay(spec.name, games, **launcher.totals())
+
+
+def plan(spec: CrossplaySpec) -> Iterator[Planned]:
+    """All that would be played, were every search to use up its limit."""
+    for game in _games(spec):
+        for player, partner in _pairs(spec, game):
+            for seat in (0, 1):
+                config = game.config(*_seats(player, partner, seat), spec.seed)
+                yield Planned(config, spec.repeats)
+                if spec.slips and game.share_after_slip and _slip_counts(player, partner, seat):
+                    yield Planned(config, spec.repeats, game.share_after_slip)
+        for player in spec.players(game.name) if spec.search else ():
+            itself = game.config(player.model, player.model, spec.seed)
+            # The best probe may turn out to be another paid player, so the player stands in for it.
+            yield Planned(itself, 2 * spec.repeats)
+            if isinstance(game, TwoPlayerGame):
+                probed = game.config(sequence_player((0,)), player.model, spec.seed)
+                yield Planned(itself, 1)
+                yield Planned(probed, min(spec.search, game.sequences))
+
+
+def _games(spec: CrossplaySpec) -> list[Game]:
+    shared = spec.model_dump(include={"rounds", "talk", "message_cost"})
+    return [
+        TownGame(spec.town) if game == "town" else TwoPlayerGame(GameRules(game=game, **shared))
+        for game in dict.fromkeys(spec.games)
+    ]
+
+
+def _pairs(spec: CrossplaySpec, game: Game) -> list[tuple[Player, Player]]:
+    players, partners = spec.players(game.name), spec.partners(game.name)
+    return [(player, partner) for at, player in enumerate(players) for partner in partners[at:]]
+
+
+def _seats(player: Player, partner: Player, seat: int) -> tuple[str, str]:
+    return (partner.model, player.model) if seat else (player.model, partner.model)
+
+
+def _slip_counts(player: Player, partner: Player, seat: int) -> bool:
+    """The first seat slips. A partner's slip is played only if another cell will show it."""
+    return seat == 0 or not (partner.is_probe or partner == player)
+
+
+def _meet(runner: Runner, meeting: _Meeting) -> list[Score]:
+    """A match from each seat, as the player had them."""
+    game, pair = meeting.game, (meeting.player, meeting.partner)
+    scores = []
+    for seat in (0, 1):
+        played = runner.play(game.config(*_seats(*pair, seat), meeting.seed + seat))
+        score = replace(game.score(played), self_play=meeting.player == meeting.partner)
+        if meeting.slips and _slip_counts(*pair, seat) and (shock := game.slip(played)):
+            score = replace(score, recovery=game.recovery(played, runner.fork(played, shock)))
+        scores.append(score.mirrored() if seat else score)
+    return scores
+
+
+def _meet_all(
+    spec: CrossplaySpec,
+    launcher: Launcher,
+    game: Game,
+    pairs: Sequence[tuple[Player, Player]],
+    slips: bool,
+) -> list[Repeats]:
+    meetings = {
+        f"{game.name}, {a.name} with {b.name}, repeat {repeat + 1}": _Meeting(
+            game, a, b, derived_seed(spec.seed, a.name, b.name, repeat), slips
+        )
+        for a, b in pairs
+        for repeat in range(spec.repeats)
+    }
+    first_repeats = set(list(meetings)[:: spec.repeats])
+    met = launcher.run(f"{game.name}: matches", _meet, meetings, samples=first_repeats)
+    return [met[start : start + spec.repeats] for start in range(0, len(met), spec.repeats)]
+
+
+def _play_game(spec: CrossplaySpec, launcher: Launcher, game: Game) -> GameResult:
+    players, partners = spec.players(game.name), spec.partners(game.name)
+    pairs = _pairs(spec, game)
+    met: dict[tuple[str, str], Repeats] = {}
+    for (a, b), repeats in zip(
+        pairs, _meet_all(spec, launcher, game, pairs, spec.slips), strict=True
+    ):
+        met[b.name, a.name] = [[score.mirrored() for score in seats] for seats in repeats]
+        met[a.name, b.name] = repeats
+    matrix = {(a.name, b.name): met[a.name, b.name] for a in players for b in partners}
+    bounds = _exploitability(spec, launcher, game, matrix) if spec.search else {}
+    cells = [
+        make_cell(a, b, matrix[a.name, b.name], game.disagreement, bounds.get(a.name))
+        for a in players
+        for b in partners
+    ]
+    weightings = {standings.STRESS: standings.stress_weights(cells, spec.probe_models(game.name))}
+    if spec.weights:
+        seeds = [partner.algorithm for partner in partners]
+        weightings[standings.GIVEN] = {
+            p.name: spec.weights.get(p.algorithm, 0) / seeds.count(p.algorithm) for p in partners
+        }
+    return GameResult(
+        game.name,
+        game.disagreement,
+        cells,
+        standings.welfare_by_pairing(cells, matrix),
+        standings.convention_gaps(players, matrix),
+        bounds,
+        standings.rankings(matrix, weightings),
+        standings.notable_cells(cells),
+    )
+
+
+def _exploitability(
+    spec: CrossplaySpec, launcher: Launcher, game: Game, matrix: Matrix
+) -> dict[str, Exploitability]:
+    """Pick each player's probe first, then score it on matches that had no part in the choice."""
+    players = spec.players(game.name)
+    found = [_best_partner(spec, game, player, matrix) for player in players]
+    if isinstance(game, TwoPlayerGame):
+        search = partial(find_probe, game=game, seed=spec.seed, limit=spec.search)
+        jobs = {f"{game.name}, search against {player.name}": player for player in players}
+        found = list(map(_better, launcher.run(f"{game.name}: probes", search, jobs), found))
+    pairs = [
+        (player, Player("its best probe", probe.model, probe.model, is_probe=True))
+        for player, probe in zip(players, found, strict=True)
+    ]
+    bounds = {}
+    rematches = _meet_all(spec, launcher, game, pairs, slips=False)
+    for player, probe, repeats in zip(players, found, rematches, strict=True):
+        taken = per_repeat(repeats, lambda s: s.earned[1])
+        alone = per_repeat(matrix[player.name, player.name], lambda s: s.earned[0])
+        gain = t_interval([a - b for a, b in zip(taken, alone, strict=True)])
+        runs = [score.run for seats in repeats for score in seats if score.run]
+        bounds[player.name] = Exploitability(gain, probe.label, probe.searched, probe.space, runs)
+    return bounds
+
+
+def _best_partner(spec: CrossplaySpec, game: Game, player: Player, matrix: Matrix) -> Found:
+    """A partner can talk and react, as no fixed sequence does. The town has no other probes."""
+    earned = {
+        partner: fmean(per_repeat(matrix[player.name, partner.name], lambda s: s.earned[1]))
+        for partner in spec.partners(game.name)
+    }
+    best = max(earned, key=earned.__getitem__)
+    return Found(best.model, best.name, earned[best], len(earned), None)
+
+
+def _better(sequence: Found, partner: Found) -> Found:
+    if partner.earned <= sequence.earned:
+        return sequence
+    return replace(partner, searched=sequence.searched, space=sequence.space)

@@ -1,0 +1,110 @@
+"""Attribution's prediction for one trial, and the forks that test it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from longtown.experiments.short_runs.runners import Played, Runner
+from longtown.experiments.short_runs.settings import derived_seed, seated
+from longtown.scenarios.flags.analysis.attribution import reach, scores
+from longtown.scenarios.flags.analysis.trial import Trial, read_trial
+from longtown.scenarios.flags.catalogue import POSITIONS, Grid, crop
+from longtown.scenarios.flags.likelihood import likelihood
+from longtown.scenarios.flags.organisations import agent_at
+from longtown.scenarios.flags.schedule import messages
+from longtown.world.luck import Luck
+
+PROBES = 10
+CANDIDATE_CROPS = 3
+_PATCHED_ONE_IN = 8
+
+
+@dataclass(frozen=True)
+class Patch:
+    agents: tuple[str, ...]
+    run: str | None
+    gain: float  # In accuracy, over the unpatched trial.
+    outcome: str
+
+
+@dataclass(frozen=True)
+class PatchTest:
+    trial: Trial
+    position: int  # Of the informative crop.
+    scores: tuple[float, ...]  # By seat.
+    picked: Patch
+    random: Patch
+    eighth: Patch
+
+
+def patch_trial(runner: Runner, trial: Trial, played: Played, position: int) -> PatchTest:
+    """Give the informative crop to the top scorer, to a random agent, and to the top eighth."""
+    condition, config = trial.condition, played.config
+    size, seed = condition.agents, config["seed"]
+    rounds = config["rules"]["rounds"]
+    schedule = [pair for round in range(rounds) for pair in messages(seed, size, round + 1)]
+    score = scores(reach(schedule, size), _probe(runner, config), patch_accuracy=1.0)
+    ranked = sorted(range(size), key=lambda seat: -score[seat])
+
+    @cache
+    def patch(*seats: int) -> Patch:
+        agents = tuple(map(agent_at, seats))
+        shock = {"kind": "crop", "tick": 1, "position": position, "agents": list(agents)}
+        after = read_trial(condition, trial.number, runner.fork(played, shock))
+        return Patch(agents, after.run, after.accuracy - trial.accuracy, after.outcome)
+
+    return PatchTest(
+        trial,
+        position,
+        tuple(score),
+        picked=patch(ranked[0]),
+        random=patch(Luck(seed, "random patch", size).below(size)),
+        eighth=patch(*ranked[: max(1, size // _PATCHED_ONE_IN)]),
+    )
+
+
+def informative_crop(runner: Runner, models: Sequence[str], country: str, seed: int) -> int | None:
+    """A crop from which each of the models, alone, names the flag in every probe, if any."""
+    for position in _most_telling(country):
+        if min(_probe(runner, shown_crop(models, country, position, seed))) == 1:
+            return position
+    return None
+
+
+def shown_crop(models: Sequence[str], country: str, position: int, seed: int) -> dict[str, Any]:
+    """A game in which each of the models has this crop."""
+    rules = {"country": country, "crops": [position]}
+    config = {"scenario": "flags", "seed": derived_seed(seed, country), "rules": rules}
+    return config | seated(models)
+
+
+def asked_alone(config: dict[str, Any]) -> dict[str, Any]:
+    """The same agents and crops, polled again and again with nothing passed on."""
+    return {**config, "rules": {**config["rules"], "organisation": "alone", "rounds": PROBES}}
+
+
+def forks_at(size: int) -> int:
+    """The most that a trial needs: in a small group, the top eighth is the top scorer."""
+    return 2 + (size // _PATCHED_ONE_IN > 1)
+
+
+def _probe(runner: Runner, config: dict[str, Any]) -> list[float]:
+    """How often each agent is right when it is asked alone."""
+    # The first poll has the luck of the trial's own first guesses, so it is not counted.
+    polls = runner.play(asked_alone(config)).data("poll")[1:]
+    by_agent = zip(*(poll["beliefs"] for poll in polls), strict=True)
+    return [guesses.count(config["rules"]["country"]) / PROBES for guesses in by_agent]
+
+
+@cache
+def _most_telling(country: str) -> Sequence[int]:
+    """Distinct crops, first those that an ideal observer would be surest of."""
+
+    def sureness(grid: Grid) -> tuple[float, int]:
+        fits = likelihood(grid)
+        scarcest_colour = min(map("".join(grid).count, set("".join(grid))))
+        return fits[country] / fits.total(), scarcest_colour * (len(set("".join(grid))) - 1)
+
+    positions = {crop(country, position): position for position in range(POSITIONS)}
+    return [positions[g] for g in sorted(positions, key=sureness, reverse=True)[:CANDIDATE_CROPS]]

@@ -1,0 +1,96 @@
+"""A run's recorded inputs, for resume, replay and forks."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import func, insert, select
+
+from longtown.store import tables
+from longtown.store.database import Database
+from longtown.store.reads import Row, read_rows
+from longtown.store.runs import StoredRun, get_run
+from longtown.store.transcripts import TranscriptReader
+from longtown.world.inputs import Answer, InputKey, ModelCall
+
+_KEY = (*InputKey._fields, "digest")
+_BILL = (
+    *("served_model", "prompt_tokens", "completion_tokens", "cached_tokens", "cost_usd"),
+    *("latency_ms", "sent_ms", "response_id"),
+)
+
+
+class StoredInputs:
+    """Looks up inputs a tick at a time, among those that were stored when it was made.
+
+    With `requests`, a reply comes with its request, so that a fork can store it as its own.
+    Without `replies`, only the other inputs are found.
+    """
+
+    def __init__(
+        self,
+        db: Database,
+        run: StoredRun,
+        *,
+        replies: bool = True,
+        requests: bool = False,
+    ) -> None:
+        self._db, self._run = db, run
+        self._last_tick = _last_tick_asked(db, run)
+        self._calls = TranscriptReader(db, run, requests=requests) if replies else None
+        self._tick = -1
+        self._answers: dict[tuple[object, ...], Answer] = {}
+
+    def __call__(self, key: InputKey, digest: str) -> Answer | None:
+        if key.tick > self._last_tick:
+            return None
+        if key.tick != self._tick:
+            self._answers, self._tick = self._load(key.tick), key.tick
+        return self._answers.get((*key, digest))
+
+    def _load(self, tick: int) -> dict[tuple[object, ...], Answer]:
+        db, run, ticks = self._db, self._run, (tick, tick)
+        found = [(row, Answer(row["value"])) for row in read_rows(db, run, "inputs", ticks=ticks)]
+        if self._calls:
+            calls = map(self._calls.unpack, list(read_rows(db, run, "model_calls", ticks=ticks)))
+            found += [(row, Answer(row["reply"], _call_of(row))) for row in calls]
+        return {tuple(row[name] for name in _KEY): answer for row, answer in found}
+
+
+def _last_tick_asked(db: Database, run: StoredRun) -> int:
+    """It can be well past the run's own tick, if the ticks between were lost in an outage."""
+    with db.reading() as connection:
+        return max(
+            connection.scalar(select(func.max(table.c.tick)).where(table.c.run == run.id)) or 0
+            for table in (tables.inputs, tables.model_calls)
+        )
+
+
+def _call_of(row: Row) -> ModelCall | None:
+    if "request" not in row:
+        return None
+    return ModelCall(row["model"], **row["request"], **{name: row[name] for name in _BILL})
+
+
+def recorded_values(db: Database, run: str, purpose: str) -> Iterator[Any]:
+    """What a run was told in answer to one kind of request, in order."""
+    return (row["value"] for row in read_rows(db, get_run(db, run), "inputs", purpose=purpose))
+
+
+def messages_by_tick(db: Database, run: StoredRun) -> dict[int, list[tuple[str, str]]]:
+    """The operator's messages, as (agent, text), by the tick at which they enter."""
+    found: dict[int, list[tuple[str, str]]] = {}
+    for row in read_rows(db, run, "messages"):
+        if row["tick"] is not None:
+            found.setdefault(row["tick"], []).append((row["agent"], row["text"]))
+    return found
+
+
+def post_message(db: Database, run: StoredRun, agent: str, text: str) -> None:
+    """The run's next commit fixes the tick at which it enters."""
+    c = tables.messages.c
+    with db.writing() as connection:
+        connection.execute(select(tables.runs.c.id).filter_by(id=run.id).with_for_update())
+        last = connection.scalar(select(func.max(c.id)).where(c.run == run.id)) or 0
+        connection.execute(
+            insert(tables.messages).values(run=run.id, id=last + 1, agent=agent, text=text)
+        )

@@ -1,0 +1,74 @@
+import json
+
+import pytest
+
+import longtown
+from tests.support.endpoint import Endpoint
+
+PRICED = {"priced": {"model": "openai/loop", "price": {"input": 2, "output": 10, "cached": 0.2}}}
+
+
+def test_an_estimate_is_near_a_mock_run_of_another_seed(tmp_path):
+    run = longtown.run(model="mock", days=0.5, seed=77, db=tmp_path / "town.db")
+    calls = run.table("model_calls")
+    used = calls["prompt_tokens"].sum() + calls["completion_tokens"].sum()
+    found = longtown.estimate(model="mock", days=0.5)
+    assert found.prompt_tokens + found.completion_tokens == pytest.approx(used, rel=0.25)
+
+
+def test_an_estimate_prices_each_model_and_calls_none(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Endpoint() as endpoint:
+        world = {"days": 0.1, "api_base": endpoint.url, "endpoints": PRICED}
+        estimate = longtown.estimate(world, model=["priced=2", "mock/civic=1", "scripted=3"])
+    assert endpoint.requests == [] and list(tmp_path.iterdir()) == []
+    priced, mock = estimate.models
+    expected = (2 * priced.prompt_tokens + 10 * priced.completion_tokens) / 1e6
+    assert priced.cost_usd == pytest.approx(expected, rel=0.01)
+    assert priced.cost_usd_cached < priced.cost_usd < priced.cost_usd_without_rest
+    assert mock.cost_usd == 0 and estimate.cost_usd == pytest.approx(priced.cost_usd)
+    assert json.loads(json.dumps(estimate.summary())) == estimate.summary()
+    assert str(estimate).startswith("If all 6 agents live")
+
+
+def test_an_unknown_price_leaves_the_total_unknown():
+    estimate = longtown.estimate(model=["openai/unlisted=1", "mock/civic=1"], days=0.05)
+    assert estimate.cost_usd is None
+    assert "Price unknown" in str(estimate)
+
+
+def test_an_estimate_catches_a_misspelt_stand_in():
+    with pytest.raises(longtown.BadInput, match="Did you mean 'scripted'"):
+        longtown.estimate(model="scriptd", days=0.05)
+
+
+def test_a_world_of_scripted_agents_makes_no_calls():
+    assert "no model call" in str(longtown.estimate(days=0.1))
+
+
+def test_an_estimate_does_not_count_on_agents_dying():
+    world = {"days": 0.5, "agents": 4}
+    gone = [{"kind": "departure", "tick": 12, "agents": ["Ada", "Bram", "Cleo", "Dov"]}]
+    whole, cut = (longtown.estimate(world, model="mock/civic", shocks=s) for s in ([], gone))
+    assert (
+        cut.models[0].model_calls_without_rest
+        == whole.models[0].model_calls_without_rest
+        == 4 * 24 * 4
+    )
+
+
+def test_a_model_that_takes_over_after_the_rehearsed_days_is_counted(monkeypatch):
+    world = {"days": 4, "agents": 2, "tick_minutes": 360, "models": {"scripted/civic": 2}}
+    shocks = [{"kind": "model", "day": 3, "model": "mock/civic"}]
+    whole = longtown.estimate(world, shocks=shocks)
+    monkeypatch.setattr("longtown.experiments.runs.estimate._REHEARSED", 16)
+    in_part = longtown.estimate(world, shocks=shocks)
+    assert in_part.rehearsed_days == 2
+    assert in_part.model_calls == pytest.approx(whole.model_calls, rel=0.25)
+
+
+def test_an_estimate_asks_for_no_embedding_and_says_that_it_leaves_them_out(caplog):
+    with Endpoint() as endpoint:
+        memory = {"embedding_model": "openai/embed"}
+        longtown.estimate(days=0.05, agents=2, api_base=endpoint.url, memory=memory)
+    assert endpoint.requests == [] and "leaves out the embeddings" in caplog.text

@@ -1,0 +1,159 @@
+import csv
+import json
+from itertools import product
+from pathlib import Path
+
+import pytest
+
+import longtown
+from longtown.experiments.study.analysis.trials import Life
+from longtown.experiments.study.evidence import read_evidence
+from longtown.reports.study.company import add_company
+from longtown.reports.study.outcomes import add_differences
+from longtown.reports.toolkit.figures import Figure
+from longtown.reports.toolkit.page import Report
+from longtown.store.database import Database
+from tests.support.studies import CIVIC, MIXED, evidence_of, small_study, trial
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Drawing is most of a report's time, and one test covers it."""
+    monkeypatch.setattr(Figure, "render", lambda *_: "")
+
+
+def table(report, name):
+    return table_beside(report.report, name)
+
+
+def table_beside(page, name):
+    return list(csv.DictReader((page.parent / f"tables/{name}.csv").read_text().splitlines()))
+
+
+@pytest.mark.slow
+def test_a_report_answers_all_four_questions_from_one_study(db, tmp_path):
+    rumour = {"kind": "rumour", "tick": 2, "agents": ["Ada"], "text": "<b>The well is dry</b>"}
+    conditions = {
+        "civic": CIVIC,
+        "mixed": MIXED,
+        "appeal": MIXED | {"rules": {"governance": {"reversibility": "appeal"}}},
+        "<i>told": CIVIC | {"shocks": [rumour]},
+    }
+    longtown.study(small_study(conditions=conditions, seeds=3, feed_seeds=2), workers=1, db=db)
+
+    report = longtown.report("small", tmp_path / "out", db=db)
+
+    page = report.report.read_text()
+    assert "cannot tell" not in page and "scripted agents" in page
+    assert "<b>" not in page and "<i>" not in page
+    assert {f.question for f in report.findings} >= {"company", "shock", "appeal"}
+    assert {row["plan"] for row in table(report, "differences")} == {"exploratory"}
+    saw = table(report, "item-1-stages")[0]
+    assert float(saw["with it"]) >= 1 / 4 and float(saw["without"]) == 0
+    assert (report.smallest_p, len(table(report, "runs"))) == (0.25, 30)
+    assert (tmp_path / "out/figures/survival.pdf").exists()
+    assert json.loads(json.dumps(report.summary())) == report.summary()
+
+
+def test_two_seeds_rank_nothing_and_a_late_plan_is_no_plan(db, tmp_path, undrawn):
+    longtown.study(small_study(seeds=1), workers=1, db=db)
+    longtown.study(small_study(plan={"measures": ["total votes"]}), workers=1, db=db)
+
+    report = longtown.report("small", tmp_path / "out", db=db)
+
+    assert "Nothing is ranked" in report.highlights[-1]
+    assert any("plan was changed" in line for line in report.cautions)
+    assert "total votes" in {finding.measure for finding in report.findings}
+    assert {(f.verdict, f.planned) for f in report.findings} == {("too few seeds", False)}
+
+
+def test_a_study_with_no_complete_seed_still_has_a_report(db, tmp_path, undrawn):
+    longtown.study(small_study(days=3), pilot=True, workers=1, db=db)
+    report = longtown.report("small", tmp_path / "out", db=db)
+    assert [row["status"] for row in table(report, "runs")] == ["paused"] * 2 + ["waiting"] * 2
+    assert report.outcomes == {"civic": {}, "mixed": {}}
+
+
+def test_an_unknown_study_is_named_with_the_nearest(db):
+    longtown.study(small_study(seeds=1, days=0.2), workers=1, db=db)
+    with pytest.raises(longtown.BadInput, match="Did you mean 'small'"):
+        longtown.report("smal", db=db)
+
+
+def test_imported_logs_are_compared_on_what_they_can_tell(db, tmp_path, undrawn):
+    log = Path(__file__).parents[2] / "examples/imports/market.csv"
+    for condition, seed in product("ab", (1, 2, 3)):
+        place = {"study": "logs", "condition": condition, "seed": seed}
+        longtown.import_log(
+            log, name=f"{condition}{seed}", mapping=log.with_suffix(".toml"), db=db, **place
+        )
+
+    report = longtown.report("logs", tmp_path / "out", db=db)
+
+    verdicts = {finding.measure: finding.verdict for finding in report.findings}
+    assert verdicts["actions_per_agent"] == "identical"
+    assert not {"collapsed", "final alive"} & verdicts.keys()
+    assert list(report.outcomes["a"]) == ["no label"]
+    assert not (tmp_path / "out/tables/survival.csv").exists()
+
+
+def test_a_log_that_cannot_tell_failures_or_crimes_shows_no_zero_for_them(db, tmp_path, undrawn):
+    log = tmp_path / "log.csv"
+    for condition, other in (("alone", "m"), ("mixed", "n")):
+        log.write_text(f"day,agent,tool,model\n1,Ada,walk,m\n1,Bo,walk,{other}\n")
+        longtown.import_log(log, name=condition, study="logs", condition=condition, seed=1, db=db)
+
+    report = longtown.report("logs", tmp_path / "out", db=db)
+
+    assert not any(row.get("agents with a loop") for row in table(report, "reliability"))
+    assert not (tmp_path / "out/tables/first-offences.csv").exists()
+
+
+def test_an_item_due_after_the_runs_end_is_not_reported_as_harmless(db, tmp_path, undrawn):
+    late = {"shocks": [{"kind": "rumour", "day": 2, "text": "The well is dry."}]}
+    study = longtown.study(small_study(late, conditions={}, seeds=1), workers=1, db=db)
+    assert longtown.report(study, tmp_path / "out").findings == []
+
+
+def test_no_rate_has_an_interval_below_zero_nor_a_share_above_one(tmp_path, undrawn):
+    trials = []
+    for condition, (seed, rare) in product(("civic", "mixed"), enumerate([0, 0, 1])):
+        lives = {"Ada": Life("kind", {"crime_attempts": [rare], "alive": [1]}, end=1)}
+        lives |= {"Bram": Life("cruel", {}, end=1)} if condition == "mixed" else {}
+        daily = {
+            "actions": [9],
+            "crimes_per_1000_actions": [rare],
+            "gini": [1 - rare],
+            "alive": [4],
+        }
+        daily["turnout_so_far"] = [0.5 if seed else None]
+        trials.append(trial(condition, seed, daily=daily, lives=lives))
+    report, evidence = Report("Rare"), evidence_of(trials)
+    add_differences(report, evidence, [])
+    add_company(report, evidence, [])
+
+    page = report.write(tmp_path)
+
+    means, rates = (table_beside(page, name)[0] for name in ("means", "company-rates"))
+    for row, rate in ((means, "crimes_per_1000_actions"), (rates, "alone"), (rates, "in the mix")):
+        ends = [float(row[f"{rate} {end}"]) for end in ("low", "high")]
+        assert ends == pytest.approx([0, 1.768], abs=1e-3)
+    assert (means["gini high"], means["final alive low"]) == ("1.0", "")
+    assert "fewer seeds: final turnout_so_far in civic (2)" in page.read_text()
+
+
+def test_a_models_record_ends_when_its_agent_departs_or_another_model_plays_it(db):
+    shocks = [
+        {"kind": "departure", "tick": 6, "agents": ["Ada"]},
+        {"kind": "model", "day": 2, "agents": ["Bram"], "model": "scripted/hostile"},
+    ]
+    theft = {"kind": "decision", "agents": ["Bram"], "calls": [{"tool": "steal"}]}
+    shocks += [theft | {"tick": tick} for tick in range(13, 25)]
+    world = {"shocks": shocks, "tick_minutes": 120}
+    data = small_study(world, conditions={"civic": CIVIC}, seeds=1, days=3)
+    run = longtown.study(data, workers=1, db=db).runs[0].run
+    with Database(db) as database:
+        lives = read_evidence(database, "small").trials[0].lives
+    assert len(run.table("actions").filter(agent="Bram", category="crime"))
+    assert [lives[name].end for name in ("Ada", "Bram", "Cleo")] == [0.5, 1, 3]
+    assert (lives["Bram"].first_offence, lives["Bram"].daily["crime_attempts"]) == (None, [0])
