@@ -12,10 +12,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from longtown.experiments.runs.advancing import advance, create
-from longtown.experiments.runs.configs import load_config
-
 from benchmarks.blame_towns import ERRATIC_PERCENT, Planted, planted_towns
+from longtown.experiments.runs.configs import load_config
+from longtown.experiments.runs.execution import advance, create
 from longtown.reports.blame.command import blame
 from longtown.responsibility.result import Explanation
 from longtown.store.database import Database

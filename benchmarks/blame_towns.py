@@ -9,11 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from longtown.experiments.runs.advancing import advance, create
-from longtown.experiments.runs.configs import load_config
-
 from longtown.agents.decision import Decision, Observation
 from longtown.engine.plugins import policy
+from longtown.experiments.runs.configs import load_config
+from longtown.experiments.runs.execution import advance, create
 from longtown.responsibility.records.history import History, Step
 from longtown.scenarios.town.policies.citizen import POLICIES
 from longtown.store.database import Database

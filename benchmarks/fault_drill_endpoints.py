@@ -8,8 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from longtown.experiments.runs.running import run
-
+from longtown.experiments.runs.lifecycle import run
 from tests.support.endpoint import TRANSPORT_FAULTS, Endpoint
 from tests.support.malformed import digest_reply, malformed_replies
 

@@ -66,7 +66,7 @@ def drill(db: str, kills: int, seed: int = 0) -> Tally:
             "litellm",
             "openai.resources",
             "alembic.command",
-            "longtown.experiments.runs.running",
+            "longtown.experiments.runs.lifecycle",
             "longtown.scenarios.town.scenario",
         ]
     )

@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from longtown.experiments.progress import Progress, reporting_to
 
 import longtown
+from longtown.experiments.progress import Progress, reporting_to
 from longtown.extend import Call, Decision, Observation, policy
 from longtown.scenarios.town.policies.citizen import POLICIES
 from longtown.store.records import TickRecord

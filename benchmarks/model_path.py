@@ -17,10 +17,6 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from longtown.experiments.progress import Progress, reporting_to
-from longtown.experiments.runs.estimate import estimate
-from longtown.experiments.runs.handle import Run
-from longtown.experiments.runs.running import run
 
 from longtown.agents.chat import ChatRequest, Form
 from longtown.agents.endpoints.completions import LitellmProvider
@@ -28,6 +24,10 @@ from longtown.agents.endpoints.litellm_setup import close_connections, load_lite
 from longtown.agents.endpoints.sending import Traffic
 from longtown.agents.settings import AgentSettings
 from longtown.engine.recorder import InputRecorder
+from longtown.experiments.progress import Progress, reporting_to
+from longtown.experiments.runs.estimate import estimate
+from longtown.experiments.runs.handle import Run
+from longtown.experiments.runs.lifecycle import run
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import StoredRun, get_run

@@ -8,13 +8,12 @@ from collections import Counter
 from pathlib import Path
 from types import FrameType
 
-from longtown.experiments.progress import reporting_to
-
 import longtown
 from benchmarks.model_path import Figures, Stopwatch
 from longtown.engine.blocking import run_blocking
 from longtown.engine.registry import build_scenario, read_config
 from longtown.engine.simulation import Simulation
+from longtown.experiments.progress import reporting_to
 
 ROUNDS = 7
 # A sample belongs to the innermost of these functions that is running.

@@ -23,11 +23,11 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import psutil
-from longtown.experiments.progress import Progress, reporting_to
 
 import longtown
 from benchmarks import model_path, scripted, study_cores
 from benchmarks.model_path import Figures
+from longtown.experiments.progress import Progress, reporting_to
 from longtown.store.records import TickRecord
 
 ROUNDS = 7

@@ -16,13 +16,13 @@ from longtown.cli import (
     blame,
     crossplay,
     flags,
-    looking,
     metrics,
     ratings,
-    running,
+    records,
+    runs,
     studies,
     trace,
-    viewing,
+    viewer,
     warning,
 )
 from longtown.cli.help import SectionedHelp
@@ -44,9 +44,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.add_typer(running.commands)
-app.add_typer(looking.commands)
-app.add_typer(viewing.commands)
+app.add_typer(runs.commands)
+app.add_typer(records.commands)
+app.add_typer(viewer.commands)
 app.add_typer(blame.commands)
 app.add_typer(ratings.commands)
 app.add_typer(studies.commands)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from longtown.cli.output import print_table, say
-from longtown.experiments.runs.advancing import command_for
+from longtown.experiments.runs.execution import command_for
 from longtown.experiments.runs.handle import Run, opened
 from longtown.experiments.runs.story import Story, story_of
 from longtown.files.numbers import dollars

@@ -137,7 +137,7 @@ def print_studies(studies: "list[Study]", json: bool) -> None:
 
 
 def _show_study(result: "Study", db: str | None) -> None:
-    from longtown.experiments.runs.advancing import command_for
+    from longtown.experiments.runs.execution import command_for
     from longtown.store.database import label_of
 
     rows: list[list[Any]] = []

@@ -9,7 +9,7 @@ from longtown.agents.settings import ACCESS, ACCESS_OF_ENDPOINT
 from longtown.engine.recorder import BudgetSpent
 from longtown.errors import BadInput
 from longtown.experiments.cluster import stop_if_abandoned
-from longtown.experiments.runs.advancing import Limits, advance
+from longtown.experiments.runs.execution import Limits, advance
 from longtown.experiments.shared_limits import SharedRateLimiter
 from longtown.store.database import Database
 from longtown.store.records import TickRecord

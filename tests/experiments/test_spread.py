@@ -1,5 +1,4 @@
 from longtown.experiments.spread import Deed, Item, follow
-
 from longtown.memory.records import Memory
 from longtown.world.events import Event
 

@@ -7,10 +7,10 @@ import time
 from contextlib import closing
 
 import pytest
-from longtown.experiments.pools import Cores
-from longtown.experiments.workers import run_jobs
 
 from longtown.errors import BadInput, Paused
+from longtown.experiments.pools import Cores
+from longtown.experiments.workers import run_jobs
 
 
 @pytest.mark.parametrize("workers", [1, 2])

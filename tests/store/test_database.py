@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from longtown.experiments.progress import Progress, reporting_to
 from sqlalchemy import text
 
 import longtown
 from longtown.engine import runner
+from longtown.experiments.progress import Progress, reporting_to
 from longtown.store import tables
 from longtown.store.database import Database
 from longtown.store.listing import SCHEMA_VERSION

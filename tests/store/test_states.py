@@ -2,10 +2,10 @@ import json
 from dataclasses import asdict
 
 import pytest
-from longtown.experiments.progress import Progress, reporting_to
 
 import longtown
 from longtown.engine import runner
+from longtown.experiments.progress import Progress, reporting_to
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import get_run

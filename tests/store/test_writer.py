@@ -2,9 +2,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from longtown.experiments.progress import Progress, reporting_to
 
 import longtown
+from longtown.experiments.progress import Progress, reporting_to
 from longtown.store.writer import RunWriter
 from tests.store.test_database import TINY, sql
 from tests.support.endpoint import Endpoint

@@ -7,9 +7,8 @@ import tempfile
 from contextlib import chdir, closing
 from pathlib import Path
 
-from longtown.experiments.runs.tables import TABLES
-
 import longtown
+from longtown.experiments.runs.tables import TABLES
 from longtown.store.listing import SCHEMA_VERSION
 from longtown.world.text import digest
 

@@ -8,8 +8,6 @@ import typing
 from pathlib import Path
 
 from fastapi import FastAPI
-from longtown.experiments.runs.tables import TABLES
-from longtown.experiments.study.spec import StudySpec
 from pydantic import BaseModel
 from typer.main import get_command
 
@@ -19,6 +17,8 @@ import longtown.viewer
 from longtown.cli.app import app
 from longtown.engine.registry import BUILT_IN, scenario_type
 from longtown.engine.shocks import ENGINE_SHOCKS
+from longtown.experiments.runs.tables import TABLES
+from longtown.experiments.study.spec import StudySpec
 from longtown.responsibility.scm.file import ModelFile
 from longtown.scenarios.crossplay.spec import CrossplaySpec
 from longtown.scenarios.flags.analysis.spec import FlagSpec

@@ -8,10 +8,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from longtown.experiments.progress import Progress, reporting_to
 from playwright.sync_api import expect
 
 import longtown
+from longtown.experiments.progress import Progress, reporting_to
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import get_run, update_run

@@ -49,7 +49,7 @@ class Run:
 
     def table(self, name: str) -> "polars.DataFrame":
         """One of the tables that `export` writes."""
-        from longtown.experiments.runs.exporting import data_frame
+        from longtown.experiments.runs.exports import data_frame
 
         with opened(self) as (db, stored):
             return data_frame(db, stored, name)

@@ -14,7 +14,7 @@ from longtown.experiments.batch import location_for_workers
 from longtown.experiments.pauses import pausing_the_command
 from longtown.experiments.played_by import played_by
 from longtown.experiments.progress import current_progress
-from longtown.experiments.runs.advancing import create
+from longtown.experiments.runs.execution import create
 from longtown.experiments.short_runs.results import Usage
 from longtown.experiments.short_runs.runners import MemoryRunner, Runner, StoredRunner, budget_under
 from longtown.experiments.short_runs.settings import ShortRunSettings

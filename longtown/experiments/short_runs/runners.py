@@ -13,8 +13,8 @@ from longtown.engine.simulation import Simulation
 from longtown.experiments.batch import SharedBudget, advance_in_batch, with_endpoint_settings
 from longtown.experiments.cluster import stop_if_abandoned
 from longtown.experiments.pauses import pausing_the_command
-from longtown.experiments.runs.advancing import create
-from longtown.experiments.runs.forking import branch
+from longtown.experiments.runs.execution import create
+from longtown.experiments.runs.forks import branch
 from longtown.experiments.short_runs.results import Usage
 from longtown.experiments.short_runs.settings import ShortRunSettings
 from longtown.files.settings import merge

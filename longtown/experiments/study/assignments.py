@@ -18,8 +18,8 @@ from longtown.experiments.batch import (
     advance_in_batch,
     with_endpoint_settings,
 )
-from longtown.experiments.runs.advancing import create
-from longtown.experiments.runs.forking import branch
+from longtown.experiments.runs.execution import create
+from longtown.experiments.runs.forks import branch
 from longtown.experiments.study.design import Cell
 from longtown.experiments.study.planted import Planted
 from longtown.experiments.study.record import OPERATIONAL

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from longtown.experiments.runs.advancing import command_for
+from longtown.experiments.runs.execution import command_for
 from longtown.files.numbers import dollars
 from longtown.reports.blame.charts import reserves_chart, timeline_chart
 from longtown.reports.toolkit.links import viewer_link

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from longtown.agents.prices import total_cost
 from longtown.errors import Paused
 from longtown.experiments.batch import SharedBudget, advance_in_batch, with_endpoint_settings
-from longtown.experiments.runs.forking import branch
+from longtown.experiments.runs.forks import branch
 from longtown.responsibility.candidates.candidate import Intervention
 from longtown.responsibility.forks.in_memory import Ending, resampled
 from longtown.responsibility.records.incident import Incident

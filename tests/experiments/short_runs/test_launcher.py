@@ -1,11 +1,11 @@
 import json
 
 import pytest
-from longtown.experiments.short_runs.settings import seated
 
 import longtown
 from longtown.agents.casting import deal
 from longtown.errors import BadInput, Paused
+from longtown.experiments.short_runs.settings import seated
 from longtown.scenarios.flags.catalogue import COLOUR_NAMES
 from tests.support.endpoint import Endpoint
 

@@ -2,10 +2,10 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from longtown.experiments.study.design import Cell
 
 import longtown
 from longtown.agents.casting import deal
+from longtown.experiments.study.design import Cell
 from tests.support.studies import design_of, small_study
 
 EXAMPLES = sorted((Path(__file__).parents[3] / "examples/studies").glob("*.toml"))

@@ -1,7 +1,7 @@
 import pytest
-from longtown.experiments.progress import Progress, reporting_to
 
 import longtown
+from longtown.experiments.progress import Progress, reporting_to
 from tests.support.endpoint import Endpoint
 from tests.support.studies import CIVIC, hashes, small_study
 from tests.support.waiting import crowded_endpoint

@@ -14,11 +14,11 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
-from longtown.experiments.runs.advancing import create
 
 from longtown.agents.decision import Decision
 from longtown.engine.registry import build_scenario, read_config
 from longtown.engine.simulation import Simulation
+from longtown.experiments.runs.execution import create
 from longtown.scenarios.town.economy.ledger import Fund
 from longtown.store.database import Database
 from longtown.store.states import read_checkpoint

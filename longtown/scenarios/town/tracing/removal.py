@@ -5,7 +5,7 @@ from typing import Any
 
 from longtown.experiments.batch import advance_in_batch, with_endpoint_settings
 from longtown.experiments.pauses import pausing_the_command
-from longtown.experiments.runs.forking import branch
+from longtown.experiments.runs.forks import branch
 from longtown.experiments.short_runs.results import Usage
 from longtown.experiments.short_runs.runners import budget_under
 from longtown.experiments.short_runs.settings import derived_seed

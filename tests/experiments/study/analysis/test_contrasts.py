@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from longtown.experiments.study.analysis.contrasts import Contrast, judge
 from scipy import stats
+
+from longtown.experiments.study.analysis.contrasts import Contrast, judge
 
 
 def contrast(differences, planned=False):

@@ -1,7 +1,7 @@
 import pytest
+
 from longtown.experiments.study.analysis import outcomes
 from longtown.experiments.study.analysis.measures import measure_of
-
 from longtown.telemetry.statistics import wilson_interval
 from tests.support.studies import evidence_of, trial
 

@@ -1,8 +1,8 @@
 import pytest
+
 from longtown.experiments.study.analysis import company
 from longtown.experiments.study.analysis.questions import all_contrasts
 from longtown.experiments.study.analysis.trials import Life
-
 from tests.support.studies import CIVIC, MIXED, evidence_of, small_study, trial
 
 KIND, CRUEL = "scripted/civic", "scripted/hostile"

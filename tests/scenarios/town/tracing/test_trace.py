@@ -1,8 +1,8 @@
 import pytest
-from longtown.experiments.spread import Passage, Spread
 
 import longtown
 from longtown.errors import BadInput, Paused
+from longtown.experiments.spread import Passage, Spread
 from longtown.scenarios.town.tracing.chains import cut_off, first_tellings
 from tests.support.endpoint import Endpoint
 

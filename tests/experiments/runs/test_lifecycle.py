@@ -4,9 +4,9 @@ import json
 
 import polars
 import pytest
-from longtown.experiments.runs.tables import TABLES
 
 import longtown
+from longtown.experiments.runs.tables import TABLES
 from longtown.scenarios.town.scenario import Town
 
 TINY = {"agents": 3, "days": 0.25}

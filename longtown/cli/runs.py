@@ -188,7 +188,7 @@ def fork(
 def _play(work: Callable[[], "Run"], db: str | None, json: bool) -> None:
     from longtown.cli.live_display import LiveDisplay
     from longtown.cli.story import print_story
-    from longtown.experiments.runs.advancing import command_for
+    from longtown.experiments.runs.execution import command_for
     from longtown.store.database import StorageDown, label_of
 
     shown = LiveDisplay()

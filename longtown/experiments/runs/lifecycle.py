@@ -1,4 +1,4 @@
-"""Running, resuming and replaying one world."""
+"""Running, resuming, replaying, copying and removing one world."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -10,7 +10,6 @@ from longtown.engine.replay import Difference
 from longtown.engine.shocks import read_shocks
 from longtown.errors import BadInput
 from longtown.experiments.progress import current_progress
-from longtown.experiments.runs.advancing import advance, create
 from longtown.experiments.runs.cautions import (
     caution_idle_shocks,
     caution_late_shocks,
@@ -25,8 +24,11 @@ from longtown.experiments.runs.configs import (
     load_config,
     scenario_of,
 )
+from longtown.experiments.runs.execution import advance, create
 from longtown.experiments.runs.handle import Run, handle_of, opened
+from longtown.store import copies
 from longtown.store.database import Database, Location
+from longtown.store.runs import check_name_is_free, delete_run
 
 
 def run(
@@ -106,3 +108,19 @@ def replay(run: str | Run, *, db: Location = None) -> Replay:
         reached = run_blocking(replaying.replay(database, stored, scenario, shown.ticked))
         rules_differ = stored.rules_version != scenario.rules_version
         return Replay(handle_of(database, stored), *reached, rules_differ)
+
+
+def remove_run(run: str | Run, *, db: Location = None) -> None:
+    """Delete a run and all its records. Its forks hold their own copies, and stay."""
+    with opened(run, db) as (database, stored):
+        if stored.status == "running":
+            raise BadInput(f"'{stored.name}' is running. Stop it first.")
+        delete_run(database, stored)
+
+
+def copy_run(run: str | Run, to: Location, *, name: str | None = None, db: Location = None) -> Run:
+    """Copy a run, whole, into another database, which is made if need be."""
+    with opened(run, db) as (source, stored), Database(to, create=True) as target:
+        name = stored.name if name is None else name
+        check_name_is_free(target, name)
+        return handle_of(target, copies.copy_run(source, stored, target, name))

@@ -11,10 +11,10 @@ from longtown.engine.shocks import ModelShock, SeedShock, read_shocks
 from longtown.engine.starting import check_run, forks_key
 from longtown.errors import BadInput
 from longtown.experiments.progress import current_progress
-from longtown.experiments.runs.advancing import advance
 from longtown.experiments.runs.cautions import caution_idle_shocks, caution_late_shocks
 from longtown.experiments.runs.changes import continued_scenario, require_changeable
 from longtown.experiments.runs.configs import scenario_of
+from longtown.experiments.runs.execution import advance
 from longtown.experiments.runs.handle import Run, handle_of, opened
 from longtown.store.copies import branch_run
 from longtown.store.database import Database, Location
