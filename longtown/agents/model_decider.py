@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from longtown.agents.asking import Asker, Exchange
+from longtown.agents.asker import Asker, Exchange
 from longtown.agents.chat import Message, Provider, Reply
 from longtown.agents.decision import Decision, Observation, Reflection, ReflectionInput
 from longtown.agents.probe import Abilities

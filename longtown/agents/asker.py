@@ -1,7 +1,6 @@
 """Asking a model until its reply can be used: shrinking the prompt, or saying what was wrong."""
 
 import logging
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +9,7 @@ from uuid import uuid4
 
 from longtown.agents.chat import ChatRequest, Provider, Reply, request_digest
 from longtown.agents.decision import Observation, ReflectionInput
+from longtown.agents.failure_watch import FailureWatch
 from longtown.agents.prompts.prompter import SIZES, Prompt, Prompter
 from longtown.agents.prompts.tokens import HEADROOM, tokens_in_messages
 from longtown.agents.replies.reading import Reading
@@ -19,8 +19,6 @@ from longtown.world.inputs import Answer, InputKey, Recorder
 from longtown.world.text import digest
 
 P = TypeVar("P", bound=Prompt)
-_WINDOW = 30
-_FEWEST_TO_JUDGE = 12
 _SMALLEST = len(SIZES) - 1
 
 logger = logging.getLogger("longtown")
@@ -50,8 +48,7 @@ class Asker:
         self._recorder = recorder
         self._prompter = prompter
         self._max_tokens = max_tokens
-        # Of fetched replies only: recorded ones must not stop a replay, or a resumed run.
-        self._problems: deque[str] = deque(maxlen=_WINDOW)
+        self._watch = FailureWatch(model)
         self._has_overflowed = False
 
     async def ask(
@@ -83,7 +80,7 @@ class Asker:
                 tries, problem = tries + 1, reading.problem
                 troubles += reading.troubles
                 if fetched:
-                    self._watch(problem)
+                    self._watch.see(reply, reading)
                 if not problem or tries == self._model.retries.tries:
                     break
                 troubles.append("retried")
@@ -133,18 +130,6 @@ class Asker:
             f"{self._model.name}. Give its server a larger context, or fork the run to a model "
             "whose tool_mode is json."
         )
-
-    def _watch(self, problem: str) -> None:
-        recent = self._problems
-        recent.append(problem)
-        if problem and len(recent) >= _FEWEST_TO_JUDGE:
-            unusable = sum(map(bool, recent))
-            if unusable > self._model.retries.unusable_share * len(recent):
-                raise Paused(
-                    f"{unusable} of the last {len(recent)} replies of {self._model.name} were "
-                    f"unusable (the latest: {problem}). Resume to bear with it, or fork the run "
-                    "to a model with a higher max_tokens or another tool_mode."
-                )
 
 
 def _tokens(prompt: Prompt | ChatRequest) -> int:
