@@ -76,6 +76,7 @@ class _Runner:
         self._hooks, self._writer = hooks, writer
         self._stopping: BaseException | None = None
         self._resting = False
+        self._waiting_for = ""
         config: RunConfig = scenario.config
         # Only what is read under the claim is sure to be current.
         run = get_run(db, name)
@@ -91,7 +92,7 @@ class _Runner:
             budget=config.budget,
             spent=run.spent_usd or 0.0,
             check_budget=self._admit,
-            on_wait=hooks.on_wait,
+            on_wait=self._note_wait,
         )
         scenario.prepare(partial(recorded_values, db))
         checkpoint = read_checkpoint(db, run, run.tick)
@@ -132,7 +133,7 @@ class _Runner:
             from longtown.engine.pacing import Pacer
 
             period = config.tick_minutes * 60 / config.realtime
-            pacer = Pacer(period, config.timezone, self._recorder.waiting)
+            pacer = Pacer(period, config.timezone, hooks.on_wait or (lambda _: None))
         try:
             while not simulation.finished:
                 if self._committed:
@@ -151,7 +152,7 @@ class _Runner:
                 pacer.close()
         if hooks.on_finish:
             hooks.on_finish(simulation.scenario.outcome(simulation.world))
-        self._writer.set(status="finished")
+        self._writer.set(status="finished", reason=None)
 
     async def _tick(self) -> TickRecord:
         simulation = self._simulation
@@ -177,6 +178,16 @@ class _Runner:
             spool(self._run.uid, record)
             self._stopping = error
             raise
+
+    def _note_wait(self, what: str) -> None:
+        """A running run's `reason` is what it waits for, so that other processes can say it."""
+        if self._hooks.on_wait:
+            self._hooks.on_wait(what)
+        if what != self._waiting_for:
+            self._waiting_for = what
+            # A paid reply may be on its way to `_store`, which meets the same failure and keeps it.
+            with suppress(LongtownError):
+                self._writer.set(reason=clean_text(f"Waiting for {what}.") if what else None)
 
     def _stop_if_asked(self) -> None:
         if self._stopping:

@@ -31,7 +31,7 @@ class StoredRun:
     uid: str  # The same in every database that the run is copied to.
     scenario: str
     status: str  # new, running, paused, interrupted, failed, finished or imported.
-    reason: str | None  # Why it paused or failed.
+    reason: str | None  # Why it paused or failed, or what it waits for while running.
     config: dict[str, Any]
     seed: int | None
     version: str

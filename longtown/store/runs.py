@@ -108,7 +108,7 @@ def _decoded(db: Database, row: Row[Any]) -> StoredRun:
             again = connection.execute(select(tables.runs).filter_by(id=row.id)).first()
         if again and again.status != "running":
             return _decoded(db, again)
-        columns["status"] = "interrupted"
+        columns |= {"status": "interrupted", "reason": None}
     return StoredRun(**columns)
 
 

@@ -118,6 +118,7 @@ function explanationOf({ status, reason, name }) {
   const why = reason ? `: ${reason.trim().replace(/\.$/, "")}` : "";
   return {
     new: `This run has not started yet.${resume}`,
+    running: reason,
     paused: `This run is paused${why}. Nothing is lost.${reason?.includes("longtown resume") ? "" : resume}`,
     interrupted: `This run was stopped before its end.${resume}`,
     failed: `This run failed${why}. What it had done by then is shown.`,
