@@ -2,6 +2,7 @@
 
 from longtown.agents.decision import Decision, Observation
 from longtown.engine.config import RunConfig
+from longtown.engine.config_migrations import Added, Renamed
 from longtown.engine.plugins import policy
 from longtown.engine.scenario import Scenario
 from longtown.governance.effects import Plan, effect
@@ -22,6 +23,7 @@ from longtown.world.turn import Refusal, Turn
 from longtown.world.world import World
 
 __all__ = [
+    "Added",
     "Agent",
     "Answer",
     "AnyCitizen",
@@ -40,6 +42,7 @@ __all__ = [
     "Observation",
     "Plan",
     "Refusal",
+    "Renamed",
     "Request",
     "RunConfig",
     "Scenario",

@@ -1,13 +1,17 @@
 """The settings that every run has. A scenario's config extends them."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, Self
+import copy
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+from typing import Any, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
 
 from longtown.agents.settings import AgentSettings
+from longtown.engine.config_migrations import Migration
 from longtown.engine.watch_settings import OutcomeSettings, WarningSettings
+from longtown.errors import BadInput
 from longtown.files.settings import Settings
 from longtown.memory.settings import MemorySettings
 from longtown.world.clock import DAY, Clock
@@ -32,6 +36,9 @@ class TurnSettings(Settings):
 
 
 class RunConfig(AgentSettings):
+    # A subclass lists the steps for its own settings. Only ever append to such a list.
+    migrations: ClassVar[Sequence[Migration]] = ()
+
     scenario: str = Field("town", description="What is simulated.")
     agents: int = Field(10, ge=1, le=MAX_AGENTS, description="Agents at the start.")
     days: float = Field(15, gt=0, le=MAX_DAYS, description="Simulated days to run.")
@@ -57,6 +64,36 @@ class RunConfig(AgentSettings):
     outcome: OutcomeSettings = OutcomeSettings()
     warning: WarningSettings = WarningSettings()
     shocks: tuple[dict[str, Any], ...] = Field((), description="Scheduled interventions.")
+    config_version: tuple[int, ...] = Field(
+        (), description="Set by Longtown: how many of each class's migrations this has had."
+    )
+
+    @classmethod
+    def migrations_by_class(cls) -> list[Sequence[Migration]]:
+        """This class's own come last."""
+        classes = (each for each in reversed(cls.__mro__) if issubclass(each, RunConfig))
+        return [vars(each).get("migrations", ()) for each in classes]
+
+    @classmethod
+    def migrated(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
+        """A stored config's data, in today's settings."""
+        data = copy.deepcopy(dict(stored))
+        version = data.pop("config_version", ())
+        if not isinstance(version, list | tuple) or not all(type(n) is int for n in version):
+            raise BadInput("config_version is set by Longtown. Remove it from the config.")
+        for done, steps in zip_longest(version, cls.migrations_by_class()):
+            if (done or 0) > len(steps or ()):
+                raise BadInput(
+                    "This config was stored by a newer version of Longtown or of its scenario. "
+                    "Upgrade to that version."
+                )
+            for step in (steps or ())[done:]:
+                step(data)
+        return data | {"config_version": cls.current_version()}
+
+    @classmethod
+    def current_version(cls) -> list[int]:
+        return [len(steps) for steps in cls.migrations_by_class()]
 
     @property
     def clock(self) -> Clock:
@@ -73,6 +110,11 @@ class RunConfig(AgentSettings):
         if isinstance(models, dict) and "agents" not in data and (count := agents_in(models)):
             return {**data, "agents": count}
         return data
+
+    @model_validator(mode="before")
+    @classmethod
+    def _note_version(cls, data: Any) -> Any:
+        return data | {"config_version": cls.current_version()} if isinstance(data, dict) else data
 
     @model_validator(mode="after")
     def _models_fill_the_cast(self) -> Self:

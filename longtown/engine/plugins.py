@@ -7,13 +7,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from longtown.agents.decision import Decision, Observation, Policy
 from longtown.errors import BadInput
 from longtown.world.text import digest
 
+
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
 T = TypeVar("T")
+N = TypeVar("N", bound=_Named)
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,17 @@ def found_in(modules: Iterable[ModuleType], kind: type[T]) -> list[T]:
     """The module-level objects of one kind, in order of definition and each once."""
     values = (value for module in modules for value in vars(module).values())
     return list({id(value): value for value in values if isinstance(value, kind)}.values())
+
+
+def with_plugins(standard: Iterable[N], modules: Iterable[ModuleType], kind: type[N]) -> list[N]:
+    """The standard tools, effects or the like, and the plugins'. A plugin's name wins."""
+    found = {each.name: each for each in standard}
+    own: dict[str, N] = {}
+    for each in found_in(modules, kind):
+        # A plugin may have imported a standard one, to call it.
+        if found.get(each.name) is not each and own.setdefault(each.name, each) is not each:
+            raise BadInput(f"plugins: two of them define '{each.name}'. Rename one.")
+    return list((found | own).values())
 
 
 def _load_file(name: str) -> ModuleType:

@@ -1,19 +1,24 @@
-"""From a config's data to its scenario, built in or from a plugin."""
+"""From a config's data to its scenario: a plugin's, an installed package's or a standard one."""
 
-import importlib
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
 from types import ModuleType
 from typing import Any, cast
 
 from longtown.agents.decision import Policy
 from longtown.engine.config import RunConfig
-from longtown.engine.plugins import NamedPolicy, found_in, load_plugins
+from longtown.engine.plugins import NamedPolicy, found_in, load_plugins, with_plugins
 from longtown.engine.scenario import Scenario
 from longtown.errors import BadInput, did_you_mean
 from longtown.files.settings import validate
 
-BUILT_IN = {
+ScenarioType = type[Scenario[Any, Any]]
+
+GROUP = "longtown.scenarios"
+# Entry points like any package's. They are listed here so that a plain checkout finds them.
+STANDARD = {
     "town": "longtown.scenarios.town.scenario:Town",
     "investment": "longtown.scenarios.investment.scenario:Investment",
     "games": "longtown.scenarios.games.scenario:Match",
@@ -21,19 +26,23 @@ BUILT_IN = {
 }
 
 
-def scenario_type(data: Mapping[str, Any], source: str) -> type[Scenario[Any, Any]]:
+@cache
+def installed_scenarios() -> dict[str, EntryPoint]:
+    standard = [EntryPoint(name, target, GROUP) for name, target in STANDARD.items()]
+    return {each.name.casefold(): each for each in (*standard, *entry_points(group=GROUP))}
+
+
+def scenario_type(data: Mapping[str, Any], source: str) -> ScenarioType:
     keys = {key.casefold(): value for key, value in data.items()}
     name, plugins = str(keys.get("scenario", "town")).casefold(), keys.get("plugins", ())
     if not isinstance(plugins, list | tuple) or not all(isinstance(p, str) for p in plugins):
         raise BadInput(f"{source}: 'plugins' should be a list, such as [\"my_tools.py\"].")
-    if name in BUILT_IN:
-        return _built_in(name)
-    supplied = _scenarios_in(load_plugins(plugins))
-    if name not in supplied:
-        known = [*BUILT_IN, *supplied]
+    supplied, installed = _scenarios_in(load_plugins(plugins)), installed_scenarios()
+    if name not in supplied and name not in installed:
+        known = list(installed | supplied)
         hint = did_you_mean(name, known) or f" Choose from: {', '.join(known)}."
         raise BadInput(f"{source}: there is no scenario '{name}'.{hint}")
-    kind = supplied[name]
+    kind = supplied.get(name) or _load(installed[name])
     missing = sorted(kind.__abstractmethods__)
     if not hasattr(kind, "default_cast"):
         missing.append("default_cast")
@@ -42,50 +51,59 @@ def scenario_type(data: Mapping[str, Any], source: str) -> type[Scenario[Any, An
     return kind
 
 
-def _built_in(name: str) -> type[Scenario[Any, Any]]:
-    module, _, attribute = BUILT_IN[name].partition(":")
-    found: type[Scenario[Any, Any]] = getattr(importlib.import_module(module), attribute)
-    return found
+def _load(entry: EntryPoint) -> ScenarioType:
+    try:
+        kind = entry.load()
+    except (ImportError, AttributeError) as error:
+        raise BadInput(
+            f"Cannot load the scenario '{entry.name}' ({entry.value}): {error}."
+        ) from error
+    if not _is_scenario(kind) or kind.name.casefold() != entry.name.casefold():
+        raise BadInput(f"The entry point {entry.value} must be a Scenario named '{entry.name}'.")
+    return cast(ScenarioType, kind)
 
 
-def _scenarios_in(plugins: Iterable[ModuleType]) -> dict[str, type[Scenario[Any, Any]]]:
-    """By name. One that takes another's name is refused, as it would silently not be played."""
-    supplied: dict[str, type[Scenario[Any, Any]]] = {}
-    for each in found_in(plugins, type):
-        if not (issubclass(each, Scenario) and hasattr(each, "name")):
-            continue
-        name = each.name.casefold()
-        holder = _built_in(name) if name in BUILT_IN else supplied.setdefault(name, each)
-        if holder is not each:
-            other = "a built-in one" if name in BUILT_IN else holder.__name__
+def _is_scenario(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, Scenario) and hasattr(value, "name")
+
+
+def _scenarios_in(plugins: Iterable[ModuleType]) -> dict[str, ScenarioType]:
+    """By name. A subclass wins over the base whose name it keeps."""
+    supplied: dict[str, ScenarioType] = {}
+    classes: list[Any] = found_in(plugins, type)
+    for each in filter(_is_scenario, classes):
+        holder = supplied.setdefault(each.name.casefold(), each)
+        if issubclass(each, holder):
+            supplied[each.name.casefold()] = each
+        elif not issubclass(holder, each):
             raise BadInput(
-                f"plugins: the scenario {each.__name__} is named '{each.name}', and so is {other}. "
-                "Give it a `name` of its own, and choose that with `scenario` in the config."
+                f"plugins: the scenario {each.__name__} is named '{each.name}', and so is "
+                f"{holder.__name__}. Give it a `name` of its own, and choose that with `scenario` "
+                "in the config."
             )
     return supplied
+
+
+def stored_config(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """The data of a config from the database, in today's settings. It loads the plugins."""
+    return scenario_type(stored, "config").config_type.migrated(stored)
 
 
 def read_config(data: Mapping[str, Any], source: str = "config") -> RunConfig:
     """Check a config against its scenario's settings, and fill in the defaults."""
     kind = scenario_type(data, source)
+    if "config_version" in data:
+        data = kind.config_type.migrated(data)
     named = {key: value for key, value in data.items() if key.casefold() != "scenario"}
-    try:
-        return validate(kind.config_type, {**named, "scenario": kind.name}, source)
-    except BadInput:
-        # The settings may be right for a plugin's scenario that has a built-in one's name.
-        _scenarios_in(load_plugins(data.get("plugins", ())))
-        raise
+    return validate(kind.config_type, {**named, "scenario": kind.name}, source)
 
 
 def build_scenario(config: RunConfig) -> Scenario[Any, Any]:
     kind: Any = scenario_type({"scenario": config.scenario, "plugins": config.plugins}, "config")
     plugins = load_plugins(config.plugins)
-    _scenarios_in(plugins)
     scenario: Scenario[Any, Any] = kind(config)
-    if plugins:
-        policies = ChainMap[str, Policy]({}, cast(dict[str, Policy], scenario.policies))
-        for each in found_in(plugins, NamedPolicy):
-            if policies.setdefault(each.name, each) is not each:
-                raise BadInput(f"Two policies are named '{each.name}'. Rename one of them.")
-        scenario.policies = policies
+    if own := with_plugins((), plugins, NamedPolicy):
+        # Not a copy: a scenario's own mapping may make policies from their names.
+        standard = cast(dict[str, Policy], scenario.policies)
+        scenario.policies = ChainMap[str, Policy]({each.name: each for each in own}, standard)
     return scenario

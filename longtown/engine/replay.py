@@ -52,7 +52,9 @@ async def replay(
     on_tick: Callable[[TickRecord], object] | None = None,
 ) -> tuple[str, Difference | None]:
     """The last hash reached, and the first difference, if any. It asks nothing of the outside."""
-    simulation = Simulation(scenario, _Replayer(own=StoredInputs(db, run)))
+    (origin,) = read_rows(db, run, "entities", ticks=(0, 0), kind="origin")
+    recorder = _Replayer(own=StoredInputs(db, run))
+    simulation = Simulation(scenario, recorder, conditions=origin["data"]["conditions"])
     messages = messages_by_tick(db, run)
     hashes = list(read_rows(db, run, "ticks", ticks=(0, run.tick), columns=("tick", "state_hash")))
     for stored in hashes:

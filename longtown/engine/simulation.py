@@ -1,12 +1,14 @@
 """A world advancing in memory, tick by tick. It knows nothing of storage."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from longtown.agents.deciders import Deciders
 from longtown.agents.decision import Decider, Decision, Observation
 from longtown.agents.limits import RateLimiter
 from longtown.engine.acting import Stage
+from longtown.engine.config_migrations import rule_now
 from longtown.engine.recorder import InputRecorder
 from longtown.engine.scenario import Scenario
 from longtown.engine.seating import Seating
@@ -33,6 +35,7 @@ class Simulation:
     """Start a scenario, or go on from a checkpoint. A tick that raises leaves it unusable.
 
     Set `override` to replace decisions: it sees each observation before the agent's model does.
+    A replay passes the `conditions` of the stored origin, whose settings may have had other names.
     """
 
     def __init__(
@@ -41,6 +44,7 @@ class Simulation:
         recorder: Recorder | None = None,
         checkpoint: Checkpoint | None = None,
         limiter: RateLimiter | None = None,
+        conditions: str | None = None,
     ) -> None:
         config = scenario.config
         self.scenario = scenario
@@ -64,9 +68,15 @@ class Simulation:
 
         state = State(checkpoint.entities if checkpoint else ())
         if not checkpoint:
-            conditions = digest(config.model_dump(mode="json", include=_CONDITIONS))
-            state.add(Origin("origin", config.seed, conditions))
-        self.world: World[Any, Any] = World(state, config.clock, config.rules, scenario.agent_type)
+            state.add(Origin("origin", config.seed, conditions or _conditions(scenario)))
+        steps = [step for own in config.migrations_by_class() for step in own]
+        self.world: World[Any, Any] = World(
+            state,
+            config.clock,
+            config.rules,
+            scenario.agent_type,
+            partial(rule_now, migrations=steps),
+        )
         self.minds = Minds(self.world, config.memory, checkpoint.memories if checkpoint else ())
         self.world.attach(Minds, self.minds)
         self.world.attach(Toolbox, scenario.toolbox)
@@ -176,6 +186,12 @@ class Simulation:
         record.alive = len(world.living)
         record.state_hash = digest([world.tick, f"{world.state.hash_sum % 2**128:x}"])
         return record
+
+
+def _conditions(scenario: Scenario[Any, Any]) -> str:
+    """Defaults are left out, so that a new setting changes no hash. The version stands for them."""
+    chosen = scenario.config.model_dump(mode="json", include=_CONDITIONS, exclude_defaults=True)
+    return digest([scenario.rules_version, chosen])
 
 
 def _refuse_changes_in_place(state: State) -> None:

@@ -20,14 +20,24 @@ T = TypeVar("T")
 
 
 class World(Generic[A, R]):
-    def __init__(self, state: State, clock: Clock, rules: R, agent_type: type[A]) -> None:
+    def __init__(
+        self,
+        state: State,
+        clock: Clock,
+        rules: R,
+        agent_type: type[A],
+        rule_now: Callable[[str], str | None] = str,
+    ) -> None:
+        """`rule_now` gives today's path of a rule that has been renamed, or None if it is gone."""
+        self._rule_now = rule_now
         self.state = state
         self.clock = clock
         self.agents: dict[str, A] = state.all(agent_type)  # The dead included.
         self.origin = state.all(Origin)["origin"]
         self.rules = rules
         for change in state.all(RuleChange).values():
-            self.rules = with_rule(self.rules, change.id, orjson.loads(change.value_json))
+            if path := rule_now(change.id):
+                self.rules = with_rule(self.rules, path, orjson.loads(change.value_json))
         self.move_to(0)
         self.events: list[Event] = []
         self.alerted: dict[str, None] = {}  # Those who are owed a reaction turn.
@@ -68,7 +78,7 @@ class World(Generic[A, R]):
     def change_rule(self, written: str, value: object) -> str:
         """Change a rule from now on and return its full path. Raises `BadRule`."""
         before = self.rules
-        path = rule_path(before, written)
+        path = rule_path(before, self._rule_now(written) or written)
         self.rules = with_rule(before, path, value)
         self.state.on_undo(lambda: setattr(self, "rules", before))
         # Changes are reapplied in order on loading, so each keeps its place in the sequence.

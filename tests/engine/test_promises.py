@@ -152,7 +152,7 @@ def test_no_prompt_names_a_model_or_holds_anothers_character_or_reflections(db):
 
 def test_reading_needs_no_scenario(db, monkeypatch):
     name = longtown.run(db=db, **SMALL).name
-    monkeypatch.setattr(registry, "BUILT_IN", {})
+    monkeypatch.setattr(registry, "STANDARD", {})
     run = longtown.open_run(name, db=db)
     assert run.table("agents").height == 4
     assert run.table("metrics")["day"].to_list() == [1, 2]

@@ -15,7 +15,7 @@ import longtown
 import longtown.extend
 import longtown.viewer
 from longtown.cli.app import app
-from longtown.engine.registry import BUILT_IN, scenario_type
+from longtown.engine.registry import STANDARD, scenario_type
 from longtown.engine.shocks import ENGINE_SHOCKS
 from longtown.experiments.runs.tables import TABLES
 from longtown.experiments.study.spec import StudySpec
@@ -107,7 +107,7 @@ def _addresses():
 
 def _settings():
     """A table that an earlier config has too is listed once."""
-    scenarios = {name: scenario_type({"scenario": name}, "config") for name in BUILT_IN}
+    scenarios = {name: scenario_type({"scenario": name}, "config") for name in STANDARD}
     configs = {name: scenario.config_type for name, scenario in scenarios.items()} | _OTHER_FILES
     for shocks in (ENGINE_SHOCKS, *(each.shock_types for each in scenarios.values())):
         configs |= {f"shocks[{shock.kind}]": shock for shock in shocks}

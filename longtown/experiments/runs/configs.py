@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from longtown.engine.config import RunConfig, agents_in
-from longtown.engine.registry import build_scenario, read_config, scenario_type
+from longtown.engine.registry import build_scenario, read_config, scenario_type, stored_config
 from longtown.engine.scenario import Scenario
 from longtown.errors import BadInput
 from longtown.files import StrPath
@@ -27,6 +27,8 @@ def load_config(
     data, label = read_source(source)
     overrides = {key: value for key, value in overrides.items() if value is not None}
     config_type = scenario_type({**data, **overrides}, label).config_type
+    if "config_version" in data:
+        data = config_type.migrated(data)
     overrides = respell(config_type, overrides, label)
     data = merge(respell(config_type, data, label), overrides)
     # So that the run can be resumed from another folder.
@@ -104,7 +106,7 @@ def scenario_of(run: StoredRun, /, **overrides: Any) -> Scenario[Any, Any]:
     """The scenario that can re-execute a stored run."""
     if run.status == "imported":
         raise BadInput(f"'{run.name}' is an imported log. It can be read, but not executed.")
-    return build_scenario(load_config(run.config, **overrides))
+    return build_scenario(load_config(stored_config(run.config), **overrides))
 
 
 def list_tools(config: ConfigSource = None) -> list[dict[str, Any]]:

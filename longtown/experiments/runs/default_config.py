@@ -55,6 +55,7 @@ def _table(settings: BaseModel, path: str) -> Iterator[str]:
     leading = list(RunConfig.__annotations__) if isinstance(settings, RunConfig) else []
     leading[2:2] = ["models"] if leading else []
     names = list(dict.fromkeys([*leading, *fields]))
+    names = [name for name in names if name in fields and name != "config_version"]
     tables = [name for name in names if isinstance(getattr(settings, name), BaseModel)]
     for name in names:
         if name in tables:
