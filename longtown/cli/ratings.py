@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from longtown import api
-from longtown.cli.options import ApiBase, Budget, Concurrency, Json, Set
+from longtown.cli.options import ApiBase, Budget, Concurrency, Db, Json, Set
 from longtown.cli.output import print_json, print_table, say
 from longtown.errors import BadInput
 
@@ -38,6 +38,7 @@ def ask(
     concurrency: Concurrency = None,
     budget: Budget = None,
     set_: Set = None,
+    db: Db = None,
     json: Json = False,
 ) -> None:
     """Have a model fill in that sheet, or go on with one that it began."""
@@ -48,7 +49,9 @@ def ask(
     settings = read_settings(set_, flags)
     if "to" in settings:
         raise BadInput("--set: 'to' is not a setting. Name the file with --output.")
-    sheet = api.rate_vignettes(model, output, **settings)
+    if "db" in settings:
+        raise BadInput("--set: 'db' is not a setting. Name the database with --db.")
+    sheet = api.rate_vignettes(model, output, db=db, **settings)
     if json:
         print_json(sheet.summary())
     else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from longtown.errors import Paused
-from longtown.store.records import InputRecord
+from longtown.store.records import DISCARDED, InputRecord
 from longtown.world.inputs import Answer, InputKey, ModelCall
 from longtown.world.text import clean_json
 
@@ -29,6 +29,7 @@ class InputRecorder:
     check_budget: Callable[[], None] | None = None  # A wider budget, such as a study's.
     on_wait: Callable[[str], None] | None = None
     pending: list[InputRecord] = field(default_factory=list)  # To be stored with the tick.
+    _tick: int = 0
 
     async def ask(self, key: InputKey, digest: str, fetch: Callable[[], Awaitable[Answer]]) -> Any:
         if found := self.own(key, digest):
@@ -36,20 +37,24 @@ class InputRecorder:
         if found := self.borrowed(key, digest):
             self.pending.append(InputRecord(key, digest, found, reused=True))
             return found.value
+        self._tick = key.tick
         answer = await fetch()
         if not answer.repeatable:
             answer.value = clean_json(answer.value)
-        cost = (answer.call.cost_usd or 0.0) if answer.call else 0.0
-        self.spent += cost
-        record = InputRecord(key, digest, answer)
-        if self.store and (cost or not answer.repeatable):
-            self.store(record)
-        else:
-            self.pending.append(record)
+        self.keep(InputRecord(key, digest, answer))
         return answer.value
 
+    def keep(self, record: InputRecord) -> None:
+        answer = record.answer
+        cost = (answer.call.cost_usd or 0.0) if answer.call else 0.0
+        self.spent += cost
+        if self.store and (cost or not answer.repeatable):
+            self.store(record)
+        elif record.key.purpose != DISCARDED:
+            self.pending.append(record)
+
     def charge(self, call: ModelCall) -> None:
-        self.spent += call.cost_usd or 0.0
+        self.keep(InputRecord(InputKey(self._tick, "", DISCARDED), "", Answer(None, call)))
 
     @property
     def budget_is_spent(self) -> bool:

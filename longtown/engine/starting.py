@@ -13,10 +13,25 @@ from longtown.engine.shocks import check_shocks, read_shocks, with_ids
 from longtown.engine.simulation import Simulation
 from longtown.store.database import Database
 from longtown.store.inputs import StoredInputs, recorded_values
-from longtown.store.records import Checkpoint
+from longtown.store.records import DISCARDED, Checkpoint, InputRecord
 from longtown.store.runs import StoredRun, get_run
+from longtown.store.spending import open_account, record_spending
 from longtown.store.writer import RunWriter, create_run
 from longtown.world.inputs import InputKey
+
+
+def recorder_before_start(
+    db: Database, account: int, budget: float | None, check_budget: Callable[[], None] | None
+) -> InputRecorder:
+    """Probes go on the account at once, since their run may fail to start and never be stored."""
+
+    def store(record: InputRecord) -> None:
+        record_spending(db, account, record)
+        if record.key.purpose != DISCARDED:
+            recorder.pending.append(record)
+
+    recorder = InputRecorder(store=store, budget=budget, check_budget=check_budget)
+    return recorder
 
 
 async def check_run(
@@ -109,9 +124,11 @@ async def start_run(
     scenario: Scenario[Any, Any],
     probe: bool,
     check_budget: Callable[[], None] | None = None,
+    shared_account: str | None = None,
 ) -> StoredRun:
     """Store a new run at tick 0."""
-    recorder = InputRecorder(budget=scenario.config.budget, check_budget=check_budget)
+    account = open_account(db, name, shared_account)
+    recorder = recorder_before_start(db, account, scenario.config.budget, check_budget)
     simulation, config = await check_run(db, scenario, recorder, None, probe)
     return create_run(
         db,
@@ -119,6 +136,7 @@ async def start_run(
         recorder.take_pending(),
         simulation.world.state.snapshot(),
         name=name,
+        account=account,
         scenario=scenario.name,
         config=config.model_dump(mode="json"),
         seed=config.seed,

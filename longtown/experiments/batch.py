@@ -14,6 +14,7 @@ from longtown.experiments.shared_limits import SharedRateLimiter
 from longtown.store.database import Database
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun
+from longtown.store.spending import balance
 
 _THIS_MACHINE = re.compile(r"(\w+://)?(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 
@@ -24,14 +25,14 @@ class SharedBudgetSpent(BudgetSpent):
 
 @dataclass(frozen=True)
 class SharedBudget:
-    """`spent` reads what all of the batch's runs have paid. A limit of None is no limit."""
+    """`account` is a key in the record of spending. A limit of None is no limit."""
 
     usd: float | None
-    spent: Callable[[Database], float]
+    account: str
     called: str = "budget"
 
     def check(self, db: Database) -> None:
-        if self.usd is not None and (spent := self.spent(db)) >= self.usd:
+        if self.usd is not None and (spent := balance(db, self.account).spent_usd) >= self.usd:
             raise SharedBudgetSpent(
                 f"The {self.called} of ${self.usd:g} is spent (${spent:.4f} so far)."
             )

@@ -7,6 +7,7 @@ from sqlalchemy import Select, Table, func, insert, literal, select, text
 from longtown.store import tables
 from longtown.store.database import Database
 from longtown.store.runs import StoredRun, get_run, insert_run
+from longtown.store.spending import copy_account, insert_account
 
 _BATCH = 5000
 _INHERITED = ("scenario", "seed", "rules_version", "ticks_per_day", "agents", "initial_hash")
@@ -20,6 +21,8 @@ def branch_run(db: Database, parent: StoredRun, tick: int, **columns: Any) -> St
     with db.writing() as connection:
         last = connection.execute(select(tables.ticks).filter_by(run=parent.id, tick=tick)).one()
         done = select(func.sum(ticks.actions)).where(ticks.run == parent.id, ticks.tick <= tick)
+        if "account" not in columns:
+            columns["account"] = insert_account(connection, name=columns["name"])
         id = insert_run(
             db,
             connection,
@@ -30,7 +33,6 @@ def branch_run(db: Database, parent: StoredRun, tick: int, **columns: Any) -> St
             state_hash=last.state_hash,
             actions=int(connection.scalar(done) or 0),
             model_calls=0,
-            spent_usd=0.0,
             parent=parent.name,
             parent_uid=parent.uid,
             fork_tick=tick,
@@ -58,6 +60,8 @@ def copy_run(source: Database, run: StoredRun, target: Database, name: str) -> S
         now = reading.execute(select(tables.runs).filter_by(id=run.id)).one()._asdict()
         columns = now | {"name": name, "config": run.config}
         del columns["id"]
+        if run.account:
+            columns["account"] = copy_account(reading, run.account, writing, name)
         id = insert_run(target, writing, **columns)
         for table in tables.RUN_TABLES:
             query = _rows_of(table, run, {"run": id}).execution_options(yield_per=_BATCH)

@@ -14,6 +14,10 @@ from longtown.world.clock import day_of
 SCHEMA_VERSION = "0002"
 VERSION_TABLE = "longtown_schema"
 DEFAULT_PATH = "longtown.db"
+_RUNS = (
+    "SELECT runs.*, unpriced_calls, spent_usd FROM runs "
+    "LEFT JOIN accounts ON accounts.id = account ORDER BY runs.id"
+)
 
 Location = str | os.PathLike[str] | None
 
@@ -24,7 +28,7 @@ def or_default(location: Location) -> str:
 
 @dataclass(frozen=True)
 class StoredRun:
-    """A row of `runs`, as of when it was read."""
+    """A row of `runs` with its account's totals, as of when it was read."""
 
     id: int
     name: str
@@ -44,8 +48,9 @@ class StoredRun:
     agents: int
     alive: int | None
     actions: int
-    model_calls: int | None  # Made by this run; a fork's reused replies are not counted.
-    unpriced_calls: int
+    model_calls: int | None  # The replies that it kept, less those that a fork reused.
+    account: int | None  # In the record of spending. An imported log has none.
+    unpriced_calls: int | None
     spent_usd: float | None  # On the calls whose price is known.
     initial_hash: str | None
     state_hash: str | None
@@ -81,7 +86,7 @@ def runs_at_rest(path: Path) -> list[StoredRun] | None:
             ]:
                 return None
             connection.row_factory = sqlite3.Row
-            rows = connection.execute("SELECT * FROM runs ORDER BY id").fetchall()
+            rows = connection.execute(_RUNS).fetchall()
     except (sqlite3.Error, ValueError):
         return None
     runs = [StoredRun(**{**row, "config": orjson.loads(row["config"])}) for row in rows]

@@ -8,6 +8,9 @@ from longtown.world.events import Event
 from longtown.world.inputs import Answer, InputKey
 from longtown.world.state import Change
 
+# The purpose of a reply that was billed but thrown away. It enters only the record of spending.
+DISCARDED = "discarded"
+
 
 @dataclass(slots=True)
 class ActionRecord:

@@ -17,6 +17,11 @@ from longtown.store.listing import StoredRun as StoredRun
 from longtown.version import __version__
 
 _NAME = re.compile(r"\w[\w .,=+@/:-]{0,199}")
+_RUNS = (
+    select(tables.runs, tables.accounts.c.unpriced_calls, tables.accounts.c.spent_usd)
+    .outerjoin(tables.accounts, tables.accounts.c.id == tables.runs.c.account)
+    .order_by(tables.runs.c.id)
+)
 
 
 def check_name_is_free(db: Database, name: str) -> None:
@@ -46,7 +51,7 @@ def insert_run(db: Database, connection: Connection, **columns: Any) -> int:
         "uid": uuid.uuid4().hex,
         "version": __version__,
         "created": timestamp(),
-        **dict.fromkeys(("generation", "tick", "actions", "unpriced_calls"), 0),
+        **dict.fromkeys(("generation", "tick", "actions"), 0),
         **_encoded(columns),
     }
     try:
@@ -86,6 +91,7 @@ def parent_of(db: Database, run: StoredRun) -> StoredRun | None:
 
 
 def delete_run(db: Database, run: StoredRun) -> None:
+    """What it cost stays in the record of spending."""
     with db.writing() as connection:
         connection.execute(delete(tables.runs).filter_by(id=run.id))
         for table in (*tables.RUN_TABLES, tables.study_runs):
@@ -94,7 +100,7 @@ def delete_run(db: Database, run: StoredRun) -> None:
 
 def _select(db: Database, **equal: Any) -> list[StoredRun]:
     with db.reading() as connection:
-        query = select(tables.runs).filter_by(**equal).order_by(tables.runs.c.id)
+        query = _RUNS.where(*(tables.runs.c[name] == value for name, value in equal.items()))
         rows = connection.execute(query).all()
     return [_decoded(db, row) for row in rows]
 
@@ -105,7 +111,7 @@ def _decoded(db: Database, row: Row[Any]) -> StoredRun:
     if row.status == "running" and not is_claimed(db, row.id):
         # Its writer died, or has stopped since the row was read.
         with db.reading() as connection:
-            again = connection.execute(select(tables.runs).filter_by(id=row.id)).first()
+            again = connection.execute(_RUNS.where(tables.runs.c.id == row.id)).first()
         if again and again.status != "running":
             return _decoded(db, again)
         columns |= {"status": "interrupted", "reason": None}

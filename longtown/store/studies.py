@@ -11,6 +11,7 @@ from longtown.errors import BadInput, did_you_mean
 from longtown.store import tables
 from longtown.store.database import Database
 from longtown.store.runs import StoredRun, all_runs
+from longtown.store.spending import close_account
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,14 @@ def study_names(db: Database) -> list[str]:
         return sorted(connection.scalars(select(tables.studies.c.name)))
 
 
+def account_of(study: str) -> str:
+    """Its key in the record of spending."""
+    return f"study {study}"
+
+
 def delete_study(db: Database, name: str) -> None:
-    """Its runs stay."""
+    """Its runs stay. A new study of the same name starts with nothing spent."""
+    close_account(db, account_of(name))
     with db.writing() as connection:
         connection.execute(delete(tables.study_runs).filter_by(study=name))
         connection.execute(delete(tables.studies).filter_by(name=name))
@@ -89,10 +96,10 @@ def members(db: Database, study: str) -> list[Member]:
 
 def spent_by_seed(db: Database, study: str) -> dict[int, float]:
     """The dollars that its runs have paid so far, for the calls whose price is known."""
-    runs, places = tables.runs.c, tables.study_runs.c
+    runs, places, accounts = tables.runs.c, tables.study_runs.c, tables.accounts.c
     query = (
-        select(places.seed, func.sum(runs.spent_usd))
-        .where(runs.id == places.run, places.study == study)
+        select(places.seed, func.sum(accounts.spent_usd))
+        .where(runs.id == places.run, accounts.id == runs.account, places.study == study)
         .group_by(places.seed)
     )
     with db.reading() as connection:

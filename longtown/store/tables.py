@@ -76,8 +76,6 @@ runs = Table(
     Column("alive", BigInteger),
     _required("actions"),
     Column("model_calls", BigInteger),
-    _required("unpriced_calls"),
-    Column("spent_usd", Double),
     Column("initial_hash", Text),
     Column("state_hash", Text),
     Column("outcome", Text),
@@ -85,6 +83,7 @@ runs = Table(
     Column("parent", Text),
     Column("parent_uid", Text),
     Column("fork_tick", BigInteger),
+    Column("account", BigInteger),
     sqlite_autoincrement=True,
 )
 
@@ -258,6 +257,36 @@ leases = Table(
     _required("taken_at", Double),
     _required("expires_at", Double),
     Index("leases_by_endpoint", "endpoint"),
+)
+
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("name", Text),
+    Column("key", Text, unique=True),
+    Column("parent", BigInteger),
+    Column("last_seq", BigInteger, nullable=False, default=0),
+    Column("unpriced_calls", BigInteger, nullable=False, default=0),
+    Column("spent_usd", Double, nullable=False, default=0.0),
+    sqlite_autoincrement=True,
+)
+
+spending = Table(
+    "spending",
+    metadata,
+    _key("account"),
+    _key("seq"),
+    _required("tick"),
+    _required("purpose", Text),
+    _required("model", Text),
+    _required("prompt_tokens"),
+    _required("completion_tokens"),
+    _required("cached_tokens"),
+    Column("cost_usd", Double),
+    Column("sent_ms", BigInteger),
+    Column("response_id", Text),
+    sqlite_with_rowid=False,
 )
 
 READABLE = {**metadata.tables, "memories": memories}

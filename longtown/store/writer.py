@@ -13,10 +13,10 @@ from typing import Any, Self, cast
 import orjson
 
 from longtown.errors import BadInput, LongtownError
-from longtown.store import tables
+from longtown.store import spending, tables
 from longtown.store.claims import try_claim
 from longtown.store.database import BUSY_SECONDS, Database, StorageDown
-from longtown.store.records import InputRecord, TickRecord
+from longtown.store.records import DISCARDED, InputRecord, TickRecord
 from longtown.store.rows import Numbering, RowMaker
 from longtown.store.runs import StoredRun, get_run, insert_run
 from longtown.store.setups import insert_setup
@@ -30,8 +30,7 @@ def create_run(
     snapshot: Iterable[Change],
     **columns: Any,
 ) -> StoredRun:
-    """Store a new run with its initial state."""
-    calls, unpriced, spent = _bill(inputs)
+    """Store a new run with its initial state. The inputs are on its account already."""
     with db.writing() as connection:
         id = insert_run(
             db,
@@ -41,9 +40,7 @@ def create_run(
             alive=first.alive,
             initial_hash=first.state_hash,
             state_hash=first.state_hash,
-            model_calls=calls,
-            unpriced_calls=unpriced,
-            spent_usd=spent,
+            model_calls=_kept_calls(inputs),
         )
         setup = {name: columns[name] for name in ("config", "rules_version")}
         insert_setup(connection, run=id, id=1, tick=0, **setup)
@@ -69,6 +66,7 @@ class RunWriter:
         self._rows_at_fault = False
         self._ticks: list[TickRecord] = []
         self._inputs: list[InputRecord] = []
+        self._account = run.account or 0
         driver: Any = db.engine.dialect.loaded_dbapi
         # PostgreSQL gives the last when it has turned read-only, as after a failover.
         self._faults = (driver.OperationalError, driver.InterfaceError, driver.InternalError)
@@ -104,9 +102,18 @@ class RunWriter:
 
     def store_input(self, record: InputRecord) -> None:
         with self._all_or_broken():
-            self._maker.add_input(record)
+            if record.key.purpose != DISCARDED:
+                self._maker.add_input(record)
             self._inputs.append(record)
         with self._transaction():
+            self._write_waiting()
+
+    def store_probes(self, records: Sequence[InputRecord]) -> None:
+        """Those that were made, and put on its account, before the run was stored."""
+        with self._transaction():
+            for record in records:
+                self._maker.add_input(record)
+            self._update("model_calls = model_calls + ?", _kept_calls(records))
             self._write_waiting()
 
     def add_tick(
@@ -170,11 +177,7 @@ class RunWriter:
     def _write_waiting(self) -> None:
         ticks, self._ticks = self._ticks, []
         inputs, self._inputs = self._inputs, []
-        self._update(
-            "model_calls = model_calls + ?, unpriced_calls = unpriced_calls + ?, "
-            "spent_usd = spent_usd + ?",
-            *_bill(inputs),
-        )
+        self._update("model_calls = model_calls + ?", _kept_calls(inputs))
         if ticks:
             last, actions = ticks[-1], sum(len(each.actions) for each in ticks)
             self._update(
@@ -184,6 +187,8 @@ class RunWriter:
         for table, rows in self._maker.take().items():
             if rows:
                 self._cursor.executemany(_insert(table, self._mark), rows)
+        # Last, since other runs wait for a shared account's row from here to the commit.
+        spending.append(self._execute, self._account, inputs)
 
     def _update(self, assignments: str, *values: Any) -> None:
         self._execute(
@@ -238,9 +243,8 @@ class RunWriter:
             raise
 
 
-def _bill(inputs: Sequence[InputRecord]) -> tuple[int, int, float]:
-    costs = [r.answer.call.cost_usd for r in inputs if r.answer.call and not r.reused]
-    return len(costs), costs.count(None), sum([cost or 0.0 for cost in costs], 0.0)
+def _kept_calls(inputs: Sequence[InputRecord]) -> int:
+    return sum(bool(r.answer.call) and not r.reused and r.key.purpose != DISCARDED for r in inputs)
 
 
 @cache

@@ -19,6 +19,11 @@ PRICED = {"openai/loop": {"price": {"input": 1, "output": 0}}}
 QUESTION = {"event": 4, "report": False, "workers": 1, "shortlist": 1}
 
 
+@pytest.fixture(autouse=True)
+def own_database(away_from_the_users_files, db, monkeypatch):
+    monkeypatch.setenv("LONGTOWN_DB", db)
+
+
 @pytest.mark.parametrize(
     ("reply", "rating"),
     [("70", 70), ("I would say 85/100.", 85), ("40 or 50", None), ("150", None), ("No.", None)],

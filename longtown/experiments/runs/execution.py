@@ -40,12 +40,13 @@ def create(
     *,
     probe: bool = True,
     check_budget: Callable[[], None] | None = None,
+    account: str | None = None,
 ) -> StoredRun:
     """Check the models, and store a new run at tick 0. `check_budget` is as in `Limits`."""
     name = free_name(db, config.scenario) if name is None else name
     check_name_is_free(db, name)
     check_watch(config.model_dump(mode="json"))
-    return run_blocking(start_run(db, name, build_scenario(config), probe, check_budget))
+    return run_blocking(start_run(db, name, build_scenario(config), probe, check_budget, account))
 
 
 def advance(

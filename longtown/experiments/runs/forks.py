@@ -6,9 +6,8 @@ from numbers import Integral
 from typing import Any
 
 from longtown.engine.blocking import run_blocking
-from longtown.engine.recorder import InputRecorder
 from longtown.engine.shocks import ModelShock, SeedShock, read_shocks
-from longtown.engine.starting import check_run, forks_key
+from longtown.engine.starting import check_run, forks_key, recorder_before_start
 from longtown.errors import BadInput
 from longtown.experiments.progress import current_progress
 from longtown.experiments.runs.cautions import caution_idle_shocks, caution_late_shocks
@@ -20,6 +19,7 @@ from longtown.store.copies import branch_run
 from longtown.store.database import Database, Location
 from longtown.store.records import InputRecord
 from longtown.store.runs import StoredRun, check_name_is_free, free_name, get_run
+from longtown.store.spending import open_account
 from longtown.store.states import read_checkpoint
 from longtown.store.writer import RunWriter
 
@@ -73,6 +73,7 @@ def branch(
     *,
     inherited: Sequence[Mapping[str, Any]] | None = None,
     probe: bool = True,
+    account: str | None = None,
     unset: Sequence[str] = (),
     **settings: Any,
 ) -> StoredRun:
@@ -107,7 +108,8 @@ def branch(
             if not (isinstance(shock, SeedShock) and shock.due_tick(clock) > fresh_from)
         ]
         scenario = continued_scenario(unpaced, settings, unset, shocks=[*kept, *added])
-    recorder = InputRecorder(budget=scenario.config.budget)
+    own_account = open_account(db, name, account)
+    recorder = recorder_before_start(db, own_account, scenario.config.budget, None)
     probe = probe and any(isinstance(shock, ModelShock) for shock in changes)
     checkpoint = read_checkpoint(db, parent, tick)
     _, config = run_blocking(check_run(db, scenario, recorder, checkpoint, probe))
@@ -116,6 +118,7 @@ def branch(
         parent,
         tick,
         name=name,
+        account=own_account,
         config=config.model_dump(mode="json"),
         planned_ticks=config.ticks,
         seed=seeds[-1].seed if seeds else parent.seed,
@@ -133,6 +136,4 @@ def _store_probes(db: Database, run: StoredRun, probes: list[InputRecord]) -> No
     """A model that is new to the fork was probed, and that was paid for."""
     if probes:
         with RunWriter(db, run) as writer:
-            for probe in probes:
-                probe.key = forks_key(probe.key, run)
-                writer.store_input(probe)
+            writer.store_probes([replace(each, key=forks_key(each.key, run)) for each in probes])

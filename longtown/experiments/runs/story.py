@@ -9,7 +9,8 @@ from longtown.store.database import Database
 from longtown.store.reads import Row, models_at, read_rows
 from longtown.store.runs import StoredRun, all_runs
 from longtown.store.setups import read_setups
-from longtown.store.totals import bills_by_model, troubles_by_model
+from longtown.store.spending import bills_by_model
+from longtown.store.totals import troubles_by_model
 from longtown.telemetry.daily import read_metrics
 
 _TURNING_POINTS = ("death", "law_passed", "birth", "law_undone", "arson", "tool_made", "shock")

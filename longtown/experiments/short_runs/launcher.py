@@ -128,7 +128,12 @@ def _probe(
         if not (run := find_run(db, name)):
             budget_under(settings.name, settings.budget).check(db)
             own = {"endpoints": {model: settings.table_of(model).model_dump(mode="json")}}
-            run = create(db, read_config(settings.for_each_run() | config | alone | own), name)
+            run = create(
+                db,
+                read_config(settings.for_each_run() | config | alone | own),
+                name,
+                account=f"runs {settings.name}",
+            )
     table = run.config["endpoints"][model]
     return {key: table[key] for key in ("tool_mode", "max_tokens")}, replace(Usage.of(run), runs=0)
 

@@ -1,7 +1,6 @@
 """Playing one short run, in memory or in the database, and reading back what it left."""
 
 from dataclasses import dataclass, field, fields
-from functools import partial
 from typing import Any, Protocol
 
 import orjson
@@ -22,7 +21,6 @@ from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import StoredRun, find_run, get_run
 from longtown.store.states import read_state
-from longtown.store.totals import spent_under
 from longtown.world.events import Event
 
 
@@ -88,7 +86,11 @@ class StoredRunner:
     def play(self, config: dict[str, Any]) -> Played:
         name = self.settings.run_name(self.label, config)
         run = find_run(self.db, name) or create(
-            self.db, read_config(self._shared() | config), name, probe=False
+            self.db,
+            read_config(self._shared() | config),
+            name,
+            probe=False,
+            account=f"runs {self.settings.name}",
         )
         return self._finish(run, config)
 
@@ -97,7 +99,13 @@ class StoredRunner:
         name = self.settings.run_name(f"{self.label}, {shock['kind']}", config)
         source = self._as_now(get_run(db, str(parent.run)))
         run = find_run(db, name) or branch(
-            db, source, shock["tick"] - 1, name, [shock], probe=False
+            db,
+            source,
+            shock["tick"] - 1,
+            name,
+            [shock],
+            probe=False,
+            account=f"runs {self.settings.name}",
         )
         return self._finish(run, config)
 
@@ -127,4 +135,4 @@ class StoredRunner:
 
 def budget_under(name: str, usd: float | None) -> SharedBudget:
     """One budget for all the runs called NAME/..."""
-    return SharedBudget(usd, partial(spent_under, parent=None, prefix=f"{name}/"))
+    return SharedBudget(usd, f"runs {name}")

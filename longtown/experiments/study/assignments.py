@@ -26,7 +26,7 @@ from longtown.experiments.study.record import OPERATIONAL
 from longtown.store.database import Database
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, find_run, get_run, update_run
-from longtown.store.studies import add_member, spent_by_seed
+from longtown.store.studies import account_of, add_member
 from longtown.telemetry.watch import Alert
 
 PILOT_OVER = "The pilot's day is over."
@@ -41,7 +41,6 @@ class Assignment:
     config: dict[str, Any] = field(repr=False)
     controls: list[Planted]
     budget: float | None
-    discarded_usd: float
     pilot: bool
     probe: bool
     """False once the config holds the tool modes that an earlier run's probes settled."""
@@ -91,7 +90,12 @@ def mark_lost(job: Assignment, error: Exception) -> Receipt:
 def _enrolled(db: Database, job: Assignment) -> StoredRun:
     check = partial(_budget(job).check, db)
     run = find_run(db, job.name) or create(
-        db, read_config(job.config), job.name, probe=job.probe, check_budget=check
+        db,
+        read_config(job.config),
+        job.name,
+        probe=job.probe,
+        check_budget=check,
+        account=account_of(job.study),
     )
     cell = job.cell
     add_member(db, job.study, run, cell.condition, cell.seed, cell.feed_seed, cell.repeat)
@@ -102,7 +106,13 @@ def _control(db: Database, job: Assignment, parent: StoredRun, planted: Planted)
     name, cell = planted.fork_name(parent.name), job.cell
     others = [s for number, s in enumerate(parent.config["shocks"], 1) if number != planted.number]
     run = find_run(db, name) or branch(
-        db, parent, min(planted.tick - 1, parent.tick), name, inherited=others, probe=False
+        db,
+        parent,
+        min(planted.tick - 1, parent.tick),
+        name,
+        inherited=others,
+        probe=False,
+        account=account_of(job.study),
     )
     condition = planted.control_of(cell.condition)
     add_member(db, job.study, run, condition, cell.seed, cell.feed_seed, cell.repeat)
@@ -110,10 +120,7 @@ def _control(db: Database, job: Assignment, parent: StoredRun, planted: Planted)
 
 
 def _budget(job: Assignment) -> SharedBudget:
-    def spent(db: Database) -> float:
-        return job.discarded_usd + sum(spent_by_seed(db, job.study).values())
-
-    return SharedBudget(job.budget, spent, "study's budget")
+    return SharedBudget(job.budget, account_of(job.study), "study's budget")
 
 
 def _play(db: Database, job: Assignment, run: StoredRun) -> StoredRun:

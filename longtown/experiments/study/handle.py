@@ -127,7 +127,7 @@ def study_of(db: Database, name: str) -> Study:
         first.reason if first else None,
         roster.conditions,
         roster.complete_seeds,
-        roster.record.cost_with(entry.run.cost_usd for entry in roster.entries if entry.run),
+        roster.cost_usd,
         runs,
         db.full_location,
         _pause=pause_in(first) if first else None,

@@ -13,12 +13,20 @@ from longtown.experiments.study.design import Cell, Design
 from longtown.experiments.study.handle import Study, halted, pause_in, study_of
 from longtown.experiments.study.projection import from_pilot
 from longtown.experiments.study.queue import SeedQueue
-from longtown.experiments.study.record import Discarded, StudyRecord, change_to, revise
+from longtown.experiments.study.record import StudyRecord, change_to, revise
 from longtown.experiments.study.roster import FINISHED
 from longtown.experiments.workers import run_jobs
 from longtown.store.database import Database
 from longtown.store.runs import StoredRun, delete_run, find_run
-from longtown.store.studies import Member, find_study, members, save_study, spent_by_seed
+from longtown.store.spending import balance
+from longtown.store.studies import (
+    Member,
+    account_of,
+    find_study,
+    members,
+    save_study,
+    spent_by_seed,
+)
 
 
 class Launch:
@@ -94,11 +102,6 @@ class Launch:
             current = member.seed in in_place and condition in self._design.conditions
             kept = run.model_calls and current and not change_to(old, self._design, condition)
             if not (kept or run.parent) and run.status not in ("running", "imported"):
-                if run.model_calls:
-                    bill = Discarded(spent_usd=run.spent_usd or 0.0, cost_usd=run.cost_usd)
-                    old.discarded = self._record.discarded = old.discarded | {run.uid: bill}
-                    # With the old design, by which a launch after a crash would still drop the run.
-                    self._save(old)
                 delete_run(self._db, run)
 
     def _work(
@@ -114,7 +117,10 @@ class Launch:
         except Paused as pause:
             return pause, seconds
         queue = SeedQueue(
-            pending, budget, lambda: spent_by_seed(self._db, self._name), self._record.discarded_usd
+            pending,
+            budget,
+            lambda: spent_by_seed(self._db, self._name),
+            lambda: balance(self._db, account_of(self._name)).spent_usd,
         )
         jobs = (self._assignment(cell, pilot) if cell else None for cell in queue)
         results = run_jobs(
@@ -159,7 +165,6 @@ class Launch:
             data,
             [] if pilot else self._design.controls(cell.condition),
             spec.budget,
-            self._record.discarded_usd,
             pilot,
             probe=probed is None,
         )

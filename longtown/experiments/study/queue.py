@@ -18,13 +18,13 @@ class SeedQueue:
         pending: Mapping[int, Sequence[Cell]],
         budget: float | None,
         spending: Callable[[], Mapping[int, float]],
-        discarded_usd: float = 0.0,
+        total: Callable[[], float],
     ) -> None:
         """`pending` has every seed, with what is left of it. `spending` gives dollars by seed."""
         self._pending = pending
         self._budget = budget
         self._spending = spending
-        self._discarded_usd = discarded_usd
+        self._total = total
         self._unfinished = Counter({seed: len(cells) for seed, cells in pending.items()})
         self._running: Counter[int] = Counter()
         self.halt: Paused | None = None
@@ -54,7 +54,7 @@ class SeedQueue:
         if not whole:
             # The first seed goes alone, to show what one costs.
             return not under_way
-        price, left = mean(whole), self._budget - self._discarded_usd - sum(spent.values())
+        price, left = mean(whole), self._budget - self._total()
         if sum(max(0.0, price - spent.get(each, 0.0)) for each in [*under_way, seed]) <= left:
             return True
         if not under_way and price > 0:

@@ -5,7 +5,6 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from longtown.agents.prices import total_cost
 from longtown.agents.settings import ACCESS, ACCESS_OF_ENDPOINT
 from longtown.engine.config import RunConfig
 from longtown.engine.registry import read_config
@@ -16,14 +15,6 @@ from longtown.experiments.study.spec import Plan, StudySpec
 
 # Settings that say how a run is carried out and paid for, and not what happens in it.
 OPERATIONAL = ("days", "budget", "warning", *ACCESS)
-
-
-class Discarded(BaseModel):
-    """What a run had paid when its condition was corrected and it was deleted."""
-
-    spent_usd: float
-    """For the calls whose price is known."""
-    cost_usd: float | None
 
 
 class StudyRecord(BaseModel):
@@ -41,16 +32,6 @@ class StudyRecord(BaseModel):
     pilot_seconds: dict[str, float] = {}
     file_budget: float | None = None
     """The budget in the study file, where `spec` has the one in force."""
-    discarded: dict[str, Discarded] = {}
-    """By the run's uid."""
-
-    @property
-    def discarded_usd(self) -> float:
-        return sum(each.spent_usd for each in self.discarded.values())
-
-    def cost_with(self, of_runs: Iterable[float | None]) -> float | None:
-        """The study's whole cost, given those of the runs that it has now."""
-        return total_cost([*of_runs, *(each.cost_usd for each in self.discarded.values())])
 
 
 def revise(old: StudyRecord, design: Design, started: Collection[str], seen: bool) -> StudyRecord:

@@ -8,7 +8,8 @@ from longtown.experiments.study.record import StudyRecord
 from longtown.experiments.study.spec import StudySpec
 from longtown.store.database import Database
 from longtown.store.runs import StoredRun
-from longtown.store.studies import get_study, members
+from longtown.store.spending import balance
+from longtown.store.studies import account_of, get_study, members
 from longtown.world.clock import Clock
 
 FINISHED, FAILED, PAUSED, WAITING = "finished", "failed", "paused", "waiting"
@@ -30,6 +31,8 @@ class Roster:
     complete_seeds: list[int]
     asked_for: list[Entry]
     """The entries whose seed and condition the study file still names."""
+    cost_usd: float | None
+    """Of all that it has paid for, in runs that are gone too. None if some price is unknown."""
 
 
 def read_roster(db: Database, study: str) -> Roster:
@@ -62,7 +65,10 @@ def read_roster(db: Database, study: str) -> Roster:
     complete = sorted({cell.seed for cell in entries} - open_seeds)
     seeds = set(record.spec.seeds) if record.spec else None
     asked_for = [entries[cell] for cell in expected if seeds is None or cell.seed in seeds]
-    return Roster(record, ordered, [name for name in named if name in used], complete, asked_for)
+    imported = any(entry.run and entry.run.status == "imported" for entry in ordered)
+    cost = None if imported else balance(db, account_of(study)).cost_usd
+    conditions = [name for name in named if name in used]
+    return Roster(record, ordered, conditions, complete, asked_for, cost)
 
 
 def _status(run: StoredRun, days: float | None) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from longtown.agents.prices import total_cost
 from longtown.agents.settings import STAND_INS
 from longtown.experiments.played_by import route_of
 from longtown.experiments.study.analysis.contrasts import SEEDS_TO_RANK, Finding
@@ -21,7 +22,7 @@ _MOST_LISTED = 8
 
 def add_overview(report: Report, evidence: Evidence, findings: Sequence[Finding]) -> None:
     finished = sum(trial.status == FINISHED for trial in evidence.trials)
-    cost = evidence.record.cost_with(trial.cost_usd for trial in evidence.trials if trial.run)
+    cost = total_cost(trial.cost_usd for trial in evidence.trials if trial.run)
     report.facts(
         {
             "Conditions": str(len(evidence.conditions)),

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from longtown.agents.prices import total_cost
 from longtown.errors import Paused
 from longtown.experiments.batch import SharedBudget, advance_in_batch, with_endpoint_settings
 from longtown.experiments.runs.forks import branch
@@ -12,8 +11,8 @@ from longtown.responsibility.forks.in_memory import Ending, resampled
 from longtown.responsibility.records.incident import Incident
 from longtown.store.database import Database
 from longtown.store.records import TickRecord
-from longtown.store.runs import StoredRun, all_runs, find_run, get_run
-from longtown.store.totals import spent_under
+from longtown.store.runs import StoredRun, find_run, get_run
+from longtown.store.spending import balance
 from longtown.world.text import digest
 
 
@@ -33,8 +32,7 @@ class StoredForks:
 
     def cost_usd(self, db: Database) -> float | None:
         """Of all the forks of this question. None if some call had no price."""
-        forks = (run for run in all_runs(db) if run.parent_uid == self.run.uid)
-        return total_cost(run.cost_usd for run in forks if run.name.startswith(self.prefix))
+        return balance(db, self._shared.account).cost_usd
 
     def react(self, label: str, intervention: Intervention, draw: int) -> Ending | Paused:
         """Play until the outcome is settled. A pause is returned, so that others can finish."""
@@ -54,6 +52,7 @@ class StoredForks:
                         intervention.tick - 1,
                         name,
                         inherited=shocks,
+                        account=self._shared.account,
                         days=days,
                         budget=self.budget,
                     )
@@ -80,4 +79,4 @@ class StoredForks:
 
     @property
     def _shared(self) -> SharedBudget:
-        return SharedBudget(self.budget, lambda db: spent_under(db, self.run, self.prefix))
+        return SharedBudget(self.budget, f"blame {self.run.uid} {self.prefix}")

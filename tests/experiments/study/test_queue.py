@@ -7,7 +7,7 @@ from longtown.experiments.study.queue import SeedQueue
 def test_however_many_workers_are_free_only_affordable_seeds_start():
     spent = {}
     pending = {seed: [Cell("a", seed), Cell("b", seed)] for seed in range(1, 9)}
-    queue = SeedQueue(pending, 35, lambda: spent)
+    queue = SeedQueue(pending, 35, lambda: spent, lambda: sum(spent.values()))
     jobs = iter(queue)
 
     def start_and_finish_all_that_may():

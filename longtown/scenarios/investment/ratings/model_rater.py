@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Awaitable, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,10 +33,15 @@ from longtown.scenarios.investment.ratings.sheet import (
     blank_sheet,
     sheet_file,
 )
+from longtown.store.database import Database, Location
+from longtown.store.records import InputRecord
+from longtown.store.spending import Balance, balance, close_account, open_account, record_spending
+from longtown.world.inputs import Answer, InputKey, ModelCall
 from longtown.world.text import clean_json
 
 _COLUMNS = (*COLUMNS, "reply", "cost_usd")
 _INSTRUCTION = "Answer with one whole number from 0 to 100, and nothing else."
+_RATING = InputKey(0, "", "rating")
 
 _Rows = list[dict[str, Any]]
 
@@ -45,11 +51,12 @@ class _RaterSettings(AgentSettings):
 
 
 def rate_vignettes(
-    model: str, to: StrPath, *, budget: float | None = None, **settings: Any
+    model: str, to: StrPath, *, budget: float | None = None, db: Location = None, **settings: Any
 ) -> Sheet:
     """Have a model fill in the vignettes' sheet. `settings` are model keys, such as `api_base`.
 
     Each reply is saved as it arrives, and the same call again asks only for the missing rows.
+    What it costs goes into the record of spending in `db`.
     """
     given = settings | {"models": {model: 1}, "budget": budget}
     config = validate(_RaterSettings, given, "the model's settings")
@@ -60,14 +67,32 @@ def rate_vignettes(
         require_prices(config, [model])
     rows = _rows_so_far(path, rater.name)
     done = {(row["case"], row["agent"]) for row in rows}
-    if questions := [row for row in blank_sheet() if (row["case"], row["agent"]) not in done]:
-        try:
-            run_blocking(_ask(rater, questions, rows, path, config.budget))
-        except Paused as pause:
-            kept = f"{len(rows)} of {len(done) + len(questions)} replies are in {path}"
-            raise add_resume_hint(pause, kept) from None
-    ratings = sum(row["rating"] is not None for row in rows)
-    return Sheet(path, len(rows), ratings, total_cost(row["cost_usd"] for row in rows))
+    questions = [row for row in blank_sheet() if (row["case"], row["agent"]) not in done]
+    key = f"ratings {path.resolve()}"
+    with Database(db, create=True) as database:
+        if not path.exists():
+            close_account(database, key)
+        if questions:
+            recorder = _recorder(database, key, rows, config.budget)
+            try:
+                run_blocking(_ask(rater, questions, rows, path, recorder))
+            except Paused as pause:
+                kept = f"{len(rows)} of {len(done) + len(questions)} replies are in {path}"
+                raise add_resume_hint(pause, kept) from None
+        paid = balance(database, key)
+    cost = total_cost(row["cost_usd"] for row in rows) if paid == Balance() else paid.cost_usd
+    return Sheet(path, len(rows), sum(row["rating"] is not None for row in rows), cost)
+
+
+def _recorder(db: Database, key: str, rows: _Rows, budget: float | None) -> InputRecorder:
+    store = partial(record_spending, db, open_account(db, key, key))
+    if balance(db, key) == Balance():
+        # The sheet was begun elsewhere, and what it has cost counts against the budget.
+        calls = (
+            ModelCall(r["rater"], [], cost_usd=r["cost_usd"]) for r in rows if r["cost_usd"] != 0
+        )
+        store(*(InputRecord(_RATING, "", Answer(None, call)) for call in calls))
+    return InputRecorder(store=store, budget=budget, spent=balance(db, key).spent_usd)
 
 
 def rating_in(reply: str) -> float | None:
@@ -90,10 +115,9 @@ def _rows_so_far(path: Path, rater: str) -> _Rows:
 
 
 async def _ask(
-    model: ModelSettings, questions: _Rows, rows: _Rows, path: Path, budget: float | None
+    model: ModelSettings, questions: _Rows, rows: _Rows, path: Path, recorder: InputRecorder
 ) -> None:
     """Add each reply to `rows` and to the file."""
-    recorder = InputRecorder(budget=budget, spent=sum(row["cost_usd"] or 0.0 for row in rows))
     provider = LitellmProvider(model, Traffic(recorder))
     thinks = bool(facts_about(model.name).get("supports_reasoning"))
 
@@ -104,6 +128,7 @@ async def _ask(
         request = ChatRequest([{"role": "user", "content": prompt}], Form(), cap, None)
         try:
             answer = await provider.complete(request)
+            recorder.keep(InputRecord(_RATING, "", answer))
             reply = clean_json(answer.value["message"].get("content") or "")
             if answer.value["finish"] == "rejected":
                 raise BadInput(reply)
@@ -112,7 +137,6 @@ async def _ask(
             raise (Paused(str(error)) if rows else error) from None
         thinks = thinks or answer.value.get("thinks", False)
         cost_usd = answer.call.cost_usd if answer.call else 0.0
-        recorder.spent += cost_usd or 0.0
         rating = rating_in(reply) if answer.value["finish"] == "stop" else None
         row = {"rater": model.name, "rater_kind": MODEL, "rating": rating, "reply": reply}
         rows.append(question | row | {"cost_usd": cost_usd})

@@ -69,6 +69,7 @@ class Forker:
                 self.planted.tick - 1,
                 name,
                 shocks,
+                account=f"runs {family}",
                 days=parent.tick / parent.ticks_per_day,
             )
             if run.status != "finished":
