@@ -1,15 +1,21 @@
 """A user's own modules, named in a config's `plugins`."""
 
 import importlib
+import inspect
+import os
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from longtown.agents.decision import Decision, Observation, Policy
+from longtown.engine.spool import state_folder
 from longtown.errors import BadInput
 from longtown.world.text import digest
 
@@ -21,6 +27,15 @@ class _Named(Protocol):
 
 T = TypeVar("T")
 N = TypeVar("N", bound=_Named)
+
+
+class _Plugin(NamedTuple):
+    module: ModuleType
+    source: str
+
+
+_stored: dict[str, _Plugin] = {}
+_marked: set[Path] = set()  # In case the state folder cannot be written.
 
 
 @dataclass(frozen=True)
@@ -44,15 +59,35 @@ def policy(function: Policy) -> NamedPolicy:
 
 
 def load_plugins(names: Iterable[str]) -> list[ModuleType]:
-    modules = []
-    for name in names:
-        try:
-            modules.append(
-                _load_file(name) if name.endswith(".py") else importlib.import_module(name)
-            )
-        except (Exception, SystemExit) as error:
-            raise BadInput(f"plugins: cannot load '{name}': {_fault(error)}") from error
-    return modules
+    """Runs their code. Where a database supplied the names, pass them through `own_plugins`."""
+    return [_load(name).module for name in names]
+
+
+def plugin_sources(names: Iterable[str]) -> dict[str, str]:
+    """The source of each plugin as it was loaded, by name."""
+    return {name: _load(name).source for name in names}
+
+
+def own_plugins(names: object) -> list[str]:
+    """Those of a stored config's plugins that this user has run on this machine, and still has.
+
+    A database may come from anyone, so what it names is no reason to run anything.
+    """
+    return [
+        name
+        for name in (names if isinstance(names, list | tuple) else ())
+        if isinstance(name, str)
+        and ((mark := _mark_of(name)) in _marked or os.access(mark, os.F_OK))
+        and (not name.endswith(".py") or Path(name).is_file())
+    ]
+
+
+def load_stored(name: str, source: str) -> str:
+    """Run a plugin's stored source. Returns a name under which `load_plugins` finds it."""
+    alias = f"{name} (stored as {digest(source)[:8]})"
+    with _faults_of(name):
+        _stored[alias] = _Plugin(_execute(name, source), source)
+    return alias
 
 
 def found_in(modules: Iterable[ModuleType], kind: type[T]) -> list[T]:
@@ -72,21 +107,64 @@ def with_plugins(standard: Iterable[N], modules: Iterable[ModuleType], kind: typ
     return list((found | own).values())
 
 
-def _load_file(name: str) -> ModuleType:
-    path = Path(name).resolve()
-    source = path.read_bytes()
+def _load(name: str) -> _Plugin:
+    if name in _stored:
+        return _stored[name]
+    with _faults_of(name):
+        if name.endswith(".py"):
+            path = Path(name).resolve()
+            source = decode_source(path.read_bytes())
+            plugin = _Plugin(_execute(str(path), source), source)
+        else:
+            plugin = _imported(importlib.import_module(name))
+    if (mark := _mark_of(name)) not in _marked:
+        _marked.add(mark)
+        with suppress(OSError):
+            mark.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            mark.touch()
+    return plugin
+
+
+@cache
+def _imported(module: ModuleType) -> _Plugin:
+    """Python imports a module once, so its source is read once too."""
+    try:
+        return _Plugin(module, inspect.getsource(module))
+    except (OSError, TypeError):
+        return _Plugin(module, "")
+
+
+def _execute(name: str, source: str) -> ModuleType:
     # The source is part of the name, so that a notebook picks up an edited file. It is compiled
     # here, as Python's cache of bytecode misses an edit made within a second of the last.
-    module_name = f"longtown_plugin_{digest([str(path), source.hex()])}"
+    module_name = f"longtown_plugin_{digest([name, source])}"
     if module_name not in sys.modules:
         module = sys.modules[module_name] = ModuleType(module_name)
-        module.__file__ = str(path)
+        module.__file__ = name
+        module.__package__ = "" if name.endswith(".py") else name.rpartition(".")[0]
         try:
-            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+            exec(compile(source, name, "exec", dont_inherit=True), vars(module))
         except BaseException:
             del sys.modules[module_name]
             raise
     return sys.modules[module_name]
+
+
+def _mark_of(name: str) -> Path:
+    """An empty file that says that this user has run the plugin."""
+    return (
+        state_folder()
+        / "plugins"
+        / digest(str(Path(name).absolute()) if name.endswith(".py") else name)
+    )
+
+
+@contextmanager
+def _faults_of(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise BadInput(f"plugins: cannot load '{name}': {_fault(error)}") from error
 
 
 def _fault(error: BaseException) -> str:

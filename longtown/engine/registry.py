@@ -68,14 +68,14 @@ def _is_scenario(value: object) -> bool:
 
 
 def _scenarios_in(plugins: Iterable[ModuleType]) -> dict[str, ScenarioType]:
-    """By name. A subclass wins over the base whose name it keeps."""
+    """By name, but for the installed ones that a plugin has only imported."""
     supplied: dict[str, ScenarioType] = {}
     classes: list[Any] = found_in(plugins, type)
+    installed = {entry.value for entry in installed_scenarios().values()}
     for each in filter(_is_scenario, classes):
-        holder = supplied.setdefault(each.name.casefold(), each)
-        if issubclass(each, holder):
-            supplied[each.name.casefold()] = each
-        elif not issubclass(holder, each):
+        if f"{each.__module__}:{each.__name__}" in installed:
+            continue
+        if (holder := supplied.setdefault(each.name.casefold(), each)) is not each:
             raise BadInput(
                 f"plugins: the scenario {each.__name__} is named '{each.name}', and so is "
                 f"{holder.__name__}. Give it a `name` of its own, and choose that with `scenario` "

@@ -37,10 +37,14 @@ def spooled(uid: str) -> Iterator[InputRecord]:
         path.unlink()
 
 
+def state_folder() -> Path:
+    """Where Longtown keeps what belongs to this user and to no database."""
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "longtown"
+
+
 def _paths(uid: str) -> Iterator[Path]:
     """Two places, in case the first is on the disk that filled up."""
     name = f"{uid.encode().hex()[:64]}.jsonl"
-    state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
-    yield Path(state) / "longtown" / name
+    yield state_folder() / name
     with suppress(OSError):
         yield Path(tempfile.gettempdir()) / f"longtown-{Path.home().name}" / name

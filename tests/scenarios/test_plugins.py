@@ -8,13 +8,14 @@ import pytest
 import longtown
 from longtown import extend
 from longtown.engine.plugins import load_plugins
-from longtown.engine.registry import read_config
+from longtown.engine.registry import installed_scenarios, read_config
 from longtown.errors import BadInput
 from tests.support.civics import enact, propose, unaccounted_credits
 from tests.support.town import StagedTown
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs" / "extending.md").read_text("utf-8")
+CODE = "\n".join(re.findall(r"(?s)```python\n(.*?)```", MANUAL))
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def plugin(tmp_path):
 
 @pytest.fixture
 def manual(plugin):
-    return plugin("\n".join(re.findall(r"(?s)```python\n(.*?)```", MANUAL)))
+    return plugin(CODE)
 
 
 def documented():
@@ -127,9 +128,6 @@ def test_an_edit_is_picked_up_at_once(plugin, monkeypatch):
         ("\nx = 1 / 0", "mine.py.*line 3 raised ZeroDivisionError"),
         ("raise SystemExit", "line 2 raised SystemExit"),
         ("def x(:", "SyntaxError.*line 2"),
-        ("@lt.policy\ndef civic(seen): ...", "Two policies are named 'civic'"),
-        ("class Mine(lt.Scenario): name = 'Town'", "Mine is named 'Town', and so is a built-in"),
-        ("class Mine(lt.Scenario): name = 'flags'", "Mine is named 'flags', and so is a built-in"),
         ("class A(lt.Scenario): name = 'a'\nclass B(A): ...", "B is named 'a', and so is A"),
     ],
 )
@@ -138,10 +136,30 @@ def test_a_faulty_plugin_is_refused_with_the_place_of_the_fault(plugin, source, 
         StagedTown(plugins=plugin(source))
 
 
-def test_a_scenario_with_a_built_in_name_is_refused_before_its_own_settings_are(plugin, db):
-    plugins = plugin("class Mine(lt.Scenario): name = 'games'")
-    with pytest.raises(BadInput, match="Mine is named 'games'"):
-        longtown.run({"scenario": "games", "plugins": plugins, "buckets": 3}, db=db)
+def test_a_plugins_scenario_and_policy_win_over_standard_ones(plugin, db):
+    source = """
+from longtown.scenarios.town.scenario import Town
+class Mine(Town):
+    def outcome(self, world): return "mine"
+@lt.policy
+def civic(seen): return lt.Decision(reason="my own")
+"""
+    run = longtown.run(plugins=plugin(source), model="scripted/civic", agents=1, days=0.1, db=db)
+    assert (run.outcome, set(run.table("decisions")["reason"])) == ("mine", {"my own"})
+
+
+def test_an_installed_package_supplies_a_scenario(tmp_path, monkeypatch, request, db):
+    (tmp_path / "wells.py").write_text(CODE)
+    (info := tmp_path / "wells-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: wells\nVersion: 1\n")
+    entries = "[longtown.scenarios]\nwell = wells:Well\nlost = wells:Lost\n"
+    (info / "entry_points.txt").write_text(entries)
+    monkeypatch.syspath_prepend(tmp_path)
+    installed_scenarios.cache_clear()
+    request.addfinalizer(installed_scenarios.cache_clear)
+    assert longtown.run(scenario="well", depth=5, agents=2, db=db).outcome == "dry"
+    with pytest.raises(BadInput, match="Cannot load the scenario wells:Lost"):
+        longtown.run(scenario="lost", db=db)
 
 
 def test_a_plugin_may_import_a_built_in_scenario(plugin):
