@@ -27,6 +27,8 @@ def tool_name(written: str) -> str:
 
 def read_arguments(given: Any, tool: Tool | None, depth: int = 0) -> list[dict[str, Any]]:
     """The arguments of each call meant: more than one where a server joined parallel calls."""
+    if isinstance(given, Unreadable):
+        raise given
     if depth > _MOST_ENCODINGS:
         raise Unreadable("its arguments were not a JSON object")
     if isinstance(given, dict):

@@ -7,6 +7,13 @@ from typing import Any
 from longtown.agents.chat import Reply
 from longtown.agents.replies.calls import CutOff, Tools, read_arguments, tool_name
 from longtown.agents.replies.loose_json import Unreadable, read_value, split_values, strict
+from longtown.agents.replies.syntaxes import (
+    CALL_MARKUP,
+    MARKUP,
+    THOUGHT_END,
+    THOUGHT_MESSAGE,
+    THOUGHT_START,
+)
 from longtown.agents.replies.written_calls import Written, collect, find_calls
 from longtown.world.inputs import Call
 from longtown.world.text import clean_json, clean_text, one_line
@@ -15,11 +22,10 @@ from longtown.world.tools import Tool
 MAX_CHARACTERS = 100_000
 MAX_CALLS = 32
 _LONGEST_REASON = 1000
-_THOUGHT_START = re.compile(r"<think(?:ing)?>")
-_THOUGHT_END = re.compile(r"</think(?:ing)?>")
+_MAY_HOLD_THOUGHT = re.compile(r"[<\[◁]")
 _CITATION = re.compile(r"\[(\d{1,18})\]")
 _EMPTY = "it was empty"
-_TROUBLE_OF_FINISH = {"refusal": "refused", "content_filter": "filtered"}
+_TROUBLE_OF_FINISH = {"refusal": "refused", "content_filter": "filtered", "rejected": "rejected"}
 
 
 @dataclass(slots=True)
@@ -41,7 +47,7 @@ def read_turn(reply: Reply, tools: Tools, *, in_json: bool, may_be_empty: bool) 
     """Never raises, and never returns a call that was cut off."""
     reading = Reading()
     try:
-        text = _text_of(reply, reading)
+        text, thought = _text_of(reply, reading)
         cut = reply["finish"] == "length"
         if native := reply["message"].get("tool_calls"):
             reading.words = text
@@ -50,7 +56,7 @@ def read_turn(reply: Reply, tools: Tools, *, in_json: bool, may_be_empty: bool) 
             _read_written(text, tools, cut, in_json, reading)
         elif cut:
             raise CutOff
-        elif not may_be_empty:
+        elif not _read_thought(thought, tools, reading) and not may_be_empty:
             raise Unreadable(_EMPTY)
         if reading.calls and all(call.problem for call in reading.calls):
             raise Unreadable(reading.calls[0].problem)
@@ -67,7 +73,7 @@ def read_reflection(reply: Reply, shown: set[int]) -> Reading:
     """A reflection must cite at least one of the episodes shown; other numbers are dropped."""
     reading = Reading()
     try:
-        text = _text_of(reply, reading)
+        text, _ = _text_of(reply, reading)
         value = strict(text)
         if not isinstance(value, dict):
             reading.note("repaired")
@@ -90,30 +96,59 @@ def read_reflection(reply: Reply, shown: set[int]) -> Reading:
 
 
 def _unusable(reading: Reading, why: Unreadable) -> Reading:
-    troubles = [trouble for trouble in reading.troubles if trouble in ("refused", "filtered")]
+    troubles = [trouble for trouble in reading.troubles if trouble in _TROUBLE_OF_FINISH.values()]
     return Reading(
         troubles=["truncated"] if isinstance(why, CutOff) else troubles, problem=str(why)
     )
 
 
-def _text_of(reply: Reply, reading: Reading) -> str:
-    """The reply's content without its thinking."""
+def _text_of(reply: Reply, reading: Reading) -> tuple[str, str]:
+    """The reply's content without its thinking, and its thinking."""
     if trouble := _TROUBLE_OF_FINISH.get(reply["finish"]):
         reading.note(trouble)
         raise Unreadable("it held no answer")
     if reply["finish"] == "malformed":
         raise Unreadable("its tool call was malformed")
-    text: str = (reply["message"].get("content") or "").strip()
+    if reply.get("repaired"):
+        reading.note("repaired")
+    message = reply["message"]
+    text: str = (message.get("content") or "").strip()
+    thought: str = (message.get("reasoning_content") or "")[-MAX_CHARACTERS:]
     if len(text) > MAX_CHARACTERS:
         raise Unreadable("it was far too long")
-    if "think" in text and strict(text) is None:
-        said, *unfinished = _THOUGHT_START.split(_THOUGHT_END.split(text)[-1], maxsplit=1)
-        if unfinished and not said.strip() and not reply["message"].get("tool_calls"):
+    if not _MAY_HOLD_THOUGHT.search(text) or strict(text) is not None:
+        return text, thought
+    *thoughts, rest = THOUGHT_END.split(text)
+    thoughts += THOUGHT_MESSAGE.findall(rest)
+    said, *unfinished = THOUGHT_START.split(THOUGHT_MESSAGE.sub("", rest), maxsplit=1)
+    if said == text:
+        return text, thought
+    if not MARKUP.sub("", said).strip():
+        said = ""
+        if unfinished and not message.get("tool_calls") and not CALL_MARKUP.search(unfinished[0]):
             raise CutOff
-        if said != text:
-            reading.note("repaired")
-        return said.strip()
-    return text
+    reading.note("repaired")
+    return said.strip(), "\n".join([thought, *thoughts, *unfinished])
+
+
+def _read_thought(thought: str, tools: Tools, reading: Reading) -> bool:
+    """Some servers leave a call in the thinking. It counts only if nothing comes after it."""
+    marked = bool(CALL_MARKUP.search(thought))
+    try:
+        written = find_calls(thought, tools)
+    except Unreadable:
+        if marked:
+            raise
+        return False
+    if written.cut or not written.closing:
+        if marked:
+            raise Unreadable("it made its call only in its thinking")
+        return False
+    reading.note("repaired")
+    reading.words = written.reason
+    for name, given in written.calls[-written.closing :][:MAX_CALLS]:
+        _add(name, given, tools, reading)
+    return True
 
 
 def _read_native(native: list[dict[str, Any]], tools: Tools, cut: bool, reading: Reading) -> None:
