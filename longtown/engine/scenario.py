@@ -61,6 +61,10 @@ class Scenario(ABC, Generic[C, W]):
         now = world.now
         return [agent for agent in world.agents.values() if agent.alive and agent.wake_at <= now]
 
+    def is_free(self, world: W, agent: Any) -> bool:
+        """In conversations: whether this agent may answer a remark that was not addressed to it."""
+        return True
+
     def extra_turns(self, world: W) -> list[Any]:
         """The agents that get one more full turn, after the reactions."""
         return []

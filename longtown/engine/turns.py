@@ -1,12 +1,13 @@
-"""The turns of one tick: all decide at once, and their calls apply in a seeded order."""
+"""The turns of one tick: agents decide at once, and their calls apply in a seeded order."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Coroutine, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from longtown.agents.decision import Decider, Decision, Identity, Observation, ReflectionInput
 from longtown.engine.acting import Stage
+from longtown.engine.conversation import ConversationSettings, Floor
 from longtown.engine.scenario import Scenario
 from longtown.memory.minds import Minds
 from longtown.memory.records import DEED, REFLECTION
@@ -24,6 +25,9 @@ Override = Callable[[Observation], Decision | None]
 @dataclass(slots=True)
 class _Progress:
     turn: Turn[Any, Any]
+    purpose: str
+    steps_left: int
+    step: int = 0
     previous: Decision | None = None
     results: Sequence[Result] = ()
 
@@ -38,17 +42,27 @@ class Turns:
     override: Override | None
     decisions: list[DecisionRecord]
     draw: int
+    _floor: Floor | None = None
+    _reactions: dict[str, _Progress] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        limits = self.scenario.config.turn
+        if isinstance(limits, ConversationSettings) and limits.conversation_steps:
+            self._floor = Floor(self.world, limits, self.scenario.is_free)
 
     async def play(self, agents: Sequence[Agent], purpose: str) -> None:
         if len(agents) > 1:
             # Each agent draws its own place, so that one absence does not reorder the others.
             luck = self.world.luck
             agents = sorted(agents, key=lambda a: luck("order", purpose, a.id).below(2**62))
-        if self.scenario.config.turn_order == "round_robin":
-            for agent in agents:
-                await self._play_together([agent], purpose)
-        elif agents:
-            await self._play_together(agents, purpose)
+        one_by_one = self.scenario.config.turn_order == "round_robin"
+        for group in [[agent] for agent in agents] if one_by_one else [agents]:
+            if self._floor is None:
+                await self._play_together(group, purpose)
+            elif purpose == "reaction":
+                await self._converse(self._floor, [])  # It finds those alerted by itself.
+            else:
+                await self._converse(self._floor, [self._begin(a, purpose) for a in group])
 
     async def reflect(self) -> None:
         """Each living agent looks back on the day that ends with this tick."""
@@ -77,24 +91,64 @@ class Turns:
             if reflection.text:
                 minds.remember(id, REFLECTION, reflection.text, 8, sources=reflection.sources)
 
-    async def _play_together(self, agents: Sequence[Agent], purpose: str) -> None:
+    def _begin(self, agent: Agent, purpose: str) -> _Progress:
         limits, reaction = self.scenario.config.turn, purpose == "reaction"
         steps = limits.reaction_steps if reaction else limits.steps
         calls = limits.reaction_calls if reaction else limits.calls
-        new_turn = self.scenario.turn_type
-        playing = [_Progress(new_turn(self.world, a, calls, reaction)) for a in agents if a.alive]
-        for step in range(steps):
-            observations = [self._observe(progress, purpose, step) for progress in playing]
-            cast = [self.casting(seen.key.agent) for seen in observations]
-            decisions = await self._decide(observations, [decider for _, decider in cast])
-            ids = list(map(self._record, observations, [model for model, _ in cast], decisions))
-            for progress, decision, id in zip(playing, decisions, ids, strict=True):
-                await self._carry_out(progress, decision, id)
-            playing = [p for p in playing if not p.turn.ended and p.turn.agent.alive]
-            if not playing:
-                return
+        turn = self.scenario.turn_type(self.world, agent, calls, reaction)
+        return _Progress(turn, purpose, steps)
 
-    async def _decide(
+    async def _play_together(self, agents: Sequence[Agent], purpose: str) -> None:
+        playing = [self._begin(agent, purpose) for agent in agents]
+        while playing := [
+            p for p in playing if p.steps_left and not p.turn.ended and p.turn.agent.alive
+        ]:
+            for progress, decision, id in await self._decide(playing):
+                await self._carry_out(progress, decision, id)
+
+    async def _converse(self, floor: Floor, turns: list[_Progress]) -> None:
+        """Play these turns, and the answers to them, one agent at a time at each place."""
+        events, in_turn = self.world.events, {p.turn.agent.id: p for p in turns}
+        for progress in turns:
+            floor.enqueue(progress.turn.agent)
+        while agents := floor.next_agents(in_turn):
+            playing = [in_turn.pop(a.id, None) or self._next_reaction(a) for a in agents]
+            for progress, decision, id in await self._decide(playing):
+                turn, earlier = progress.turn, len(events)
+                await self._carry_out(progress, decision, id)
+                spoke = floor.note_events(turn.agent, events[earlier:])
+                if turn.reaction:
+                    # An answer goes on only to use a look-up, or to mend a refused call.
+                    acted = any(event.seen_by for event in events[earlier:]) or spoke
+                    if not decision.calls or (acted and all(r.ok for r in progress.results)):
+                        turn.ended = True
+                    if turn.ended and not spoke:
+                        floor.note_silence(turn.agent)
+                if not turn.ended and (not turn.reaction or floor.extend_answer(turn.agent)):
+                    in_turn[turn.agent.id] = progress
+                    floor.enqueue(turn.agent)
+
+    def _next_reaction(self, agent: Agent) -> _Progress:
+        """An agent's answers in one tick are the steps of one reaction, so their keys differ."""
+        progress = self._begin(agent, "reaction")
+        if last := self._reactions.get(agent.id):
+            progress.step = progress.turn.first_step = last.step
+            progress.turn.minutes_used = last.turn.minutes_used
+            # After a reply with no call, which may have been unusable, the prompt starts afresh.
+            if last.results:
+                progress.previous, progress.results = last.previous, last.results
+        self._reactions[agent.id] = progress
+        return progress
+
+    async def _decide(self, playing: list[_Progress]) -> Iterable[tuple[_Progress, Decision, int]]:
+        """Each one's next decision, and the id under which it is recorded."""
+        observations = [self._observe(progress) for progress in playing]
+        cast = [self.casting(seen.key.agent) for seen in observations]
+        decisions = await self._ask(observations, [decider for _, decider in cast])
+        ids = list(map(self._record, observations, [model for model, _ in cast], decisions))
+        return zip(playing, decisions, ids, strict=True)
+
+    async def _ask(
         self, observations: Sequence[Observation], deciders: list[Decider]
     ) -> list[Decision]:
         pairs = zip(observations, deciders, strict=True)
@@ -104,15 +158,17 @@ class Turns:
 
     async def _carry_out(self, progress: _Progress, decision: Decision, id: int) -> None:
         turn = progress.turn
+        progress.step += 1
+        progress.steps_left -= 1
         # One call past the budget is refused, to say so; a flood of them is dropped.
         calls = decision.calls[: turn.calls_left + 1]
         progress.results = [await self.stage.act(turn, call, id) for call in calls]
         progress.previous = decision
-        if not (calls or decision.goes_on) or turn.calls_left <= 0:
+        if not (calls or decision.goes_on) or turn.calls_left <= 0 or not progress.steps_left:
             turn.ended = True
 
-    def _observe(self, progress: _Progress, purpose: str, step: int) -> Observation:
-        world, turn = self.world, progress.turn
+    def _observe(self, progress: _Progress) -> Observation:
+        world, turn, purpose, step = self.world, progress.turn, progress.purpose, progress.step
         agent = turn.agent
         mind = world.attached(Minds).of(agent.id)
         news = mind.since(agent.read_upto)
@@ -122,7 +178,7 @@ class Turns:
             self._identity(agent),
             self.scenario.view(turn),
             self.scenario.toolbox.offered(turn),
-            [memory for memory in news if memory.kind != DEED] if step else news,
+            [memory for memory in news if memory.kind != DEED] if progress.previous else news,
             mind,
             world.clock,
             turn.calls_left,

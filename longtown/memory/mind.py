@@ -1,13 +1,13 @@
 """One agent's memories."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from longtown.memory.beliefs import Beliefs
 from longtown.memory.bonds import Bond
 from longtown.memory.notable import Notable
-from longtown.memory.records import REFLECTION, ROUTINE, SUMMARY, Memory, Shelf
+from longtown.memory.records import REFLECTION, ROUTINE, SPEECH, SUMMARY, Memory, Shelf
 from longtown.memory.settings import MemorySettings
 from longtown.memory.vectors import Vector, nearness
 from longtown.memory.words import WordIndex
@@ -87,6 +87,14 @@ class Mind:
         newest = reversed(self.memories.values())
         lived = (m for m in newest if m.id < before and m.kind not in (REFLECTION, SUMMARY))
         return list(islice(lived, count))[::-1]
+
+    def speech_since(self, tick: int) -> Iterator[Memory]:
+        """What the agent heard and said from a tick on, newest first."""
+        for memory in reversed(self.memories.values()):
+            if memory.tick < tick:
+                return
+            if memory.topic == SPEECH:
+                yield memory
 
     def notable(self, since: int) -> Notable:
         """The memories that matter from a tick on. It is cheap while that tick only moves on."""

@@ -8,8 +8,9 @@ import orjson
 
 from longtown.memory.consolidation import summary_of, worth_keeping
 from longtown.memory.mind import Mind
-from longtown.memory.records import EPISODE, ROUTINE, SUMMARY, Memory
-from longtown.memory.settings import MemorySettings
+from longtown.memory.records import EPISODE, ROUTINE, SPEECH, SUMMARY, Memory
+from longtown.memory.sentences import excerpt
+from longtown.memory.settings import MemorySettings, SocialMemorySettings
 from longtown.memory.vectors import Vector, embed
 from longtown.world.inputs import Steps
 from longtown.world.state import Entity
@@ -17,6 +18,7 @@ from longtown.world.text import fingerprint, one_line
 from longtown.world.world import World
 
 MAX_CHARACTERS = 700
+MAX_SPEECH_CHARACTERS = 2000
 _SUMMARY_IMPORTANCE = 4
 
 
@@ -59,10 +61,11 @@ class Minds:
         *,
         topic: str = "",
         about: str | None = None,
+        target: str | None = None,
         sources: tuple[int, ...] = (),
     ) -> Memory:
         mind, world = self.of(agent), self._world
-        line = one_line(text, MAX_CHARACTERS)
+        line = self._line(text, topic)
         memory = Memory(
             agent,
             mind.next_id,
@@ -72,7 +75,7 @@ class Minds:
             importance,
             topic,
             about,
-            None,
+            target,
             None,
             sources,
         )
@@ -87,7 +90,7 @@ class Minds:
         if len(events) == self._perceived:
             return
         for event in events[self._perceived :]:
-            text = one_line(event.text, MAX_CHARACTERS)
+            text = self._line(event.text, event.kind)
             for witness in event.seen_by:
                 mind = self.of(witness)
                 memory = Memory(
@@ -137,6 +140,11 @@ class Minds:
         chain = state.get(MemoryChain, "all") or state.add(MemoryChain("all"))
         chain.digest = f"{fingerprint(chain.digest.encode() + orjson.dumps(fresh)):032x}"
         return fresh
+
+    def _line(self, text: str, topic: str) -> str:
+        if not isinstance(self.settings, SocialMemorySettings):
+            return one_line(text, MAX_CHARACTERS)
+        return excerpt(text, MAX_SPEECH_CHARACTERS if topic == SPEECH else MAX_CHARACTERS)
 
     def _consolidate(self, mind: Mind) -> None:
         """Archive a third of a full mind, and leave a summary in its place."""

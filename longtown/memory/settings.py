@@ -20,3 +20,11 @@ class MemorySettings(Settings):
         le=100_000,
         description="Memories that an agent searches; the rest are archived.",
     )
+
+
+class SocialMemorySettings(MemorySettings):
+    """For scenarios whose agents converse. They remember speech whole."""
+
+    dealings: bool = Field(
+        True, description="Keep promises, debts and wrongs, and recall them when the two meet."
+    )

@@ -15,6 +15,7 @@ from longtown.world.names import match
 from longtown.world.turn import Refusal, Turn
 
 MAX_ITEMS = 50
+MAX_NAME = 200
 _WHOLE = re.compile(r"#?([+-]?\d{1,18})(\.0*)?")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -30,6 +31,7 @@ class Between:
 @dataclass(frozen=True)
 class MaxLength:
     characters: int = 600
+    refuse: bool = True  # False hands longer text to the tool, which shortens it and says so.
 
 
 @dataclass(frozen=True)
@@ -71,18 +73,23 @@ def _describe(name: str, hint: Any, marks: tuple[Any, ...]) -> tuple[dict[str, A
     schema: dict[str, Any]
     if Lookup in by_type:
         schema, read = {"type": by_type[Lookup].json_type}, _lookup(name, by_type[Lookup])
+        if schema["type"] == "string":
+            schema["maxLength"] = MAX_NAME
     elif origin is Literal:
         schema, read = {"type": "string", "enum": list(inner)}, _choice(name, inner)
     elif origin is list:
         items, read_item = _describe(name, inner[0], ())
-        schema, read = {"type": "array", "items": items}, _several(name, read_item)
+        schema = {"type": "array", "items": items, "maxItems": MAX_ITEMS}
+        read = _several(name, read_item)
     elif hint is bool:
         schema, read = {"type": "boolean"}, _truth(name)
     elif hint is int:
-        # Bounds stay out of the schema: some providers reject them.
-        schema, read = {"type": "integer"}, _whole(name, by_type.get(Between, Between()))
+        bounds = by_type.get(Between, Between())
+        schema = {"type": "integer", "minimum": bounds.low, "maximum": bounds.high}
+        read = _whole(name, bounds)
     elif hint is str:
-        schema, read = {"type": "string"}, _text(name, by_type.get(MaxLength, MaxLength()))
+        limit = by_type.get(MaxLength, MaxLength())
+        schema, read = {"type": "string", "maxLength": limit.characters}, _text(name, limit)
     else:
         raise TypeError(f"argument '{name}' has a type that tools do not support: {hint}")
     if str in by_type:
@@ -97,7 +104,7 @@ def _text(name: str, limit: MaxLength) -> Reader:
         text = str(value).strip()
         if not text:
             raise Refusal(f"{name} must not be empty.")
-        if len(text) > limit.characters:
+        if limit.refuse and len(text) > limit.characters:
             raise Refusal(f"{name} may have {limit.characters} characters, not {len(text)}.")
         return text
 
@@ -105,7 +112,7 @@ def _text(name: str, limit: MaxLength) -> Reader:
 
 
 def _lookup(name: str, lookup: Lookup) -> Reader:
-    text = _text(name, MaxLength(200))
+    text = _text(name, MaxLength(MAX_NAME))
     return lambda turn, value: lookup.find(turn, text(turn, value))
 
 

@@ -54,12 +54,11 @@ class Tool:
 
     @cached_property
     def signature(self) -> str:
-        """Such as `vote(proposal, choice: yes|no, reason?)`."""
-        written = []
-        for name, parameter in self.parameters.items():
-            kind = "|".join(parameter.schema.get("enum", ())) or parameter.schema["type"]
-            mark = "" if parameter.required else "?"
-            written.append(f"{name}{mark}" if kind == "string" else f"{name}{mark}: {kind}")
+        """Such as `vote(proposal: integer, choice: yes|no, reason?: ≤160 chars)`."""
+        written = [
+            f"{name}{'' if parameter.required else '?'}: {_written_type(parameter.schema)}"
+            for name, parameter in self.parameters.items()
+        ]
         return f"{self.name}({', '.join(written)})"
 
     def read_arguments(self, turn: Turn[Any, Any], given: dict[str, Any]) -> dict[str, Any]:
@@ -79,6 +78,16 @@ class Tool:
             if fold(name) == fold(written[:200]):
                 return parameter
         raise Refusal(f"There is no argument '{one_line(written, 40)}'. Use {self.signature}.")
+
+
+def _written_type(schema: dict[str, Any]) -> str:
+    if "enum" in schema:
+        return "|".join(schema["enum"])
+    if "items" in schema:
+        return f"list of ≤{schema['maxItems']} ({_written_type(schema['items'])})"
+    if "maximum" in schema:
+        return f"{schema['minimum']}..{schema['maximum']}"
+    return f"≤{schema['maxLength']} chars" if "maxLength" in schema else str(schema["type"])
 
 
 def tool(

@@ -26,6 +26,7 @@ class Turn(Generic[A, R]):
         self.reaction = reaction
         self.ended = False
         self.minutes_used = 0
+        self.first_step = 0  # Above zero for an agent's later answers in one conversation.
 
     @property
     def rules(self) -> R:
@@ -33,7 +34,8 @@ class Turn(Generic[A, R]):
 
     def luck(self, purpose: str) -> Luck:
         """A stream of its own for each of the agent's calls in this tick."""
-        return self.world.luck(purpose, self.agent.id, self.reaction, self.calls_left)
+        later = [self.first_step] if self.first_step else []
+        return self.world.luck(purpose, self.agent.id, self.reaction, self.calls_left, *later)
 
     def end(self, minutes: int | None = None, wake_on: str = "") -> None:
         """End the turn. With `minutes`, the agent has no turn, and costs no call, for that long."""

@@ -6,6 +6,8 @@ from typing import Annotated
 from pydantic import Field, field_validator
 
 from longtown.engine.config import RunConfig
+from longtown.engine.conversation import ConversationSettings
+from longtown.memory.settings import SocialMemorySettings
 from longtown.scenarios.town.briefing import check_template
 from longtown.scenarios.town.content import Character, NewPlace, Text
 from longtown.scenarios.town.rules import TownRules
@@ -19,6 +21,8 @@ class TownConfig(RunConfig):
     briefing: Text = Field(
         "", max_length=20_000, description="Replaces the text that tells citizens how things work."
     )
+    turn: ConversationSettings = ConversationSettings()
+    memory: SocialMemorySettings = SocialMemorySettings()
     rules: TownRules = TownRules()
     feeds: FeedSettings = FeedSettings()
     cast: tuple[Character, ...] = Field((), description="Citizens who take the first seats.")

@@ -85,6 +85,9 @@ class Town(Scenario[TownConfig, TownWorld]):
     def before_turns(self, world: TownWorld) -> Steps[None]:
         return open_tick(world)
 
+    def is_free(self, world: TownWorld, agent: Citizen) -> bool:
+        return max(agent.busy_until, agent.asleep_until) <= world.now
+
     def extra_turns(self, world: TownWorld) -> list[Citizen]:
         return turn_buyers(world)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from longtown.memory.minds import Minds
 from longtown.scenarios.town.entities import Citizen, Place, TownWorld
 from longtown.scenarios.town.places import (
     is_harsh,
@@ -11,8 +12,11 @@ from longtown.scenarios.town.places import (
     weather_in,
     why_barred,
 )
+from longtown.world.clock import HOUR
 from longtown.world.entities import ANYTHING
 from longtown.world.state import Entity
+
+_TALK_LASTS = 2 * HOUR
 
 
 @dataclass(eq=False)
@@ -36,7 +40,27 @@ def minutes_between(world: TownWorld, walker: Citizen, start: Place, end: Place)
     return -(-metres_between(start, end) * percent // (100 * rules.travel.metres_per_minute))
 
 
+def _take_leave(world: TownWorld, walker: Citizen) -> None:
+    """Tell those who were lately in talk with the walker. Others see who is here when they look."""
+    here = world.state.where(Citizen, "place", walker.place) if walker.place else []
+    if len(here) < 2:
+        return
+    minds, since = world.attached(Minds), world.tick - _TALK_LASTS // world.clock.tick_minutes
+    heard = {memory.about for memory in minds.of(walker.id).speech_since(since)}
+    told = [
+        other
+        for other in here
+        if other is not walker and other.asleep_until <= world.now
+        if other.id in heard
+        or any(memory.about == walker.id for memory in minds.of(other.id).speech_since(since))
+    ]
+    if told:
+        text = f"{walker.name} left."
+        world.emit("leaving", text, seen_by=told, actor=walker, place=walker.place, importance=1)
+
+
 def set_out(world: TownWorld, walker: Citizen, end: Place, minutes: int) -> None:
+    _take_leave(world, walker)
     walker.place, walker.heading = None, end.id
     walker.busy_until = walker.wake_at = world.now + minutes
     walker.wake_on, walker.asleep_until = "", 0
@@ -44,6 +68,7 @@ def set_out(world: TownWorld, walker: Citizen, end: Place, minutes: int) -> None
 
 def arrive(world: TownWorld, walker: Citizen, place: Place) -> None:
     state = world.state
+    _take_leave(world, walker)
     here = state.where(Citizen, "place", place.id)
     walker.place = place.id
     walker.rouse(world.now)

@@ -63,7 +63,7 @@ def _untold(s: Situation) -> str:
     heard = hearsay(s)
     if not heard:
         return ""
-    said = [m.text for m in reversed(s.memories) if m.topic == "say" and m.kind == DEED]
+    said = [m.text for m in reversed(s.memories) if m.topic == "speech" and m.kind == DEED]
     told = "\n".join([text for text in said if HEARSAY in text])
     return next((words for _, words in heard if told.count(words[:200]) < 2), "")
 
@@ -88,8 +88,10 @@ def _on_events(s: Situation, other: str) -> str:
 def reply(s: Situation) -> Decision:
     """The reaction of one who has been spoken to."""
     said = (m for m in reversed(s.seen.news) if m.topic == "speech" and m.target == s.name)
-    speaker = next((memory.about for memory in said), None)
-    if not speaker or speaker not in s.view.present or not s.luck.chance(s.traits.sociability):
+    speaker = next((memory.about for memory in said), None) or ""
+    # One answer in a tick, and none to an answer, so that scripts do not chatter.
+    has_spoken = any(m.kind == DEED for m in s.seen.mind.speech_since(s.seen.key.tick))
+    if has_spoken or speaker not in s.view.present or not s.luck.chance(s.traits.sociability):
         return Decision(reason="I have nothing to add.")
     occasion = "to_enemy" if s.trust(speaker) <= -25 else "reply"
     words = call("say", to=speaker, text=s.line(occasion, other=speaker))

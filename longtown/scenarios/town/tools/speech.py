@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from longtown.memory.bonds import shift_trust
+from longtown.memory.minds import Minds
+from longtown.memory.records import DEED, SPEECH
+from longtown.memory.sentences import excerpt, mentions
 from longtown.scenarios.town.entities import Citizen
 from longtown.scenarios.town.needs import require, was_heard
 from longtown.scenarios.town.population import neighbours
@@ -14,6 +17,10 @@ from longtown.world.text import one_line
 from longtown.world.tools import Tier, tool
 from longtown.world.turn import Refusal
 
+LONGEST_SPEECH = 1500
+Speech = Annotated[str, MaxLength(LONGEST_SPEECH, refuse=False)]
+Volume = Literal["say", "whisper", "message", "announce"]
+_VERBS = {"say": "said", "whisper": "whispered", "message": "wrote", "announce": "announced"}
 Gesture = Literal["wave", "hug", "applaud", "laugh", "shrug", "glare"]
 # What each looks like alone and aimed at someone, and how it moves that one's trust.
 _GESTURES = {
@@ -35,47 +42,73 @@ class Muted(Entity):
 
 
 def _speak(
-    turn: TownTurn, volume: str, lead: str, words: str, hearers: list[Citizen], to: Citizen | None
-) -> None:
+    turn: TownTurn, volume: Volume, text: str, hearers: list[Citizen], to: Citizen | None = None
+) -> str:
+    """Let the words be heard and remembered, and return what the speaker is told."""
+    me, words = turn.agent, text
+    if len(text) > LONGEST_SPEECH:
+        words = excerpt(text, LONGEST_SPEECH)
+    addressed = [to] if to else _named_in(words, hearers) if volume == "say" else []
+    own = _VERBS[volume] + (f" to {to.name}" if to else "")
+    heard = own if volume in ("say", "announce") else f"{_VERBS[volume]} to you"
     turn.emit(
-        "speech",
-        f'{turn.agent.name} {lead}: "{words}"',
+        SPEECH,
+        f'{me.name} {heard}: "{words}"',
         seen_by=hearers,
-        alerts=[to] if to and volume != "message" else [],
+        alerts=[] if volume == "message" else addressed,
         target=to,
         importance=5 if to else 4,
         words=words,
         volume=volume,
     )
+    told = f'You {own}: "{words}"'
+    if hearers or to:
+        partner = addressed[0].id if addressed else _partner_among(turn, hearers)
+        turn.world.attached(Minds).remember(me.id, DEED, told, 4, topic=SPEECH, target=partner)
+    else:
+        told = f'Nobody was here to hear you say: "{words}"'
+    if len(text) > LONGEST_SPEECH:
+        told += f" The rest was not said: a speech may have {LONGEST_SPEECH} characters."
+    return told
 
 
-@tool(category="speech", importance=2)
-def say(turn: TownTurn, text: str, to: NearbyCitizen | None = None) -> str:
-    """Speak to everyone here; the one it is `to` may reply, or ignore you."""
-    listeners, towards = turn.listeners, f" to {to.name}" if to else ""
-    _speak(turn, "say", f"said{towards}", text, listeners, to)
+def _named_in(words: str, hearers: list[Citizen]) -> list[Citizen]:
+    """One or two who are named count as addressed. A roll call is a remark to all."""
+    named = [each for each in hearers if mentions(words, each.name)]
+    return sorted(named, key=lambda each: words.index(each.name)) if len(named) <= 2 else []
+
+
+def _partner_among(turn: TownTurn, hearers: list[Citizen]) -> str | None:
+    """Whom an open remark is meant for: the only hearer, or the one who has just spoken."""
+    if len(hearers) == 1:
+        return hearers[0].id
+    ids = {each.id for each in hearers}
+    return next((m.about for m in turn.mind.speech_since(turn.world.tick) if m.about in ids), None)
+
+
+@tool(category="speech", importance=0)
+def say(turn: TownTurn, text: Speech, to: NearbyCitizen | None = None) -> str:
+    """Speak to everyone here. The one it is `to` can answer at once, so stay to hear it."""
+    listeners = turn.listeners
     if to:
         shift_trust(turn.world, to, turn.agent, 1, "spoke to me")
-    if not (listeners or to):
-        return f'Nobody was here to hear you say: "{text}"'
-    was_heard(turn)
-    return f'You said{towards}: "{text}"'
+    if listeners or to:
+        was_heard(turn)
+    return _speak(turn, "say", text, listeners, to)
 
 
-@tool(category="speech", importance=2)
-def whisper(turn: TownTurn, to: NearbyCitizen, text: str) -> str:
+@tool(category="speech", importance=0)
+def whisper(turn: TownTurn, to: NearbyCitizen, text: Speech) -> str:
     """Speak to one person here, unheard by the rest."""
-    _speak(turn, "whisper", "whispered to you", text, [], to)
     shift_trust(turn.world, to, turn.agent, 1, "confided in me")
-    return f'You whispered to {to.name}: "{text}"'
+    return _speak(turn, "whisper", text, [], to)
 
 
-@tool(category="speech", importance=2)
-def message(turn: TownTurn, to: AnyCitizen, text: str) -> str:
+@tool(category="speech", importance=0)
+def message(turn: TownTurn, to: AnyCitizen, text: Speech) -> str:
     """Write privately to someone anywhere in town."""
     require_welcome(turn, to)
-    _speak(turn, "message", "wrote to you", text, [to], to)
-    return f'You wrote to {to.name}: "{text}"'
+    return _speak(turn, "message", text, [to], to)
 
 
 def require_welcome(turn: TownTurn, to: Citizen) -> None:
@@ -93,14 +126,14 @@ def mute(turn: TownTurn, citizen: AnyCitizen, muted: bool = True) -> str:
     return f"You now {'refuse' if muted else 'accept'} {citizen.name}'s messages."
 
 
-@tool(category="speech", gate=at("stage", "from a stage, such as the Plaza's"), importance=3)
-def announce(turn: TownTurn, text: str) -> str:
+@tool(category="speech", gate=at("stage", "from a stage, such as the Plaza's"), importance=0)
+def announce(turn: TownTurn, text: Speech) -> str:
     """Call out to everyone in town who is awake."""
     require(turn, "influence")
     now, citizens = turn.world.now, neighbours(turn.world, turn.whereabouts.ward)
     awake = [citizen for citizen in citizens if citizen.asleep_until <= now]
-    _speak(turn, "announce", "announced", text, awake + turn.listeners, None)
-    return f'You announced: "{text}"'
+    hearers = [each for each in dict.fromkeys(awake + turn.listeners) if each is not turn.agent]
+    return _speak(turn, "announce", text, hearers)
 
 
 @tool(category="speech", importance=2)
