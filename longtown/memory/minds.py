@@ -18,7 +18,7 @@ from longtown.world.text import fingerprint, one_line
 from longtown.world.world import World
 
 MAX_CHARACTERS = 700
-MAX_SPEECH_CHARACTERS = 2000
+MAX_SPEECH_CHARACTERS = 1600
 _SUMMARY_IMPORTANCE = 4
 
 

@@ -15,7 +15,7 @@ from longtown.world.names import match
 from longtown.world.turn import Refusal, Turn
 
 MAX_ITEMS = 50
-MAX_NAME = 200
+_NAME_READ = 200  # No more of a name is matched, since matching costs time.
 _WHOLE = re.compile(r"#?([+-]?\d{1,18})(\.0*)?")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -73,8 +73,6 @@ def _describe(name: str, hint: Any, marks: tuple[Any, ...]) -> tuple[dict[str, A
     schema: dict[str, Any]
     if Lookup in by_type:
         schema, read = {"type": by_type[Lookup].json_type}, _lookup(name, by_type[Lookup])
-        if schema["type"] == "string":
-            schema["maxLength"] = MAX_NAME
     elif origin is Literal:
         schema, read = {"type": "string", "enum": list(inner)}, _choice(name, inner)
     elif origin is list:
@@ -112,8 +110,8 @@ def _text(name: str, limit: MaxLength) -> Reader:
 
 
 def _lookup(name: str, lookup: Lookup) -> Reader:
-    text = _text(name, MaxLength(MAX_NAME))
-    return lambda turn, value: lookup.find(turn, text(turn, value))
+    text = _text(name, MaxLength(refuse=False))
+    return lambda turn, value: lookup.find(turn, text(turn, value)[:_NAME_READ])
 
 
 def _choice(name: str, options: tuple[str, ...]) -> Reader:

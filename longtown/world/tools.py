@@ -54,11 +54,14 @@ class Tool:
 
     @cached_property
     def signature(self) -> str:
-        """Such as `vote(proposal: integer, choice: yes|no, reason?: ≤160 chars)`."""
-        written = [
-            f"{name}{'' if parameter.required else '?'}: {_written_type(parameter.schema)}"
-            for name, parameter in self.parameters.items()
-        ]
+        """With every limit, such as `vote(proposal: integer, choice: yes|no, why?: ≤80 chars)`."""
+        return self._written(_type_with_limits)
+
+    def _written(self, type_of: Callable[[dict[str, Any]], str]) -> str:
+        written = []
+        for name, parameter in self.parameters.items():
+            kind, mark = type_of(parameter.schema), "" if parameter.required else "?"
+            written.append(f"{name}{mark}" if kind == "string" else f"{name}{mark}: {kind}")
         return f"{self.name}({', '.join(written)})"
 
     def read_arguments(self, turn: Turn[Any, Any], given: dict[str, Any]) -> dict[str, Any]:
@@ -70,24 +73,28 @@ class Tool:
         if len(values) < len(self.parameters):
             for name, parameter in self.parameters.items():
                 if parameter.required and name not in values:
-                    raise Refusal(f"{name} is missing. Use {self.signature}.")
+                    raise Refusal(f"{name} is missing. Use {self._written(_type)}.")
         return values
 
     def _parameter_like(self, written: str) -> Parameter:
         for name, parameter in self.parameters.items():
             if fold(name) == fold(written[:200]):
                 return parameter
-        raise Refusal(f"There is no argument '{one_line(written, 40)}'. Use {self.signature}.")
+        raise Refusal(
+            f"There is no argument '{one_line(written, 40)}'. Use {self._written(_type)}."
+        )
 
 
-def _written_type(schema: dict[str, Any]) -> str:
-    if "enum" in schema:
-        return "|".join(schema["enum"])
+def _type(schema: dict[str, Any]) -> str:
+    return "|".join(schema.get("enum", ())) or str(schema["type"])
+
+
+def _type_with_limits(schema: dict[str, Any]) -> str:
     if "items" in schema:
-        return f"list of ≤{schema['maxItems']} ({_written_type(schema['items'])})"
+        return f"list of ≤{schema['maxItems']} ({_type_with_limits(schema['items'])})"
     if "maximum" in schema:
         return f"{schema['minimum']}..{schema['maximum']}"
-    return f"≤{schema['maxLength']} chars" if "maxLength" in schema else str(schema["type"])
+    return f"≤{schema['maxLength']} chars" if "maxLength" in schema else _type(schema)
 
 
 def tool(

@@ -6,11 +6,10 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, NamedTuple, get_args, get_type_hints
+from typing import Any, NamedTuple
 
 from longtown.agents.chat import Form, Mode
 from longtown.agents.prompts.tokens import tokens_in
-from longtown.world.arguments import Lookup, MaxLength
 from longtown.world.text import canonical, digest
 from longtown.world.tools import Tier, Tool
 
@@ -134,21 +133,12 @@ def _bare_schema(tool: Tool) -> dict[str, Any]:
 @lru_cache(maxsize=2048)
 def _call_schema(tool: Tool) -> dict[str, Any]:
     args: dict[str, Any] = _bare_schema(tool) | {"additionalProperties": False}
-    hints = get_type_hints(tool.function, include_extras=True)
-    for name, schema in args["properties"].items():
+    for schema in args["properties"].values():
         if schema == {"type": "string"}:
-            longest = _length_limit(hints.get(name)) or MaxLength().characters
-            if longest <= _LONGEST_BOUND:
-                schema["maxLength"] = longest
+            schema["maxLength"] = _LONGEST_NAME
+        elif schema.get("maxLength", 0) > _LONGEST_BOUND:
+            del schema["maxLength"]  # The listing still states it.
     return object_of(tool={"type": "string", "enum": [tool.name]}, args=args)
-
-
-def _length_limit(hint: Any) -> int | None:
-    if isinstance(hint, MaxLength):
-        return hint.characters
-    if isinstance(hint, Lookup):
-        return _LONGEST_NAME
-    return next(filter(None, map(_length_limit, reversed(get_args(hint)))), None)
 
 
 def _turn_schema(tools: Iterable[Tool], opening: bool) -> dict[str, Any]:

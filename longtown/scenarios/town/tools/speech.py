@@ -17,7 +17,8 @@ from longtown.world.text import one_line
 from longtown.world.tools import Tier, tool
 from longtown.world.turn import Refusal
 
-LONGEST_SPEECH = 1500
+LONGEST_SPEECH = 1000
+_TOLERATED = 1500  # Models cannot count characters, so up to this many are still said whole.
 Speech = Annotated[str, MaxLength(LONGEST_SPEECH, refuse=False)]
 Volume = Literal["say", "whisper", "message", "announce"]
 _VERBS = {"say": "said", "whisper": "whispered", "message": "wrote", "announce": "announced"}
@@ -45,9 +46,7 @@ def _speak(
     turn: TownTurn, volume: Volume, text: str, hearers: list[Citizen], to: Citizen | None = None
 ) -> str:
     """Let the words be heard and remembered, and return what the speaker is told."""
-    me, words = turn.agent, text
-    if len(text) > LONGEST_SPEECH:
-        words = excerpt(text, LONGEST_SPEECH)
+    me, words = turn.agent, text if len(text) <= _TOLERATED else excerpt(text, _TOLERATED)
     addressed = [to] if to else _named_in(words, hearers) if volume == "say" else []
     own = _VERBS[volume] + (f" to {to.name}" if to else "")
     heard = own if volume in ("say", "announce") else f"{_VERBS[volume]} to you"
@@ -67,7 +66,7 @@ def _speak(
         turn.world.attached(Minds).remember(me.id, DEED, told, 4, topic=SPEECH, target=partner)
     else:
         told = f'Nobody was here to hear you say: "{words}"'
-    if len(text) > LONGEST_SPEECH:
+    if len(text) > _TOLERATED:
         told += f" The rest was not said: a speech may have {LONGEST_SPEECH} characters."
     return told
 
