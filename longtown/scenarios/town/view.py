@@ -126,6 +126,7 @@ class TownView:
     invitations: list[str]
     gathering: str  # The title of the event under way here.
     affairs: Affairs
+    answering: bool = False  # It has the floor outside its own turn.
 
     def describe(self) -> str:
         lines = [
@@ -137,6 +138,8 @@ class TownView:
         ]
         if self.busy:
             lines.append("You are in the middle of something, and can only talk or wait.")
+        if self.answering:
+            lines.append("You may answer or act now. If you have nothing to add, make no call.")
         if self.gathering:
             lines.append(f"Event under way here: {self.gathering}.")
         if self.following:
@@ -202,6 +205,7 @@ def view_of(turn: TownTurn) -> TownView:
         [each.text for each in invitations if each.expires > now] if invitations else [],
         gathering.title if gathering else "",
         _affairs_of(turn, at_hall="town_hall" in features),
+        turn.reaction,
     )
 
 
