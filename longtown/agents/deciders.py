@@ -14,8 +14,11 @@ from longtown.agents.endpoints.sending import Traffic
 from longtown.agents.limits import LocalRateLimiter, RateLimiter
 from longtown.agents.mock import MockProvider
 from longtown.agents.model_decider import ModelDecider, UnprobedDecider
+from longtown.agents.open_turn import OUTSIDE
+from longtown.agents.outside import OutsideDecider, Players
 from longtown.agents.prices import price_of
 from longtown.agents.probe import Abilities, assumed, probe
+from longtown.agents.prompts.prompter import Prompter
 from longtown.agents.scripted import ScriptedDecider
 from longtown.agents.settings import STAND_INS, AgentSettings, ModelSettings
 from longtown.errors import BadInput, did_you_mean
@@ -41,6 +44,7 @@ class Deciders:
         self._policies = policies
         self._recorder = recorder
         self.traffic = Traffic(recorder, limiter or LocalRateLimiter())
+        self.players: Players | None = None  # Set by whoever can reach the outside seats.
         self._made: dict[str, Decider] = {}
 
     def get(self, model: str) -> Decider:
@@ -70,6 +74,9 @@ class Deciders:
             return ScriptedDecider(self._policy(model.name))
         if model.route == "mock":
             return self.mock(model, self._policy(model.name))
+        if model.route == OUTSIDE:
+            prompter = Prompter(self._settings.prompts, "native", model.vision)
+            return OutsideDecider(model.name, prompter, self._recorder, self.players)
         if model.tool_mode == "auto":
             return UnprobedDecider(partial(self._probed, label))
         return self._real(label, assumed(model, model.tool_mode))
@@ -121,7 +128,7 @@ async def check_models(
     tables = dict(settings.endpoints)
     try:
         for label in labels:
-            if not settings.of_model(label).stands_in:
+            if not (model := settings.of_model(label)).stands_in and model.route != OUTSIDE:
                 found = await deciders.probe(label)
                 settled = {"tool_mode": found.mode, "max_tokens": found.max_tokens}
                 tables[label] = settings.table_of(label).model_copy(update=settled)

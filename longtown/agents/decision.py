@@ -44,6 +44,8 @@ class Decision:
     # The decider's own, such as the messages so far. It is handed back in the turn's next step.
     carried: Any = None
     goes_on: bool = False  # Keeps the turn open although there are no calls.
+    # Told what the calls led to, also when they end the turn.
+    on_results: Callable[[Sequence[Result]], None] | None = None
 
 
 @dataclass(slots=True)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 from longtown.agents.endpoints.litellm_setup import facts_about
+from longtown.agents.open_turn import OUTSIDE
 from longtown.agents.settings import ModelSettings, Price
 
 _MILLION = 1_000_000
@@ -20,7 +21,7 @@ _LISTED_AS = {
 
 def price_of(model: ModelSettings) -> Price | None:
     """The config's price, else litellm's. Its table lists many models of unknown price as free."""
-    if model.price or model.stands_in:
+    if model.price or model.stands_in or model.route == OUTSIDE:
         return model.price or _FREE
     facts = facts_about(model.name)
     if not facts.get("input_cost_per_token"):

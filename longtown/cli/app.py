@@ -16,6 +16,7 @@ from longtown.cli import (
     blame,
     crossplay,
     flags,
+    join,
     metrics,
     ratings,
     records,
@@ -47,6 +48,7 @@ app = typer.Typer(
 app.add_typer(runs.commands)
 app.add_typer(records.commands)
 app.add_typer(viewer.commands)
+app.add_typer(join.commands)
 app.add_typer(blame.commands)
 app.add_typer(ratings.commands)
 app.add_typer(studies.commands)

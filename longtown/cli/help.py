@@ -5,7 +5,7 @@ from typing import Any
 from typer.core import TyperGroup
 
 _SECTIONS = {
-    "Play a world": ("init", "run", "resume", "fork", "replay", "answer"),
+    "Play a world": ("init", "run", "resume", "fork", "replay", "answer", "join"),
     "Look at runs": ("ls", "show", "view", "metrics", "export", "tools"),
     "Move runs": ("import", "copy", "rm"),
     "Compare many worlds": ("study", "report", "warn"),

@@ -10,6 +10,7 @@ from typing import Any
 
 from longtown.agents.limits import RateLimiter
 from longtown.engine.config import RunConfig
+from longtown.engine.players import DatabasePlayers
 from longtown.engine.recorder import InputRecorder, RecordedInputs, nothing_recorded
 from longtown.engine.scenario import Scenario
 from longtown.engine.shocks import ResampleShock, SeedShock, read_shocks
@@ -97,6 +98,10 @@ class _Runner:
         scenario.prepare(partial(recorded_values, db))
         checkpoint = read_checkpoint(db, run, run.tick)
         self._simulation = Simulation(scenario, self._recorder, checkpoint, hooks.limiter)
+        self._players = DatabasePlayers(
+            db, name, self._simulation, self._note_wait, self._stop_if_asked
+        )
+        self._simulation.deciders.players = self._players
         check_prices(self._simulation)
         self._messages = messages_by_tick(db, run)
         self._commit_due, self._committed = 0.0, True
@@ -123,6 +128,7 @@ class _Runner:
                 await asyncio.wait_for(playing, 0 if self._resting else GRACE_SECONDS)
             raise
         finally:
+            self._players.close()
             await self._simulation.deciders.close()
 
     async def _play(self) -> None:

@@ -70,7 +70,9 @@ def unprobed_models(scenario: Scenario[Any, Any]) -> list[str]:
     return [
         label
         for label, model in zip(labels, map(config.of_model, labels), strict=True)
-        if not model.stands_in and (model.tool_mode == "auto" or model.max_tokens is None)
+        if not model.stands_in
+        and model.route != "outside"
+        and (model.tool_mode == "auto" or model.max_tokens is None)
     ]
 
 

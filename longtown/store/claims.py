@@ -7,13 +7,12 @@ under the generation that it claimed, so a holder that lost its lock cannot writ
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import text
 
 from longtown.store.database import Database
+from longtown.store.file_locks import is_locked, lock_path, try_lock
 
 _RUN_LOCKS = 0x4C55
 # A holder that was just killed, or a reader that is only looking, lets go within this time.
@@ -28,7 +27,9 @@ def try_claim(db: Database, run_id: int, cursor: Any) -> Callable[[], None] | No
     """Returns what releases the claim, or None if it is held. `cursor` is the writer's own."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
-        release = _lock_file(db.path, run_id) if db.path else _lock_in_server(cursor, run_id)
+        release = (
+            try_lock(lock_path(db.path, run_id)) if db.path else _lock_in_server(cursor, run_id)
+        )
         if release or time.monotonic() > deadline:
             return release
         time.sleep(0.05)
@@ -43,36 +44,7 @@ def is_claimed(db: Database, run_id: int) -> bool:
         )
         with db.reading() as connection:
             return bool(connection.scalar(query, {"locks": _RUN_LOCKS, "run": run_id}))
-    if not _lock_path(db.path, run_id).exists():
-        return False
-    with suppress(OSError):
-        release = _lock_file(db.path, run_id)
-        if release is None:
-            return True
-        release()
-    return False
-
-
-def _lock_path(database: Path, run_id: int) -> Path:
-    return database.with_name(f"{database.name}-{run_id}.lock")
-
-
-def _lock_file(database: Path, run_id: int) -> Callable[[], None] | None:
-    from filelock import FileLock, Timeout
-
-    path = _lock_path(database, run_id)
-    lock = FileLock(path, thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        return None
-
-    def release() -> None:
-        with suppress(OSError):
-            path.unlink()
-        lock.release()
-
-    return release
+    return is_locked(lock_path(db.path, run_id))
 
 
 def _lock_in_server(cursor: Any, run_id: int) -> Callable[[], None] | None:

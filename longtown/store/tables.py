@@ -249,6 +249,16 @@ study_runs = Table(
     _required("repeat"),
 )
 
+# The latest turn of each outside seat. It is no part of the run's record, and is not copied.
+open_turns = _of_run(
+    "open_turns",
+    _key("agent", Text),
+    _required("turn", Text),
+    _required("prompt", Text),
+    *(Column(name, Text) for name in ("move", "results", "shown")),
+    wide=True,
+)
+
 leases = Table(
     "leases",
     metadata,

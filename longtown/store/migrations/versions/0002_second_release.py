@@ -13,10 +13,21 @@ down_revision = "0001"
 
 def upgrade() -> None:
     _add_spending()
+    _add_open_turns()
 
 
 def _execute(sql: str, **values: Any) -> sa.CursorResult[Any]:
     return op.get_bind().execute(sa.text(sql), values)
+
+
+def _add_open_turns() -> None:
+    op.create_table(
+        "open_turns",
+        sa.Column("run", sa.BigInteger, nullable=False, autoincrement=False),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("agent", "turn", "prompt")),
+        *(sa.Column(name, sa.Text) for name in ("move", "results", "shown")),
+        sa.PrimaryKeyConstraint("run", "agent"),
+    )
 
 
 def _add_spending() -> None:

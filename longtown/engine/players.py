@@ -1,0 +1,72 @@
+"""Reaching the players of a stored run's outside seats, through its database."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cached_property
+from typing import Any
+
+from longtown.agents.open_turn import Move, OpenTurn
+from longtown.engine.simulation import Simulation
+from longtown.store.database import Database
+from longtown.store.open_turns import OpenTurns
+from longtown.world.inputs import Call
+from longtown.world.names import listing
+
+_LONGEST_NAP = 0.25
+# A wait that is shorter than this is not announced.
+_NOTICEABLE_SECONDS = 0.3
+
+
+class DatabasePlayers:
+    """It connects when an outside seat first needs it."""
+
+    def __init__(
+        self,
+        db: Database,
+        run: str,
+        simulation: Simulation,
+        waiting: Callable[[str], None],
+        stop_if_asked: Callable[[], None],
+    ) -> None:
+        self._db, self._run = db, run
+        self._simulation = simulation
+        self._waiting = waiting
+        self._stop_if_asked = stop_if_asked
+        self._awaited: list[str] = []
+        self._exits = ExitStack()
+
+    def close(self) -> None:
+        self._exits.close()
+
+    async def move(self, turn: OpenTurn) -> Move:
+        toolbox = self._simulation.scenario.toolbox
+        names = {*toolbox.tools, *(tool.name for tool in toolbox.catalogue(self._simulation.world))}
+        self._table.post(turn.agent, turn.id, {"turn": turn, "catalogue": sorted(names)})
+        began, announced = time.monotonic(), False
+        try:
+            while (move := self._table.move(turn.agent)) is None:
+                self._stop_if_asked()
+                waited = time.monotonic() - began
+                if waited > _NOTICEABLE_SECONDS and not announced:
+                    announced = True
+                    self._awaited.append(turn.name)
+                    self._announce()
+                await asyncio.sleep(min(0.005 + waited / 10, _LONGEST_NAP))
+        finally:
+            if announced:
+                self._awaited.remove(turn.name)
+                self._announce()
+        return Move([Call(**call) for call in move["calls"]], move["reason"])
+
+    def report(self, agent: str, turn: str, results: list[dict[str, Any]]) -> None:
+        self._table.report(agent, turn, results)
+
+    @cached_property
+    def _table(self) -> OpenTurns:
+        return self._exits.enter_context(OpenTurns(self._db.full_location, self._run))
+
+    def _announce(self) -> None:
+        names = sorted(self._awaited)
+        self._waiting(f"the player{'s' * (len(names) > 1)} of {listing(names)}" if names else "")

@@ -1,0 +1,1 @@
+"""Playing an outside seat: from a shell, an MCP client or Python."""

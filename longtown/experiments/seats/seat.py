@@ -1,0 +1,163 @@
+"""One outside seat of a stored run, as its player reaches it through the database."""
+
+import logging
+import time
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any, Self
+
+import orjson
+
+from longtown.agents.open_turn import OUTSIDE, OpenTurn, WrittenCall
+from longtown.errors import BadInput, did_you_mean
+from longtown.experiments.seats.text import Shown
+from longtown.store.listing import Location
+from longtown.store.open_turns import OpenTurns, RunRow
+
+_LONGEST_NAP = 0.25
+_SECONDS_BEFORE_NOTICE = 3
+
+log = logging.getLogger("longtown")
+
+
+@dataclass
+class Sight:
+    """What a player finds on looking."""
+
+    status: str  # "turn", "waiting", "dead", "finished" or "unseated".
+    message: str  # The status in words, if there is no turn.
+    results: list[dict[str, Any]]  # Of the player's last move: `tool`, `ok` and `text`.
+    turn: OpenTurn | None = None
+
+    @property
+    def over(self) -> bool:
+        return self.status not in ("turn", "waiting")
+
+
+class NotShown(BadInput):
+    """A move was made without a look at the turn that it would have answered."""
+
+
+class Seat:
+    """Use it as a context manager. While it is open, nobody else can play the agent."""
+
+    def __init__(self, run: str, agent: str, db: Location = None) -> None:
+        self.run = run
+        with ExitStack() as exits:
+            self._table = exits.enter_context(OpenTurns(db, run))
+            self.agent = self._find(agent)
+            if not self._table.claim(self.agent):
+                raise BadInput(
+                    f"{self.agent} already has a player: another `longtown join` is open for that "
+                    "seat. Stop it, or join as another agent."
+                )
+            self._exits = exits.pop_all()
+        row = self._table.seat(self.agent)
+        self.shown = Shown(**orjson.loads(row.shown)) if row and row.shown else Shown()
+        self._said = ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exits.close()
+
+    def look(self, seconds: float | None = None) -> Sight:
+        """Wait for the agent's turn, or until it can have no more, or for so many seconds."""
+        began, seen = time.monotonic(), None
+        while True:
+            # In this order, so that a run seen to be over has reported its last results.
+            run, row = self._table.run(), self._table.seat(self.agent)
+            if run is None:
+                raise BadInput(f"'{self.run}' has been removed.")
+            results = orjson.loads(row.results) if row and row.results else []
+            if run.status == "finished":
+                return Sight("finished", f"'{self.run}' has finished.", results)
+            if row and not row.answered:
+                turn = OpenTurn(**self._table.prompt(self.agent)["turn"])
+                return Sight("turn", "", results, turn)
+            if run.tick != seen and (ending := self._ending()):
+                return Sight(*ending, results)
+            seen, waited = run.tick, time.monotonic() - began
+            if seconds is not None and waited >= seconds:
+                why = self._standstill(run) or run.reason or ""
+                return Sight(
+                    "waiting", f"It is not {self.agent}'s turn yet. {why}".strip(), results
+                )
+            if waited > _SECONDS_BEFORE_NOTICE and (why := self._standstill(run)) != self._said:
+                self._said = why
+                if why:
+                    log.warning("%s Waiting for it to go on.", why)
+            time.sleep(min(0.01 + waited / 10, _LONGEST_NAP))
+
+    def note_shown(self, sight: Sight) -> None:
+        """Call it once the player has the turn before them. Only then can it be answered."""
+        if sight.turn:
+            self.shown = self.shown.after(sight.turn)
+            self._table.note_shown(self.agent, self.shown)
+
+    def act(self, calls: Iterable[WrittenCall], reason: str = "") -> None:
+        """Answer the turn that was last shown. With no calls, the turn ends."""
+        run, row = self._table.run(), self._table.seat(self.agent)
+        if run and run.status != "finished" and row and row.turn == self.shown.turn:
+            posted = self._table.prompt(self.agent)
+            turn = OpenTurn(**posted["turn"])
+            if not row.answered and turn.id == self.shown.turn:
+                try:
+                    move = turn.check(calls, reason, posted["catalogue"])
+                except BadInput as problem:
+                    raise BadInput(f"{problem} Nothing was done; it is still your turn.") from None
+                if self._table.answer(self.agent, turn.id, move):
+                    return
+        raise NotShown(f"Nothing was done: a move answers a turn that {self.agent} has been shown.")
+
+    def _find(self, written: str) -> str:
+        table = self._table
+        models = table.models()
+        awaited = table.awaited()
+        by_name = {id.casefold(): id for id in (*models, *awaited)}
+        wanted = written.strip().casefold()
+        if wanted not in by_name:
+            by_name = {table.agent(id)["name"].casefold(): id for id in models}
+        config = table.config()
+        outside = [id for id, model in models.items() if _is_outside(config, model)]
+        seats = (
+            f" Played from outside: {', '.join(outside[:50])}."
+            if outside
+            else " No seat is played from outside. Start a run with --model outside=1."
+        )
+        if wanted not in by_name:
+            hint = did_you_mean(written, outside) or seats
+            raise BadInput(f"There is no agent {written[:60]!r} in '{self.run}'.{hint}")
+        id = by_name[wanted]
+        if id not in outside and id not in awaited and not _may_be_reseated(config):
+            raise BadInput(f"{id} is played by {models[id]}.{seats}")
+        return id
+
+    def _ending(self) -> tuple[str, str] | None:
+        entity = self._table.agent(self.agent)
+        if entity and not entity["alive"]:
+            return "dead", f"{entity['name']} is no longer alive, and has no more turns."
+        config, model = self._table.config(), self._table.models().get(self.agent, OUTSIDE)
+        if not _is_outside(config, model) and not _may_be_reseated(config):
+            return "unseated", f"{self.agent} is now played by {model}."
+        return None
+
+    def _standstill(self, run: RunRow) -> str:
+        """Why the world is not moving, if it has no process."""
+        if self._table.has_writer():
+            return ""
+        state = "paused" if run.status == "paused" else "not running"
+        why = run.reason if run.status in ("paused", "failed") else None
+        return f"'{self.run}' is {state}: {why}" if why else f"'{self.run}' is {state}."
+
+
+def _is_outside(config: dict[str, Any], label: str) -> bool:
+    model: str = config.get("endpoints", {}).get(label, {}).get("model") or label
+    return model.partition("/")[0] == OUTSIDE
+
+
+def _may_be_reseated(config: dict[str, Any]) -> bool:
+    shocks = config.get("shocks", ())
+    return any(each["kind"] == "model" and _is_outside(config, each["model"]) for each in shocks)
