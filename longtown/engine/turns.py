@@ -72,7 +72,7 @@ class Turns:
         for agent in world.living:
             mind = minds.of(agent.id)
             today = [m for m in mind.memories.values() if m.tick > dawn and m.kind != REFLECTION]
-            if today:
+            if today and mind.settings.reflective:
                 key = InputKey(world.tick, agent.id, "reflection")
                 days.append(ReflectionInput(key, self._identity(agent), today, mind, world.clock))
         cast = [self.casting(day.key.agent) for day in days]
@@ -164,6 +164,8 @@ class Turns:
         calls = decision.calls[: turn.calls_left + 1]
         progress.results = [await self.stage.act(turn, call, id) for call in calls]
         progress.previous = decision
+        if decision.on_results:
+            decision.on_results(progress.results)
         if not (calls or decision.goes_on) or turn.calls_left <= 0 or not progress.steps_left:
             turn.ended = True
 
