@@ -48,7 +48,7 @@ class Asker:
         self._recorder = recorder
         self._prompter = prompter
         self._max_tokens = max_tokens
-        self._watch = FailureWatch(model)
+        self._watch = FailureWatch(model, recorder)
         self._has_overflowed = False
 
     async def ask(
@@ -80,7 +80,7 @@ class Asker:
                 tries, problem = tries + 1, reading.problem
                 troubles += reading.troubles
                 if fetched:
-                    self._watch.see(reply, reading)
+                    await self._watch.see(about, reply, reading)
                 if not problem or tries == self._model.retries.tries:
                     break
                 troubles.append("retried")
