@@ -6,20 +6,30 @@ from functools import cached_property
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, JsonValue
+from pydantic import AfterValidator, Field, JsonValue, model_validator
 
+from longtown.agents.headers import as_references, moved_out_of_params
 from longtown.agents.prompts.settings import PromptSettings
 from longtown.files.settings import Settings
 
 ToolMode = Literal["auto", "native", "json", "text"]
 STAND_INS = ("scripted", "mock")
 # The settings that say how a model is reached and paid for, and not what it is asked.
-ACCESS = ("api_base", "api_key_env", "concurrency", "retries")
-ACCESS_OF_ENDPOINT = ("api_base", "api_key_env", "concurrency", "requests_per_minute", "price")
+_ADDRESSING = ("api_base", "api_key_env", "headers")
+ACCESS = (*_ADDRESSING, "concurrency", "retries")
+ACCESS_OF_ENDPOINT = (*_ADDRESSING, "concurrency", "requests_per_minute", "price")
+# Each user has an address of their own at these providers, so their usual credentials go to it.
+_NO_FIXED_ADDRESS = re.compile(
+    r"(azure|bedrock|sagemaker|vertex_ai|watsonx)\w*|databricks|snowflake"
+    r"|hosted_vllm|litellm_proxy|llamafile|lm_studio|openai_like|xinference"
+)
 
 _SECRET = re.compile(r"api.?key|access.?key|secret|password|authorization|credential|token$", re.I)
 # Further down, as in extra_body, a name such as eos_token is no secret.
-_INNER_SECRET = re.compile(r"^key$|(api|access|subscription).?key|secret|password|auth$", re.I)
+_INNER_SECRET = re.compile(
+    r"^key$|(api|access|subscription).?key|secret|password|auth$|authorization|cookie|headers$",
+    re.I,
+)
 _OURS = ("model", "messages", "tools", "response_format", "stream", "n", "fallbacks", "num_retries")
 _HAS_ITS_OWN_SETTING = {
     "api_base": "api_base",
@@ -63,8 +73,9 @@ def _holds_a_secret(value: Any) -> bool:
 
 def _params(params: dict[str, Any]) -> dict[str, Any]:
     for name, value in params.items():
-        inner = value if name in ("extra_headers", "headers") and isinstance(value, dict) else ()
-        if any(_SECRET.search(key) for key in (name, *inner)) or _holds_a_secret(value):
+        if "header" in name.casefold():
+            raise ValueError(f"move {name} out of params, to a table of headers")
+        if _SECRET.search(name) or _holds_a_secret(value):
             raise ValueError("it is stored with the run; name a key's variable in api_key_env")
         if name in _HAS_ITS_OWN_SETTING:
             raise ValueError(f"move {name} out of params, to {_HAS_ITS_OWN_SETTING[name]}")
@@ -76,6 +87,7 @@ def _params(params: dict[str, Any]) -> dict[str, Any]:
 Address = Annotated[str, AfterValidator(_address)]
 Variable = Annotated[str, AfterValidator(_variable)]
 Params = Annotated[dict[str, JsonValue], AfterValidator(_params)]
+Headers = Annotated[dict[str, str], AfterValidator(as_references)]
 Concurrency = Annotated[int, Field(ge=1, le=4096)]
 ReplyTokens = Annotated[int, Field(ge=16, le=1_000_000)]
 ContextTokens = Annotated[int, Field(ge=1024, le=100_000_000)]
@@ -97,6 +109,7 @@ class Endpoint(Settings):
     model: str | None = Field(None, description="litellm's name for it, if NAME is your own.")
     api_base: Address | None = None
     api_key_env: Variable | None = None
+    headers: Headers | None = None
     tool_mode: ToolMode | None = None
     concurrency: Concurrency | None = None
     requests_per_minute: int | None = Field(None, ge=1)
@@ -108,6 +121,8 @@ class Endpoint(Settings):
     vision: bool | None = None
     price: Price | None = None
     params: Params = Field(default_factory=dict)
+
+    _move_headers = model_validator(mode="before")(staticmethod(moved_out_of_params))
 
 
 class Retries(Settings):
@@ -124,13 +139,22 @@ class Retries(Settings):
     )
 
 
+def _provider_of(name: str) -> str:
+    route, slash, _ = name.partition("/")
+    if slash or route in STAND_INS:
+        return route
+    return "anthropic" if name.startswith("claude") else "openai"
+
+
 @dataclass(frozen=True)
 class ModelSettings:
     """One model's settings, with the config's defaults filled in."""
 
+    label: str  # Its name in the config.
     name: str  # litellm's.
     api_base: str | None
     api_key_env: str | None
+    headers: dict[str, str]
     tool_mode: ToolMode
     concurrency: int
     max_tokens: int | None
@@ -147,6 +171,14 @@ class ModelSettings:
         return self.name.partition("/")[0]
 
     @property
+    def provider(self) -> str:
+        return _provider_of(self.name)
+
+    @property
+    def has_no_fixed_address(self) -> bool:
+        return bool(_NO_FIXED_ADDRESS.fullmatch(self.provider))
+
+    @property
     def stands_in(self) -> bool:
         return self.route in STAND_INS
 
@@ -157,7 +189,7 @@ class ModelSettings:
 
     def shaping(self) -> dict[str, Any]:
         """The settings that shape its requests."""
-        access = {*ACCESS, *ACCESS_OF_ENDPOINT}
+        access = {"label", *ACCESS, *ACCESS_OF_ENDPOINT}
         return {name: value for name, value in asdict(self).items() if name not in access}
 
 
@@ -169,9 +201,12 @@ class AgentSettings(Settings):
         description="How many agents each model plays. A single model plays them all.",
     )
     rotation: int = Field(0, ge=0, description="Shifts the models along the cast by this many.")
-    api_base: Address | None = Field(None, description="The address of models that name no other.")
+    api_base: Address | None = Field(None, description="The address of the cast's models.")
     api_key_env: Variable | None = Field(
-        None, description="The variable that holds their key. Unset: the provider's usual one."
+        None, description="The variable that holds their key. Without it, api_base gets no key."
+    )
+    headers: Headers | None = Field(
+        None, description='More HTTP headers, as in { Cookie = "${COOKIE}" }. No value is stored.'
     )
     tool_mode: ToolMode = Field("auto", description="How models call tools.")
     concurrency: Concurrency = Field(16, description="Requests in flight per endpoint.")
@@ -191,6 +226,15 @@ class AgentSettings(Settings):
     retries: Retries = Retries()
     prompts: PromptSettings = PromptSettings()
 
+    _move_headers = model_validator(mode="before")(staticmethod(moved_out_of_params))
+
+    def labels(self) -> list[str]:
+        """Every model that the config names: the cast, then those that it brings in otherwise."""
+        return list(dict.fromkeys([*self.models, *self._other_models(), *self.endpoints]))
+
+    def _other_models(self) -> list[str]:
+        return []
+
     def table_of(self, model: str) -> Endpoint:
         """`[endpoints.mock]` serves every mock that has no table of its own."""
         family = self.endpoints.get("mock") if model.startswith("mock/") else None
@@ -198,11 +242,35 @@ class AgentSettings(Settings):
 
     def of_model(self, model: str) -> ModelSettings:
         table = self.table_of(model)
-        chosen = {key: getattr(self, key) for key in _SHARED} | {
-            key: value for key, value in table if value is not None
-        }
+        shared = {key: getattr(self, key) for key in _SHARED}
+        if not self._shares_addressing(model):
+            shared |= dict.fromkeys(_ADDRESSING)
+        chosen = shared | {key: value for key, value in table if value is not None}
         chosen["params"] = self.params | table.params
-        return ModelSettings(name=chosen.pop("model", model), retries=self.retries, **chosen)
+        chosen["headers"] = (shared["headers"] or {}) | (table.headers or {})
+        name = chosen.pop("model", model)
+        return ModelSettings(label=model, name=name, retries=self.retries, **chosen)
+
+    def _shares_addressing(self, model: str) -> bool:
+        """The address, key and headers at the top are for one destination, and for the cast.
+
+        A model that comes in later shares them only if it has the provider of one that does.
+        """
+        if self._is_elsewhere(model):
+            return False
+        if model in self.models:
+            return True
+        real = [each for each in self.labels() if self._provider(each) not in STAND_INS]
+        cast = [each for each in real if each in self.models]
+        sharers = [each for each in cast or real[:1] if not self._is_elsewhere(each)]
+        return not real or self._provider(model) in map(self._provider, sharers)
+
+    def _is_elsewhere(self, model: str) -> bool:
+        own = self.table_of(model).api_base
+        return bool(own and own != self.api_base and (self.api_base or model not in self.models))
+
+    def _provider(self, model: str) -> str:
+        return _provider_of(self.table_of(model).model or model)
 
 
 _SHARED = Endpoint.model_fields.keys() & AgentSettings.model_fields.keys()

@@ -179,7 +179,8 @@ def fork(
         models = [str(change["model"]) for change in shocks if "model" in change]
         if not models:
             raise BadInput("--api-base is the address of a new --model. Give that too.")
-        addresses = {each: {"api_base": api_base} for each in models}
+        key = {name: settings.pop(name) for name in ("api_key_env", "headers") if name in settings}
+        addresses = {each: {"api_base": api_base, **key} for each in models}
         settings = merge(settings, {"endpoints": addresses})
     settings |= {"day": day, "tick": tick, "name": name, "seed": seed, "resample": resample}
     _play(lambda: api.fork(parent, shocks=shocks, unset=unset or (), db=db, **settings), db, json)

@@ -103,6 +103,11 @@ class RunConfig(AgentSettings):
     def ticks(self) -> int:
         return max(1, self.clock.ticks_in(self.days))
 
+    def _other_models(self) -> list[str]:
+        tables = ({key.casefold(): value for key, value in each.items()} for each in self.shocks)
+        named = [self.memory.embedding_model, *(table.get("model") for table in tables)]
+        return [model for model in named if isinstance(model, str)]
+
     @model_validator(mode="before")
     @classmethod
     def _count_agents(cls, data: Any) -> Any:

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
+from functools import partial
 from itertools import islice
 
+from longtown.agents.consent import Consent
 from longtown.errors import BadInput, Paused
 from longtown.experiments.cluster import Cluster
 from longtown.experiments.pools import (
@@ -47,7 +49,14 @@ def run_jobs(
         yield from ((job, function(job)) for job in _ready(iter(jobs)))
         return
     with closing(pool):
-        yield from _feed(pool, function, iter(jobs), on_lost)
+        yield from _feed(
+            pool, partial(_work, Consent.of_this_user(), function), iter(jobs), on_lost
+        )
+
+
+def _work(consent: Consent, function: Callable[[Job], Result], job: Job) -> Result:
+    consent.adopt()
+    return function(job)
 
 
 def check_workers(workers: int | None) -> None:

@@ -24,7 +24,7 @@ MARKED = (
 MAX_TOOLS = 1000
 # A page may be published, and these can name private hosts and folders or hold credentials.
 _PRIVATE_SETTING = re.compile(
-    r"api_base|api_key_env|endpoints|params|plugins|prompts\.folder|warning\.file"
+    r"api_base|api_key_env|headers|endpoints|params|plugins|prompts\.folder|warning\.file"
     r"|feeds\.\w+\.(file|urls?|allow_private)"
 )
 

@@ -40,9 +40,10 @@ def test_no_key_reaches_the_database_even_when_the_server_quotes_it(db, monkeypa
     monkeypatch.setenv("OPENAI_API_KEY", key)
     with Endpoint(script=[Fault(401, f"Revoked: {key}")], key=key) as endpoint:
         with pytest.raises(longtown.Paused, match="longtown resume keyed"):
-            longtown.run(model="openai/loop", api_base=endpoint.url, days=0.02, name="keyed", db=db)
+            world = {"api_base": endpoint.url, "api_key_env": "OPENAI_API_KEY", "days": 0.02}
+            longtown.run(world, model="openai/loop", name="keyed", db=db)
         assert "Revoked" in longtown.open_run("keyed", db=db).reason
-        assert not any(key.encode() in file.read_bytes() for file in db.parent.iterdir())
+        assert not any(key.encode() in file.read_bytes() for file in db.parent.glob("*.db*"))
         assert longtown.resume("keyed", db=db).status == "finished"
     assert sum(asked.is_probe for asked in endpoint.requests) == 1
     assert longtown.replay("keyed", db=db).matches

@@ -17,19 +17,31 @@ def settings(**data):
         {"api_base": "https://example.org/v1?key=hunter2"},
         {"api_key_env": "sk-hunter2"},
         {"params": {"api_key": "hunter2"}},
-        {"params": {"extra_headers": {"Authorization": "Bearer hunter2"}}},
         {"endpoints": {"a": {"params": {"aws_secret_access_key": "hunter2"}}}},
         {"endpoints": {"a": {"api_key": "hunter2"}}},
         {"params": {"extra_body": {"provider": {"api_key": "hunter2"}}}},
+        {"params": {"extra_body": {"extra_headers": {"X-Team": "hunter2"}}}},
         {"params": {"extra_query": {"key": "hunter2"}}},
-        {"params": {"extra_headers": {"Helicone-Auth": "Bearer hunter2"}}},
-        {"params": {"extra_headers": {"Ocp-Apim-Subscription-Key": "hunter2"}}},
     ],
 )
 def test_a_secret_in_the_config_is_refused_without_being_repeated(data):
     with pytest.raises(BadInput, match="api_key_env") as error:
         settings(**data)
     assert "hunter2" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"headers": {"Cookie": "hunter2\r\nX-Injected: 1"}},
+        {"headers": {"Cookie": "hunter2${REST}"}},
+        {"headers": {"Cookie: hunter2": ""}},
+        {"params": {"provider_specific_header": {"extra_headers": {"Cookie": "hunter2"}}}},
+    ],
+)
+def test_a_header_that_cannot_be_sent_or_kept_apart_is_refused(data):
+    with pytest.raises(BadInput, match="headers"):
+        settings(**data)
 
 
 @pytest.mark.parametrize("address", ["localhost:8089", "ftp://x", "http://", "http://x:port", ""])

@@ -149,6 +149,7 @@ class _Handler(BaseHTTPRequestHandler):
             return None
         key = self.headers.get("x-api-key") or self.headers.get("Authorization", "").split(" ")[-1]
         asked = Asked(self.path, json.loads(raw), key, hashlib.sha256(raw).hexdigest())
+        asked.headers = {name.lower(): value for name, value in self.headers.items()}
         if not self.path.startswith(_ROUTES):
             return self._fail(Fault(404, f"No route {self.path}", "not_found_error"))
         outcome = self.server.endpoint.serve(asked)

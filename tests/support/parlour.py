@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from longtown.agents.consent import remember_named
 from longtown.agents.deciders import check_models
 from longtown.agents.decision import Decision, Observation
 from longtown.engine.config import RunConfig
@@ -96,6 +97,7 @@ class Sitting:
         retries = {"backoff_seconds": 0.001, "outage_seconds": 20} | config.pop("retries", {})
         data = {"models": {model: 1}, "agents": 1, "retries": retries} | config
         self.config = validate(RunConfig, data, "test")
+        remember_named(self.config)
         self.inputs: list[InputRecord] = []
         self.waits: list[str] = []
         self.ticks: list[TickRecord] = []

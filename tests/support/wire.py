@@ -24,6 +24,7 @@ class Asked:
     body: dict[str, Any]
     key: str
     digest: str  # Of the request's bytes.
+    headers: dict[str, str] = field(default_factory=dict)
     at: float = field(default_factory=time.monotonic)
 
     @property

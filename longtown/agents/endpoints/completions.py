@@ -6,7 +6,7 @@ from typing import Any
 from longtown.agents.chat import ChatRequest, Message, Reply
 from longtown.agents.endpoints.dialect import Dialect
 from longtown.agents.endpoints.faults import Fault, Kind
-from longtown.agents.endpoints.keys import HIDDEN, SHORTEST_SECRET
+from longtown.agents.endpoints.keys import without_sent_secrets
 from longtown.agents.endpoints.litellm_setup import facts_about, load_litellm
 from longtown.agents.endpoints.receipts import Receipt
 from longtown.agents.endpoints.sending import Sender, Traffic
@@ -80,10 +80,8 @@ class LitellmProvider:
             kept["provider_specific_fields"] = signatures
         for call in kept.get("tool_calls", ()):
             call.pop("index", None)
-        key = self._sender.key or ""
-        if len(key) >= SHORTEST_SECRET and isinstance(kept.get("content"), str):
-            kept["content"] = kept["content"].replace(key, HIDDEN)
-        return kept
+        cleaned: Message = without_sent_secrets(kept)
+        return cleaned
 
     def _bill(
         self, call: ModelCall, request: ChatRequest, reply: Reply, usage: Any, listed: float | None

@@ -59,7 +59,7 @@ _BY_STATUS = {401: Kind.KEY, 402: Kind.QUOTA, 403: Kind.KEY, 404: Kind.NAME, 405
 _PASSING_STATUSES = (408, 409, 425, 429, 499)
 
 
-def classify(error: Exception, key: str | None) -> Fault:
+def classify(error: Exception) -> Fault:
     status = getattr(error, "status_code", None)
     status = status if isinstance(status, int) else 0
     text = str(error).partition("\nTraceback")[0][:5000]
@@ -72,7 +72,7 @@ def classify(error: Exception, key: str | None) -> Fault:
         kind, cause = Kind.UNREACHABLE, f"cannot connect ({unreachable})"
     elif 400 < status < 500 or status > 500:
         cause = f"{status} {cause}"
-    cause = one_line(clean_text(without_secrets(cause, key)), 400).rstrip(".")
+    cause = one_line(clean_text(without_secrets(cause)), 400).rstrip(".")
     return Fault(kind, cause, _retry_after(error))
 
 

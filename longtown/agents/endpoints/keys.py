@@ -1,25 +1,72 @@
-"""Keys come from the environment or `.env`, and go nowhere but to their endpoint."""
+"""Keys and headers come from the environment or `.env`, and go only where they were meant to."""
 
 import io
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
 
+from longtown.agents.consent import require_named, set_flag
+from longtown.agents.endpoints.litellm_setup import load_litellm
+from longtown.agents.headers import is_written_out, value_of, variable_of
 from longtown.agents.settings import ModelSettings
 from longtown.errors import BadInput
 from longtown.files.text import read_text
 
 HIDDEN = "[hidden]"
-SHORTEST_SECRET = 8
+# litellm takes a key from the environment when it is given none, so it gets this instead.
+_NO_KEY = "no-key"
+_SHORTEST_SECRET = 8
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _SECRET_SHAPE = re.compile(r"\bsk-[\w*.-]{6,}|(?<=Bearer )\S+|(?<=[?&]key=)[^\s&'\"]+")
-# Routes that local servers imitate. Their clients insist on a key, though such a server has none.
-_USUAL_VARIABLE = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
+_OWN_HOSTS = {
+    "openai": "api.openai.com",
+    "anthropic": "api.anthropic.com",
+    "gemini": "generativelanguage.googleapis.com",
+    "openrouter": "openrouter.ai",
+}
+
+_sent: set[str] = set()
 
 
-def load_env_file() -> None:
+@dataclass(frozen=True, repr=False)
+class Credentials:
+    key: str | None  # None leaves it to litellm, which knows each provider's variables.
+    headers: dict[str, str]
+
+    def arguments(self) -> dict[str, Any]:
+        """For litellm, which adds to the headers that it is given."""
+        return {"api_key": self.key} | (
+            {"extra_headers": dict(self.headers)} if self.headers else {}
+        )
+
+
+def credentials_for(model: ModelSettings) -> Credentials:
+    _load_env_file()
+    headers = {name: _header(model, name) for name in model.headers}
+    require_named(model)
+    # litellm may choose any of these.
+    _sent.update(key.strip() for name, key in os.environ.items() if name.endswith("API_KEY"))
+    return Credentials(_key(model), headers)
+
+
+def key_advice(model: ModelSettings) -> str:
+    """What to do when the endpoint has refused the key."""
+    if model.api_key_env:
+        return f"Check the key in {model.api_key_env}, in the environment or in .env"
+    if _is_custom(model):
+        return (
+            "No key was sent: an address of your own gets one only when api_key_env names its "
+            "variable. Add --set api_key_env=VARIABLE, or put that in the model's own table"
+        )
+    return "Check the key, in the environment or in .env"
+
+
+def _load_env_file() -> None:
     """Read `.env` in the current folder. Variables that are already set win."""
     if Path(".env").is_file():
         for name, value in dotenv_values(stream=io.StringIO(read_text(Path(".env")))).items():
@@ -28,24 +75,71 @@ def load_env_file() -> None:
                 os.environ[name] = value
 
 
-def key_for(model: ModelSettings) -> str | None:
-    """None leaves it to litellm, which knows each provider's variables."""
-    usual = _USUAL_VARIABLE.get(model.route) if model.api_base else None
-    variable = model.api_key_env or usual
-    if variable is None:
-        return None
-    key = os.environ.get(variable, "").strip()
-    if not key and model.api_key_env:
+def _is_custom(model: ModelSettings) -> bool:
+    if not model.api_base or model.has_no_fixed_address:
+        return False
+    return urlsplit(model.api_base)[:2] != ("https", _OWN_HOSTS.get(model.provider))
+
+
+def _key(model: ModelSettings) -> str | None:
+    if variable := model.api_key_env:
+        if key := os.environ.get(variable, "").strip():
+            return _checked(key, variable)
         raise BadInput(f"{model.name} needs a key in {variable}. Export it, or put it in .env.")
-    if not (key.isascii() and key.isprintable()):
-        raise BadInput(f"{variable} holds characters that no key has. Copy the key again.")
-    return key or "no-key"
+    return _NO_KEY if _is_custom(model) or _would_get_openais_key(model) else None
 
 
-def without_secrets(text: str, key: str | None) -> str:
-    """Servers and client libraries quote keys in their errors."""
-    secrets = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
-    for secret in sorted(secrets | {key or ""}, key=len, reverse=True):
-        if len(secret) >= SHORTEST_SECRET:
+def _would_get_openais_key(model: ModelSettings) -> bool:
+    """litellm sends OPENAI_API_KEY to any provider of OpenAI's format that lacks its own key."""
+    litellm, provider = load_litellm(), model.provider
+    alike = (*litellm.openai_compatible_providers, "custom_openai", "openai_like", "aiohttp_openai")
+    if provider not in alike or provider == "azure_ai":
+        return False
+    own = os.environ.get(f"{provider.upper()}_API_KEY")
+    return not (own or litellm.get_llm_provider(model.name, api_base=model.api_base)[2])
+
+
+def _header(model: ModelSettings, name: str) -> str:
+    reference = model.headers[name]
+    variable = variable_of(reference)
+    if (value := value_of(reference)) is not None:
+        return reference.partition("$")[0] + _checked(value, variable)
+    if not is_written_out(reference):
+        raise BadInput(f"The header {name} needs {variable}. Export it, or put it in .env.")
+    flags = [set_flag(model, ("api_base",), model.api_base)] if model.api_base else []
+    flags.append(set_flag(model, ("headers", name), "${VARIABLE}"))
+    raise BadInput(
+        f"The header {name} of {model.label} has no value, since none is ever stored. Put it in a "
+        f"variable, and resume or fork with {' '.join(flags)}."
+    )
+
+
+def _checked(secret: str, source: str) -> str:
+    if not (secret.isascii() and secret.isprintable()):
+        raise BadInput(f"{source} holds characters that no key has. Copy the key again.")
+    _sent.add(secret)
+    return secret
+
+
+def without_secrets(text: str) -> str:
+    """An error's text. Servers and client libraries quote keys and headers in theirs."""
+    keys = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
+    return _SECRET_SHAPE.sub(HIDDEN, _replaced(text, keys | _sent))
+
+
+def without_sent_secrets(reply: Any) -> Any:
+    """A reply's JSON. A header's value that is plain words may be said by chance, so it stays."""
+    if isinstance(reply, dict):
+        return {name: without_sent_secrets(value) for name, value in reply.items()}
+    if isinstance(reply, list):
+        return [without_sent_secrets(value) for value in reply]
+    if isinstance(reply, str):
+        return _replaced(reply, {each for each in _sent if not each.replace(" ", "").isalpha()})
+    return reply
+
+
+def _replaced(text: str, secrets: set[str]) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, HIDDEN)
-    return _SECRET_SHAPE.sub(HIDDEN, text)
+    return text

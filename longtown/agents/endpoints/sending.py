@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from longtown.agents.endpoints.faults import Fault, Kind, classify
-from longtown.agents.endpoints.keys import key_for, load_env_file
+from longtown.agents.endpoints.keys import Credentials, credentials_for, key_advice
 from longtown.agents.endpoints.litellm_setup import calling, load_litellm
 from longtown.agents.limits import LocalRateLimiter, RateLimiter
 from longtown.agents.settings import ModelSettings
@@ -42,19 +42,17 @@ class Sender:
         self._traffic = traffic
 
     @cached_property
-    def key(self) -> str | None:
-        load_env_file()
-        return key_for(self.model)
+    def _credentials(self) -> Credentials:
+        return credentials_for(self.model)
 
     def address(self) -> dict[str, Any]:
         """litellm's arguments for reaching the model, with its own retries off."""
         model, base = self.model, self.model.api_base
         if base and model.route == "anthropic":
             base = base.removesuffix("/v1")  # litellm adds it.
-        return {
+        return self._credentials.arguments() | {
             "model": model.name,
             "api_base": base,
-            "api_key": self.key,
             "timeout": model.retries.timeout_seconds,
             "max_retries": 0,
         }
@@ -102,17 +100,18 @@ class Sender:
 
     def describe(self, fault: Fault) -> str:
         where = f" at {self.model.api_base}" if self.model.api_base else ""
-        return f"{self.model.name}{where}: {fault.cause}. {fault.kind.value}."
+        advice = key_advice(self.model) if fault.kind is Kind.KEY else fault.kind.value
+        return f"{self.model.name}{where}: {fault.cause}. {advice}."
 
     def _get_ready(self, first_contact: bool) -> None:
-        try:
-            _ = self.key
-        except BadInput as error:
-            raise (error if first_contact else Paused(str(error))) from None
         if not load_litellm.cache_info().currsize:
             self._traffic.recorder.waiting("litellm to load")
             load_litellm()
             self._traffic.recorder.waiting("")
+        try:
+            _ = self._credentials
+        except BadInput as error:
+            raise (error if first_contact else Paused(str(error))) from None
 
     async def _send_once(self, request: Callable[[], Awaitable[T]]) -> T:
         model, traffic = self.model, self._traffic
@@ -130,7 +129,7 @@ class Sender:
         except (Fault, LongtownError):
             raise
         except Exception as error:
-            fault = classify(error, self.key)
+            fault = classify(error)
         finally:
             release()
         raise fault  # Out here it has no context, which could hold a key.

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from longtown.agents.consent import remember_named
 from longtown.agents.deciders import require_same_requests
 from longtown.agents.settings import ACCESS
 from longtown.engine.config import RunConfig
@@ -37,6 +38,7 @@ def continued_scenario(
     scenario = scenario_of(replace(run, config=config), **settings, **more)
     if paths or settings.keys() - {"days", "budget"}:
         require_same_requests(load_config(run.config), scenario.config)
+    remember_named(scenario.config, settings)
     return scenario
 
 

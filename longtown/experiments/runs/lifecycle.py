@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from longtown.agents.consent import remember_named
 from longtown.engine import replay as replaying
 from longtown.engine.blocking import run_blocking
 from longtown.engine.replay import Difference
@@ -45,6 +46,7 @@ def run(
     `model` is a name, a list of "NAME=COUNT", or a mapping of names to counts.
     """
     checked = load_config(config, model, **settings)
+    remember_named(checked)
     caution_outranked_settings(settings, checked)
     with Database(db, create=True) as database:
         stored = create(database, checked, name)

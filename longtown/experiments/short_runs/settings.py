@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import Field, field_validator
 
+from longtown.agents.consent import remember_named
 from longtown.agents.settings import AgentSettings
 from longtown.engine.registry import scenario_type
 from longtown.experiments.runs.configs import ConfigSource, ModelChoice, count_models, read_source
@@ -81,7 +82,9 @@ def load_settings(
         given["models"] = _counted(model)
     # A cast is replaced whole: merging two would be a third that nobody asked for.
     cast = {"models": given["models"]} if "models" in given else {}
-    return validate(kind, merge(respell(kind, data, label), given) | cast, label)
+    settings = validate(kind, merge(respell(kind, data, label), given) | cast, label)
+    remember_named(settings)
+    return settings
 
 
 def _counted(model: str | Sequence[str] | Mapping[str, int]) -> dict[str, int]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from longtown.agents.consent import remember_named
 from longtown.engine.config import RunConfig
 from longtown.engine.registry import read_config, scenario_type
 from longtown.errors import BadInput, did_you_mean
@@ -49,6 +50,7 @@ class Design:
         if runs > MAX_RUNS:
             raise BadInput(f"{source} asks for {runs:,} runs; the limit is {MAX_RUNS:,}. Split it.")
         for name, config in self.conditions.items():
+            remember_named(config)
             if spec.feed_seeds and not hasattr(config, "feeds"):
                 raise BadInput(f"{source}: condition '{name}' has no feeds. Remove 'feed_seeds'.")
             try:

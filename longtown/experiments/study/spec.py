@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from longtown.agents.headers import without_header_values
 from longtown.engine.config import RunConfig
 from longtown.errors import BadInput
 from longtown.files import StrPath
@@ -52,6 +53,8 @@ class StudySpec(Settings):
     conditions: dict[str, dict[str, Any]] = Field(default_factory=dict, max_length=MAX_CONDITIONS)
     sweep: dict[str, Any] = Field(default_factory=dict)
     plan: Plan = Plan()
+
+    _hide_headers = field_validator("world", "conditions", "sweep")(without_header_values)
 
     @field_validator("name")
     @classmethod

@@ -78,7 +78,7 @@ def test_requests_are_spaced_to_the_rate_limit():
         (Fault(429, "You exceeded your current quota.", "insufficient_quota"), "credit"),
         (Fault(402, "Payment required."), "credit"),
         (Fault(400, "Your credit balance is too low."), "credit balance"),
-        (Fault(401, "The key was revoked."), "Check the key"),
+        (Fault(401, "The key was revoked."), "No key was sent"),
         (Fault(404, "That model was retired."), "retired"),
         (Fault(429, "Later.", headers={"Retry-After": "86400"}), "asks for 86400 s"),
     ],
@@ -137,7 +137,8 @@ def test_a_wrong_key_fails_before_the_first_tick_without_being_shown(model):
 @pytest.mark.parametrize("provider", ["gemini", "azure"])
 def test_a_missing_usual_key_is_not_taken_for_an_outage(provider):
     with Endpoint() as endpoint, pytest.raises(BadInput, match=f"{provider.upper()}.*API_KEY"):
-        Sitting(f"{provider}/loop", api_base=endpoint.url).play()
+        os.environ[f"{provider.upper()}_API_BASE"] = endpoint.url
+        Sitting(f"{provider}/loop").play()
 
 
 def test_a_missing_key_names_its_variable():

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import Field
 
 from longtown.agents.chat import ChatRequest, Form
+from longtown.agents.consent import remember_named
 from longtown.agents.deciders import require_prices
 from longtown.agents.endpoints.completions import LitellmProvider
 from longtown.agents.endpoints.litellm_setup import close_connections, facts_about
@@ -60,6 +61,7 @@ def rate_vignettes(
     """
     given = settings | {"models": {model: 1}, "budget": budget}
     config = validate(_RaterSettings, given, "the model's settings")
+    remember_named(config)
     rater, path = config.of_model(model), Path(to)
     if rater.stands_in:
         raise BadInput(f"{model} follows a script and cannot judge. Name a language model.")
