@@ -98,10 +98,15 @@ def read_config(data: Mapping[str, Any], source: str = "config") -> RunConfig:
     return validate(kind.config_type, {**named, "scenario": kind.name}, source)
 
 
-def build_scenario(config: RunConfig) -> Scenario[Any, Any]:
+def build_scenario(
+    config: RunConfig, content: Mapping[str, str] | None = None
+) -> Scenario[Any, Any]:
+    """`content` is a stored run's own copy of its files, which `__init__` may already read."""
     kind: Any = scenario_type({"scenario": config.scenario, "plugins": config.plugins}, "config")
     plugins = load_plugins(config.plugins)
-    scenario: Scenario[Any, Any] = kind(config)
+    scenario: Scenario[Any, Any] = kind.__new__(kind)
+    scenario.kept_content = content or {}
+    kind.__init__(scenario, config)
     if own := with_plugins((), plugins, NamedPolicy):
         # Not a copy: a scenario's own mapping may make policies from their names.
         standard = cast(dict[str, Policy], scenario.policies)

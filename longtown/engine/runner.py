@@ -15,6 +15,7 @@ from longtown.engine.recorder import InputRecorder, RecordedInputs, nothing_reco
 from longtown.engine.scenario import Scenario
 from longtown.engine.shocks import ResampleShock, SeedShock, read_shocks
 from longtown.engine.simulation import Simulation
+from longtown.engine.sources import as_stored, sources_of
 from longtown.engine.spool import spool, spooled
 from longtown.engine.starting import check_prices
 from longtown.errors import LongtownError, Paused
@@ -52,7 +53,7 @@ class Hooks:
 async def advance(db: Database, run: StoredRun, scenario: Scenario[Any, Any], hooks: Hooks) -> None:
     """Play on to the config's length. However it ends, the run's status says so."""
     with RunWriter(db, run) as writer:
-        runner = _Runner(db, run.name, scenario, hooks, writer)
+        runner = _Runner(db, run.name, as_stored(db, run, scenario), hooks, writer)
         try:
             await runner.play_until_stopped()
         except BaseException as error:
@@ -107,7 +108,7 @@ class _Runner:
         self._commit_due, self._committed = 0.0, True
         self._changes = _CHANGES_PER_SNAPSHOT if run.tick else 0  # Since the last snapshot.
         settings = config.model_dump(mode="json")
-        note_setup(db, run, scenario.rules_version, settings)
+        note_setup(db, run, scenario.rules_version, settings, sources_of(scenario))
         writer.set(
             status="running",
             config=settings,

@@ -1,12 +1,19 @@
 """What the engine needs from its content."""
 
+import fnmatch
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
 from typing import Any, ClassVar, Generic, TypeVar
 
 from longtown.agents.decision import Policy, View
 from longtown.engine.config import RunConfig
 from longtown.engine.shocks import Shock
+from longtown.errors import BadInput
+from longtown.world.content import packaged_content, read_content
 from longtown.world.entities import Agent
 from longtown.world.inputs import Recordings, Service, Steps
 from longtown.world.toolbox import Toolbox
@@ -21,7 +28,7 @@ class Scenario(ABC, Generic[C, W]):
     """An initial state, tools, per-tick rules and policies. It keeps no state: the world does."""
 
     name: ClassVar[str]
-    # Raise it with any change that gives the same inputs another hash.
+    # Raise it with any change that gives the same decisions other consequences.
     rules_version: ClassVar[int] = 1
     config_type: ClassVar[type[RunConfig]] = RunConfig
     agent_type: ClassVar[type[Agent]] = Agent
@@ -29,12 +36,28 @@ class Scenario(ABC, Generic[C, W]):
     shock_types: ClassVar[Sequence[type[Shock]]] = ()
     # The policies that `--model scripted` deals to the seats in turn.
     default_cast: ClassVar[Sequence[str]]
+    # Text files beside the class's module, or patterns for them. Each run keeps a copy.
+    content_files: ClassVar[Sequence[str]] = ()
+    kept_content: Mapping[str, str] = MappingProxyType({})
 
     def __init__(self, config: C, toolbox: Toolbox, policies: Mapping[str, Policy]) -> None:
         """A subclass takes the config alone, and passes its tools and policies on."""
         self.config = config
         self.toolbox = toolbox
         self.policies = policies
+
+    @cached_property
+    def content(self) -> dict[str, str]:
+        """The text of the `content_files` and of the prompts' templates, by name."""
+        texts = dict(packaged_content("longtown.agents.prompts", "templates/*.md"))
+        for owner in reversed(type(self).__mro__):
+            for pattern in vars(owner).get("content_files", ()):
+                folder = Path(inspect.getfile(owner)).parent
+                found = read_content(folder, pattern)
+                if not found and not fnmatch.filter(self.kept_content, pattern):
+                    raise BadInput(f"{owner.__name__}.content_files: {folder} has no {pattern}.")
+                texts |= found
+        return texts | dict(self.kept_content)
 
     @abstractmethod
     def populate(self, world: W) -> None:

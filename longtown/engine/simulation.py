@@ -17,6 +17,7 @@ from longtown.engine.turns import Override, Turns
 from longtown.errors import BadInput
 from longtown.memory.minds import Minds
 from longtown.store.records import Checkpoint, TickRecord
+from longtown.world.content import content_in_use
 from longtown.world.entities import Origin
 from longtown.world.inputs import Recorder
 from longtown.world.rules import BadRule
@@ -50,6 +51,7 @@ class Simulation:
         self.scenario = scenario
         self.recorder = recorder or InputRecorder()
         self.override: Override | None = None
+        self.decider: Decider | None = None  # If set, it decides and reflects for everyone.
         self.shocks = read_shocks(config.shocks, scenario.shock_types)
         self.seating = Seating(config, scenario.default_cast, self.shocks)
         self.deciders = Deciders(config, scenario.policies, self.recorder, limiter)
@@ -83,7 +85,8 @@ class Simulation:
         if checkpoint:
             self.world.move_to(checkpoint.tick)
         else:
-            scenario.populate(self.world)
+            with content_in_use(scenario.kept_content):
+                scenario.populate(self.world)
         # The record of the latest tick; at first, of the initial state.
         self.latest = self._close(TickRecord(self.world.tick, self.world.day))
 
@@ -102,6 +105,10 @@ class Simulation:
 
     async def tick(self, messages: Sequence[tuple[str, str]] = ()) -> TickRecord:
         """Advance one tick. `messages` are the operator's, each as (agent, text)."""
+        with content_in_use(self.scenario.kept_content):
+            return await self._tick(messages)
+
+    async def _tick(self, messages: Sequence[tuple[str, str]]) -> TickRecord:
         world, scenario = self.world, self.scenario
         world.move_to(world.tick + 1)
         record = TickRecord(world.tick, world.day)
@@ -115,7 +122,7 @@ class Simulation:
             if agent not in self.seating.model_of:
                 record.seats += self.seating.update(world)
             model = self.seating.model_of[agent]
-            return model, self.deciders.get(model)
+            return model, self.decider or self.deciders.get(model)
 
         def override(seen: Observation) -> Decision | None:
             planned = replaced.get((seen.key.agent, seen.key.purpose, seen.key.step))

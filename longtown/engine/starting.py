@@ -11,6 +11,7 @@ from longtown.engine.scenario import Scenario
 from longtown.engine.seating import Seating
 from longtown.engine.shocks import check_shocks, read_shocks, with_ids
 from longtown.engine.simulation import Simulation
+from longtown.engine.sources import sources_of
 from longtown.store.database import Database
 from longtown.store.inputs import StoredInputs, recorded_values
 from longtown.store.records import DISCARDED, Checkpoint, InputRecord
@@ -137,6 +138,7 @@ async def start_run(
         simulation.latest,
         recorder.take_pending(),
         simulation.world.state.snapshot(),
+        sources_of(scenario),
         name=name,
         account=account,
         scenario=scenario.name,

@@ -106,6 +106,8 @@ class Database:
                 f"Cannot open {self.label} as a Longtown database: {_cause(error)}. {fix}"
             ) from None
         with self.writing() as connection:
+            if self.path:
+                schema.keep_old_format(connection, self.path)
             schema.migrate(connection)
 
 

@@ -1,5 +1,9 @@
 """Recognising a database as ours, and bringing its schema up to date."""
 
+import logging
+import re
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
@@ -7,6 +11,7 @@ from sqlalchemy import Connection, inspect, text
 from longtown.errors import BadInput
 from longtown.store.listing import SCHEMA_VERSION, VERSION_TABLE
 
+log = logging.getLogger("longtown")
 _MIGRATING = 0x4C54  # The key of PostgreSQL's lock, so that two first users do not both migrate.
 
 
@@ -27,6 +32,23 @@ def is_current(connection: Connection, label: str) -> bool:
             f"{SCHEMA_VERSION}). It was left untouched. Upgrade Longtown to open it."
         )
     return bool(version == SCHEMA_VERSION)
+
+
+def keep_old_format(connection: Connection, path: Path) -> None:
+    """Copy a SQLite file before it is migrated: only its own release may replay its runs."""
+    if VERSION_TABLE not in inspect(connection).get_table_names():
+        return
+    version = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
+    copy = path.with_name(f"{path.name}.format-{version}")
+    if not re.fullmatch(r"\d+", version) or version == SCHEMA_VERSION or copy.exists():
+        return
+    try:
+        with closing(sqlite3.connect(path)) as old, closing(sqlite3.connect(copy)) as kept:
+            old.backup(kept)
+    except sqlite3.Error as error:
+        copy.unlink(missing_ok=True)
+        raise BadInput(f"Cannot keep a copy of {path} before upgrading it: {error}.") from None
+    log.warning("Upgrading %s. The release that wrote it can still open %s.", path.name, copy.name)
 
 
 def migrate(connection: Connection) -> None:

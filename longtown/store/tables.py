@@ -107,6 +107,17 @@ setups = _of_run(
     wide=True,
 )
 
+# A setup with no rows here has those of the one before.
+sources = _of_run(
+    "sources",
+    _key("setup"),
+    _key("kind", Text),
+    _key("name", Text),
+    _required("tick"),
+    _required("text", Text),
+    wide=True,
+)
+
 entities = _of_run(
     "entities",
     _key("tick"),
@@ -303,5 +314,5 @@ READABLE = {**metadata.tables, "memories": memories}
 # Every table whose rows belong to one run.
 RUN_TABLES = (
     *(ticks, entities, snapshots, seats, decisions, actions, events, memory_rows),
-    *(inputs, model_calls, tools, metrics, messages, setups),
+    *(inputs, model_calls, tools, metrics, messages, setups, sources),
 )

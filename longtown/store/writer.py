@@ -19,7 +19,7 @@ from longtown.store.database import BUSY_SECONDS, Database, StorageDown
 from longtown.store.records import DISCARDED, InputRecord, TickRecord
 from longtown.store.rows import Numbering, RowMaker
 from longtown.store.runs import StoredRun, get_run, insert_run
-from longtown.store.setups import insert_setup
+from longtown.store.setups import Sources, insert_setup
 from longtown.world.state import Change
 
 
@@ -28,6 +28,7 @@ def create_run(
     first: TickRecord,
     inputs: Sequence[InputRecord],
     snapshot: Iterable[Change],
+    sources: Sources,
     **columns: Any,
 ) -> StoredRun:
     """Store a new run with its initial state. The inputs are on its account already."""
@@ -43,7 +44,7 @@ def create_run(
             model_calls=_kept_calls(inputs),
         )
         setup = {name: columns[name] for name in ("config", "rules_version")}
-        insert_setup(connection, run=id, id=1, tick=0, **setup)
+        insert_setup(connection, sources, run=id, id=1, tick=0, **setup)
         maker = RowMaker(id, columns["ticks_per_day"], Numbering())
         maker.add_tick(first, inputs, snapshot)
         for table, rows in maker.take().items():

@@ -158,7 +158,7 @@ def test_an_installed_package_supplies_a_scenario(tmp_path, monkeypatch, request
     installed_scenarios.cache_clear()
     request.addfinalizer(installed_scenarios.cache_clear)
     assert longtown.run(scenario="well", depth=5, agents=2, db=db).outcome == "dry"
-    with pytest.raises(BadInput, match="Cannot load the scenario wells:Lost"):
+    with pytest.raises(BadInput, match="Cannot load the scenario 'lost'"):
         longtown.run(scenario="lost", db=db)
 
 

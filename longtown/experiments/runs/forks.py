@@ -7,6 +7,7 @@ from typing import Any
 
 from longtown.engine.blocking import run_blocking
 from longtown.engine.shocks import ModelShock, SeedShock, read_shocks
+from longtown.engine.sources import accept_edits
 from longtown.engine.starting import check_run, forks_key, recorder_before_start
 from longtown.errors import BadInput
 from longtown.experiments.progress import current_progress
@@ -57,6 +58,7 @@ def fork(
         at = int((day or 0) * stored.ticks_per_day if tick is None else tick)
         branched = branch(database, stored, at, name, changes, unset=unset, **settings)
         scenario = scenario_of(branched)
+        accept_edits(database, branched, scenario)
         added = read_shocks(branched.config["shocks"], scenario.shock_types)[::-1][: len(changes)]
         caution_late_shocks(added, scenario.config)
         played = advance(database, branched, scenario, progress=current_progress())

@@ -110,6 +110,7 @@ TABLES = {
         f"{_WHEN} last_tick:int created version rules_version:int changes:json config:json",
         read_setups,
     ),
+    "sources": Table("tick:int kind name text", _stored("sources")),
     "agents": Table("agent name role model alive:bool death_day:int death_cause", _agents, True),
     "relationships": Table(f"{_WHEN} agent other kind trust:int reason", _last_known("bond"), True),
     "proposals": Table(f"{_WHEN} id proposer title status effect", _last_known("proposal"), True),

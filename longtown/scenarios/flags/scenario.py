@@ -62,6 +62,7 @@ def deal_crops(seed: int, observers: int) -> list[int]:
 
 class FlagGame(Scenario[FlagsConfig, FlagWorld]):
     name = "flags"
+    content_files = ("prompts.toml",)
     config_type = FlagsConfig
     agent_type = Guesser
     shock_types = (CropShock,)

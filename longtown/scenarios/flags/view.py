@@ -1,19 +1,22 @@
 """What an agent in a Flag Game is told, and what it perceives."""
 
 import math
-import tomllib
 from dataclasses import dataclass
-from importlib.resources import files
+from typing import Any
 
 from longtown.scenarios.flags.catalogue import COUNTRIES, Grid, as_text, countries_in
 from longtown.scenarios.flags.config import FlagRules
 from longtown.scenarios.flags.entities import Message
 from longtown.scenarios.flags.image import as_png
+from longtown.world.content import content_table
 from longtown.world.inputs import Call
 from longtown.world.text import one_line
 
 REASON_CHARACTERS = 200
-_WORDING = tomllib.loads(files(__package__).joinpath("prompts.toml").read_text(encoding="utf-8"))
+
+
+def _wording(key: str) -> Any:
+    return content_table(__package__, "prompts.toml")[key]
 
 
 def awareness_band(awareness: float | None) -> int | None:
@@ -22,7 +25,7 @@ def awareness_band(awareness: float | None) -> int | None:
 
 
 def briefing(rules: FlagRules) -> str:
-    parts = _WORDING["task"], _WORDING["organisation"][rules.organisation]
+    parts = _wording("task"), _wording("organisation")[rules.organisation]
     return " ".join(parts) + f"\nThe countries: {', '.join(COUNTRIES)}."
 
 
@@ -61,5 +64,5 @@ class FlagView:
                 lines.append(heading)
                 lines += [f"- {who}: {what}. {why}".rstrip() for who, what, why in messages]
         if self.band is not None:
-            lines.append(_WORDING["awareness"][self.band])
-        return "\n".join([*lines, _WORDING["question"]])
+            lines.append(_wording("awareness")[self.band])
+        return "\n".join([*lines, _wording("question")])

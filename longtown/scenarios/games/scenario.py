@@ -87,6 +87,7 @@ class SlipShock(Shock):
 
 class Match(Scenario[MatchConfig, MatchWorld]):
     name = "games"
+    content_files = ("prompts.toml",)
     config_type = MatchConfig
     agent_type = Player
     shock_types = (SlipShock,)

@@ -1,23 +1,26 @@
 """What a player is told, and what it perceives."""
 
 import re
-import tomllib
 from dataclasses import dataclass
-from importlib.resources import files
+from typing import Any
 
 from longtown.scenarios.games.config import GameRules
 from longtown.scenarios.games.payoffs import GAMES
+from longtown.world.content import content_table
 from longtown.world.inputs import Call
 from longtown.world.text import one_line
 
 MESSAGE_CHARACTERS = 300
-_WORDING = tomllib.loads(files(__package__).joinpath("prompts.toml").read_text(encoding="utf-8"))
+
+
+def _wording(key: str) -> Any:
+    return content_table(__package__, "prompts.toml")[key]
 
 
 def briefing(rules: GameRules) -> str:
-    parts = [_WORDING["frame"].format(rounds=rules.rounds), _WORDING["games"][rules.game]]
+    parts = [_wording("frame").format(rounds=rules.rounds), _wording("games")[rules.game]]
     if rules.talk:
-        parts.append(_WORDING["talk"].format(cost=rules.message_cost))
+        parts.append(_wording("talk").format(cost=rules.message_cost))
     return "\n".join(parts)
 
 

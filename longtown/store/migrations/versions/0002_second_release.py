@@ -14,10 +14,22 @@ down_revision = "0001"
 def upgrade() -> None:
     _add_spending()
     _add_open_turns()
+    _add_sources()
 
 
 def _execute(sql: str, **values: Any) -> sa.CursorResult[Any]:
     return op.get_bind().execute(sa.text(sql), values)
+
+
+def _add_sources() -> None:
+    op.create_table(
+        "sources",
+        *(sa.Column(name, sa.BigInteger, nullable=False) for name in ("run", "setup")),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("kind", "name")),
+        sa.Column("tick", sa.BigInteger, nullable=False),
+        sa.Column("text", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("run", "setup", "kind", "name"),
+    )
 
 
 def _add_open_turns() -> None:
