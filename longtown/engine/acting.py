@@ -77,7 +77,7 @@ class Stage:
             world.state.undo(mark)
             del self.actions[recorded:]
             turn.ended, turn.minutes_used = before
-            record.result = str(refusal)
+            record.result = self._toolbox.without_hints(str(refusal))
         finally:
             world.acting = record.parent
         if importance and not depth:

@@ -191,9 +191,10 @@ class Turns:
 
     def _identity(self, agent: Agent) -> Identity:
         persona = self.world.state.get(Persona, agent.id)
-        return Identity(
-            agent.name, agent.role, persona.personality if persona else "", self.briefing
-        )
+        character = persona.personality if persona else ""
+        if persona and persona.goal:
+            character += f" Your private goal, which nobody else knows: {persona.goal}"
+        return Identity(agent.name, agent.role, character.lstrip(), self.briefing)
 
     def _record(self, seen: Observation, model: str, decision: Decision) -> int:
         agent = self.world.agents[seen.key.agent]

@@ -14,19 +14,29 @@ from longtown.world.world import World
 
 
 class GovernedToolbox(Toolbox):
-    def __init__(self, tools: Iterable[Tool], effects: Iterable[Effect]) -> None:
-        super().__init__(tools)
+    def __init__(
+        self, tools: Iterable[Tool], effects: Iterable[Effect], absent: frozenset[str] = frozenset()
+    ) -> None:
+        super().__init__(tools, absent)
         self.effects: dict[str, Effect] = {}
         for effect in effects:
             if self.effects.setdefault(effect.name, effect) is not effect:
                 raise BadInput(f"Two law effects are named '{effect.name}'. Rename one of them.")
 
+    def why_unbannable(self, tool: Tool) -> str:
+        """Empty if a law may ban it. Without `wait`, every tick would cost a model call."""
+        return "Time passes whatever the law says." if tool.name == "wait" else ""
+
     def amendments(self, world: World[Any, Any]) -> tuple[tuple[Tool, ...], tuple[str, ...]]:
         return (), tuple(world.state.all(Ban))
 
 
+def toolbox_of(world: World[Any, Any]) -> GovernedToolbox:
+    return cast(GovernedToolbox, world.attached(Toolbox))
+
+
 def effects_of(world: World[Any, Any]) -> dict[str, Effect]:
-    return cast(GovernedToolbox, world.attached(Toolbox)).effects
+    return toolbox_of(world).effects
 
 
 def proposable_effect(world: World[Any, Any], written: str) -> Effect:

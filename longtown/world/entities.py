@@ -29,6 +29,7 @@ class Persona(Entity):
 
     table = "persona"
     personality: str
+    goal: str = ""  # Known to the agent alone.
 
 
 @dataclass(eq=False)

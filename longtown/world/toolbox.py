@@ -1,6 +1,8 @@
 """A scenario's catalogue of tools: which are on offer to whom, and why others are refused."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from longtown.errors import BadInput, did_you_mean
@@ -12,19 +14,26 @@ from longtown.world.world import World
 
 MAX_OFFERED = 64
 _CACHED = 256
+_SENTENCE_END = re.compile(r"(?<=[.!?]) +")
+_OPTIONAL = re.compile(r"\[\[([\w ]+):(.*?)\]\]", re.DOTALL)
 
 
 class Toolbox:
     """Tools reach it as `turn.world.attached(Toolbox)`; the engine attaches it.
 
     A scenario whose tools come and go (bans, tools that agents make) overrides `amendments`.
+    The tools named in `absent` are left out, and so is every hint at them.
     """
 
-    def __init__(self, tools: Iterable[Tool]) -> None:
+    def __init__(self, tools: Iterable[Tool], absent: frozenset[str] = frozenset()) -> None:
+        self.absent = absent
         self.tools: dict[str, Tool] = {}
         for tool in tools:
             if self.tools.setdefault(tool.name, tool) is not tool:
                 raise BadInput(f"Two tools are named '{tool.name}'. Rename one of them.")
+        self.tools = {
+            n: self._without_mentions(t) for n, t in self.tools.items() if n not in absent
+        }
         self._gates: dict[Callable[[Any], Hashable] | None, list[Gate]] = {None: []}
         for gate in dict.fromkeys(tool.gate for tool in self.tools.values() if tool.gate):
             self._gates.setdefault(gate.depends_on, []).append(gate)
@@ -68,7 +77,7 @@ class Toolbox:
         if tool.tier is Tier.SKILL and tool.category not in turn.agent.skills:
             raise Refusal(f"{tool.name} needs the skill '{tool.category}'. Use load_skill first.")
         if tool.gate and not tool.gate.is_open(turn):
-            raise Refusal(f"{tool.name} works only {tool.gate.needs}.")
+            raise Refusal(f"{tool.name} works only {self.needs_of(tool.gate)}.")
         return tool
 
     def named(self, world: World[Any, Any], written: str) -> Tool:
@@ -79,6 +88,36 @@ class Toolbox:
                 return tool
         hint = did_you_mean(written, known) or " Use one of the tools on offer."
         raise Refusal(f"There is no tool '{one_line(written, 40)}'.{hint}")
+
+    def needs_of(self, gate: Gate) -> str:
+        """What a gate needs, less any directions in brackets that name an absent tool."""
+        need, _, directions = gate.needs.partition(" (")
+        return need if self.mentions_absent(directions) else gate.needs
+
+    def mentions_absent(self, text: str) -> bool:
+        return not self.absent.isdisjoint(re.findall(r"\w+", text))
+
+    def without_hints(self, text: str) -> str:
+        """A refusal or a description, less any later sentence that names an absent tool."""
+        if not self.mentions_absent(text):
+            return text
+        fact, *hints = _SENTENCE_END.split(text)
+        return " ".join([fact, *(hint for hint in hints if not self.mentions_absent(hint))])
+
+    def fill_optional(self, text: str) -> str:
+        """Keep each part written `[[tool other_tool:words]]` only if none of those is absent."""
+        return _OPTIONAL.sub(lambda part: "" if self.mentions_absent(part[1]) else part[2], text)
+
+    def _without_mentions(self, tool: Tool) -> Tool:
+        description, parameters = self.without_hints(tool.description), dict(tool.parameters)
+        for name, parameter in tool.parameters.items():
+            choices = parameter.schema.get("enum", ())
+            if not self.absent.isdisjoint(choices):
+                kept = [choice for choice in choices if choice not in self.absent]
+                parameters[name] = replace(parameter, schema={**parameter.schema, "enum": kept})
+        if (description, parameters) == (tool.description, tool.parameters):
+            return tool
+        return replace(tool, description=description, parameters=parameters)
 
 
 class _Allowed:

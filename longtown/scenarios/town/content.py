@@ -82,6 +82,10 @@ class Character(Settings):
     name: str
     role: Line = Field("citizen", max_length=60)
     personality: Text = Field("", max_length=2000)
+    goal: Text = Field("", max_length=2000, description="Told to this citizen alone.")
+    credits: int | None = Field(
+        None, ge=0, le=1_000_000, description="Unset: rules.money.starting_credits."
+    )
 
     @field_validator("name")
     @classmethod

@@ -19,6 +19,7 @@ from longtown.world.turn import Refusal
 from longtown.world.world import World
 
 ADOPTED = "adopted"  # The category of citizens' tools.
+_BODILY = ("sleep", "eat_meal", "go_to", "think")
 
 
 @dataclass(eq=False)
@@ -27,6 +28,7 @@ class ToolLaw(Entity):
 
     table = "tool_law"
     adopted: tuple[str, ...] = ()
+    absent: tuple[str, ...] = ()  # Switched off; kept so that the state's hash covers them.
 
 
 @dataclass(eq=False)
@@ -41,9 +43,18 @@ class MadeTool(Entity):
 
 
 class TownToolbox(GovernedToolbox):
-    def __init__(self, tools: Iterable[Tool], effects: Iterable[Effect]) -> None:
-        super().__init__(tools, effects)
+    def __init__(
+        self, tools: Iterable[Tool], effects: Iterable[Effect], absent: frozenset[str] = frozenset()
+    ) -> None:
+        super().__init__(tools, effects, absent)
         self._compiled: dict[tuple[object, ...], Tool] = {}
+
+    def why_unbannable(self, tool: Tool) -> str:
+        if tool.category == "crime":
+            return "It is already a crime. A law can raise police.fine or police.jail_hours."
+        if tool.name in _BODILY:
+            return "Law does not reach bodies."
+        return super().why_unbannable(tool)
 
     def amendments(self, world: World[Any, Any]) -> tuple[tuple[Tool, ...], tuple[str, ...]]:
         state = world.state
