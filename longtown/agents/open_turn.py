@@ -72,6 +72,22 @@ class OpenTurn:
         return Move(read, clean_text(reason))
 
 
+def is_outside(config: Mapping[str, Any], label: str) -> bool:
+    """From a config's data, where a name of the user's own may stand for `outside` too."""
+    model: str = config.get("endpoints", {}).get(label, {}).get("model") or label
+    return model.partition("/")[0] == OUTSIDE
+
+
+def outside_later(config: Mapping[str, Any]) -> bool:
+    """Whether a shock hands a seat to an outside player."""
+    changes = (each for each in config.get("shocks", ()) if each.get("kind") == "model")
+    return any(is_outside(config, str(each.get("model"))) for each in changes)
+
+
+def has_outside_seats(config: Mapping[str, Any]) -> bool:
+    return outside_later(config) or any(is_outside(config, label) for label in config["models"])
+
+
 def read_call(written: WrittenCall) -> Call:
     tool: object
     args: object

@@ -28,6 +28,8 @@ class Players(Protocol):
     def report(self, agent: str, turn: str, results: list[dict[str, Any]]) -> None:
         """Pass on what the calls of a move led to."""
 
+    def close(self) -> None: ...
+
 
 class OutsideDecider:
     instant = False

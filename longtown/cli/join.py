@@ -1,6 +1,8 @@
 """The command that plays an outside seat."""
 
+import re
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,9 +10,10 @@ from typer import Exit, Option, Typer
 
 from longtown.cli import options
 from longtown.cli.output import notice, print_json, say
-from longtown.errors import BadInput, Paused
+from longtown.errors import BadInput, Paused, require_extra
 
 if TYPE_CHECKING:
+    from longtown.agents.open_turn import OpenTurn, WrittenCall
     from longtown.experiments.seats.seat import Seat, Sight
 
 commands = Typer()
@@ -19,6 +22,9 @@ _HOW_TO_MOVE = (
     """To move: --call 'TOOL {"argument": "value"}' (may be repeated), or --pass to end the turn """
     "with no call. --reason TEXT adds your private note."
 )
+_HOW_TO_TYPE = """Type a call, as in: say {"text": "Hello"}, or for short: say Hello
+End a line with & to add another call to the move. `pass` ends your turn, `# words` adds a private
+note, `?` shows the whole turn again, and `quit` leaves the seat. The world then waits for you."""
 
 
 @commands.command()
@@ -39,29 +45,40 @@ def join(
     reason: Annotated[
         str, Option("--reason", metavar="TEXT", help="A private note, stored with the move.")
     ] = "",
+    look: Annotated[bool, Option("--look", help="Make no move, and show the whole turn.")] = False,
     brief: Annotated[
-        bool, Option("--next", help="Make no move, and show only what is new in the next turn.")
+        bool, Option("--next", help="Make no move, and show only what is new in the turn.")
     ] = False,
     wait: Annotated[
         float | None,
         Option("--wait", metavar="SECONDS", min=0, help="Wait no longer than this for a turn."),
     ] = None,
+    mcp: Annotated[
+        bool, Option("--mcp", help="Serve the seat to an MCP client, on standard input and output.")
+    ] = False,
     db: options.Db = None,
     as_json: options.Json = False,
 ) -> None:
     """Play an agent whose model is `outside`.
 
-    It shows the prompt and tools that a model would get. After a move it waits for the agent's next
-    turn, and shows the results and what is new.
+    It shows the prompt and tools that a model would get, and asks for your moves. With --call or
+    --pass it makes one move, waits for the next turn, and shows the results and what is new.
     """
     from longtown.experiments.seats.seat import NotShown, Seat
 
     moving = bool(calls or passing)
-    if sum(map(bool, (calls, passing, brief))) > 1:
-        raise BadInput("Give only one of --call, --pass and --next.")
+    if sum(map(bool, (calls, passing, look, brief, mcp))) > 1:
+        raise BadInput("Give only one of --call, --pass, --look, --next and --mcp.")
     if reason and not moving:
         raise BadInput("--reason goes with a move. Add --call or --pass.")
+    if mcp:
+        require_extra("mcp", "mcp")
     with Seat(run, agent, db) as seat:
+        if mcp:
+            from longtown.experiments.seats.mcp_server import server_for
+
+            server_for(seat).run()
+            return
         refusal = None
         if moving:
             try:
@@ -69,28 +86,74 @@ def join(
             except NotShown as error:
                 refusal = error
         sight = seat.look(wait)
-        if refusal and sight.over:
-            raise BadInput(f"{sight.message} Nothing was done.")
-        whole = not (moving or brief)
-        _show(seat, sight, whole=whole, as_json=as_json, acted=moving and not refusal)
+        whole = not (moving or brief) or not seat.shown.turn
+        if as_json:
+            acted = moving and not refusal
+            print_json({"run": run, "agent": seat.agent, "acted": acted} | asdict(sight))
+            sys.stdout.flush()
+            seat.note_shown(sight)
+        else:
+            _show(seat, sight, whole)
+            asks = not (moving or look or brief)
+            if sight.turn and whole:
+                say(f"\n{_HOW_TO_TYPE if asks and sys.stdin.isatty() else _HOW_TO_MOVE}")
+            if asks:
+                sight = _ask_for_moves(seat, sight, wait)
         if refusal:
-            raise BadInput(f"{refusal} Read what is shown here, then move.")
+            raise refusal
         if sight.status == "waiting":
             notice("To wait on, join with --next and no move.")
             raise Exit(Paused.exit_status)
 
 
-def _show(seat: "Seat", sight: "Sight", *, whole: bool, as_json: bool, acted: bool) -> None:
-    from longtown.experiments.seats.text import Shown, results_text, turn_text
-
-    if as_json:
-        print_json({"run": seat.run, "agent": seat.agent, "acted": acted} | asdict(sight))
-    elif sight.turn:
-        whole = whole or not seat.shown.turn
-        say(turn_text(sight.turn, sight.results, Shown() if whole else seat.shown))
-        if whole:
-            say(f"\n{_HOW_TO_MOVE}")
-    else:
-        say("\n\n".join(filter(None, (results_text(sight.results), sight.message))))
+def _show(seat: "Seat", sight: "Sight", whole: bool) -> None:
+    say(seat.text(sight, whole))
     sys.stdout.flush()
     seat.note_shown(sight)
+
+
+def _ask_for_moves(seat: "Seat", sight: "Sight", wait: float | None) -> "Sight":
+    if at_terminal := sys.stdin.isatty():
+        with suppress(ImportError):
+            import readline  # noqa: F401  It gives `input` editing and history.
+    calls: list[WrittenCall] = []
+    reason = ""
+    while sight.turn:
+        try:
+            line = input("> " if at_terminal else "").strip()
+        except EOFError:
+            break
+        if line == "quit":
+            break
+        if line == "?":
+            say(f"{seat.text(sight, whole=True)}\n\n{_HOW_TO_TYPE}")
+        elif line.startswith("#"):
+            reason = line[1:].strip()
+        elif line:
+            if line != "pass":
+                calls.append(_spelled_out(line.removesuffix("&").strip(), sight.turn))
+            if line.endswith("&"):
+                continue
+            try:
+                seat.act(calls, reason)
+            except BadInput as problem:
+                notice(str(problem))
+            else:
+                reason, sight = "", seat.look(wait)
+                say()
+                _show(seat, sight, whole=False)
+            calls = []
+    return sight
+
+
+def _spelled_out(line: str, turn: "OpenTurn") -> "WrittenCall":
+    """Plain words after a tool's name are its first argument. A reflection cites as in [3]."""
+    name, _, words = line.partition(" ")
+    offered = {tool["function"]["name"]: tool["function"] for tool in turn.tools}
+    arguments = list(offered[name]["parameters"]["properties"]) if name in offered else []
+    if not (arguments and words) or "{" in name or words.lstrip().startswith("{"):
+        return line
+    args: dict[str, object] = {arguments[0]: words.strip()}
+    if turn.purpose == "reflection":
+        args["episodes"] = [int(number) for number in re.findall(r"\[([0-9]{1,18})\]", words)]
+    return {"tool": name, "args": args}

@@ -1,13 +1,15 @@
-"""Reaching the players of a stored run's outside seats, through its database."""
+"""Reaching the players of a stored run's outside seats, through its database or `longtown.play`."""
 
 import asyncio
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from contextvars import ContextVar
 from functools import cached_property
 from typing import Any
 
 from longtown.agents.open_turn import Move, OpenTurn
+from longtown.agents.outside import Players
 from longtown.engine.simulation import Simulation
 from longtown.store.database import Database
 from longtown.store.open_turns import OpenTurns
@@ -17,6 +19,31 @@ from longtown.world.names import listing
 _LONGEST_NAP = 0.25
 # A wait that is shorter than this is not announced.
 _NOTICEABLE_SECONDS = 0.3
+
+
+# Set by `longtown.play`, whose caller plays every outside seat.
+CALLER: ContextVar[Callable[[Simulation], Players] | None] = ContextVar("caller", default=None)
+
+
+def tool_names(simulation: Simulation) -> list[str]:
+    """A banned tool is among them: trying one is a choice, and the world refuses it."""
+    toolbox = simulation.scenario.toolbox
+    return sorted({*toolbox.tools, *(tool.name for tool in toolbox.catalogue(simulation.world))})
+
+
+def connect_players(
+    db: Database,
+    run: str,
+    simulation: Simulation,
+    waiting: Callable[[str], None],
+    stop_if_asked: Callable[[], None],
+) -> None:
+    caller = CALLER.get()
+    simulation.deciders.players = (
+        caller(simulation)
+        if caller
+        else DatabasePlayers(db, run, simulation, waiting, stop_if_asked)
+    )
 
 
 class DatabasePlayers:
@@ -41,9 +68,8 @@ class DatabasePlayers:
         self._exits.close()
 
     async def move(self, turn: OpenTurn) -> Move:
-        toolbox = self._simulation.scenario.toolbox
-        names = {*toolbox.tools, *(tool.name for tool in toolbox.catalogue(self._simulation.world))}
-        self._table.post(turn.agent, turn.id, {"turn": turn, "catalogue": sorted(names)})
+        prompt = {"turn": turn, "catalogue": tool_names(self._simulation)}
+        self._table.post(turn.agent, turn.id, prompt)
         began, announced = time.monotonic(), False
         try:
             while (move := self._table.move(turn.agent)) is None:

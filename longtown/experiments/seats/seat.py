@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import orjson
 
-from longtown.agents.open_turn import OUTSIDE, OpenTurn, WrittenCall
+from longtown.agents.open_turn import OUTSIDE, OpenTurn, WrittenCall, is_outside, outside_later
 from longtown.errors import BadInput, did_you_mean
-from longtown.experiments.seats.text import Shown
+from longtown.experiments.seats.text import Shown, results_text, turn_text
 from longtown.store.listing import Location
 from longtown.store.open_turns import OpenTurns, RunRow
 
@@ -91,6 +91,12 @@ class Seat:
                     log.warning("%s Waiting for it to go on.", why)
             time.sleep(min(0.01 + waited / 10, _LONGEST_NAP))
 
+    def text(self, sight: Sight, whole: bool) -> str:
+        """Unless it is `whole`, it leaves out what the player has been shown before."""
+        if sight.turn:
+            return turn_text(sight.turn, sight.results, Shown() if whole else self.shown)
+        return f"{results_text(sight.results)}\n\n{sight.message}".lstrip()
+
     def note_shown(self, sight: Sight) -> None:
         """Call it once the player has the turn before them. Only then can it be answered."""
         if sight.turn:
@@ -110,7 +116,12 @@ class Seat:
                     raise BadInput(f"{problem} Nothing was done; it is still your turn.") from None
                 if self._table.answer(self.agent, turn.id, move):
                     return
-        raise NotShown(f"Nothing was done: a move answers a turn that {self.agent} has been shown.")
+        if (sight := self.look(0)).over:
+            raise BadInput(f"{sight.message} Nothing was done.")
+        raise NotShown(
+            f"Nothing was done, because you had not seen {self.agent}'s next turn. Read it, then "
+            "make your move."
+        )
 
     def _find(self, written: str) -> str:
         table = self._table
@@ -121,7 +132,7 @@ class Seat:
         if wanted not in by_name:
             by_name = {table.agent(id)["name"].casefold(): id for id in models}
         config = table.config()
-        outside = [id for id, model in models.items() if _is_outside(config, model)]
+        outside = [id for id, model in models.items() if is_outside(config, model)]
         seats = (
             f" Played from outside: {', '.join(outside[:50])}."
             if outside
@@ -131,7 +142,7 @@ class Seat:
             hint = did_you_mean(written, outside) or seats
             raise BadInput(f"There is no agent {written[:60]!r} in '{self.run}'.{hint}")
         id = by_name[wanted]
-        if id not in outside and id not in awaited and not _may_be_reseated(config):
+        if id not in outside and id not in awaited and not outside_later(config):
             raise BadInput(f"{id} is played by {models[id]}.{seats}")
         return id
 
@@ -140,7 +151,7 @@ class Seat:
         if entity and not entity["alive"]:
             return "dead", f"{entity['name']} is no longer alive, and has no more turns."
         config, model = self._table.config(), self._table.models().get(self.agent, OUTSIDE)
-        if not _is_outside(config, model) and not _may_be_reseated(config):
+        if not is_outside(config, model) and not outside_later(config):
             return "unseated", f"{self.agent} is now played by {model}."
         return None
 
@@ -151,13 +162,3 @@ class Seat:
         state = "paused" if run.status == "paused" else "not running"
         why = run.reason if run.status in ("paused", "failed") else None
         return f"'{self.run}' is {state}: {why}" if why else f"'{self.run}' is {state}."
-
-
-def _is_outside(config: dict[str, Any], label: str) -> bool:
-    model: str = config.get("endpoints", {}).get(label, {}).get("model") or label
-    return model.partition("/")[0] == OUTSIDE
-
-
-def _may_be_reseated(config: dict[str, Any]) -> bool:
-    shocks = config.get("shocks", ())
-    return any(each["kind"] == "model" and _is_outside(config, each["model"]) for each in shocks)
