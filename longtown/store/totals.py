@@ -1,9 +1,9 @@
-"""Sums over stored rows: a run's troubles by model."""
+"""Sums over stored rows: a run's troubles and turns by model."""
 
 from collections import Counter
 
 import orjson
-from sqlalchemy import select
+from sqlalchemy import case, func, select
 
 from longtown.store import tables
 from longtown.store.database import Database
@@ -18,3 +18,20 @@ def troubles_by_model(db: Database, run: StoredRun) -> dict[str, Counter[str]]:
         for model, words in connection.execute(query):
             troubles.setdefault(model, Counter()).update(orjson.loads(words))
     return troubles
+
+
+def turns_by_tick(
+    db: Database, run: StoredRun, model: str, last_tick: int
+) -> list[tuple[int, int, int]]:
+    """Each tick, the turns that a model's agents took in it, and those that began with no call."""
+    c, actions = tables.decisions.c, tables.actions.c
+    acted = c.id.in_(select(actions.decision).where(actions.run == run.id))
+    query = (
+        select(c.tick, func.count(), func.sum(case((acted, 0), else_=1)))
+        .where(c.run == run.id, c.tick <= last_tick, c.model == model)
+        .where(c.purpose == "turn", c.step == 0)
+        .group_by(c.tick)
+        .order_by(c.tick)
+    )
+    with db.reading() as connection:
+        return [(tick, turns, int(idle)) for tick, turns, idle in connection.execute(query)]

@@ -99,7 +99,7 @@ export function showHeader(run) {
     link.href = isCompare ? linkTo(page, run.compare ?? {}) : linkInRun(page, { run: run.name });
     link.ariaCurrent = page === route.page ? "page" : null;
   }
-  showBanner(run && explanationOf(run));
+  showBanner(run && [explanationOf(run), run.caution].filter(Boolean).join(" "));
 }
 
 export function showBanner(text) {
