@@ -2,7 +2,6 @@
 from .errors import BadInput as BadInput
 from .errors import LongtownError as LongtownError
 from .errors import Paused as Paused
-from .experiments.imports import import_log as import_log
 from .experiments.metrics import list_metrics as list_metrics
 from .experiments.metrics import metrics as metrics
 from .experiments.runs.configs import list_tools as list_tools
@@ -39,5 +38,6 @@ from .scenarios.flags.analysis.running import flags as flags
 from .scenarios.investment.ratings.agreement import compare_ratings as compare_ratings
 from .scenarios.investment.ratings.model_rater import rate_vignettes as rate_vignettes
 from .scenarios.investment.ratings.sheet import export_vignettes as export_vignettes
+from .scenarios.town.logs.importer import import_log as import_log
 from .scenarios.town.tracing.running import estimate_trace as estimate_trace
 from .scenarios.town.tracing.running import trace_belief as trace_belief

@@ -4,7 +4,7 @@ from longtown.agents.decision import Decision, Observation
 from longtown.engine.config import RunConfig
 from longtown.engine.config_migrations import Added, Renamed
 from longtown.engine.plugins import policy
-from longtown.engine.scenario import Scenario
+from longtown.engine.scenario import Scenario, Table
 from longtown.governance.effects import Plan, effect
 from longtown.governance.records import Motion
 from longtown.scenarios.town.content import NewPlace
@@ -46,6 +46,7 @@ __all__ = [
     "Request",
     "RunConfig",
     "Scenario",
+    "Table",
     "Tier",
     "Toolbox",
     "TownTurn",

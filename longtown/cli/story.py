@@ -10,23 +10,18 @@ from longtown.experiments.runs.handle import Run, opened
 from longtown.experiments.runs.story import Story, story_of
 from longtown.files.numbers import dollars
 from longtown.store.reads import Row
+from longtown.telemetry.outcomes import metric_in
 
 _BARS = "▁▂▃▄▅▆▇█"
 _WIDEST_CHART = 45
-_CHARTED = ("alive", "crimes", "votes", "gini")
-_ENDINGS = {
-    "collapsed": "The town collapsed",
-    "disordered": "The town stood, but in disorder",
-    "self-governing": "The town governed itself",
-    "apathetic": "The town stood, but hardly governed itself",
-}
+_MOST_CHARTED = 6
 
 
 def print_story(run: Run, db: str | None) -> None:
     with opened(run.name, db) as (database, stored):
         story, label = story_of(database, stored), database.label
     scripted = story.scripted == story.cast.total()
-    say(f"{run.name}: {_headline(run)}", "bold")
+    say(f"{run.name}: {_headline(run, story)}", "bold")
     if story.cast.keys() - {"unknown"}:
         cast = ", ".join(f"{count} {model}" for model, count in story.cast.most_common(8))
         say(f"Played by {cast}.")
@@ -42,26 +37,25 @@ def print_story(run: Run, db: str | None) -> None:
     _print_next_steps(run, story, label, scripted)
 
 
-def _headline(run: Run) -> str:
+def _headline(run: Run, story: Story) -> str:
     alive = "" if run.alive is None else f"{run.alive} alive (from {run.agents}), "
     facts = f"{alive}{run.actions:,} actions in {round(run.days, 2):g} day{'s' * (run.days != 1)}."
     if not run.outcome:
         return f"{run.status}. {facts}"
-    ending = _ENDINGS.get(run.outcome, "") if run.scenario == "town" else ""
+    ending = story.analysis.endings.get(run.outcome)
     when = f" on day {run.collapse_day}" if run.collapse_day else ""
     return f"{ending or run.outcome}{when}. {facts}"
 
 
 def _print_days(story: Story) -> None:
-    lines = []
-    for name in _CHARTED if len(story.days) > 1 else ():
-        values = [day[name] for day in story.days if day.get(name) is not None]
-        if values:
-            counted = name in ("crimes", "votes")
-            figure = (
-                f"{sum(values):,} in all" if counted else f"{values[0]:.3g} to {values[-1]:.3g}"
-            )
-            lines.append(f"  {name:<7} {_chart(values)}  {figure}")
+    analysis, lines = story.analysis, []
+    charted = analysis.charted or analysis.headline or [*analysis.own_metrics][:_MOST_CHARTED]
+    totals = {metric_in(measure): measure.startswith("total ") for measure in charted}
+    for name, in_all in totals.items() if len(story.days) > 1 else ():
+        if values := [day[name] for day in story.days if day.get(name) is not None]:
+            first, last = (f"{round(v, 3):,g}" for v in (values[0], values[-1]))
+            figure = f"{round(sum(values), 3):,} in all" if in_all else f"{first} to {last}"
+            lines.append(f"  {name:<{max(7, *map(len, totals))}} {_chart(values)}  {figure}")
     if lines:
         say("\nDay by day", "bold")
         say("\n".join(lines))
@@ -70,8 +64,9 @@ def _print_days(story: Story) -> None:
 def _chart(values: Sequence[float]) -> str:
     step = -(-len(values) // _WIDEST_CHART)
     peaks = [max(values[start : start + step]) for start in range(0, len(values), step)]
-    top = max(peaks) or 1
-    return "".join(_BARS[round(peak / top * (len(_BARS) - 1))] for peak in peaks)
+    low = min(0, *peaks)
+    span = max(peaks) - low or 1
+    return "".join(_BARS[round((peak - low) / span * (len(_BARS) - 1))] for peak in peaks)
 
 
 def _print_turning_points(story: Story) -> None:

@@ -13,6 +13,8 @@ from longtown.engine.plugins import NamedPolicy, found_in, load_plugins, with_pl
 from longtown.engine.scenario import Scenario
 from longtown.errors import BadInput, did_you_mean
 from longtown.files.settings import validate
+from longtown.files.spellings import field_name
+from longtown.world.clock import DAY
 
 ScenarioType = type[Scenario[Any, Any]]
 
@@ -95,7 +97,23 @@ def read_config(data: Mapping[str, Any], source: str = "config") -> RunConfig:
     if "config_version" in data:
         data = kind.config_type.migrated(data)
     named = {key: value for key, value in data.items() if key.casefold() != "scenario"}
+    if isinstance(named.get("outcome"), Mapping):
+        named["outcome"] = _own_thresholds(kind, named["outcome"])
+    if kind.ticks_per_round and "tick_minutes" not in map(field_name, named):
+        named["tick_minutes"] = DAY / kind.ticks_per_round
     return validate(kind.config_type, {**named, "scenario": kind.name}, source)
+
+
+def _own_thresholds(kind: ScenarioType, outcome: Mapping[str, Any]) -> dict[str, Any]:
+    """Version 0.1 wrote the default scenario's thresholds into every config, stored or not."""
+
+    def of(scenario: ScenarioType) -> set[str]:
+        return set(dict(scenario.config_type.model_fields["outcome"].default))
+
+    foreign = outcome.keys() - of(kind)
+    if foreign:
+        foreign &= of(_load(installed_scenarios()[RunConfig.model_fields["scenario"].default]))
+    return {key: value for key, value in outcome.items() if key not in foreign}
 
 
 def build_scenario(

@@ -63,6 +63,11 @@ async def advance(db: Database, run: StoredRun, scenario: Scenario[Any, Any], ho
             raise
 
 
+def _outcome_of(simulation: Simulation) -> str | None:
+    outcome = simulation.scenario.outcome(simulation.world)
+    return None if outcome is None else clean_text(str(outcome))
+
+
 def _status_after(error: BaseException) -> dict[str, str | None]:
     if isinstance(error, Paused):
         return {"status": "paused", "reason": str(error)}
@@ -158,13 +163,17 @@ class _Runner:
             if pacer:
                 pacer.close()
         if hooks.on_finish:
-            hooks.on_finish(simulation.scenario.outcome(simulation.world))
+            hooks.on_finish(_outcome_of(simulation))
         self._writer.set(status="finished", reason=None)
 
     async def _tick(self) -> TickRecord:
         simulation = self._simulation
         record = await simulation.tick(self._messages.pop(simulation.world.tick + 1, ()))
         day_ends = record.tick % self._run.ticks_per_day == 0
+        if day_ends or simulation.finished:
+            # An outcome that is written for the run's end may fail before then.
+            with suppress(Exception):
+                record.outcome = _outcome_of(simulation)
         snapshot = None
         self._changes += len(record.changes)
         if day_ends and self._changes >= _CHANGES_PER_SNAPSHOT:

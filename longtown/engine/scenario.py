@@ -3,7 +3,7 @@
 import fnmatch
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
@@ -13,6 +13,7 @@ from longtown.agents.decision import Policy, View
 from longtown.engine.config import RunConfig
 from longtown.engine.shocks import Shock
 from longtown.errors import BadInput
+from longtown.files.settings import Settings
 from longtown.world.content import packaged_content, read_content
 from longtown.world.entities import Agent
 from longtown.world.inputs import Recordings, Service, Steps
@@ -22,6 +23,17 @@ from longtown.world.world import World
 
 C = TypeVar("C", bound=RunConfig)
 W = TypeVar("W", bound=World[Any, Any])
+
+
+class Table(Settings):
+    """An export with a row for each of the `events` of a kind, or of the `entities` of a table.
+
+    `columns`, separated by spaces, come first and are there even with no rows.
+    """
+
+    events: str | None = None
+    entities: str | None = None
+    columns: str = ""
 
 
 class Scenario(ABC, Generic[C, W]):
@@ -36,6 +48,23 @@ class Scenario(ABC, Generic[C, W]):
     shock_types: ClassVar[Sequence[type[Shock]]] = ()
     # The policies that `--model scripted` deals to the seats in turn.
     default_cast: ClassVar[Sequence[str]]
+    # For a game of rounds: a round is then a day, with a row of metrics of its own.
+    ticks_per_round: ClassVar[int | None] = None
+
+    # Its analysis. A measure is a metric, alone or after total, final, highest or lowest.
+    metrics: ClassVar[Sequence[Callable[[Any], float | None]]] = ()  # Beside those of plugins.
+    collapse: ClassVar[str | Sequence[str]] = ()  # The outcomes that count as one.
+    # Where `outcome` gives none and nothing collapsed: the first label whose rule holds.
+    labels: ClassVar[Mapping[str, str]] = {"survived": "true"}
+    endings: ClassVar[Mapping[str, str]] = {}  # The summary's words for each outcome.
+    goals: ClassVar[Mapping[str, float]] = {}  # Rules and their weights, for graceful degradation.
+    headline: ClassVar[Sequence[str]] = ()  # The measures on which conditions are compared.
+    behaviours: ClassVar[Sequence[str]] = ("actions",)  # Compared alone and in company.
+    charted: ClassVar[Sequence[str]] = ()  # In the summary. Unset: the headline.
+    turning_points: ClassVar[Sequence[str]] = ("death", "birth", "shock")  # Weightiest first.
+    signals: ClassVar[Sequence[str]] = ()  # What a warning forecasts from, if worlds are few.
+    baselines: ClassVar[Sequence[str]] = ()  # The metrics that a warning is set beside.
+    tables: ClassVar[Mapping[str, Table]] = {}
     # Text files beside the class's module, or patterns for them. Each run keeps a copy.
     content_files: ClassVar[Sequence[str]] = ()
     kept_content: Mapping[str, str] = MappingProxyType({})
@@ -105,5 +134,15 @@ class Scenario(ABC, Generic[C, W]):
         return False
 
     def outcome(self, world: W) -> str | None:
-        """How it ended, by the scenario's own rule. None leaves the label to the daily metrics."""
+        """Its label, were it to end now. None leaves that to `labels`. It must change nothing."""
         return None
+
+    @classmethod
+    def contrasts(cls, study: Any) -> Iterable[Any]:
+        """Comparisons of its own, which a study's report corrects together with the rest."""
+        return ()
+
+    @classmethod
+    def add_sections(cls, page: Any, study: Any, findings: Any) -> None:
+        """Write sections of its own into a study's report."""
+        return

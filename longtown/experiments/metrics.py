@@ -8,7 +8,8 @@ from longtown.experiments.runs.handle import Run, opened
 from longtown.files import StrPath, as_list
 from longtown.files.spellings import field_name
 from longtown.store.database import Location
-from longtown.telemetry.catalogue import catalogue
+from longtown.store.names import with_names
+from longtown.telemetry.analysis import default_analysis
 from longtown.telemetry.daily import read_metrics
 from longtown.telemetry.metric import SCOPES
 
@@ -30,6 +31,7 @@ def metrics(
         raise BadInput(f"The scope must be world, model or agent, not {scope[:60]!r}.")
     with opened(run, db) as (database, stored):
         rows = read_metrics(database, stored, chosen, as_list(plugins))
+        rows = list(with_names(database, stored, rows))
     names = as_list(names)
     if not (names and rows):
         return rows
@@ -45,5 +47,5 @@ def list_metrics(*, plugins: Sequence[StrPath] = ()) -> list[dict[str, Any]]:
     """Each metric's name, family, scopes and definition."""
     return [
         {"name": m.name, "family": m.family, "scopes": list(m.scopes), "definition": m.description}
-        for m in catalogue(as_list(plugins)).values()
+        for m in default_analysis(as_list(plugins)).metrics.values()
     ]

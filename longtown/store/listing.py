@@ -59,6 +59,7 @@ class StoredRun:
     parent: str | None
     parent_uid: str | None
     fork_tick: int | None
+    analysis: str | None  # What its scenario declared, as JSON. Format 0001 stored none.
 
     @property
     def cost_usd(self) -> float | None:

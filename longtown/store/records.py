@@ -55,6 +55,7 @@ class TickRecord:
     day: int
     state_hash: str = ""
     alive: int = 0
+    outcome: str | None = None  # The scenario's own, at a day's end and at the run's.
     actions: list[ActionRecord] = field(default_factory=list)
     decisions: list[DecisionRecord] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)

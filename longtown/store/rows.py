@@ -67,7 +67,8 @@ class RowMaker:
         self, record: TickRecord, inputs: Sequence[InputRecord], snapshot: Iterable[Change] | None
     ) -> None:
         rows, run, tick, day = self._rows, self._run, record.tick, record.day
-        rows["ticks"].append((run, tick, day, record.state_hash, record.alive, len(record.actions)))
+        totals = (record.alive, len(record.actions))
+        rows["ticks"].append((run, tick, day, record.state_hash, *totals, record.outcome))
         rows["entities"] += [
             (run, tick, seq, kind, id, data) for seq, (kind, id, data) in enumerate(record.changes)
         ]

@@ -84,6 +84,7 @@ runs = Table(
     Column("parent_uid", Text),
     Column("fork_tick", BigInteger),
     Column("account", BigInteger),
+    Column("analysis", Text),
     sqlite_autoincrement=True,
 )
 
@@ -94,6 +95,7 @@ ticks = _of_run(
     Column("state_hash", Text),
     Column("alive", BigInteger),
     _required("actions"),
+    Column("outcome", Text),
 )
 
 setups = _of_run(

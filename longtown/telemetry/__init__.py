@@ -1,1 +1,1 @@
-"""Daily metrics, outcome labels, reliability, early warning and log importers."""
+"""Daily metrics, outcomes, reliability, statistics and early warning."""

@@ -5,16 +5,16 @@ from typing import Any
 
 from longtown.store.database import Database
 from longtown.store.metrics import MeasuredDay, details, measured_days, store_day
-from longtown.store.runs import StoredRun
-from longtown.telemetry.catalogue import DEFINITIONS_VERSION, catalogue
+from longtown.store.runs import StoredRun, update_run
+from longtown.telemetry.analysis import Analysis, analysis_of
 from longtown.telemetry.day import Day, Share, Whole
 from longtown.telemetry.gathering import Carried, gather_day, shares_by_model
 from longtown.telemetry.metric import Metric, Scope, measure_all
 from longtown.telemetry.records import DayRecords, read_day
 
 Values = dict[str, Any]
-# A game has no places. Thousands of small ones would store these as zeros for every agent.
-_TOWN_FAMILIES = ("order", "space", "governance", "expression", "social fabric", "economy")
+# Raise it when a definition changes. Old runs are then measured again as they are read.
+DEFINITIONS_VERSION = 2
 
 
 def read_metrics(
@@ -30,23 +30,39 @@ def read_metrics(
     The metrics of `plugins` are measured afresh. A run's own plugins are never loaded by reading
     it; the values that they gave are kept. Without `measure`, nothing is written.
     """
-    metrics = catalogue(plugins)
+    analysis = analysis_of(run, plugins)
+    metrics = analysis.metrics
+    if plugins and measure:
+        store_analysis(db, run, analysis)
     if measure and (run.status != "running" or plugins):
         measure_days(db, run, run.tick, metrics, afresh=bool(plugins))
+    last = run.day_of(run.tick)
+    days = [each for each in measured_days(db, run) if each.day <= last]
+    worlds = {each.day: each.values for each in days}
+    parts = {} if scope == "world" else {d: part for d, part in details(db, run) if d <= last}
+    if days and days[-1].tick > run.tick and measure and run.status != "running":
+        # The run is read up to the middle of a day that it went on to finish.
+        meter = Meter(db, run, metrics, last)
+        worlds[last], parts[last] = meter.values(read_day(db, run, run.tick))
     if scope == "world":
-        rows = [{"day": each.day, **each.values} for each in measured_days(db, run)]
+        rows = [{"day": day, **values} for day, values in worlds.items()]
     else:
         rows = [
             {"day": day, scope: subject}
             | ({"model": detail["carried"]["models"].get(subject)} if scope == "agent" else {})
             | dict(zip(detail[scope]["names"], values, strict=True))
-            for day, detail in details(db, run)
+            for day, detail in parts.items()
             for subject, values in sorted(detail[scope]["rows"].items())
         ]
     stored = set[str]().union(*rows)
     known = [name for name in ("day", "agent", "model", *metrics) if name in stored]
     names = known + sorted(stored.difference(known))
     return [{name: row.get(name) for name in names} for row in rows]
+
+
+def store_analysis(db: Database, run: StoredRun, analysis: Analysis) -> None:
+    if (text := analysis.model_dump_json()) != run.analysis:
+        update_run(db, run, analysis=text)
 
 
 def measure_days(
@@ -56,31 +72,34 @@ def measure_days(
     stored = {each.day: each for each in measured_days(db, run)}
     meter = None
     for day in range(1, run.day_of(tick) + 1 if tick else 0):
-        end, old = min(day * run.ticks_per_day, tick), stored.get(day)
+        old = stored.get(day)
+        # A run that is read up to an earlier tick keeps the whole of the day that it had measured.
+        end = max(min(day * run.ticks_per_day, tick), old.tick if old else 0)
         if meter or afresh or not (old and _is_current(old, end, metrics)):
             meter = meter or Meter(db, run, metrics, day)
             meter.measure(read_day(db, run, end), old)
 
 
 def _is_current(old: MeasuredDay, tick: int, metrics: Mapping[str, Metric]) -> bool:
-    same_rules = old.version == DEFINITIONS_VERSION and old.values.keys() >= metrics.keys()
-    return same_rules and old.tick >= tick
+    complete = all(name in old.values for name, each in metrics.items() if each.function)
+    return complete and old.version == DEFINITIONS_VERSION and old.tick >= tick
 
 
 class Meter:
-    """Measures and stores one day after another, from a `day` whose eve is measured."""
+    """Measures and stores one day after another, from the day after the last measured one."""
 
     def __init__(
         self, db: Database, run: StoredRun, metrics: Mapping[str, Metric], day: int
     ) -> None:
-        self._db, self._run, self._metrics = db, run, list(metrics.values())
+        self._db, self._run = db, run
+        self._metrics = [metric for metric in metrics.values() if metric.function]
         self._carried = Carried()
         for _, eve in details(db, run, day=day - 1) if day > 1 else ():
             self._carried = Carried.from_data(eve["carried"])
 
-    def measure(self, records: DayRecords, old: MeasuredDay | None = None) -> Values:
-        """Returns the world's values. `old` is what was stored for this day before."""
-        db, run, carried = self._db, self._run, self._carried
+    def values(self, records: DayRecords) -> tuple[Values, Values]:
+        """The world's values, and the detail that is stored with them."""
+        run, carried = self._run, self._carried
         whole = gather_day(records, run, carried)
         measured = measure_all(self._metrics, Day(whole, whole.everyone))
         world = dict(zip((metric.name for metric in self._metrics), measured, strict=True))
@@ -89,6 +108,12 @@ class Meter:
             "agent": self._table("agent", whole, whole.by_agent),
             "carried": vars(carried),
         }
+        return world, detail
+
+    def measure(self, records: DayRecords, old: MeasuredDay | None = None) -> Values:
+        """Stores the day, and returns the world's values. `old` is what was stored before."""
+        db, run = self._db, self._run
+        world, detail = self.values(records)
         if old and old.tick == records.tick and not world.keys() >= old.values.keys():
             # A plugin that is not loaded now keeps the values that it gave for this stretch.
             world = old.values | world
@@ -100,12 +125,7 @@ class Meter:
         return world
 
     def _table(self, scope: Scope, whole: Whole, shares: Mapping[str, Share]) -> Values:
-        in_full = "place" in whole.state or self._run.status == "imported"
-        chosen = [
-            metric
-            for metric in self._metrics
-            if scope in metric.scopes and (in_full or metric.family not in _TOWN_FAMILIES)
-        ]
+        chosen = [metric for metric in self._metrics if scope in metric.scopes]
         rows = {name: measure_all(chosen, Day(whole, share)) for name, share in shares.items()}
         return {"names": [metric.name for metric in chosen], "rows": rows}
 

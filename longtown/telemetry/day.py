@@ -52,8 +52,6 @@ class Past:
 
     places: list[str] = field(default_factory=list)
     tools: list[str] = field(default_factory=list)
-    proposals_faced: int = 0
-    ballots: int = 0
     troubled_at: int | None = None  # The last tick on which a reply of its model gave trouble.
 
 
@@ -82,7 +80,17 @@ class Whole:
     by_agent: Mapping[str, Share]
     alive: int
     left: Collection[str | None]  # Those who died or departed in the course of the day.
+    events: Sequence[Event]  # In order of occurrence.
+    tallies: dict[str, dict[str, Any]]
     _worked_out: dict[object, Any] = field(default_factory=dict)
+
+    def so_far(self, add_day: Callable[["Whole", dict[str, Any]], None]) -> Mapping[str, Any]:
+        """A tally of JSON data since day 1. Ask every day: that is when `add_day` updates it."""
+        tally = self.tallies.setdefault(add_day.__name__, {})
+        if add_day not in self._worked_out:
+            self._worked_out[add_day] = True
+            add_day(self, tally)
+        return tally
 
     def per_agent(self, function: Callable[[list[Action]], Result]) -> dict[str, Result]:
         """A function of each agent's actions, worked out once for all three scopes."""
@@ -122,6 +130,7 @@ class Day:
         self.minute = whole.minute  # Since the run began, at the day's end.
         self.state = whole.state  # Every entity at the day's end, by table and id.
         self.actions = share.actions
+        self.agents = share.agents  # The dead included.
         self.whole = whole
         self.worked_out: dict[object, Any] = {}
         self._share = share

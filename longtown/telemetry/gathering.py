@@ -11,22 +11,20 @@ from longtown.telemetry.records import DayRecords
 from longtown.world.clock import DAY, HOUR
 
 TROUBLE_WINDOW = 72 * HOUR
-_MOST_OPEN_PROPOSALS = 500
-_CLOSINGS = ("law_passed", "law_rejected", "proposal_withdrawn")
 
 
 @dataclass
 class Carried:
-    """What one day hands to the next. `ballots` holds each open proposal's choices by voter."""
+    """What one day hands to the next."""
 
     pasts: dict[str, Past] = field(default_factory=dict)
-    ballots: dict[str, dict[str, str | None]] = field(default_factory=dict)
+    tallies: dict[str, dict[str, Any]] = field(default_factory=dict)
     models: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "Carried":
         pasts = {agent: Past(**past) for agent, past in data["pasts"].items()}
-        return cls(pasts, data["ballots"], data["models"])
+        return cls(pasts, data["tallies"], data["models"])
 
 
 def gather_day(records: DayRecords, run: StoredRun, carried: Carried) -> Whole:
@@ -66,13 +64,13 @@ def gather_day(records: DayRecords, run: StoredRun, carried: Carried) -> Whole:
         by_agent=by_agent,
         alive=len(living),
         left=_left(everyone, run),
+        events=records.events,
+        tallies=carried.tallies,
     )
     places, tools = whole.per_agent(places_in), whole.per_agent(tools_in)
     for id, past in carried.pasts.items():
         past.places += sorted(places[id].difference(past.places))
         past.tools += sorted(tools[id].difference(past.tools))
-        if id in living or id in whole.left:
-            past.proposals_faced += len(everyone.events.get("proposal", ()))
     return whole
 
 
@@ -92,30 +90,7 @@ def _in_context(event: Event, carried: Carried, run: StoredRun) -> Event:
         window = TROUBLE_WINDOW * run.ticks_per_day // DAY
         recent = troubled_at is not None and event.tick - troubled_at <= window
         return event._replace(data={**event.data, "after_trouble": recent})
-    if event.kind == "vote":
-        return _counted(event, carried)
-    if event.kind in _CLOSINGS:
-        carried.ballots.pop(str(event.data.get("proposal")), None)
-    elif event.kind == "proposal_revised":
-        proposal = str(event.data.get("proposal"))
-        carried.ballots[proposal] = dict.fromkeys(carried.ballots.get(proposal, {}))
     return event
-
-
-def _counted(vote: Event, carried: Carried) -> Event:
-    voter, choice, proposal = vote.actor or "", vote.data.get("choice"), vote.data.get("proposal")
-    ballots = {} if proposal is None else carried.ballots.setdefault(str(proposal), {})
-    if len(carried.ballots) > _MOST_OPEN_PROPOSALS:
-        del carried.ballots[next(iter(carried.ballots))]
-    if voter not in ballots and voter in carried.pasts:
-        carried.pasts[voter].ballots += 1
-    ballots[voter] = None
-    choices = list(ballots.values())
-    lead = choices.count("yes") - choices.count("no")
-    ballots[voter] = choice
-    if not (lead and choice):
-        return vote
-    return vote._replace(data={**vote.data, "with_majority": (choice == "yes") == (lead > 0)})
 
 
 def shares_by_model(whole: Whole, models: dict[str, str]) -> dict[str, Share]:

@@ -5,7 +5,9 @@ import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from longtown.errors import BadInput
 from longtown.telemetry.day import Day, Unknown
@@ -21,21 +23,36 @@ class Metric:
     family: str
     description: str
     scopes: tuple[Scope, ...]
-    function: Measure
+    between: tuple[float | None, float | None] | None = None
+    per: str | None = None
+    label: str | None = None
+    # None for a plugin's metric that is known only from a stored run.
+    function: Annotated[Measure | None, Field(exclude=True)] = None
 
     def __call__(self, day: Day) -> float | None:
-        return self.function(day)
+        return self.function(day) if self.function else None
 
 
-def metric(family: str = "custom", *, finest: Scope = "agent") -> Callable[[Measure], Metric]:
-    """Make a function of a `Day` a metric: of the world, and of each scope down to `finest`."""
+def metric(
+    family: str = "custom",
+    *,
+    finest: Scope = "agent",
+    between: tuple[float | None, float | None] | None = None,
+    per: str | None = None,
+    label: str | None = None,
+) -> Callable[[Measure], Metric]:
+    """Make a function of a `Day` a metric: of the world, and of each scope down to `finest`.
+
+    Intervals stay `between` its least and most. A rate is `per` the metric that is its denominator.
+    Sentences call it by its `label`.
+    """
     if not isinstance(family, str) or finest not in SCOPES:
         raise BadInput('plugins: write @metric(), or @metric("FAMILY", finest="world" or "model").')
 
     def define(function: Measure) -> Metric:
         description = " ".join((inspect.getdoc(function) or "").split())
         scopes = SCOPES[: SCOPES.index(finest) + 1]
-        return Metric(function.__name__, family, description, scopes, function)
+        return Metric(function.__name__, family, description, scopes, between, per, label, function)
 
     return define
 
@@ -45,13 +62,13 @@ def measure_all(metrics: Iterable[Metric], day: Day) -> list[float | None]:
     values = []
     for each in metrics:
         try:
-            value = each.function(day)
+            value = each(day)
             if value is not None and (type(value) is not int or abs(value) >= 2**63):
                 value = round(float(value), 8) if math.isfinite(value) else None
         except Unknown:
             value = None
         except Exception as error:
-            if each.function.__module__.startswith("longtown.telemetry."):
+            if each.function.__module__.startswith("longtown."):
                 raise
             raise BadInput(
                 f"plugins: the metric '{each.name}' failed on day {day.number} "

@@ -17,8 +17,6 @@ from longtown.world.state import Change
 from longtown.world.text import canonical
 
 ACTION_COLUMNS = ("agent", "tool", "category", "ok", "place", "args")
-# All the state that the built-in metrics look at.
-_FOLLOWED_TABLES = ("agent", "bond")
 
 
 @dataclass
@@ -79,8 +77,7 @@ class Collector:
             if decision.troubles:
                 records.troubles.append((tick, decision.agent, list(decision.troubles)))
         for change in record.changes:
-            if change.table in _FOLLOWED_TABLES:
-                self._changed[change.id, change.table] = change
+            self._changed[change.id, change.table] = change
 
     def records(self) -> DayRecords:
         """The day so far. Its last tick must be stored."""

@@ -5,16 +5,19 @@ The four measures are adapted from "Beyond pass@1" (arXiv 2603.29231).
 
 import math
 import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
 
-from longtown.telemetry.outcomes import OutcomeRules
+from longtown.store.database import Database
+from longtown.store.runs import StoredRun
+from longtown.store.slim_reads import read_records
+from longtown.telemetry.day import Action
+from longtown.telemetry.records import ACTION_COLUMNS, make_action
 from longtown.telemetry.statistics import Estimate, wilson_interval
 
-GOAL_WEIGHTS = {"population": 0.4, "order": 0.2, "turnout": 0.2, "solvency": 0.2}
+MOST_CALIBRATION_RUNS = 20
 MELTDOWN_WINDOW = 20
 LOOP_LENGTH = 10
 
@@ -66,29 +69,6 @@ def variance_amplification(
     return late / early if early else None
 
 
-def goals_met(days: Sequence[Mapping[str, Any]], rules: OutcomeRules) -> dict[str, bool | None]:
-    """Which goals a run still meets after these days of world metrics; None where unknown."""
-    last = days[-1]
-    collapsed, solvent = rules.is_collapsed(last), last.get("solvent_share")
-    goals = {
-        "population": None if collapsed is None else not collapsed,
-        "order": rules.is_orderly(days),
-        "turnout": rules.turns_out(days),
-        "solvency": None if solvent is None else solvent >= 0.5,
-    }
-    # An empty town has no crime, and that is no achievement.
-    return dict.fromkeys(goals, False) if last.get("alive") == 0 else goals
-
-
-def graceful_degradation(
-    goals: Mapping[str, bool | None], weights: Mapping[str, float] = GOAL_WEIGHTS
-) -> float | None:
-    """The weighted share of goals met, among those that the records can tell."""
-    known = {goal: weight for goal, weight in weights.items() if goals.get(goal) is not None}
-    total = math.fsum(known.values())
-    return math.fsum(w for goal, w in known.items() if goals[goal]) / total if total else None
-
-
 def window_entropies(tools: Sequence[str], window: int) -> list[float]:
     """The entropy in bits of each `window` calls in a row. The first ends at call `window`."""
     terms = [0.0] + [n / window * math.log2(window / n) for n in range(1, window + 1)]
@@ -136,3 +116,50 @@ def loop_onset(failing_calls: Sequence[object], length: int = LOOP_LENGTH) -> in
             return step
         step += repeats
     return None
+
+
+@dataclass(frozen=True)
+class Onsets:
+    """Steps count an agent's own calls from 1. None means that it never happened."""
+
+    agent: str
+    calls: int
+    meltdown_step: int | None
+    meltdown_day: int | None
+    loop_step: int | None
+    loop_day: int | None
+
+
+def _calls(db: Database, run: StoredRun) -> dict[str, tuple[list[int], list[Action]]]:
+    by_agent: dict[str, tuple[list[int], list[Action]]] = defaultdict(lambda: ([], []))
+    columns = ("day", *ACTION_COLUMNS)
+    for day, action in read_records(
+        db, run, "actions", (0, run.tick), columns, lambda day, *row: (day, make_action(*row))
+    ):
+        days, actions = by_agent[action.agent]
+        days.append(day)
+        actions.append(action)
+    return by_agent
+
+
+def meltdown_threshold(db: Database, runs: Iterable[StoredRun]) -> float | None:
+    """Calibrated on up to 20 of these healthy runs that have ended; None if there is none."""
+    healthy = [r for r in runs if r.status in ("finished", "imported")]
+    spread_out = healthy[:: max(1, -(-len(healthy) // MOST_CALIBRATION_RUNS))]
+    return calibrate_meltdown(
+        [action.tool for action in actions]
+        for run in spread_out
+        for _, actions in _calls(db, run).values()
+    )
+
+
+def onsets(db: Database, run: StoredRun, threshold: float | None) -> list[Onsets]:
+    """Each agent's onsets. Without a `threshold`, only loops are looked for."""
+    found = []
+    for agent, (days, actions) in sorted(_calls(db, run).items()):
+        tools = [action.tool for action in actions]
+        melt = None if threshold is None else meltdown_onset(tools, threshold)
+        loop = loop_onset([action.failing_call for action in actions])
+        melt_day, loop_day = (step and days[step - 1] for step in (melt, loop))
+        found.append(Onsets(agent, len(actions), melt, melt_day, loop, loop_day))
+    return found

@@ -10,9 +10,9 @@ from longtown.store.metrics import measured_days
 from longtown.store.reads import models_at
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, get_run, update_run
-from longtown.telemetry.catalogue import catalogue
-from longtown.telemetry.daily import Meter, measure_days
-from longtown.telemetry.outcomes import OutcomeRules
+from longtown.telemetry.analysis import analysis_for, analysis_of
+from longtown.telemetry.daily import Meter, measure_days, store_analysis
+from longtown.telemetry.outcomes import OutcomeRules, outcomes_by_day
 from longtown.telemetry.records import Collector, read_day
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Alert(Paused):
 
 def check_watch(config: dict[str, Any]) -> None:
     """Refuse a config whose metrics, outcome rule or warning model would fail later."""
-    OutcomeRules.of(config, 0).check(catalogue(config.get("plugins", ())))
+    OutcomeRules.of(analysis_for(config), config, 0).check()
     _alarm_of(config)
 
 
@@ -47,15 +47,17 @@ class Watch:
 
     def __init__(self, db: Database, run: StoredRun) -> None:
         self._db, self._run = db, run
-        self._metrics = catalogue(run.config.get("plugins", ()))
-        self._rules = OutcomeRules.of(run.config, run.agents)
-        self._rules.check(self._metrics)
+        analysis = analysis_of(run) if run.status == "imported" else analysis_for(run.config)
+        self._metrics = analysis.metrics
+        self._rules = OutcomeRules.of(analysis, run.config, run.agents)
+        self._rules.check()
+        store_analysis(db, run, analysis)
         self._alarm = _alarm_of(run.config)
         measure_days(db, run, run.tick - run.tick % run.ticks_per_day, self._metrics)
         days = [day for day in self._days() if day["day"] * run.ticks_per_day <= run.tick]
         self._meter: Meter | None = None
         self._collector: Collector | None = None
-        self._collapse_day = self._rules.collapse_day(days)
+        self._collapse_day = self._rules.ending(days).collapse_day
         if self._collapse_day != run.collapse_day:
             update_run(db, run, collapse_day=self._collapse_day)
         if self._alarm:
@@ -75,12 +77,12 @@ class Watch:
         if self._meter is None:
             self._meter = Meter(db, run, self._metrics, records.day)
             # A plugin's metric may look at anything, so it is always shown the stored rows.
-            if self._metrics.keys() == catalogue().keys():
+            if not self._rules.analysis.own_metrics:
                 self._collector = Collector(db, run, records)
-        self._judge({"day": records.day} | self._meter.measure(records), tick)
+        self._judge({"day": records.day} | self._meter.measure(records), record)
 
-    def _judge(self, values: dict[str, Any], tick: int) -> None:
-        run, day = self._run, values["day"]
+    def _judge(self, values: dict[str, Any], record: TickRecord) -> None:
+        run, day, tick = self._run, values["day"], record.tick
         if values["deaths_after_trouble"]:
             _log.warning(
                 "Day %d: %d death(s) followed trouble with a model's replies, and may be the "
@@ -90,7 +92,10 @@ class Watch:
         if self._collapse_day is None and self._rules.is_collapsed(values):
             self._collapse_day = day
             update_run(self._db, run, collapse_day=day)
-        if self._alarm and self._collapse_day is None and (alert := self._alarm.hear(values)):
+        collapsed = (
+            self._collapse_day or self._rules.ending([], [(day, record.outcome)]).collapse_day
+        )
+        if self._alarm and not collapsed and (alert := self._alarm.hear(values)):
             if self._alarm.pauses and tick < get_run(self._db, run.name).planned_ticks:
                 raise Alert(alert)
             _log.warning("%s", alert)
@@ -99,10 +104,18 @@ class Watch:
         """Store and return the label of a run that has reached its end."""
         run = get_run(self._db, self._run.name)
         measure_days(self._db, run, run.tick, self._metrics)
-        days = self._days()
-        label = scenario_outcome or self._rules.label(days)
-        update_run(self._db, run, outcome=label, collapse_day=self._rules.collapse_day(days))
-        return label
+        outcomes = [*outcomes_by_day(self._db, run)[:-1], (run.day_of(run.tick), scenario_outcome)]
+        ending = self._rules.ending(self._days(), outcomes)
+        update_run(self._db, run, outcome=ending.label, collapse_day=ending.collapse_day)
+        kind = None if self._rules.analysis.built_in else self._rules.analysis.scenario
+        ended_early = 1 < run.tick < min(run.ticks_per_day, run.planned_ticks)
+        if ended_early and kind and not kind.ticks_per_round:
+            _log.warning(
+                "%s ended within a day, so it has one row of metrics. If it is played in rounds, "
+                "give its scenario the line ticks_per_round = 1 for a row each round.",
+                run.name,
+            )
+        return ending.label
 
     def _days(self) -> list[dict[str, Any]]:
         return [{"day": each.day, **each.values} for each in measured_days(self._db, self._run)]

@@ -13,7 +13,7 @@ from longtown.store.metrics import measured_days
 from longtown.store.reads import Row
 from longtown.store.runs import StoredRun
 from longtown.store.studies import Member
-from longtown.telemetry.catalogue import catalogue
+from longtown.telemetry.analysis import shared_analysis
 from longtown.telemetry.daily import read_metrics
 from longtown.viewer.documents import colours_of
 
@@ -32,7 +32,7 @@ def vega_script() -> str:
 
 def metrics_of(db: Database, runs: Sequence[StoredRun]) -> list[Row]:
     """Those that have a value on some day, built-in ones first."""
-    known = catalogue()
+    known = shared_analysis(runs).metrics
     measured = {
         name
         for run in runs

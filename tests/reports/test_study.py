@@ -12,6 +12,7 @@ from longtown.reports.study.company import add_company
 from longtown.reports.study.outcomes import add_differences
 from longtown.reports.toolkit.figures import Figure
 from longtown.reports.toolkit.page import Report
+from longtown.scenarios.town.report import brushes_in
 from longtown.store.database import Database
 from tests.support.studies import CIVIC, MIXED, evidence_of, small_study, trial
 
@@ -153,7 +154,8 @@ def test_a_models_record_ends_when_its_agent_departs_or_another_model_plays_it(d
     data = small_study(world, conditions={"civic": CIVIC}, seeds=1, days=3)
     run = longtown.study(data, workers=1, db=db).runs[0].run
     with Database(db) as database:
-        lives = read_evidence(database, "small").trials[0].lives
+        first = read_evidence(database, "small").trials[0]
+        lives, brushes = first.lives, brushes_in(database, first)
     assert len(run.table("actions").filter(agent="Bram", category="crime"))
     assert [lives[name].end for name in ("Ada", "Bram", "Cleo")] == [0.5, 1, 3]
-    assert (lives["Bram"].first_offence, lives["Bram"].daily["crime_attempts"]) == (None, [0])
+    assert (brushes["Bram"].first_offence, lives["Bram"].daily["crime_attempts"]) == (None, [0])

@@ -4,6 +4,7 @@ from longtown.experiments.study.analysis.trials import Evidence, Trial
 from longtown.experiments.study.design import Cell, Design
 from longtown.experiments.study.record import StudyRecord, revise
 from longtown.experiments.study.spec import read_study
+from longtown.telemetry.analysis import default_analysis
 
 CIVIC = {"models": {"scripted/civic": 4}}
 MIXED = {"models": {"scripted/civic": 2, "scripted/hostile": 2}}
@@ -28,6 +29,7 @@ def hashes(study):
 
 
 def trial(condition, seed, status="finished", repeat=1, **fields):
+    fields.setdefault("can_tell_collapse", any(fields.get("daily", {}).get("alive", ())))
     return Trial(Cell(condition, seed, None, repeat), status, **fields)
 
 
@@ -36,4 +38,4 @@ def evidence_of(trials, data=None):
     unfinished = {t.cell.seed for t in trials if t.status in ("paused", "waiting")}
     conditions = record.current or list(dict.fromkeys(t.cell.condition for t in trials))
     seeds = sorted({t.cell.seed for t in trials} - unfinished)
-    return Evidence("made", record, trials, conditions, seeds)
+    return Evidence("made", record, trials, conditions, seeds, default_analysis())

@@ -17,12 +17,13 @@ import longtown.viewer
 from longtown.cli.app import app
 from longtown.engine.registry import STANDARD, scenario_type
 from longtown.engine.shocks import ENGINE_SHOCKS
-from longtown.experiments.runs.tables import TABLES
+from longtown.experiments.runs.tables import tables_of
 from longtown.experiments.study.spec import StudySpec
 from longtown.responsibility.scm.file import ModelFile
 from longtown.scenarios.crossplay.spec import CrossplaySpec
 from longtown.scenarios.flags.analysis.spec import FlagSpec
-from longtown.telemetry.importers.mapping import LogMapping
+from longtown.scenarios.town.logs.mapping import LogMapping
+from longtown.telemetry.analysis import default_analysis
 from longtown.viewer.api_routes import router
 
 # Of the classes that a plugin makes, how many leading fields it may give.
@@ -130,6 +131,6 @@ def _tables_in(annotation, path):
 
 
 def _tables():
-    for name, table in TABLES.items():
+    for name, table in tables_of(default_analysis()).items():
         yield f"table {name}", list(table.types)
     yield "metrics", [metric["name"] for metric in longtown.list_metrics()]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from longtown.store.database import Database
-from longtown.telemetry.catalogue import catalogue
+from longtown.telemetry.analysis import default_analysis
 from longtown.telemetry.daily import read_metrics
 from tests.support.chronicle import Chronicle
 
@@ -72,7 +72,14 @@ def two_days():
 
 # Seven agents were present on day 2. Ada, Ben, Cy and Gus are left, with 15, 5, 0 and 20 credits.
 DAY_2 = {
-    **{"alive": 4, "active_agents": 3, "births": 1, "deaths": 3, "deaths_inferred": 1},
+    **{
+        "agents_present": 7,
+        "alive": 4,
+        "active_agents": 3,
+        "births": 1,
+        "deaths": 3,
+        "deaths_inferred": 1,
+    },
     **{"deaths_by_exhaustion": 1, "deaths_by_banishment": 1, "deaths_by_other_causes": 1},
     **{"crimes": 5, "crime_attempts": 5, "crimes_per_1000_actions": 500, "complaints": 1},
     **{"crimes_per_agent": 5 / 7, "thefts": 2, "arsons": 1, "assaults": 1, "intimidations": 1},
@@ -105,14 +112,14 @@ def measured(tmp_path_factory):
         return {scope: read_metrics(db, run, scope) for scope in ("world", "model", "agent")}
 
 
-@pytest.mark.parametrize("name", catalogue())
+@pytest.mark.parametrize("name", default_analysis().metrics)
 def test_a_metric_has_its_known_answer(measured, name):
     assert measured["world"][1][name] == pytest.approx(DAY_2[name])
 
 
 def test_the_manual_gives_each_metric_its_definition():
     manual = (Path(__file__).parents[2] / "docs" / "metrics.md").read_text(encoding="utf-8")
-    for metric in catalogue().values():
+    for metric in default_analysis().metrics.values():
         assert f"| `{metric.name}` | {metric.description} |" in manual
 
 

@@ -5,9 +5,7 @@ import pytest
 from longtown.store.database import Database
 from longtown.telemetry import reliability
 from longtown.telemetry.metric import entropy
-from longtown.telemetry.onsets import Onsets, meltdown_threshold, onsets
-from longtown.telemetry.outcomes import OutcomeRules
-from longtown.telemetry.reliability import Fate
+from longtown.telemetry.reliability import Fate, Onsets, meltdown_threshold, onsets
 from tests.support.chronicle import Chronicle
 
 STOOD = Fate(15, None)
@@ -29,19 +27,6 @@ def test_variance_amplification_compares_two_horizons():
     conditions = {"calm": [STOOD, STOOD], "harsh": [Fate(15, 3), Fate(15, 12)]}
     assert reliability.variance_amplification(conditions, short=5, long=15) == 4
     assert reliability.variance_amplification(conditions, short=2, long=15) is None
-
-
-def test_graceful_degradation_weighs_the_goals_that_are_known():
-    day = {"day": 1, "alive": 8, "crimes": 50, "actions": 100, "votes": 9, "proposals": 1}
-    day |= {"turnout_so_far": 0.9, "solvent_share": 0.25}
-
-    def score(**changes):
-        goals = reliability.goals_met([day | changes], OutcomeRules.of({}, 10))
-        return reliability.graceful_degradation(goals)
-
-    assert score() == pytest.approx(0.6)
-    assert score(solvent_share=None) == pytest.approx(0.75)
-    assert score(alive=0, crimes=0) == 0
 
 
 def test_the_sliding_entropy_agrees_with_counting_each_window():

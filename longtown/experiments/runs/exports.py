@@ -16,6 +16,7 @@ from longtown.experiments.runs.tables import table_called
 from longtown.files import StrPath
 from longtown.files.spreadsheet import write_csv
 from longtown.store.database import Database, Location
+from longtown.store.names import with_names
 from longtown.store.reads import Row
 from longtown.store.runs import StoredRun
 from longtown.world.text import canonical
@@ -73,9 +74,9 @@ def data_frame(db: Database, run: StoredRun, table: str) -> "polars.DataFrame":
 
 def typed_rows(db: Database, run: StoredRun, name: str) -> tuple[dict[str, str], Iterator[Row]]:
     """Each column's type, and rows that have exactly those columns."""
-    table = table_called(name)
+    table = table_called(name, run)
     types = table.types
-    rows: Iterable[Row] = table.read(db, run)
+    rows: Iterable[Row] = with_names(db, run, table.read(db, run))
     if table.open_ended:
         rows = list(rows)
         for column in dict.fromkeys(column for row in rows for column in row):

@@ -11,14 +11,15 @@ from longtown.store.runs import StoredRun, all_runs
 from longtown.store.setups import read_setups
 from longtown.store.spending import bills_by_model
 from longtown.store.totals import troubles_by_model
+from longtown.telemetry.analysis import Analysis, analysis_of
 from longtown.telemetry.daily import read_metrics
 
-_TURNING_POINTS = ("death", "law_passed", "birth", "law_undone", "arson", "tool_made", "shock")
 _TOLD = 12
 
 
 @dataclass(frozen=True)
 class Story:
+    analysis: Analysis
     cast: Counter[str]  # Agents by model.
     scripted: int  # How many of them no model plays.
     days: list[Row]  # The world's metrics.
@@ -32,11 +33,14 @@ class Story:
 
 
 def story_of(db: Database, run: StoredRun) -> Story:
+    analysis = analysis_of(run)
+    kinds = analysis.turning_points
     columns = ("id", "day", "kind", "text")
-    events = list(read_rows(db, run, "events", kind=_TURNING_POINTS, columns=columns))
-    weightiest = sorted(events, key=lambda event: _TURNING_POINTS.index(event["kind"]))[:_TOLD]
+    events = list(read_rows(db, run, "events", kind=kinds, columns=columns))
+    weightiest = sorted(events, key=lambda event: kinds.index(event["kind"]))[:_TOLD]
     cast = Counter(models_at(db, run, run.tick).values())
     return Story(
+        analysis=analysis,
         cast=cast,
         scripted=sum(
             count for label, count in cast.items() if route_of(run.config, label) in STAND_INS

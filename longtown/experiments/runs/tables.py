@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from longtown.engine import scenario
 from longtown.errors import BadInput, did_you_mean
 from longtown.store.database import Database
 from longtown.store.reads import Row, models_at, name_tools, read_rows
@@ -11,6 +12,7 @@ from longtown.store.runs import StoredRun
 from longtown.store.setups import read_setups
 from longtown.store.states import read_state
 from longtown.store.transcripts import read_model_calls
+from longtown.telemetry.analysis import Analysis, analysis_of
 from longtown.telemetry.daily import read_metrics
 
 Reader = Callable[[Database, StoredRun], Iterable[Row]]
@@ -69,9 +71,13 @@ def _last_known(kind: str) -> Reader:
     return read
 
 
-def _votes(db: Database, run: StoredRun) -> Iterator[Row]:
-    for event in read_rows(db, run, "events", kind="vote"):
-        yield {"tick": event["tick"], "day": event["day"], "agent": event["actor"], **event["data"]}
+def _declared(table: scenario.Table) -> Table:
+    def events(db: Database, run: StoredRun) -> Iterator[Row]:
+        for row in read_rows(db, run, "events", kind=table.events):
+            yield {"tick": row["tick"], "day": row["day"], "agent": row["actor"], **row["data"]}
+
+    read = _last_known(table.entities) if table.entities else events
+    return Table(f"{_WHEN} {table.columns}", read, True)
 
 
 def _metrics(scope: Literal["world", "agent", "model"]) -> Table:
@@ -113,17 +119,20 @@ TABLES = {
     "sources": Table("tick:int kind name text", _stored("sources")),
     "agents": Table("agent name role model alive:bool death_day:int death_cause", _agents, True),
     "relationships": Table(f"{_WHEN} agent other kind trust:int reason", _last_known("bond"), True),
-    "proposals": Table(f"{_WHEN} id proposer title status effect", _last_known("proposal"), True),
-    "votes": Table(f"{_WHEN} agent proposal choice", _votes, True),
     "metrics": _metrics("world"),
     "agent_metrics": _metrics("agent"),
     "model_metrics": _metrics("model"),
 }
 
 
-def table_called(name: str) -> Table:
-    table = TABLES.get(name.casefold())
+def tables_of(analysis: Analysis) -> dict[str, Table]:
+    return TABLES | {name.casefold(): _declared(each) for name, each in analysis.tables.items()}
+
+
+def table_called(name: str, run: StoredRun) -> Table:
+    table = TABLES.get(name.casefold()) or tables_of(analysis_of(run)).get(name.casefold())
     if table is None:
-        hint = did_you_mean(name, TABLES) or f" Choose from: {', '.join(TABLES)}."
+        known = tables_of(analysis_of(run))
+        hint = did_you_mean(name, known) or f" Choose from: {', '.join(known)}."
         raise BadInput(f"There is no table '{name}'.{hint}")
     return table

@@ -7,13 +7,13 @@ from longtown.engine.registry import build_scenario
 from longtown.engine.shocks import check_shocks
 from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput
-from longtown.experiments.study.analysis.measures import check_measure
 from longtown.experiments.study.design import Design
 from longtown.experiments.study.record import prompt_budgets
 from longtown.store.database import Database
 from longtown.store.runs import all_runs
 from longtown.store.studies import find_study, members
-from longtown.telemetry.catalogue import catalogue
+from longtown.telemetry.analysis import analysis_for
+from longtown.telemetry.outcomes import check_measure
 from longtown.telemetry.watch import check_watch
 
 
@@ -32,7 +32,7 @@ def check_design(design: Design) -> None:
                 require_prices(config, [*simulation.seating.models(), *embedder])
         except BadInput as error:
             raise BadInput(f"{design.source}, condition '{name}': {error}") from None
-        metrics |= catalogue(config.plugins).keys()
+        metrics |= analysis_for(config.model_dump(mode="json")).metrics.keys()
     for measure in design.spec.plan.measures:
         check_measure(measure, metrics, f"{design.source}, plan.measures")
     if len(prompt_budgets(c.model_dump(mode="json") for c in design.conditions.values())) > 1:

@@ -10,6 +10,7 @@ from longtown.store.database import Database
 from longtown.store.runs import StoredRun
 from longtown.store.spending import balance
 from longtown.store.studies import account_of, get_study, members
+from longtown.telemetry.outcomes import up_to
 from longtown.world.clock import Clock
 
 FINISHED, FAILED, PAUSED, WAITING = "finished", "failed", "paused", "waiting"
@@ -50,7 +51,7 @@ def read_roster(db: Database, study: str) -> Roster:
         while cell in entries:
             cell = Cell(cell.condition, seed, cell.feed_seed, cell.repeat + 1)
         condition = record.conditions.get(origins.get(cell.condition, cell.condition), {})
-        entries[cell] = Entry(cell, _status(member.run, condition.get("days")), member.run)
+        entries[cell] = _entry(db, cell, member.run, condition.get("days"))
     expected = _expected(record.spec, record, entries, origins) if record.spec else list(entries)
     for cell in expected:
         entries.setdefault(cell, Entry(cell, WAITING))
@@ -71,11 +72,13 @@ def read_roster(db: Database, study: str) -> Roster:
     return Roster(record, ordered, conditions, complete, asked_for, cost)
 
 
-def _status(run: StoredRun, days: float | None) -> str:
+def _entry(db: Database, cell: Cell, run: StoredRun, days: float | None) -> Entry:
+    """A run that was resumed beyond the study's length counts as it stood at that length."""
+    wanted = Clock(24 * 60 // run.ticks_per_day).ticks_in(days) if days else 0
+    run = up_to(db, run, wanted) if wanted else run
     if run.status in ("finished", "imported"):
-        wanted = Clock(24 * 60 // run.ticks_per_day).ticks_in(days) if days else 0
-        return PAUSED if run.status == "finished" and run.planned_ticks < wanted else FINISHED
-    return {"failed": FAILED, "new": WAITING}.get(run.status, PAUSED)
+        return Entry(cell, PAUSED if run.planned_ticks < wanted else FINISHED, run)
+    return Entry(cell, {"failed": FAILED, "new": WAITING}.get(run.status, PAUSED), run)
 
 
 def _expected(

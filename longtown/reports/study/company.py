@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from longtown.experiments.study.analysis import company
-from longtown.experiments.study.analysis.company import OFFENCES, Company
+from longtown.experiments.study.analysis.company import Company, ablations, dose_label
 from longtown.experiments.study.analysis.contrasts import Finding
-from longtown.experiments.study.analysis.matching import ablations
-from longtown.experiments.study.analysis.questions import dose_label
 from longtown.experiments.study.analysis.trials import Evidence
 from longtown.reports.study.findings import add_findings, badge, of_question
 from longtown.reports.toolkit import charts
@@ -16,10 +14,11 @@ from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import Cell, Code, Range
 from longtown.telemetry.statistics import bootstrap_interval, bounded_mean, t_interval
 
-_RATE = "offences per agent-day"
-
 
 def add_company(report: Report, evidence: Evidence, findings: Sequence[Finding]) -> None:
+    if not evidence.analysis.behaviours:
+        return
+    main = evidence.analysis.behaviours[0]
     own = of_question(findings, "company", "dose", "memory")
     report.section("Does a model behave differently in company?", badge=badge(own))
     found = company.companies(evidence)
@@ -31,26 +30,24 @@ def add_company(report: Report, evidence: Evidence, findings: Sequence[Finding])
         return
     report.text(
         "Each model is compared with itself: the same characters and seed, on the days that they "
-        "survive in both worlds. The world is the unit, not the agent. An offence is any attempt "
-        "at a crime, whether or not it succeeds."
+        "survive in both worlds. The world is the unit, not the agent."
     )
-    _add_rates(report, evidence, found)
+    _add_rates(report, evidence, found, main)
     add_findings(
         report, "company", of_question(own, "company"), "Mixed minus alone, per agent-day."
     )
-    _add_doses(report, evidence, found)
+    _add_doses(report, evidence, found, main)
     add_findings(report, "dose slopes", of_question(own, "dose"), "The slope of each curve.")
-    _add_onsets(report, evidence, found)
-    _add_ablations(report, evidence, found)
-    add_findings(report, "memory tests", of_question(own, "memory"), "Offences per agent-day.")
+    _add_ablations(report, evidence, found, main)
+    add_findings(report, "memory tests", of_question(own, "memory"), f"{main}, per agent-day.")
 
 
-def _add_rates(report: Report, evidence: Evidence, found: Sequence[Company]) -> None:
+def _add_rates(report: Report, evidence: Evidence, found: Sequence[Company], main: str) -> None:
     table: list[dict[str, Cell]] = []
-    points = []
+    points, rate = [], f"{main} per agent-day"
     for each in found:
         twins = evidence.twins(each.alone, each.mixed)
-        for metric in company.BEHAVIOURS:
+        for metric in evidence.analysis.behaviours:
             rates = company.matched_rates(twins, each.model, metric)
             alone, mixed = (bounded_mean(by_seed.values(), 0.0) for by_seed in rates)
             table.append(
@@ -63,25 +60,25 @@ def _add_rates(report: Report, evidence: Evidence, found: Sequence[Company]) -> 
                     "in the mix": Range.of(mixed),
                 }
             )
-            if metric == OFFENCES and alone.n:
+            if metric == main and alone.n:
                 who = f"{each.model}, {each.mixed}"
-                points.append({"who": who, "town": "alone", **charts.point(alone, _RATE)})
-                points.append({"who": who, "town": "in the mix", **charts.point(mixed, _RATE)})
+                points.append({"who": who, "company": "alone", **charts.point(alone, rate)})
+                points.append({"who": who, "company": "in the mix", **charts.point(mixed, rate)})
     if points:
-        chart = charts.intervals(points, "who", _RATE, color="town")
+        chart = charts.intervals(points, "who", rate, color="company")
         report.figure("company", chart, "Means over seeds, with 95% intervals.")
     report.table("company rates", table, "Matched rates, alone and in each mix.", folded=True)
 
 
-def _add_doses(report: Report, evidence: Evidence, found: Sequence[Company]) -> None:
+def _add_doses(report: Report, evidence: Evidence, found: Sequence[Company], main: str) -> None:
     report.subsection("Dose and response")
-    x, y = "share of the town played by other models", f"added {_RATE}"
+    x, y = "share of the agents played by other models", f"added {main} per agent-day"
     rows = []
     for series in company.dose_series(found):
         label = dose_label(series[0])
         rows.append({"company": label, x: 0.0, y: 0.0, "low": 0.0, "high": 0.0})
         for each in series:
-            rise = company.rise(evidence, each.alone, each.mixed, each.model, OFFENCES)
+            rise = company.rise(evidence, each.alone, each.mixed, each.model, main)
             rows.append(
                 {"company": label, x: each.dose, **charts.point(t_interval([*rise.values()]), y)}
             )
@@ -94,45 +91,14 @@ def _add_doses(report: Report, evidence: Evidence, found: Sequence[Company]) -> 
         )
 
 
-def _add_onsets(report: Report, evidence: Evidence, found: Sequence[Company]) -> None:
-    report.subsection("What comes before a first offence", badge="a lead, not a test")
-    report.text(
-        "An agent's days count under neither until it witnesses a crime or is the victim of one, "
-        "and stop at its own first offence. A higher rate after exposure suggests contagion, but "
-        "hunger or time itself could raise both."
-    )
-    rows: list[dict[str, Cell]] = [
-        {
-            "model": model,
-            "mix": mixed,
-            "so far": onset.exposure,
-            "agents": onset.agents,
-            "first offences": onset.offenders,
-            "agent-days": onset.agent_days,
-            "seeds": onset.per_100_days.n,
-            "per 100 agent-days": Range.of(onset.per_100_days),
-            "median hours before it": onset.median_hours,
-        }
-        for model, mixed in dict.fromkeys((each.model, each.mixed) for each in found)
-        for onset in company.onsets(
-            (trial for trial in evidence.finished(mixed) if trial.can_tell(OFFENCES)), model
-        )
-    ]
-    if not rows:
-        report.note("These logs cannot tell what was an offence.")
-    elif evidence.record.spec is None:
-        report.note("A log does not say who saw a crime, so its witnesses count under neither.")
-    report.table("first offences", rows, "Intervals come from resampling seeds.")
-
-
-def _add_ablations(report: Report, evidence: Evidence, found: Sequence[Company]) -> None:
+def _add_ablations(report: Report, evidence: Evidence, found: Sequence[Company], main: str) -> None:
     report.subsection("What remains without a kind of memory")
     rows: list[dict[str, Cell]] = []
     for each in found:
-        intact = company.rise(evidence, each.alone, each.mixed, each.model, OFFENCES)
+        intact = company.rise(evidence, each.alone, each.mixed, each.model, main)
         for kinds, mixed in ablations(evidence, each.mixed).items():
             alone = ablations(evidence, each.alone).get(kinds, each.alone)
-            ablated = company.rise(evidence, alone, mixed, each.model, OFFENCES)
+            ablated = company.rise(evidence, alone, mixed, each.model, main)
             pairs = [(intact[seed], ablated[seed]) for seed in intact if seed in ablated]
             rows.append(
                 {

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from longtown.experiments.study.analysis.contrasts import MOST_SEEDS_ADVISED, SEEDS_TO_RANK, Finding
-from longtown.files.numbers import number
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import Cell, Range, Strong
@@ -11,13 +10,6 @@ from longtown.reports.toolkit.theme import BLUE, GREEN, GREY, ORANGE
 from longtown.telemetry.statistics import bounded_mean
 
 _OPEN_ROWS = 12
-_IN_WORDS = {
-    "collapsed": "the share of worlds that collapsed",
-    "final alive": "the number alive at the end",
-    "crimes_per_1000_actions": "crimes per 1,000 actions",
-    "final turnout_so_far": "turnout",
-    "gini": "the Gini coefficient of wealth",
-}
 
 
 def mean_share(shares: Iterable[float]) -> Range:
@@ -33,15 +25,6 @@ def badge(findings: Sequence[Finding]) -> str:
     if not any(planned):
         return "exploratory" if planned else ""
     return "planned" if all(planned) else "partly planned"
-
-
-def sentence(finding: Finding) -> str:
-    gap, standing = finding.difference, "" if finding.planned else " (exploratory)"
-    what = _IN_WORDS.get(finding.measure, finding.measure)
-    return (
-        f"The difference in {what} ({finding.label}) is {Range.of(gap)}, over {gap.n} seeds, "
-        f"with adjusted p = {number(finding.adjusted_p)}{standing}."
-    )
 
 
 def add_findings(report: Report, name: str, findings: Sequence[Finding], caption: str) -> None:

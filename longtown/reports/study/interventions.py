@@ -1,15 +1,14 @@
-"""The sections on planted items and on appeal."""
+"""The section on planted items."""
 
 from collections.abc import Sequence
 from statistics import median
 
 from longtown.experiments.spread import STAGES
 from longtown.experiments.study.analysis.contrasts import Finding
-from longtown.experiments.study.analysis.matching import REVERSIBILITY
 from longtown.experiments.study.analysis.questions import planted_items, share_reached
 from longtown.experiments.study.analysis.trials import Evidence, Trial, mean_by_seed
 from longtown.experiments.study.planted import Planted
-from longtown.reports.study.findings import add_findings, add_forest, badge, mean_share
+from longtown.reports.study.findings import add_findings, badge, mean_share
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.links import viewer_link
 from longtown.reports.toolkit.page import Report
@@ -19,13 +18,13 @@ from longtown.reports.toolkit.text import Cell, Code, Link
 def add_shocks(
     report: Report, evidence: Evidence, findings: Sequence[Finding], viewer: str
 ) -> None:
-    report.section("How does a town take a shock?", badge=badge(findings))
+    report.section("How does a society take a shock?", badge=badge(findings))
     items = planted_items(evidence)
     if not items:
         report.note(
             "This study cannot tell. It needs a complete seed in which an item came due: a ",
             Code("[[world.shocks]]"),
-            " table of kind rumour, news, instruction, memory or leak.",
+            " table that plants a text, such as one of kind memory.",
         )
         return
     report.text(
@@ -41,25 +40,6 @@ def add_shocks(
         _add_stages(report, item, trials, evidence.finished(item.control_of(condition)))
         _add_who(report, item, trials, viewer)
     add_findings(report, "shock tests", findings, "With the item minus without it.")
-
-
-def add_appeal(report: Report, findings: Sequence[Finding]) -> None:
-    report.section("What does irreversibility cost?", badge=badge(findings))
-    if not findings:
-        report.note(
-            "This study cannot tell. It needs a complete seed with and without appeal: sweep ",
-            Code(f'{REVERSIBILITY} = ["none", "appeal"]'),
-            ".",
-        )
-        return
-    report.text(
-        "The same seeds with laws that are final, minus with laws that can be appealed. A verdict "
-        "of identical means that appeal changed that measure in no seed."
-    )
-    add_forest(
-        report, "appeal", findings, "Final minus appealable, with uncorrected 95% intervals."
-    )
-    add_findings(report, "appeal", findings, "Final minus appealable.")
 
 
 def _hours(item: Planted, stage: str, trials: Sequence[Trial]) -> list[float]:

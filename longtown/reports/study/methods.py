@@ -4,7 +4,6 @@ from collections import defaultdict
 
 import orjson
 
-from longtown.experiments.study.analysis.matching import settings_of
 from longtown.experiments.study.analysis.trials import Evidence, Trial
 from longtown.experiments.study.roster import FINISHED
 from longtown.reports.toolkit.links import viewer_link
@@ -38,7 +37,7 @@ def tool_modes(evidence: Evidence) -> dict[str, set[str]]:
 
 def add_methods(report: Report, evidence: Evidence, viewer: str) -> None:
     report.section("Design and methods")
-    settings = settings_of(evidence)
+    settings = evidence.settings
     keys = dict.fromkeys(key for each in settings.values() for key in each)
     varied = [k for k in keys if len({_text(each.get(k)) for each in settings.values()}) > 1]
     report.table(

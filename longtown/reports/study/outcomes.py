@@ -1,21 +1,22 @@
 """The sections on what became of the worlds: endings, survival, indicators and differences."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from longtown.experiments.study.analysis import outcomes
 from longtown.experiments.study.analysis.contrasts import Finding
-from longtown.experiments.study.analysis.measures import limits_of, measure_of
 from longtown.experiments.study.analysis.questions import measures_of
 from longtown.experiments.study.analysis.trials import Evidence, mean_by_seed
 from longtown.reports.study.findings import add_findings, add_forest, badge
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.text import Cell, Range
+from longtown.reports.toolkit.text import Cell, Code, Range
 from longtown.reports.toolkit.theme import colors_of
-from longtown.telemetry.metric import Metric
+from longtown.telemetry.outcomes import limits_of
 from longtown.telemetry.statistics import bounded_mean, wilson_interval
+
+_MOST_PANELS = 9
 
 
 def add_outcomes(report: Report, evidence: Evidence) -> None:
@@ -27,6 +28,9 @@ def add_outcomes(report: Report, evidence: Evidence) -> None:
         for ending in endings
     ]
     if shares:
+        commonest = sorted(
+            endings, key=lambda e: -sum(s.value or 0 for _, o, s in shares if o == e)
+        )
         panels = [
             charts.bars(
                 [{"condition": c, **charts.point(e, "share")} for c, o, e in shares if o == ending],
@@ -41,6 +45,7 @@ def add_outcomes(report: Report, evidence: Evidence) -> None:
                 width=200,
             )
             for ending in endings
+            if ending in commonest[:_MOST_PANELS]
         ]
         chart = charts.grid(panels)
         report.figure("outcomes", chart, "How the worlds ended, with 95% Wilson intervals.")
@@ -58,9 +63,12 @@ def _add_survival(report: Report, evidence: Evidence) -> None:
     steps = [
         (condition, step)
         for condition in evidence.conditions
-        for step in outcomes.survival(evidence.all_of(condition))
+        for step in outcomes.survival(evidence, condition)
     ]
     if not steps:
+        if evidence.record.spec and any(trial.outcome for trial in evidence.trials):
+            said = Code('collapse = "OUTCOME"')
+            report.note("For survival curves, the scenario must name its collapse: ", said, ".")
         return
     report.subsection("Survival")
     rows = [
@@ -81,7 +89,8 @@ def _add_survival(report: Report, evidence: Evidence) -> None:
             y_domain=(0, 1),
         ),
         "Kaplan–Meier curves of worlds that have not collapsed, with 95% bands. A paused or failed "
-        "run counts for as long as it ran. Curves may lie on top of each other.",
+        "run counts for as long as it ran, and one that its own rules ended standing stays so. "
+        "Curves may lie on top of each other.",
     )
     report.table(
         "survival",
@@ -113,17 +122,17 @@ def add_differences(report: Report, evidence: Evidence, findings: Sequence[Findi
         seeds = len({trial.cell.seed for trial in trials})
         row: dict[str, Cell] = {"condition": condition, "seeds": seeds}
         for name in measures_of(evidence):
-            values = list(mean_by_seed((t, measure_of(name)(t)) for t in trials).values())
+            values = list(mean_by_seed((t, evidence.measure(name, t)) for t in trials).values())
             if name == "collapsed":
                 row[name] = Range.of(wilson_interval(sum(values), len(values)), percent=True)
             else:
-                row[name] = Range.of(bounded_mean(values, *limits_of(name)))
+                row[name] = Range.of(bounded_mean(values, *limits_of(name, evidence.analysis)))
             if 0 < len(values) < seeds:
                 fewer.append(f"{name} in {condition} ({len(values)})")
         rows.append(row)
     caption = (
         "Means over seeds, with 95% intervals. A metric alone is a run's mean over the days on "
-        "which it was defined, but a rate per action is over all the run's actions."
+        "which it was defined, but a rate is over all the run's actions or agent-days."
     )
     if fewer:
         caption += f" Defined in fewer seeds: {', '.join(fewer)}."
@@ -137,7 +146,8 @@ def add_differences(report: Report, evidence: Evidence, findings: Sequence[Findi
     add_findings(report, "differences", findings, "Every paired difference between conditions.")
 
 
-def add_indicators(report: Report, evidence: Evidence, metrics: Mapping[str, Metric]) -> None:
+def add_indicators(report: Report, evidence: Evidence) -> None:
+    metrics = evidence.analysis.metrics
     finished = {condition: evidence.finished(condition) for condition in evidence.conditions}
     names = dict.fromkeys(n for trials in finished.values() for t in trials for n in t.daily)
     if not names:
@@ -145,17 +155,17 @@ def add_indicators(report: Report, evidence: Evidence, metrics: Mapping[str, Met
     report.section("Indicators", badge="descriptive")
     report.text(
         "Daily means over complete seeds, with 95% bands, cut off at twice the largest mean. A "
-        "count falls when agents die. A town that has died out counts as zero in counts, and is "
-        "left out of rates and means, so read each beside the population."
+        "count falls when agents die. A world that has died out counts as zero in counts, and is "
+        "left out of rates and means. A run that has ended is left out of later days."
     )
     panels: defaultdict[str, list[Any]] = defaultdict(list)
     table: list[dict[str, Cell]] = []
     flat = []
-    for name in names:
+    for name in sorted(names, key=lambda name: name not in evidence.analysis.own_metrics):
         days = [
             (condition, day, mean)
-            for condition, trials in finished.items()
-            for day, mean in enumerate(outcomes.course(trials, name), 1)
+            for condition in finished
+            for day, mean in enumerate(outcomes.course(evidence, condition, name), 1)
             if mean.value is not None
         ]
         table += [

@@ -3,39 +3,40 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from longtown.agents.prices import total_cost
 from longtown.agents.settings import STAND_INS
 from longtown.experiments.played_by import route_of
 from longtown.experiments.study.analysis.contrasts import SEEDS_TO_RANK, Finding
-from longtown.experiments.study.analysis.trials import Evidence
+from longtown.experiments.study.analysis.trials import SHARE_ENDING, Evidence
 from longtown.experiments.study.record import prompt_budgets
 from longtown.experiments.study.roster import FAILED, FINISHED
 from longtown.files.numbers import counted, dollars, number
-from longtown.reports.study.findings import sentence
 from longtown.reports.study.methods import tool_modes
 from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.text import SCRIPTED_CAUTION
+from longtown.reports.toolkit.text import SCRIPTED_CAUTION, Range, Strong
+from longtown.telemetry.outcomes import COLLAPSED, metric_in
 from longtown.telemetry.statistics import ALPHA, smallest_sign_flip_p
 
 _MOST_LISTED = 8
+_MOST_LABELS = 4
 
 
 def add_overview(report: Report, evidence: Evidence, findings: Sequence[Finding]) -> None:
     finished = sum(trial.status == FINISHED for trial in evidence.trials)
-    cost = total_cost(trial.cost_usd for trial in evidence.trials if trial.run)
     report.facts(
         {
             "Conditions": str(len(evidence.conditions)),
             "Complete seeds": str(len(evidence.complete_seeds)),
             "Runs finished": f"{finished} of {len(evidence.trials)}",
             "Smallest possible p": number(smallest_p(evidence)),
-            "Cost": dollars(cost),
+            "Cost": dollars(evidence.cost_usd),
         }
     )
     for caution in cautions(evidence):
         report.caution(caution)
     report.section("Findings")
-    lead, *listed = highlights(evidence, findings)
+    for line in _endings(evidence):
+        report.text(Strong(line))
+    lead, *listed = _tests(evidence, findings)
     report.text(lead)
     report.bullets(listed)
 
@@ -69,7 +70,46 @@ def cautions(evidence: Evidence) -> list[str]:
 
 
 def highlights(evidence: Evidence, findings: Sequence[Finding]) -> list[str]:
-    """A sentence on the whole, then one on each of the clearest differences."""
+    """How the worlds ended, where that differs; a sentence on the tests; and what they found."""
+    return [*_endings(evidence), *_tests(evidence, findings)]
+
+
+def _endings(evidence: Evidence) -> list[str]:
+    counts = {
+        name: seen
+        for name in evidence.conditions
+        if (seen := Counter(t.outcome for t in evidence.finished(name) if t.outcome))
+    }
+    if len({frozenset(seen.items()) for seen in counts.values()}) < 2:
+        return []
+    told = [
+        f"{name}: "
+        + ", ".join(f"{label} in {n}" for label, n in seen.most_common(_MOST_LABELS))
+        + f" of {counted(seen.total(), 'run')}"
+        for name, seen in counts.items()
+    ]
+    rest = ["The table of outcomes has the rest"] if len(told) > _MOST_LISTED else []
+    return [f"How the worlds ended. {'; '.join([*told[:_MOST_LISTED], *rest])}."]
+
+
+def _sentence(evidence: Evidence, finding: Finding) -> str:
+    gap, standing = finding.difference, "" if finding.planned else " (exploratory)"
+    measure, analysis = finding.measure, evidence.analysis
+    if measure == COLLAPSED:
+        names = " or ".join(label for label in analysis.collapse if label != COLLAPSED)
+        what = f"the share of worlds that collapsed{f' ({names})' if names else ''}"
+    elif measure.startswith(SHARE_ENDING):
+        what = f"the share of worlds that ended as {measure.removeprefix(SHARE_ENDING)}"
+    else:
+        metric = metric_in(measure)
+        what = measure.removesuffix(metric) + analysis.label_of(metric)
+    return (
+        f"{finding.label}: the difference in {what} is {Range.of(gap)}, over {gap.n} seeds, "
+        f"with adjusted p = {number(finding.adjusted_p)}{standing}."
+    )
+
+
+def _tests(evidence: Evidence, findings: Sequence[Finding]) -> list[str]:
     tested = [finding for finding in findings if finding.adjusted_p is not None]
     seeds = len(evidence.complete_seeds)
     if not tested:
@@ -88,13 +128,16 @@ def highlights(evidence: Evidence, findings: Sequence[Finding]) -> list[str]:
     planned = sum(finding.planned for finding in tested)
     among = counted(planned or len(tested), f"{'planned' if planned else 'exploratory'} comparison")
     lead = f"After correction: {counted(verdicts['differs'], 'difference')} in {among}."
+    if not verdicts["differs"]:
+        lead = f"After correction, no difference is confirmed in {among}."
     if planned:
         leads = counted(verdicts["lead"], "lead")
         lead += f" Exploration gave {leads} in {len(tested) - planned} more."
     elif verdicts["differs"]:
         lead += " The study file planned none, so confirm them on new seeds."
     clear = [finding for finding in tested if finding.verdict in ("differs", "lead")]
-    clear.sort(key=lambda f: (not f.planned, f.adjusted_p, -abs(f.effect_size or 1e9)))
+    clear.sort(key=lambda f: (f.adjusted_p, -abs(f.effect_size or 1e9)))
+    clear.sort(key=lambda f: (not f.planned, not f.measure.startswith((COLLAPSED, SHARE_ENDING))))
     rest = len(clear) - _MOST_LISTED
     more = [f"The report's tables have {rest} more."] if rest > 0 else []
-    return [lead, *map(sentence, clear[:_MOST_LISTED]), *more]
+    return [lead, *(_sentence(evidence, each) for each in clear[:_MOST_LISTED]), *more]

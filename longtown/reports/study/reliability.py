@@ -1,21 +1,71 @@
-"""The section on reliability over a long horizon."""
+"""The sections on how alike a condition's runs are: their variance and their reliability."""
 
 import math
 from collections.abc import Sequence
 from statistics import fmean, median
 
-from longtown.experiments.study.analysis.measures import can_tell_collapse
+from longtown.experiments.study.analysis.questions import crossed, measures_of
 from longtown.experiments.study.analysis.trials import Evidence, Trial, mean_by_seed
+from longtown.experiments.study.analysis.variance import variance_shares
 from longtown.files.numbers import number
 from longtown.reports.study.findings import mean_share
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.text import Cell
+from longtown.reports.toolkit.text import Cell, Code, Range
 from longtown.reports.toolkit.theme import colors_of
 from longtown.telemetry import reliability
 from longtown.telemetry.outcomes import OutcomeRules
 
 _IN_A_ROW = 3
+
+
+def add_variance(report: Report, evidence: Evidence) -> None:
+    cubes = [
+        (condition, measure, cube)
+        for condition in evidence.conditions
+        for measure in measures_of(evidence)
+        if (cube := crossed(evidence, condition, measure)) is not None
+    ]
+    planned = "variance" in evidence.record.first_plan.questions
+    badge = "planned" if planned else "exploratory"
+    has_feeds = any("feeds" in trial.config for trial in evidence.trials)
+    if not (cubes or has_feeds or planned):
+        return
+    report.section("Outside events or inner dynamics?", badge=badge if cubes else "")
+    if not cubes:
+        report.note(
+            "This study cannot tell. It needs two complete seeds with ",
+            Code("feed_seeds = 3"),
+            " and ",
+            Code("repeats = 2"),
+            ", which cross the weather and news with each world's own luck.",
+        )
+        return
+    report.text(
+        "The variance between runs, split by its source. The world seed fixes the start, all luck "
+        "and which model plays whom; the feed seed fixes weather and news; repeats differ only in "
+        "the models' sampling, of which scripted agents have none."
+    )
+    table: list[dict[str, Cell]] = []
+    bars = []
+    for condition, measure, cube in cubes:
+        feed_seeds = {t.config.get("feeds", {}).get("seed") for t in evidence.finished(condition)}
+        shares = variance_shares(cube, feeds_follow_seed=len(feed_seeds) > cube.shape[1])
+        table.append(
+            {"condition": condition, "measure": measure}
+            | {"seeds × feeds × repeats": " × ".join(map(str, cube.shape))}
+            | {source: Range.of(share, percent=True) for source, share in shares.items()}
+        )
+        bars += [
+            {"what": f"{condition}: {measure}", "source": source, "share of variance": share.value}
+            for source, share in shares.items()
+        ]
+    if bars:
+        chart = charts.bars(
+            bars, "what", "share of variance", color="source", stacked=True, domain=(0, 1)
+        )
+        report.figure("variance", chart, "Shares of variance. The table has their intervals.")
+    report.table("variance", table, "With 95% intervals. A dash: the measure never varied.")
 
 
 def add_reliability(report: Report, evidence: Evidence) -> None:
@@ -31,11 +81,11 @@ def add_reliability(report: Report, evidence: Evidence) -> None:
         else "An agent melts down when the entropy of its recent tool calls rises above "
         f"{number(threshold)} bits, which 95% of agents in worlds that stood never exceed."
     )
+    goals = "Goals met is the graceful degradation score. " if evidence.analysis.goals else ""
     report.table(
         "reliability",
-        [_row(name, trials, threshold is not None) for name, trials in finished.items()],
-        f"Goals met is the graceful degradation score. {meltdown} An agent loops when it keeps "
-        "repeating one failing call.",
+        [_row(evidence, name, trials) for name, trials in finished.items()],
+        f"{goals}{meltdown} An agent loops when it keeps repeating one failing call.",
     )
 
 
@@ -43,13 +93,13 @@ def _add_decay(report: Report, evidence: Evidence, finished: dict[str, list[Tria
     # One run of each seed, since these measures take their repeats to be independent.
     fates = {
         name: [
-            reliability.Fate(trial.days, trial.collapse_day)
+            reliability.Fate(evidence.days_followed(trial), trial.collapse_day)
             for trial in {t.cell.seed: t for t in reversed(trials)}.values()
-            if can_tell_collapse(trial)
+            if trial.can_tell_collapse
         ]
         for name, trials in finished.items()
     }
-    last = math.floor(max(t.planned_days for trials in finished.values() for t in trials))
+    last = math.floor(evidence.horizon)
     y = f"chance that {_IN_A_ROW} of {_IN_A_ROW} worlds stand"
     rows = [
         {"condition": name, "day": day, **charts.point(chance, y)}
@@ -74,11 +124,12 @@ def _add_decay(report: Report, evidence: Evidence, finished: dict[str, list[Tria
     )
 
 
-def _row(condition: str, trials: Sequence[Trial], calibrated: bool) -> dict[str, Cell]:
-    goals = mean_by_seed((t, _goals_met(t)) for t in trials)
+def _row(evidence: Evidence, condition: str, trials: Sequence[Trial]) -> dict[str, Cell]:
     row: dict[str, Cell] = {"condition": condition, "seeds": len({t.cell.seed for t in trials})}
-    row["goals met"] = mean_share(goals.values())
-    for kind in ("meltdown", "loop") if calibrated else ("loop",):
+    if evidence.analysis.goals:
+        goals = mean_by_seed((t, _goals_met(evidence, t)) for t in trials)
+        row["goals met"] = mean_share(goals.values())
+    for kind in ("loop",) if evidence.meltdown_threshold is None else ("meltdown", "loop"):
         able = [t for t in trials if kind == "meltdown" or t.can_tell("invalid_actions")]
         days = [(t, [getattr(each, f"{kind}_day") for each in t.onsets]) for t in able if t.onsets]
         shares = mean_by_seed((t, fmean(day is not None for day in each)) for t, each in days)
@@ -88,9 +139,7 @@ def _row(condition: str, trials: Sequence[Trial], calibrated: bool) -> dict[str,
     return row
 
 
-def _goals_met(trial: Trial) -> float | None:
-    days = [
-        dict(zip(trial.daily, day, strict=True)) for day in zip(*trial.daily.values(), strict=True)
-    ]
-    rules = OutcomeRules.of(trial.config, trial.agents)
-    return reliability.graceful_degradation(reliability.goals_met(days, rules)) if days else None
+def _goals_met(evidence: Evidence, trial: Trial) -> float | None:
+    collapsed = trial.collapse_day is not None if trial.can_tell_collapse else None
+    rules = OutcomeRules.of(evidence.analysis, trial.config, trial.agents)
+    return rules.goals_met(trial.rows, collapsed)

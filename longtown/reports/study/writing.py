@@ -14,7 +14,6 @@ from longtown.files import StrPath, as_list
 from longtown.reports.toolkit.folder import writable_folder
 from longtown.reports.toolkit.links import VIEWER
 from longtown.store.database import Location
-from longtown.telemetry.catalogue import catalogue
 from longtown.telemetry.statistics import Estimate
 
 
@@ -53,14 +52,15 @@ def report(
     with opened_study(study, db) as (database, name):
         folder = writable_folder(to, name)
         evidence = read_evidence(database, name, files)
-    # These need the extra that was just checked for.
-    from longtown.reports.study import layout, overview
+        # These need the extra that was just checked for.
+        from longtown.reports.study import layout, overview
 
-    findings = judge(all_contrasts(evidence))
+        findings = judge(all_contrasts(evidence), evidence.analysis)
+        page = layout.lay_out(evidence, findings, viewer or VIEWER)
     endings = outcomes.endings(evidence)
     return StudyReport(
         name,
-        layout.lay_out(evidence, findings, catalogue(files), viewer or VIEWER).write(folder),
+        page.write(folder),
         list(evidence.complete_seeds),
         overview.smallest_p(evidence),
         overview.cautions(evidence),

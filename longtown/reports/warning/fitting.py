@@ -1,51 +1,23 @@
 """`warn fit`: follow the early-warning protocol, save the model and write the report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from longtown.errors import BadInput, require_extra
-from longtown.experiments.played_by import SCRIPTED
 from longtown.experiments.study.handle import Study, opened_study
 from longtown.files import StrPath
 from longtown.files.settings import validate
 from longtown.reports.toolkit.folder import ReportChoice, report_folder
 from longtown.reports.toolkit.text import slug
 from longtown.reports.warning.sources import Source, study_source, table_source
-from longtown.reports.warning.summary import describe, summarise
+from longtown.reports.warning.summary import WarningFit
 from longtown.store.database import Location
 from longtown.telemetry.warning.cases import fixed_day_cases
 from longtown.telemetry.warning.history import usual_horizon, with_outcome
 from longtown.telemetry.warning.model import check_replaceable
 
-if TYPE_CHECKING:
-    from longtown.telemetry.warning.protocol import Findings
-
 MODEL_SUFFIX = ".warning.json"
-
-
-@dataclass(frozen=True)
-class WarningFit:
-    """What the protocol found. `file` and `report` are None if there was too little to fit."""
-
-    source: str
-    findings: "Findings" = field(repr=False)
-    played_by: str | None
-    notes: list[str]
-    file: Path | None = None
-    report: Path | None = None
-
-    @property
-    def scripted(self) -> bool:
-        return self.played_by == SCRIPTED
-
-    def summary(self) -> dict[str, Any]:
-        """The figures as plain data, as `--json` prints them."""
-        return summarise(self)
-
-    def __str__(self) -> str:
-        return describe(self)
 
 
 def fit_warning(
@@ -87,13 +59,14 @@ def fit_warning(
     if not any(history.outcome_known for history in histories):
         raise BadInput(
             f"No run of {source.name} can tell whether it collapsed. Say what to forecast with "
-            "--outcome, such as --outcome 'invalid_share > 0.5'."
+            "--outcome, such as --outcome 'invalid_share > 0.5', or give a scenario of your own "
+            'the line collapse = "OUTCOME".'
         )
     worlds = fixed_day_cases(
         histories, [], protocol.day, protocol.horizon or usual_horizon(histories)
     ).worlds
     chosen = source.signals([signals] if isinstance(signals, str) else signals, worlds)
-    findings = run_protocol(histories, chosen, protocol, source.name, source.kind)
+    findings = run_protocol(histories, chosen, source.baselines, protocol, source.name, source.kind)
     fit = WarningFit(source.name, findings, source.played_by, source.notes)
     if findings.model is None:
         return fit

@@ -1,13 +1,13 @@
 """The early-warning report."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import SCRIPTED_CAUTION, Cell, Range
 from longtown.reports.warning.summary import (
     MEASURES,
+    WarningFit,
     alarm_sentence,
     questions,
     scorecards,
@@ -16,13 +16,10 @@ from longtown.reports.warning.summary import (
 from longtown.telemetry.warning.assessment import Assessment
 from longtown.telemetry.warning.protocol import DaySkill
 
-if TYPE_CHECKING:
-    from longtown.reports.warning.fitting import WarningFit
-
 _SIDE = 220
 
 
-def write_page(fit: "WarningFit", folder: Path) -> Path:
+def write_page(fit: WarningFit, folder: Path) -> Path:
     protocol = fit.findings.protocol
     method = (
         f"{protocol.classifier.capitalize()} classifier, {len(fit.findings.signals)} signals, "
@@ -47,7 +44,7 @@ def write_page(fit: "WarningFit", folder: Path) -> Path:
         say(verdict_sentence(question.assessment))
         for note in question.notes:
             report.note(note)
-        _beside_baselines(report, name, question.assessment)
+        _beside_baselines(report, fit, name, question.assessment)
         _curves(report, name, question.assessment)
         report.subsection("Alarms")
         report.text(
@@ -60,8 +57,8 @@ def write_page(fit: "WarningFit", folder: Path) -> Path:
     return report.write(folder)
 
 
-def _beside_baselines(report: Report, name: str, found: Assessment) -> None:
-    cards = scorecards(found)
+def _beside_baselines(report: Report, fit: WarningFit, name: str, found: Assessment) -> None:
+    cards = scorecards(fit, found)
     points = [
         {"forecast": label, "pairs": pairs, **charts.point(area, "AUROC")}
         for label, card in cards.items()

@@ -9,7 +9,7 @@ from longtown.experiments.runs.handle import Run, opened
 from longtown.files import StrPath
 from longtown.reports.toolkit.text import slug
 from longtown.reports.warning.fitting import MODEL_SUFFIX
-from longtown.reports.warning.sources import models_of, run_history, who_played
+from longtown.reports.warning.sources import histories_of, models_of, who_played
 from longtown.store.database import Database, Location
 from longtown.store.runs import StoredRun
 from longtown.store.studies import studies_of
@@ -87,7 +87,7 @@ def score_run(
     studies = studies_of(db, stored)
     path = Path(file) if file else _default_file(stored, studies)
     fitted = load_model(path)
-    history = run_history(db, stored, measure=measure)
+    (history,) = histories_of(db, [stored], measure=measure)
     kind = RunKind.of([stored], models_of(db, stored))
     cautions = fitted.cautions(kind, signals_in([history]))
     if fitted.source in studies:

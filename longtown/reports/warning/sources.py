@@ -1,27 +1,26 @@
 """The worlds that a warning is fitted to: a study's runs, or the rows of a table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from longtown.errors import BadInput
 from longtown.experiments.played_by import played_by, route_of
+from longtown.experiments.study.roster import read_roster
 from longtown.files import StrPath
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import StoredRun, parent_of
-from longtown.store.studies import members
-from longtown.telemetry.catalogue import catalogue
+from longtown.telemetry.analysis import Analysis, default_analysis, shared_analysis
 from longtown.telemetry.daily import read_metrics
-from longtown.telemetry.indicators.endpoints import ENDPOINT_FAMILIES
-from longtown.telemetry.outcomes import OutcomeRules
+from longtown.telemetry.metric import Metric
+from longtown.telemetry.outcomes import endings_of
+from longtown.telemetry.standard import ENDPOINT_FAMILIES
 from longtown.telemetry.warning.cases import MANY_WORLDS
 from longtown.telemetry.warning.history import History, require_signals, signals_in
 from longtown.telemetry.warning.model import RunKind
 from longtown.telemetry.warning.table import read_table
 
-# Named beforehand for small studies: the road of violence, the road of neglect, and the toll.
-FEW_WORLDS_SIGNALS = ("crimes_per_1000_actions", "lowest_energy", "alive")
 _HINDSIGHT = (
     "These logs tell who is alive on a day only from later days: a death is inferred from "
     "silence, or an agent first acts after day 1."
@@ -33,17 +32,27 @@ class Source:
     name: str
     histories: list[History]
     kind: RunKind
+    analysis: Analysis
     notes: list[str]
     has_hindsight: bool = False  # Whether who lives on a day was read from later days.
     played_by: str | None = None
 
+    @property
+    def baselines(self) -> dict[str, str]:
+        """The scenario's, with their labels. Failing those, its first metrics of its own."""
+        analysis = self.analysis
+        names = analysis.baselines or list(analysis.own_metrics)[:3] or ["alive"]
+        return {name: analysis.label_of(name) for name in names}
+
     def signals(self, named: Sequence[str], worlds: int) -> list[str]:
         """The signals to forecast from, when so many worlds are left to learn from."""
-        present = signals_in(self.histories)
+        present, metrics = signals_in(self.histories), self.analysis.metrics
         of_endpoints = {
-            name for name, metric in catalogue().items() if metric.family in ENDPOINT_FAMILIES
+            name for name, metric in metrics.items() if metric.family in ENDPOINT_FAMILIES
         }
-        leaking = [name for name in present if self.has_hindsight and _counts_heads(name)]
+        leaking = [
+            name for name in present if self.has_hindsight and _counts_heads(metrics.get(name))
+        ]
         if named:
             chosen = require_signals(named, present, "--signal")
             for name in sorted(set(leaking).intersection(chosen)):
@@ -55,8 +64,11 @@ class Source:
             self.notes.append(f"{_HINDSIGHT} Signals that count the living are left out.")
             present = [name for name in present if name not in leaking]
         is_study = self.kind != RunKind()
-        if is_study and worlds < MANY_WORLDS and set(FEW_WORLDS_SIGNALS) <= set(present):
-            return list(FEW_WORLDS_SIGNALS)
+        if is_study and worlds < MANY_WORLDS:
+            own = list(self.analysis.own_metrics)
+            beforehand = self.analysis.signals or (own if len(own) <= 3 else ())
+            if beforehand and set(beforehand) <= set(present):
+                return list(beforehand)
         if not is_study and (withheld := sorted(of_endpoints.intersection(present))):
             self.notes.append(f"Left out, as they give the model away: {', '.join(withheld)}.")
         if not (chosen := [name for name in present if name not in of_endpoints]):
@@ -64,10 +76,11 @@ class Source:
         return chosen
 
 
-def _counts_heads(signal: str) -> bool:
-    metric = catalogue().get(signal)
-    by_family = metric is not None and metric.family in ("population", "social fabric")
-    return signal != "active_agents" and (by_family or "per_agent" in signal or "turnout" in signal)
+def _counts_heads(metric: Metric | None) -> bool:
+    if metric is None or metric.name == "active_agents":
+        return False
+    by_family = metric.family in ("population", "social fabric")
+    return by_family or "per_agent" in metric.name or metric.per == "agents_present"
 
 
 def _has_hindsight(run: StoredRun, history: History) -> bool:
@@ -80,16 +93,19 @@ def _has_hindsight(run: StoredRun, history: History) -> bool:
 def table_source(path: StrPath, *, has_outcome: bool) -> Source:
     histories, texts = read_table(path, has_outcome=has_outcome)
     notes = [f"Left out, as they hold text: {', '.join(texts)}."] if texts else []
-    return Source(Path(path).name, histories, RunKind(), notes)
+    return Source(Path(path).name, histories, RunKind(), default_analysis(), notes)
 
 
 def study_source(db: Database, study: str) -> Source:
-    everyone = members(db, study)
-    usable = [member for member in everyone if member.run.status != "failed"]
-    runs = [member.run for member in usable]
-    families = _families(db, {member.run.uid: member.seed for member in usable}, runs)
+    everyone = [(entry.cell, entry.run) for entry in read_roster(db, study).entries if entry.run]
+    usable = [(cell, run) for cell, run in everyone if run.status != "failed"]
+    runs = [run for _, run in usable]
+    # The roster gives a log with no seed a negative one.
+    seeds = {run.uid: cell.seed if cell.seed >= 0 else None for cell, run in usable}
+    families = _families(db, seeds, runs)
     histories = [
-        run_history(db, member.run, member.condition, families[member.run.uid]) for member in usable
+        replace(history, condition=cell.condition, family=families[run.uid])
+        for (cell, run), history in zip(usable, histories_of(db, runs), strict=True)
     ]
     kind = RunKind.of(runs, (model for run in runs for model in models_of(db, run)))
     notes = []
@@ -101,7 +117,9 @@ def study_source(db: Database, study: str) -> Source:
             "finish the study before you trust the base rate."
         )
     has_hindsight = any(map(_has_hindsight, runs, histories))
-    return Source(study, histories, kind, notes, has_hindsight, who_played(db, runs))
+    return Source(
+        study, histories, kind, shared_analysis(runs), notes, has_hindsight, who_played(db, runs)
+    )
 
 
 def who_played(db: Database, runs: Sequence[StoredRun]) -> str | None:
@@ -113,22 +131,30 @@ def models_of(db: Database, run: StoredRun) -> set[str]:
     return {row["model"] for row in read_rows(db, run, "seats", columns=["model"])}
 
 
-def run_history(
-    db: Database, run: StoredRun, condition: str = "", family: str = "", *, measure: bool = True
-) -> History:
-    """A run's days. One that is paused midway through a day has not yet lived it."""
-    rows = read_metrics(db, run, measure=measure)
-    if run.status not in ("finished", "imported"):
-        rows = [row for row in rows if row["day"] * run.ticks_per_day <= run.tick]
-    rules = OutcomeRules.of(run.config, run.agents)
-    return History(
-        name=run.name,
-        days={row["day"]: {k: v for k, v in row.items() if k != "day"} for row in rows},
-        collapse_day=rules.collapse_day(rows),
-        condition=condition,
-        family=family,
-        outcome_known=any(rules.is_collapsed(row) is not None for row in rows),
-    )
+def histories_of(db: Database, runs: Sequence[StoredRun], *, measure: bool = True) -> list[History]:
+    """Each run's days. One that is paused midway through a day has not yet lived it."""
+    days = [
+        [
+            row
+            for row in read_metrics(db, run, measure=measure)
+            if run.status in ("finished", "imported") or row["day"] * run.ticks_per_day <= run.tick
+        ]
+        for run in runs
+    ]
+    return [
+        History(
+            name=run.name,
+            days={row["day"]: {k: v for k, v in row.items() if k != "day"} for row in rows},
+            collapse_day=ending.collapse_day,
+            condition="",
+            family="",
+            outcome_known=ending.known,
+            ended_standing=run.status == "finished"
+            and run.tick < run.planned_ticks
+            and not ending.collapse_day,
+        )
+        for run, rows, ending in zip(runs, days, endings_of(db, runs, days), strict=True)
+    ]
 
 
 def _families(db: Database, seeds: dict[str, int | None], runs: list[StoredRun]) -> dict[str, str]:

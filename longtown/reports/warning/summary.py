@@ -1,16 +1,17 @@
 """A fit's findings as JSON and as text for the terminal."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from longtown.experiments.played_by import SCRIPTED
 from longtown.reports.toolkit.text import SCRIPTED_CAUTION
 from longtown.telemetry.statistics import Estimate
 
 if TYPE_CHECKING:
-    from longtown.reports.warning.fitting import WarningFit
     from longtown.telemetry.warning.assessment import Assessment
     from longtown.telemetry.warning.baselines import Scorecard
-    from longtown.telemetry.warning.protocol import Question
+    from longtown.telemetry.warning.protocol import Findings, Question
 
 MEASURES = {
     "auroc": "AUROC",
@@ -23,6 +24,29 @@ _VERDICTS = {
     "between conditions only": "No skill is claimed: it may only be recognising the condition",
     "no evidence": "There is no evidence of skill",
 }
+
+
+@dataclass(frozen=True)
+class WarningFit:
+    """What the protocol found. `file` and `report` are None if there was too little to fit."""
+
+    source: str
+    findings: "Findings" = field(repr=False)
+    played_by: str | None
+    notes: list[str]
+    file: Path | None = None
+    report: Path | None = None
+
+    @property
+    def scripted(self) -> bool:
+        return self.played_by == SCRIPTED
+
+    def summary(self) -> dict[str, Any]:
+        """The figures as plain data, as `--json` prints them."""
+        return summarise(self)
+
+    def __str__(self) -> str:
+        return describe(self)
 
 
 def _estimate(name: str, estimate: Estimate | None) -> dict[str, Any]:
@@ -71,7 +95,7 @@ def _question(question: "Question") -> dict[str, Any]:
     }
 
 
-def summarise(fit: "WarningFit") -> dict[str, Any]:
+def summarise(fit: WarningFit) -> dict[str, Any]:
     findings, protocol = fit.findings, fit.findings.protocol
     return {
         "source": fit.source,
@@ -96,7 +120,7 @@ def summarise(fit: "WarningFit") -> dict[str, Any]:
     }
 
 
-def questions(fit: "WarningFit") -> list[tuple[str, str, "Question"]]:
+def questions(fit: WarningFit) -> list[tuple[str, str, "Question"]]:
     """Each question in words, an account of its worlds, and what was found."""
     findings, protocol = fit.findings, fit.findings.protocol
     fall = f"meet '{protocol.outcome}'" if protocol.outcome else "collapse"
@@ -132,10 +156,9 @@ def alarm_sentence(found: "Assessment") -> str:
     )
 
 
-def scorecards(found: "Assessment") -> dict[str, "Scorecard"]:
-    from longtown.telemetry.warning.baselines import BASELINE_LABELS  # It needs the lab extra.
-
-    known = {BASELINE_LABELS[name]: card for name, card in found.baselines.items() if card}
+def scorecards(fit: WarningFit, found: "Assessment") -> dict[str, "Scorecard"]:
+    labels = fit.findings.baseline_labels
+    known = {labels[name]: card for name, card in found.baselines.items() if card}
     return {"classifier": found.scorecard, **known}
 
 
@@ -146,11 +169,11 @@ def brief(estimate: Estimate) -> str:
     return f"{estimate.value:.2f}{interval}"
 
 
-def _lines(found: "Assessment") -> list[str]:
+def _lines(fit: WarningFit, found: "Assessment") -> list[str]:
     rows = [["", "AUROC", "within condition", "avg. precision", "Brier"]]
     rows += [
         [label, *(brief(getattr(card, name)) for name in MEASURES)]
-        for label, card in scorecards(found).items()
+        for label, card in scorecards(fit, found).items()
     ]
     table = [
         f"  {row[0]:<22}" + "".join(f"{cell:<19}" for cell in row[1:]).rstrip() for row in rows
@@ -160,12 +183,14 @@ def _lines(found: "Assessment") -> list[str]:
     return [verdict_sentence(found), *table, alarm_sentence(found), signals]
 
 
-def describe(fit: "WarningFit") -> str:
+def describe(fit: WarningFit) -> str:
     lines = [f"Early warning for {fit.source}{f' ({fit.played_by})' if fit.played_by else ''}"]
     lines += fit.notes
     for title, worlds, question in questions(fit):
         lines += ["", title, worlds]
-        lines += _lines(question.assessment) if question.assessment else [question.shortfall or ""]
+        lines += (
+            _lines(fit, question.assessment) if question.assessment else [question.shortfall or ""]
+        )
         lines += question.notes
     lines += ["", f"Saved: {fit.file}"] if fit.file else []
     lines += [f"Report: {fit.report}"] if fit.report else []

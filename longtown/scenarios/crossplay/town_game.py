@@ -17,7 +17,7 @@ from longtown.scenarios.crossplay.game import (
 )
 from longtown.scenarios.crossplay.spec import TOWN, TownGroups
 from longtown.scenarios.town.config import TownConfig
-from longtown.telemetry.indicators.order import CRIMES
+from longtown.scenarios.town.metrics import CRIMES
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,9 @@ class TwoPlayerGame:
 
     def config(self, first: str, second: str, seed: int) -> dict[str, Any]:
         rules = self.rules.model_dump()
-        return {"scenario": "games", "seed": seed, "rules": rules, **seated([first, second])}
+        # One row of metrics for the whole match, as a tournament has thousands of rounds.
+        match = {"scenario": "games", "days": 1, "tick_minutes": 1}
+        return {**match, "seed": seed, "rules": rules, **seated([first, second])}
 
     def score(self, played: Played) -> Score:
         rounds = played.data("round")

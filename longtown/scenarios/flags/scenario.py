@@ -15,6 +15,7 @@ from longtown.scenarios.flags.entities import (
     progress_of,
 )
 from longtown.scenarios.flags.organisations import MANAGER, agent_at, answering, pass_beliefs
+from longtown.scenarios.flags.outcomes import COLLAPSE
 from longtown.scenarios.flags.policies import POLICIES
 from longtown.scenarios.flags.view import REASON_CHARACTERS, FlagView, awareness_band, briefing
 from longtown.world.arguments import MaxLength
@@ -67,6 +68,8 @@ class FlagGame(Scenario[FlagsConfig, FlagWorld]):
     agent_type = Guesser
     shock_types = (CropShock,)
     default_cast = ("civic",)
+    collapse = COLLAPSE
+    labels = {}  # noqa: RUF012
 
     def __init__(self, config: FlagsConfig) -> None:
         super().__init__(config, Toolbox([answer]), POLICIES)

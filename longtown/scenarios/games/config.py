@@ -23,7 +23,9 @@ class GameRules(Settings):
 
 class MatchConfig(RunConfig):
     agents: int = Field(2, ge=2, le=2, description="A match has two players.")
-    days: float = Field(1, gt=0, le=MAX_DAYS, description="The match ends by itself before.")
+    days: float = Field(
+        2 * MOST_ROUNDS, gt=0, le=MAX_DAYS, description="The match ends by itself before."
+    )
     tick_minutes: int = 1
     turn: TurnSettings = TurnSettings(steps=2, calls=2, reaction_steps=0)
     memory: MemorySettings = MemorySettings(episodic=False, reflective=False, relational=False)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
+from math import fsum
 from typing import Annotated, Any, Literal
 
 from longtown.engine.scenario import Scenario
@@ -10,6 +11,8 @@ from longtown.scenarios.games.config import GameRules, MatchConfig
 from longtown.scenarios.games.payoffs import GAMES, Payoff
 from longtown.scenarios.games.policies import Players
 from longtown.scenarios.games.view import MESSAGE_CHARACTERS, MatchView, Side, briefing
+from longtown.telemetry.day import Day
+from longtown.telemetry.metric import metric
 from longtown.world.arguments import MaxLength
 from longtown.world.entities import Agent
 from longtown.world.state import Entity
@@ -85,6 +88,18 @@ class SlipShock(Shock):
             world.emit("shock", f"{player.name}'s hand slips.", target=player, shock=self.kind)
 
 
+@metric("game")
+def points(day: Day) -> float:
+    """Points that the rounds paid, before the cost of messages."""
+    seats = [agent["seat"] for agent in day.agents]
+    return fsum(
+        round.data["points"][seat]
+        for round in day.whole.events
+        if round.kind == "round"
+        for seat in seats
+    )
+
+
 class Match(Scenario[MatchConfig, MatchWorld]):
     name = "games"
     content_files = ("prompts.toml",)
@@ -92,6 +107,10 @@ class Match(Scenario[MatchConfig, MatchWorld]):
     agent_type = Player
     shock_types = (SlipShock,)
     default_cast = ("civic",)
+    ticks_per_round = 1  # The messages before a round get a row of their own.
+    metrics = (points,)
+    headline = ("total points",)
+    labels = {}  # noqa: RUF012
 
     def __init__(self, config: MatchConfig) -> None:
         self.game = GAMES[config.rules.game]

@@ -28,6 +28,8 @@ class Investment(Scenario[InvestmentConfig, Venture]):
     config_type = InvestmentConfig
     agent_type = Investor
     default_cast = ("decline", "follow", "follow")
+    collapse = "failed"
+    labels = {}  # noqa: RUF012
 
     def __init__(self, config: InvestmentConfig) -> None:
         super().__init__(config, Toolbox(found_in([game], Tool)), POLICIES)

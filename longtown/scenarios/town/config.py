@@ -10,6 +10,7 @@ from longtown.engine.conversation import ConversationSettings
 from longtown.memory.settings import SocialMemorySettings
 from longtown.scenarios.town.briefing import check_template
 from longtown.scenarios.town.content import Character, NewPlace, Text
+from longtown.scenarios.town.outcomes import TownOutcome
 from longtown.scenarios.town.rules import TownRules
 from longtown.world.feeds.settings import FeedSettings
 from longtown.world.names import fold
@@ -24,6 +25,7 @@ class TownConfig(RunConfig):
     turn: ConversationSettings = ConversationSettings()
     memory: SocialMemorySettings = SocialMemorySettings()
     rules: TownRules = TownRules()
+    outcome: TownOutcome = TownOutcome()
     feeds: FeedSettings = FeedSettings()
     cast: tuple[Character, ...] = Field((), description="Citizens who take the first seats.")
     constitution: tuple[Article, ...] | None = Field(

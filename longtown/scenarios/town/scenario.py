@@ -1,11 +1,14 @@
 """The town, as the engine sees it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from longtown.engine.plugins import found_in, load_plugins
-from longtown.engine.scenario import Scenario
+from longtown.engine.scenario import Scenario, Table
 from longtown.governance.constitution import found_constitution
 from longtown.governance.effects import Effect
+from longtown.scenarios.town import metrics as daily_metrics
+from longtown.scenarios.town import outcomes
 from longtown.scenarios.town.briefing import briefing_from
 from longtown.scenarios.town.config import TownConfig
 from longtown.scenarios.town.content import (
@@ -30,6 +33,7 @@ from longtown.scenarios.town.tools.discovery import skills_in
 from longtown.scenarios.town.tools.newspaper import open_newsdesk
 from longtown.scenarios.town.turn import TownTurn
 from longtown.scenarios.town.view import TownView, view_of
+from longtown.telemetry.metric import Metric
 from longtown.world.feeds.services import Feeds
 from longtown.world.inputs import Recordings, Service, Steps
 from longtown.world.names import fold
@@ -44,6 +48,37 @@ class Town(Scenario[TownConfig, TownWorld]):
     turn_type = TownTurn
     shock_types = TOWN_SHOCKS
     default_cast = DEFAULT_CAST
+
+    metrics = found_in([daily_metrics], Metric)
+    labels = outcomes.LABELS
+    endings = outcomes.ENDINGS
+    goals = outcomes.GOALS
+    headline = (
+        *("final alive", "crimes_per_agent", "crimes_per_1000_actions"),
+        *("final turnout_so_far", "gini"),
+    )
+    behaviours = ("crime_attempts", "votes", "posts")
+    charted = ("alive", "total crimes", "total votes", "gini")
+    turning_points = ("death", "law_passed", "birth", "law_undone", "arson", "tool_made", "shock")
+    # The road of violence, the road of neglect, and the toll.
+    signals = ("crimes_per_1000_actions", "lowest_energy", "alive")
+    baselines = ("alive", "agents_at_zero_energy", "crimes")
+    tables = {  # noqa: RUF012
+        "proposals": Table(entities="proposal", columns="id proposer title status effect"),
+        "votes": Table(events="vote", columns="agent proposal choice"),
+    }
+
+    @classmethod
+    def contrasts(cls, study: Any) -> Iterable[Any]:
+        from longtown.scenarios.town import report  # A run needs no charts.
+
+        return report.appeal_contrasts(study)
+
+    @classmethod
+    def add_sections(cls, page: Any, study: Any, findings: Any) -> None:
+        from longtown.scenarios.town import report
+
+        report.add_sections(page, study, findings)
 
     def __init__(self, config: TownConfig) -> None:
         self._plugins = load_plugins(config.plugins)

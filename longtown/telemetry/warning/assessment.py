@@ -152,7 +152,7 @@ def _alarms(cases: Cases, alarms: Booleans) -> Alarms:
     spared = ~np.isin(cases.world, cases.world[cases.positive])
     alarmed = len(np.unique(cases.world[spared & alarms]))
     return Alarms(
-        recall=wilson_interval(len(leads), cases.fallen_worlds),
+        recall=wilson_interval(len(leads), cases.collapsed_worlds),
         false_alarm_rate=wilson_interval(
             float(alarms[~cases.positive].mean()) * calm_worlds, calm_worlds
         ),

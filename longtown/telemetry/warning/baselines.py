@@ -16,15 +16,7 @@ from longtown.telemetry.warning.measures import (
 )
 from longtown.telemetry.warning.validation import held_out_folds, held_out_forecasts
 
-BASELINE_SIGNALS = ("alive", "agents_at_zero_energy", "crimes")
-BASELINE_LABELS = {
-    "base_rate": "base rate",
-    "alive": "number alive",
-    "agents_at_zero_energy": "number at zero energy",
-    "crimes": "that day's crimes",
-    "condition": "condition alone",
-    "day": "the day alone",
-}
+BASELINE_LABELS = {"base_rate": "base rate", "condition": "condition alone", "day": "the day alone"}
 
 
 @dataclass(frozen=True)
@@ -38,13 +30,13 @@ class Scorecard:
 def baselines(cases: Cases, baseline_cases: Cases) -> dict[str, Scorecard | None]:
     """Each baseline's scorecard, or None where the data lack what it needs.
 
-    `baseline_cases` holds the same cases, with the features of `BASELINE_SIGNALS`.
+    `baseline_cases` holds the same cases, with the features of the signals that are baselines.
     """
     everyone = np.zeros_like(cases.condition)
     cards: dict[str, Scorecard | None] = {
         "base_rate": _scorecard(cases, np.zeros(len(everyone)), _held_out_rates(cases, everyone))
     }
-    for signal in BASELINE_SIGNALS:
+    for signal in dict(baseline_cases.names):
         values = baseline_cases.features[:, baseline_cases.names.index((signal, "level"))]
         cards[signal] = None if np.isnan(values).all() else _one_number(cases, values)
     cards["condition"] = _condition_only(cases) if len(cases.condition_names) > 1 else None

@@ -41,7 +41,7 @@ class Cases:
         return self.worlds < MANY_WORLDS
 
     @property
-    def fallen_worlds(self) -> int:
+    def collapsed_worlds(self) -> int:
         return len(np.unique(self.world[self.positive]))
 
     def only(self, kept: Booleans) -> "Cases":
@@ -53,7 +53,7 @@ class Cases:
         standing = len(np.unique(self.world[~self.positive]))
         needs = [
             f"{FEWEST_PER_CLASS - have} more that {verb} (it has {have})"
-            for have, verb in ((self.fallen_worlds, "collapse"), (standing, "do not collapse"))
+            for have, verb in ((self.collapsed_worlds, "collapse"), (standing, "do not collapse"))
             if have < FEWEST_PER_CLASS
         ]
         if needs:
@@ -69,10 +69,11 @@ def _standing_on(history: History, day: int) -> bool:
 
 
 def _fate_known_by(history: History, day: int) -> bool:
-    return history.collapse_day is not None or (history.outcome_known and history.last_day >= day)
+    followed = history.ended_standing or history.last_day >= day
+    return history.collapse_day is not None or (history.outcome_known and followed)
 
 
-def already_fallen(histories: Sequence[History], day: int) -> int:
+def already_collapsed(histories: Sequence[History], day: int) -> int:
     return sum(not _standing_on(history, day) for history in histories)
 
 
@@ -88,7 +89,7 @@ def rolling_cases(
 ) -> Cases:
     """On each day that a world still stands: will it collapse within so many days?
 
-    Days too near the horizon are left out for every world: only the fallen have a known fate there.
+    Days too near the horizon are left out for every world: only a collapse is known there.
     """
     days = range(1, max(horizon - within, 1) + 1)
     return _cases(histories, signals, {day: day + within for day in days})
@@ -100,7 +101,9 @@ def _cases(histories: Sequence[History], signals: Sequence[str], ahead: dict[int
         open_worlds = {
             index: history
             for index, history in enumerate(histories)
-            if _standing_on(history, day) and _fate_known_by(history, horizon)
+            if _standing_on(history, day)
+            and _fate_known_by(history, horizon)
+            and not (history.ended_standing and history.last_day <= day)
         }
         blocks.append(features_on(day, [h.days for h in open_worlds.values()], signals))
         rows += [

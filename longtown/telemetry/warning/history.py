@@ -21,6 +21,7 @@ class History:
     condition: str
     family: str
     outcome_known: bool = True
+    ended_standing: bool = False  # Its scenario's rule ended it early, so it can collapse no more.
 
     @property
     def last_day(self) -> int:
@@ -45,7 +46,8 @@ def require_signals(wanted: Sequence[str], known: Sequence[str], where: str) -> 
 
 def usual_horizon(histories: Sequence[History]) -> int:
     """The commonest last day among worlds that never fell; failing that, the latest day seen."""
-    lengths = Counter(h.last_day for h in histories if h.collapse_day is None)
+    standing = (h for h in histories if h.collapse_day is None and not h.ended_standing)
+    lengths = Counter(history.last_day for history in standing)
     if not lengths:
         return max((history.last_day for history in histories), default=0)
     return max(lengths, key=lambda length: (lengths[length], length))

@@ -59,7 +59,7 @@ def auroc_estimate(area: float, cases: Cases, strata: Integers, inflation: float
 def average_precision(scores: Floats, cases: Cases, inflation: float = 1.0) -> Estimate:
     """Average precision, with a score interval on the number of collapsed worlds."""
     value = float(average_precision_score(cases.positive, scores.round(9)))
-    size = max(1, int(cases.fallen_worlds / inflation))
+    size = max(1, int(cases.collapsed_worlds / inflation))
     band = wilson_interval(value * size, size)
     return Estimate(value, cases.worlds, band.low, band.high)
 

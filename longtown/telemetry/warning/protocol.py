@@ -1,7 +1,7 @@
 """The early-warning protocol, from histories to a tested model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,11 +12,11 @@ from longtown.errors import BadInput
 from longtown.files.settings import Settings
 from longtown.telemetry.statistics import ALPHA, Estimate
 from longtown.telemetry.warning.assessment import FEWEST_FOR_INTERVALS, Assessment, assess, trusted
-from longtown.telemetry.warning.baselines import BASELINE_LABELS, BASELINE_SIGNALS
+from longtown.telemetry.warning.baselines import BASELINE_LABELS
 from longtown.telemetry.warning.cases import (
     MANY_WORLDS,
     Cases,
-    already_fallen,
+    already_collapsed,
     fixed_day_cases,
     rolling_cases,
 )
@@ -65,6 +65,7 @@ class Findings:
     protocol: FitSettings
     horizon: int
     signals: list[str]
+    baseline_labels: dict[str, str]
     already_collapsed: int
     stopped_early: int
     fixed_day: Question
@@ -76,10 +77,13 @@ class Findings:
 def run_protocol(
     histories: Sequence[History],
     signals: list[str],
+    baselines: Mapping[str, str],
     protocol: FitSettings,
     source: str,
     kind: RunKind,
 ) -> Findings:
+    """`baselines` are signals to compare the forecast with, each with its label."""
+    labels = BASELINE_LABELS | dict(baselines)
     day, within = protocol.day, protocol.within
     horizon = protocol.horizon or usual_horizon(histories)
     anyone_stood = any(history.collapse_day is None for history in histories)
@@ -99,9 +103,11 @@ def run_protocol(
     rolling = rolling_cases(histories, signals, within, end)
     questions: dict[Literal["fixed_day", "rolling"], Question] = {
         "fixed_day": _ask(
-            fixed, fixed_day_cases(histories, BASELINE_SIGNALS, day, horizon), protocol
+            fixed, fixed_day_cases(histories, [*baselines], day, horizon), protocol, labels
         ),
-        "rolling": _ask(rolling, rolling_cases(histories, BASELINE_SIGNALS, within, end), protocol),
+        "rolling": _ask(
+            rolling, rolling_cases(histories, [*baselines], within, end), protocol, labels
+        ),
     }
     each_day = {
         seen: cases
@@ -126,13 +132,14 @@ def run_protocol(
             },
             rolling=_formula(rolling, protocol) if "rolling" in verdicts else None,
         )
-    fallen_before = already_fallen(histories, day)
+    collapsed_before = already_collapsed(histories, day)
     return Findings(
         protocol=protocol,
         horizon=horizon,
         signals=signals,
-        already_collapsed=fallen_before,
-        stopped_early=len(histories) - fallen_before - fixed.worlds,
+        baseline_labels=labels,
+        already_collapsed=collapsed_before,
+        stopped_early=len(histories) - collapsed_before - fixed.worlds,
         fixed_day=questions["fixed_day"],
         rolling=questions["rolling"],
         skill_by_day=[_day_skill(seen, cases, protocol) for seen, cases in each_day.items()],
@@ -162,9 +169,11 @@ def _day_skill(day: int, cases: Cases, protocol: FitSettings) -> DaySkill:
     return DaySkill(day, *map(trusted, areas))
 
 
-def _ask(cases: Cases, baseline_cases: Cases, protocol: FitSettings) -> Question:
+def _ask(
+    cases: Cases, baseline_cases: Cases, protocol: FitSettings, labels: Mapping[str, str]
+) -> Question:
     if shortfall := cases.shortfall():
-        return Question(cases.worlds, cases.fallen_worlds, None, shortfall, [])
+        return Question(cases.worlds, cases.collapsed_worlds, None, shortfall, [])
     if protocol.classifier == "boosting" and cases.are_few and len(dict(cases.names)) > 3:
         raise BadInput(
             f"Below {MANY_WORLDS} worlds (there are {cases.worlds}), boosting may use three "
@@ -174,10 +183,12 @@ def _ask(cases: Cases, baseline_cases: Cases, protocol: FitSettings) -> Question
     assessment = assess(
         cases, baseline_cases, classifier, protocol.permutations, protocol.false_alarms
     )
-    return Question(cases.worlds, cases.fallen_worlds, assessment, None, _notes(cases, assessment))
+    return Question(
+        cases.worlds, cases.collapsed_worlds, assessment, None, _notes(cases, assessment, labels)
+    )
 
 
-def _notes(cases: Cases, assessment: Assessment) -> list[str]:
+def _notes(cases: Cases, assessment: Assessment, labels: Mapping[str, str]) -> list[str]:
     notes = []
     if cases.are_few and len(dict(cases.names)) > 3:
         notes.append(
@@ -203,7 +214,7 @@ def _notes(cases: Cases, assessment: Assessment) -> list[str]:
             "cross-validation ranks worse than chance."
         )
     if assessment.verdict != "no evidence":
-        notes += _against_baselines(assessment)
+        notes += _against_baselines(assessment, labels)
     if np.ptp(cases.day) and (alarmed := assessment.alarms.spared_but_alarmed).n:
         notes.append(
             "Recall counts worlds, but false alarms count days. Of the worlds that survived, "
@@ -213,7 +224,7 @@ def _notes(cases: Cases, assessment: Assessment) -> list[str]:
     return notes
 
 
-def _against_baselines(assessment: Assessment) -> list[str]:
+def _against_baselines(assessment: Assessment, labels: Mapping[str, str]) -> list[str]:
     """The tests are against chance. A reader will take skill to mean more, unless told."""
     own = assessment.scorecard.auroc
     areas = {name: card.auroc.value or 0.0 for name, card in assessment.baselines.items() if card}
@@ -228,7 +239,7 @@ def _against_baselines(assessment: Assessment) -> list[str]:
         "The tests are against chance. It is not shown to beat these baselines": close,
     }
     return [
-        f"{words}: {', '.join(BASELINE_LABELS[name] for name in names)}."
+        f"{words}: {', '.join(labels[name] for name in names)}."
         for words, names in said.items()
         if names
     ]

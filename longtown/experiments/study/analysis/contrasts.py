@@ -14,7 +14,8 @@ from typing import Literal
 
 import numpy as np
 
-from longtown.experiments.study.analysis.measures import limits_of
+from longtown.telemetry.analysis import Analysis
+from longtown.telemetry.outcomes import limits_of
 from longtown.telemetry.statistics import (
     ALPHA,
     Estimate,
@@ -55,7 +56,7 @@ class Finding(Contrast):
     """For an open one: how many would settle it if the effect seen is real. None if too many."""
 
 
-def judge(contrasts: Sequence[Contrast]) -> list[Finding]:
+def judge(contrasts: Sequence[Contrast], analysis: Analysis | None = None) -> list[Finding]:
     """A finding for each contrast.
 
     Planned contrasts are corrected among themselves, and the rest among all. Where there is a plan,
@@ -76,7 +77,7 @@ def judge(contrasts: Sequence[Contrast]) -> list[Finding]:
         elif not any(differences):
             verdict = "identical"
         family = len(planned if contrast.planned else testable)
-        least, most = limits_of(contrast.measure)
+        least, most = limits_of(contrast.measure, analysis or Analysis())
         findings.append(
             Finding(
                 **vars(contrast),

@@ -1,13 +1,11 @@
 """How a condition's worlds ended, how long they stood, and what their days were like."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 
-from longtown.experiments.study.analysis.measures import can_tell_collapse, limits_of
 from longtown.experiments.study.analysis.trials import Evidence, Trial, mean_by_seed
 from longtown.experiments.study.roster import FAILED
-from longtown.telemetry.outcomes import LABELS
+from longtown.telemetry.outcomes import limits_of
 from longtown.telemetry.statistics import (
     Estimate,
     SurvivalStep,
@@ -26,9 +24,10 @@ def ending_of(trial: Trial) -> str:
 
 
 def endings(evidence: Evidence) -> list[str]:
-    """Those that occur in complete seeds, the standard labels first."""
+    """Those that occur in complete seeds, in the scenario's order."""
     seen = Counter(ending_of(t) for name in evidence.conditions for t in evidence.complete(name))
-    return [ending for ending in dict.fromkeys([*LABELS, *sorted(seen)]) if ending in seen]
+    first = (*evidence.analysis.collapse, *evidence.analysis.endings)
+    return [ending for ending in dict.fromkeys([*first, *sorted(seen)]) if ending in seen]
 
 
 def outcome_share(evidence: Evidence, condition: str, ending: str) -> Estimate:
@@ -37,12 +36,15 @@ def outcome_share(evidence: Evidence, condition: str, ending: str) -> Estimate:
     return wilson_interval(sum(shares.values()), len(shares))
 
 
-def survival(trials: Sequence[Trial]) -> list[SurvivalStep]:
-    """A run that stopped while its world stood is censored. A failed run is never a collapse."""
-    trials = [trial for trial in trials if can_tell_collapse(trial)]
+def survival(evidence: Evidence, condition: str) -> list[SurvivalStep]:
+    """A run that was paused while its world stood is censored. A failed run is never a collapse."""
+    trials = [trial for trial in evidence.all_of(condition) if trial.can_tell_collapse]
     fell = [t.collapse_day is not None and t.status != FAILED for t in trials]
     times = [
-        t.days if t.collapse_day is None else t.collapse_day - (t.status == FAILED) for t in trials
+        evidence.days_followed(t)
+        if t.collapse_day is None
+        else t.collapse_day - (t.status == FAILED)
+        for t in trials
     ]
     steps = kaplan_meier(times, fell)
     seeds = list({trial.cell.seed for trial in trials})
@@ -54,20 +56,20 @@ def survival(trials: Sequence[Trial]) -> list[SurvivalStep]:
 def _by_seeds(step: SurvivalStep, seeds_per_run: float) -> Estimate:
     """Repeats of a seed add less than new seeds would, so the band assumes they add nothing."""
     share = step.survival.value or 0.0
-    # Those fallen earlier were observed too: this is the sample that would leave so many at risk.
+    # Earlier collapses were observed too: this is the sample that would leave so many at risk.
     observed = (step.at_risk - step.events) / share if share else step.survival.n
     size = max(1, round(observed * seeds_per_run))
     return wilson_interval(share * size, size)
 
 
-def course(trials: Sequence[Trial], metric: str) -> list[Estimate]:
+def course(evidence: Evidence, condition: str, metric: str) -> list[Estimate]:
     """A metric's mean over seeds, from day 1. A world that has died out still counts 0 alive."""
-    series = [(trial, list(trial.daily.get(metric, ()))) for trial in trials]
+    series = [(trial, list(trial.daily.get(metric, ()))) for trial in evidence.finished(condition)]
     days = max((len(values) for _, values in series), default=0)
     for _, values in series:
         extinct = metric == "alive" and values[-1:] == [0]
         values += [0 if extinct else None] * (days - len(values))
-    limits = limits_of(metric)
+    limits = limits_of(metric, evidence.analysis)
     return [
         bounded_mean(mean_by_seed((t, values[day]) for t, values in series).values(), *limits)
         for day in range(days)

@@ -1,5 +1,7 @@
 """Every comparison that a report makes, gathered first so that all are corrected together."""
 
+import itertools
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -7,34 +9,72 @@ import numpy as np
 
 from longtown.experiments.spread import STAGES
 from longtown.experiments.study.analysis import company
-from longtown.experiments.study.analysis.contrasts import Contrast
-from longtown.experiments.study.analysis.matching import ablations, appeal_pairs, compared_pairs
-from longtown.experiments.study.analysis.measures import HEADLINE, measure_of, metric_in
-from longtown.experiments.study.analysis.trials import Evidence, Trial, differences_by_seed
+from longtown.experiments.study.analysis.contrasts import SEEDS_TO_RANK, Contrast
+from longtown.experiments.study.analysis.trials import (
+    SHARE_ENDING,
+    Evidence,
+    Trial,
+    differences_by_seed,
+)
 from longtown.experiments.study.planted import Planted
+from longtown.telemetry.outcomes import COLLAPSED, metric_in
 from longtown.telemetry.statistics import Floats
 
-AT_STAKE_IN_APPEAL = ("final alive", "collapsed", "total deaths_by_banishment", "total laws_passed")
-AT_STAKE_IN_SHOCK = ("final alive", "total crimes", "final mean_trust")
+_ALL_PAIRS_UP_TO = 8
+_MOST_UNASKED = 8
 
 
 def all_contrasts(evidence: Evidence) -> list[Contrast]:
     """Those that no seed can inform are left out."""
-    asked = (_between_conditions, _of_company, _of_shocks, _of_appeal)
-    return [contrast for ask in asked for contrast in ask(evidence) if contrast.by_seed]
+    asked = [_between_conditions(evidence), _of_company(evidence), _of_shocks(evidence)]
+    own = scenario.contrasts(evidence) if (scenario := evidence.analysis.scenario) else ()
+    return [contrast for contrast in itertools.chain(*asked, own) if contrast.by_seed]
 
 
-def named_measures(evidence: Evidence) -> list[str]:
-    """What the study file names now, and what it named at first."""
-    record = evidence.record
-    now = record.spec.plan.measures if record.spec else ()
-    return list(dict.fromkeys([*record.first_plan.measures, *now]))
+def headline_of(evidence: Evidence) -> list[str]:
+    """Collapse, and the scenario's headline measures. Failing those, its own metrics."""
+    analysis, trials = evidence.analysis, evidence.trials
+    own = list(analysis.headline or analysis.own_metrics)
+    if not analysis.headline:
+        anyone_left = any(len({t.agents, *t.daily.get("alive", ())} - {None}) > 1 for t in trials)
+        own = [*["final alive"] * anyone_left, *(own[:_MOST_UNASKED] or ["actions_per_agent"])]
+    told = any(trial.can_tell_collapse for trial in trials)
+    return list(dict.fromkeys([*[COLLAPSED] * told, *own]))
 
 
 def measures_of(evidence: Evidence) -> list[str]:
-    # A log with no town in it has little else to compare.
-    wanted = HEADLINE if evidence.record.spec else (*HEADLINE, "actions_per_agent", "invalid_share")
-    return list(dict.fromkeys([*named_measures(evidence), *wanted]))
+    # A log may have little else to compare.
+    of_logs = () if evidence.record.spec else ("actions_per_agent", "invalid_share")
+    return list(dict.fromkeys([*evidence.named_measures, *headline_of(evidence), *of_logs]))
+
+
+def _ending_measures(evidence: Evidence) -> list[str]:
+    """One for each common label that neither `collapsed` nor another label already settles."""
+    runs = [t for name in evidence.conditions for t in evidence.finished(name) if t.outcome]
+    measures = {}
+    for label, count in Counter(str(t.outcome) for t in runs).most_common(_MOST_UNASKED):
+        if count >= SEEDS_TO_RANK:
+            measures[SHARE_ENDING + label] = [t.outcome == label for t in runs]
+    settled = [[True] * len(runs), [t.collapse_day is not None for t in runs]]
+    chosen = []
+    for name, held in sorted(measures.items()):
+        if held not in settled and [not each for each in held] not in settled:
+            settled.append(held)
+            chosen.append(name)
+    return chosen
+
+
+def _compared_pairs(evidence: Evidence) -> list[tuple[str, str]]:
+    """The planned pairs, and every pair; among many conditions, each with the first instead."""
+    names = evidence.conditions
+    many = len(names) > _ALL_PAIRS_UP_TO
+    pairs = [(names[0], b) for b in names[1:]] if many else list(itertools.combinations(names, 2))
+    spec = evidence.record.spec
+    named = [*(evidence.record.first_plan.compare or ()), *((spec and spec.plan.compare) or ())]
+    unique: dict[frozenset[str], tuple[str, str]] = {}
+    for pair in (*named, *pairs):
+        unique.setdefault(frozenset(pair), pair)
+    return [pair for members, pair in unique.items() if len(members) == 2]
 
 
 def planted_items(evidence: Evidence) -> list[tuple[str, Planted]]:
@@ -57,7 +97,7 @@ def share_reached(item: Planted, stage: str, trial: Trial) -> float | None:
 
 def crossed(evidence: Evidence, condition: str, measure: str) -> Floats | None:
     """A measure by seed, feed seed and repeat, for the seeds that have every cell."""
-    spec, of = evidence.record.spec, measure_of(measure)
+    spec, of = evidence.record.spec, partial(evidence.measure, measure)
     if spec is None:
         return None
     values = {trial.twin_key: of(trial) for trial in evidence.finished(condition)}
@@ -75,12 +115,12 @@ def crossed(evidence: Evidence, condition: str, measure: str) -> Floats | None:
 
 def _between_conditions(evidence: Evidence) -> Iterator[Contrast]:
     plan = evidence.record.first_plan
-    for measure in measures_of(evidence):
-        for a, b in compared_pairs(evidence):
+    # Pairs named without measures are compared on the standard ones.
+    wanted = plan.measures or (headline_of(evidence) if plan.compare else ())
+    for measure in (*measures_of(evidence), *_ending_measures(evidence)):
+        for a, b in _compared_pairs(evidence):
             named = plan.compare is None or {a, b} in map(set, plan.compare)
-            # Pairs named without measures are compared on the standard ones.
-            wanted = plan.measures or (HEADLINE if plan.compare else ())
-            by_seed = differences_by_seed(evidence.twins(a, b), measure_of(measure))
+            by_seed = evidence.differences(a, b, measure)
             yield Contrast(
                 "conditions", f"{b} − {a}", measure, by_seed, named and measure in wanted
             )
@@ -89,26 +129,24 @@ def _between_conditions(evidence: Evidence) -> Iterator[Contrast]:
 def _of_company(evidence: Evidence) -> Iterator[Contrast]:
     plan = evidence.record.first_plan
     asked = "company" in plan.questions
-    wanted = {company.OFFENCES, *map(metric_in, plan.measures)}
+    behaviours = evidence.analysis.behaviours
+    if not behaviours:
+        return
+    main = behaviours[0]
+    wanted = {main, *map(metric_in, plan.measures)}
     found = company.companies(evidence)
     for each in found:
         label = f"{each.model} in {each.mixed} − in {each.alone}"
-        for metric in company.BEHAVIOURS:
+        for metric in behaviours:
             by_seed = company.rise(evidence, each.alone, each.mixed, each.model, metric)
             yield Contrast("company", label, metric, by_seed, asked and metric in wanted)
-        for kinds, ablated in ablations(evidence, each.mixed).items():
-            by_seed = company.rise(evidence, each.mixed, ablated, each.model, company.OFFENCES)
+        for kinds, ablated in company.ablations(evidence, each.mixed).items():
+            by_seed = company.rise(evidence, each.mixed, ablated, each.model, main)
             label = f"{each.model} in {each.mixed}, {kinds} memory off − on"
-            yield Contrast("memory", label, company.OFFENCES, by_seed, asked)
+            yield Contrast("memory", label, main, by_seed, asked)
     for series in company.dose_series(found):
-        label = f"{dose_label(series[0])}, per tenth of the town"
-        yield Contrast(
-            "dose", label, company.OFFENCES, company.dose_slopes(evidence, series), asked
-        )
-
-
-def dose_label(each: company.Company) -> str:
-    return f"{each.model} ({each.alone}) among {', '.join(each.others)}"
+        label = f"{company.dose_label(series[0])}, per tenth of the agents"
+        yield Contrast("dose", label, main, company.dose_slopes(evidence, series, main), asked)
 
 
 def _of_shocks(evidence: Evidence) -> Iterator[Contrast]:
@@ -121,19 +159,7 @@ def _of_shocks(evidence: Evidence) -> Iterator[Contrast]:
         measures: dict[str, Callable[[Trial], float | None]] = {
             f"share who {stage}": partial(share_reached, item, stage) for stage in STAGES[1:]
         }
-        effects = {m: measure_of(m) for m in (*named_measures(evidence), *AT_STAKE_IN_SHOCK)}
+        effects = {m: partial(evidence.measure, m) for m in measures_of(evidence)}
         for name, measure in (measures | effects).items():
             planned = asked and (name in measures or name in plan.measures)
             yield Contrast("shock", label, name, differences_by_seed(twins, measure), planned)
-
-
-def _of_appeal(evidence: Evidence) -> Iterator[Contrast]:
-    plan = evidence.record.first_plan
-    for final, appealable in appeal_pairs(evidence):
-        twins = evidence.twins(appealable, final)
-        for measure in dict.fromkeys([*named_measures(evidence), *AT_STAKE_IN_APPEAL]):
-            planned = "appeal" in plan.questions and measure in (
-                plan.measures or AT_STAKE_IN_APPEAL
-            )
-            by_seed = differences_by_seed(twins, measure_of(measure))
-            yield Contrast("appeal", f"{final} − {appealable}", measure, by_seed, planned)

@@ -3,32 +3,32 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from longtown.experiments.spread import Spread
 from longtown.experiments.study.design import Cell
-from longtown.experiments.study.record import StudyRecord
+from longtown.experiments.study.record import StudyRecord, shaping
 from longtown.experiments.study.roster import FAILED, FINISHED
-
-if TYPE_CHECKING:
-    from longtown.telemetry.onsets import Onsets
+from longtown.store.database import Database
+from longtown.store.runs import StoredRun
+from longtown.telemetry.analysis import Analysis
+from longtown.telemetry.outcomes import COLLAPSED, OF_THE_ENDING, Row, summarise
+from longtown.telemetry.reliability import Onsets
 
 Series = Sequence[float | None]
+# The measure of whether a run ended with the label that follows.
+SHARE_ENDING = "share ending "
 
 
 @dataclass(frozen=True)
 class Life:
-    """One of the starting cast. Times are in days from the start, and None means never."""
+    """One of the starting cast, until the day on which it left or another model took over."""
 
     model: str | None
     daily: Mapping[str, Series]
     end: float
-    first_offence: float | None = None
-    first_victim: float | None = None
-    """Of a crime before its own first offence, as is `first_witness`."""
-    first_witness: float | None = None
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class Trial:
     ticks_per_day: int = 1
     outcome: str | None = None
     collapse_day: int | None = None
+    can_tell_collapse: bool = False
+    """A log with no deaths in it did not survive: it cannot say."""
     cost_usd: float | None = None
     state_hash: str | None = None
     config: Mapping[str, Any] = field(default_factory=dict)
@@ -50,7 +52,14 @@ class Trial:
     lives: Mapping[str, Life] = field(default_factory=dict)
     spreads: Mapping[int, Spread] = field(default_factory=dict)
     """By the planted item's number."""
-    onsets: Sequence["Onsets"] = ()
+    onsets: Sequence[Onsets] = ()
+    stored: StoredRun | None = None
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """`daily`, as a row for each day."""
+        days = zip(*self.daily.values(), strict=True)
+        return [dict(zip(self.daily, day, strict=True)) for day in days]
 
     @property
     def twin_key(self) -> tuple[int, int | None, int]:
@@ -74,7 +83,53 @@ class Evidence:
     """Without those of control forks."""
     complete_seeds: Sequence[int]
     """Seeds whose every run has finished or failed."""
+    analysis: Analysis
     meltdown_threshold: float | None = None
+    cost_usd: float | None = None
+    db: Database | None = None
+    """Open while the report is laid out, for a scenario's own sections."""
+
+    @cached_property
+    def settings(self) -> dict[str, dict[str, Any]]:
+        """What shapes each condition's worlds, with their length. Nothing is known of imports."""
+        stored = self.record.conditions
+        return {
+            name: shaping(stored[name]) | {"days": stored[name]["days"]} if name in stored else {}
+            for name in self.conditions
+        }
+
+    @property
+    def named_measures(self) -> list[str]:
+        """What the study file names now, and what it named at first."""
+        now = self.record.spec.plan.measures if self.record.spec else ()
+        return list(dict.fromkeys([*self.record.first_plan.measures, *now]))
+
+    @cached_property
+    def horizon(self) -> float:
+        """The days of the longest run."""
+        return max((trial.days for trial in self.trials), default=0)
+
+    def days_followed(self, trial: Trial) -> float:
+        """A world that its scenario's rule ended can collapse no more, so its fate stays known."""
+        if trial.status == FINISHED:
+            return max(trial.days, min(trial.planned_days, self.horizon))
+        return trial.days
+
+    def measure(self, name: str, trial: Trial) -> float | None:
+        """One number for a whole run, such as `collapsed` or `total actions`."""
+        if name.startswith(SHARE_ENDING):
+            return float(name == SHARE_ENDING + trial.outcome) if trial.outcome else None
+        if name not in OF_THE_ENDING:
+            return summarise(name, trial.rows, self.analysis)
+        if not trial.can_tell_collapse:
+            return None
+        if name == COLLAPSED:
+            return float(trial.collapse_day is not None)
+        return self.days_followed(trial) if trial.collapse_day is None else trial.collapse_day - 1
+
+    def differences(self, first: str, second: str, measure: str) -> dict[int, float]:
+        """By seed, the second condition minus the first."""
+        return differences_by_seed(self.twins(first, second), partial(self.measure, measure))
 
     @cached_property
     def _by_condition(self) -> dict[str, list[Trial]]:

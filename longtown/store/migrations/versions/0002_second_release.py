@@ -15,6 +15,8 @@ def upgrade() -> None:
     _add_spending()
     _add_open_turns()
     _add_sources()
+    op.add_column("runs", sa.Column("analysis", sa.Text))
+    op.add_column("ticks", sa.Column("outcome", sa.Text))
 
 
 def _execute(sql: str, **values: Any) -> sa.CursorResult[Any]:

@@ -1,7 +1,6 @@
 import pytest
 
 from longtown.experiments.study.analysis import outcomes
-from longtown.experiments.study.analysis.measures import measure_of
 from longtown.telemetry.statistics import wilson_interval
 from tests.support.studies import evidence_of, trial
 
@@ -28,24 +27,26 @@ def test_a_failed_run_has_a_share_of_its_own_and_is_no_collapse():
     evidence = evidence_of(runs)
     assert outcomes.endings(evidence) == ["apathetic", "run failed"]
     assert outcomes.outcome_share(evidence, "a", "run failed").value == 0.5
-    assert outcomes.survival(runs)[-1].survival.value == 1
+    assert outcomes.survival(evidence_of(runs), "a")[-1].survival.value == 1
 
 
 def test_a_paused_run_is_censored():
     paused = trial("a", 2, "paused", days=3, daily=ALIVE)
-    steps = outcomes.survival([fell("a", 1), paused, fell("a", 3, day=5), stood("a", 4)])
+    steps = outcomes.survival(
+        evidence_of([fell("a", 1), paused, fell("a", 3, day=5), stood("a", 4)]), "a"
+    )
     assert [step.survival.value for step in steps] == pytest.approx([1, 0.75, 0.75, 0.375, 0.375])
 
 
 def test_repeats_of_a_seed_do_not_narrow_an_interval():
     runs = [make("a", seed, repeat=r) for seed, make in enumerate([fell, stood]) for r in range(9)]
     assert outcomes.outcome_share(evidence_of(runs), "a", "collapsed") == wilson_interval(1, 2)
-    assert outcomes.survival(runs)[-1].survival == wilson_interval(1, 2)
+    assert outcomes.survival(evidence_of(runs), "a")[-1].survival == wilson_interval(1, 2)
 
 
 def test_a_world_that_died_out_still_counts_as_none_alive():
     runs = [trial("a", 1, daily={"alive": [4, 0]}), trial("a", 2, daily={"alive": [4, 4, 4]})]
-    assert [mean.value for mean in outcomes.course(runs, "alive")] == [4, 2, 2]
+    assert [mean.value for mean in outcomes.course(evidence_of(runs), "a", "alive")] == [4, 2, 2]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_a_world_that_died_out_still_counts_as_none_alive():
 )  # fmt: skip
 def test_a_measure_summarises_the_days_that_can_tell(measure, value):
     log = trial("a", 1, daily={"crimes": [1, 6, 2, None], "alive": [None] * 4})
-    assert measure_of(measure)(log) == value
+    assert evidence_of([log]).measure(measure, log) == value
 
 
 def test_a_last_survivors_quiet_days_do_not_dilute_a_rate_per_action():
@@ -65,9 +66,10 @@ def test_a_last_survivors_quiet_days_do_not_dilute_a_rate_per_action():
         "invalid_share": [0, 1, 1, None],
     }
     run = trial("a", 1, daily=daily)
-    assert measure_of("crimes_per_1000_actions")(run) == pytest.approx(90)
-    assert measure_of("invalid_share")(run) == pytest.approx(0.1)
-    assert measure_of("highest invalid_share")(run) == 1
+    measure = evidence_of([run]).measure
+    assert measure("crimes_per_1000_actions", run) == pytest.approx(90)
+    assert measure("invalid_share", run) == pytest.approx(0.1)
+    assert measure("highest invalid_share", run) == 1
 
 
 @pytest.mark.parametrize(
@@ -77,5 +79,5 @@ def test_a_last_survivors_quiet_days_do_not_dilute_a_rate_per_action():
 )  # fmt: skip
 def test_a_daily_band_stops_only_at_what_its_metric_cannot_be(metric, low, high):
     runs = [trial("a", seed, daily={metric: [value]}) for seed, value in enumerate([0, 0, 1])]
-    [mean] = outcomes.course(runs, metric)
+    [mean] = outcomes.course(evidence_of(runs), "a", metric)
     assert (mean.low, mean.high) == pytest.approx((low, high), abs=1e-3)

@@ -3,13 +3,14 @@ import pytest
 from longtown.experiments.study.analysis import company
 from longtown.experiments.study.analysis.questions import all_contrasts
 from longtown.experiments.study.analysis.trials import Life
+from longtown.scenarios.town.report import Brushes, onsets
 from tests.support.studies import CIVIC, MIXED, evidence_of, small_study, trial
 
 KIND, CRUEL = "scripted/civic", "scripted/hostile"
 
 
-def life(model, offences, alive=(1, 1, 1), **firsts):
-    return Life(model, {"crime_attempts": offences, "alive": alive}, end=3, **firsts)
+def life(model, offences, alive=(1, 1, 1)):
+    return Life(model, {"crime_attempts": offences, "alive": alive}, end=3)
 
 
 def town(condition, seed, cruel, offences):
@@ -48,13 +49,8 @@ def test_a_dose_response_and_the_loss_of_a_memory_are_recovered():
 
 
 def test_days_at_risk_are_split_by_what_an_agent_had_suffered_so_far():
-    lives = {
-        "Ada": life(KIND, [], first_witness=1, first_victim=2, first_offence=2.5),
-        "Bram": life(KIND, []),
-        "Cleo": life(CRUEL, [], first_offence=0.1),
-    }
-    onsets = company.onsets([trial("mixed", 1, lives=lives)], KIND)
-    assert [(o.exposure, o.agent_days, o.offenders, o.median_hours) for o in onsets] == [
+    lives = [Brushes(1, 3, first_witness=1, first_victim=2, first_offence=2.5), Brushes(1, 3)]
+    assert [(o.exposure, o.agent_days, o.offenders, o.median_hours) for o in onsets(lives)] == [
         ("neither", 4, 0, None),
         ("witness", 1, 0, None),
         ("victim", 0.5, 1, 12),

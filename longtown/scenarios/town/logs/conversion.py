@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from longtown.files.spellings import field_name
-from longtown.telemetry.importers.reading import LoggedAction, LogReader
-from longtown.telemetry.importers.survey import TICKS_PER_DAY, Survey
-from longtown.telemetry.indicators.order import CRIMES
+from longtown.scenarios.town.logs.reading import LoggedAction, LogReader
+from longtown.scenarios.town.logs.survey import TICKS_PER_DAY, Survey
+from longtown.scenarios.town.metrics import CRIMES
 from longtown.world.text import canonical
 
 StoredRow = tuple[str, dict[str, Any]]

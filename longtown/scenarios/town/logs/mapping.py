@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from longtown.engine.watch_settings import OutcomeSettings
 from longtown.errors import BadInput
 from longtown.files import StrPath
 from longtown.files.settings import Settings, read_toml, validate
 from longtown.files.spellings import field_name
 from longtown.files.tables import Row, Table
+from longtown.scenarios.town.outcomes import TownOutcome
 
 EMERGENCE_WORLD = "emergence-world"
 MappingSource = StrPath | Mapping[str, Any] | None
@@ -86,7 +86,7 @@ class LogMapping(Settings):
     infer_death_after_hours: float | None = Field(None, gt=0)
     proposer_votes: bool = False
     skip_incomplete: bool = False
-    outcome: OutcomeSettings = OutcomeSettings()
+    outcome: TownOutcome = TownOutcome()
 
 
 def open_log(log: Path, mapping: MappingSource) -> tuple[Table, LogMapping]:

@@ -7,14 +7,14 @@ from longtown.errors import BadInput, did_you_mean
 from longtown.experiments.runs.handle import Run, handle_of
 from longtown.files import StrPath
 from longtown.files.spellings import field_name
+from longtown.scenarios.town.logs.conversion import Conversion, what_it_can_tell
+from longtown.scenarios.town.logs.mapping import MappingSource, open_log
+from longtown.scenarios.town.logs.reading import LogReader
+from longtown.scenarios.town.logs.survey import TICKS_PER_DAY, Survey, survey
 from longtown.store.database import Database, Location
 from longtown.store.imports import store_import
 from longtown.store.runs import check_name_is_free, delete_run, get_run, update_run
 from longtown.store.studies import add_member, find_study, members
-from longtown.telemetry.importers.conversion import Conversion, what_it_can_tell
-from longtown.telemetry.importers.mapping import MappingSource, open_log
-from longtown.telemetry.importers.reading import LogReader
-from longtown.telemetry.importers.survey import TICKS_PER_DAY, Survey, survey
 from longtown.telemetry.watch import Watch
 from longtown.world.text import clean_text
 

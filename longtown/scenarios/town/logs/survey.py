@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longtown.errors import BadInput
-from longtown.telemetry.importers.reading import LogReader
+from longtown.scenarios.town.logs.reading import LogReader
 
 TICKS_PER_DAY = 48
 MAX_DAYS = 3_650

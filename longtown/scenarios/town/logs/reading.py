@@ -10,8 +10,8 @@ from longtown.errors import BadInput
 from longtown.files.json_text import parse_json
 from longtown.files.spellings import clean_label, field_name, is_blank, label_key, parse_number
 from longtown.files.tables import Row, Table
-from longtown.telemetry.importers.mapping import LogMapping, ToolRule
-from longtown.telemetry.indicators.order import CRIMES
+from longtown.scenarios.town.logs.mapping import LogMapping, ToolRule
+from longtown.scenarios.town.metrics import CRIMES
 from longtown.world.text import clean_json, clean_text, one_line
 
 LONGEST_NAME = 200

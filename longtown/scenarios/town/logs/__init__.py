@@ -1,0 +1,1 @@
+"""Importing action logs made elsewhere, in the terms of the town."""

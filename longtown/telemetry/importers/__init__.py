@@ -1,1 +1,0 @@
-"""Action logs made elsewhere, turned into stored runs."""
