@@ -55,7 +55,7 @@ def limits_of(measure: str, analysis: Analysis) -> tuple[float, float]:
     least, most = (metric and metric.between) or (None, None)
     if measure.startswith("total "):
         least, most = (0 if least is not None and least >= 0 else None), None
-    return -inf if least is None else least, inf if most is None else most
+    return -inf if least is None else float(least), inf if most is None else float(most)
 
 
 def check_measure(name: str, metrics: Collection[str], source: str) -> None:
