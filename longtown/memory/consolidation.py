@@ -1,14 +1,13 @@
 """What a full mind keeps, and the summary that stands for the rest."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain
 from operator import attrgetter
 
 from longtown.memory.records import NOTE, REFLECTION, ROUTINE, SUMMARY, Memory
 from longtown.memory.words import rarity, words_of
 from longtown.world.clock import Clock
-from longtown.world.text import one_line
 
 _TELLING_WORDS = 3
 _FADING_DAYS = 10
@@ -16,20 +15,23 @@ _FADING_DAYS = 10
 _DIGEST_SHARES = {REFLECTION: 16, SUMMARY: 25}
 
 
-def worth_keeping(memories: Sequence[Memory], room: int, tick: int, clock: Clock) -> set[int]:
-    """The ids of at most `room` memories: the latest, some digests, and the most memorable.
+def worth_keeping(
+    memories: Sequence[Memory], room: int, tick: int, clock: Clock, reserved: Iterable[int]
+) -> set[int]:
+    """The ids of at most `room` memories: the latest, `reserved`, digests, the most memorable.
 
     `memories` are oldest first.
     """
     recent = room // 5
-    kept = {memory.id for memory in memories[-recent:]}
+    kept = {memory.id for memory in memories[-recent:]}.union(reserved)
     older = memories[:-recent]
     for kind, share in _DIGEST_SHARES.items():
         digests = [memory.id for memory in older if memory.kind == kind]
         kept.update(digests[-max(room // share, 1) :])
     # Of a text that was remembered many times, only the last instance competes.
     rivals = {m.text: m for m in older if m.importance > ROUTINE and m.kind not in _DIGEST_SHARES}
-    left = room - len(kept)
+    rivals = {text: memory for text, memory in rivals.items() if memory.id not in kept}
+    left = max(room - len(kept), 0)
     if len(rivals) <= left:
         return kept.union([memory.id for memory in rivals.values()])
     fading = _FADING_DAYS * clock.ticks_per_day
@@ -56,7 +58,7 @@ def _most_memorable_first(memories: Collection[Memory], tick: int, fading: int) 
     return [id for _, id in sorted(ranked, reverse=True)]
 
 
-def summary_of(episodes: Sequence[Memory], clock: Clock) -> str:
+def summary_of(episodes: Sequence[Memory], clock: Clock, shorten: Callable[[str, int], str]) -> str:
     """When, with whom and what: made of the episodes' own words, so it invents nothing."""
     first, last = clock.day_of(episodes[0].tick), clock.day_of(episodes[-1].tick)
     people = Counter([m.about for m in episodes if m.about and m.about != m.agent])
@@ -66,4 +68,4 @@ def summary_of(episodes: Sequence[Memory], clock: Clock) -> str:
     if people:
         text += ", often with " + ", ".join(str(name) for name, _ in people.most_common(3))
     counts = ", ".join(f"{topic} x{count}" for topic, count in topics.most_common(4))
-    return f"{text}: {counts}. " + " ".join(one_line(memory.text, 100) for memory in notable)
+    return f"{text}: {counts}. " + " ".join(shorten(memory.text, 100) for memory in notable)

@@ -1,14 +1,26 @@
 """One agent's memories."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from longtown.memory.beliefs import Beliefs
 from longtown.memory.bonds import Bond
+from longtown.memory.commitments import asks_about_dealings
+from longtown.memory.dealings import dealings_with
 from longtown.memory.notable import Notable
-from longtown.memory.records import REFLECTION, ROUTINE, SPEECH, SUMMARY, Memory, Shelf
-from longtown.memory.settings import MemorySettings
+from longtown.memory.records import (
+    DEED,
+    REFLECTION,
+    ROUTINE,
+    SPEECH,
+    SUMMARY,
+    TRIVIAL,
+    Memory,
+    Shelf,
+)
+from longtown.memory.sentences import mentions
+from longtown.memory.settings import MemorySettings, SocialMemorySettings
 from longtown.memory.vectors import Vector, nearness
 from longtown.memory.words import WordIndex
 from longtown.world.world import World
@@ -18,6 +30,8 @@ _PER_IMPORTANCE = 2
 _JUST_NOW = 16
 _CONTEXT_MEMORIES = 3
 _FILLERS = 24
+_ASKED_FOR = 3  # What a dealing's weight is multiplied by when the query asks for dealings.
+_RIGHT_SIDE = 120
 
 
 class Mind:
@@ -32,6 +46,10 @@ class Mind:
         self.memories: dict[int, Memory] = {}  # The working set, oldest first.
         shelf = world.state.get(Shelf, agent)
         self.next_id = shelf.since if shelf else 0
+
+    @property
+    def tick(self) -> int:
+        return self._world.tick
 
     def hold(self, memory: Memory) -> None:
         self.memories[memory.id] = memory
@@ -76,15 +94,17 @@ class Mind:
     def search(self, query: str, count: int, vector: str | None = None) -> list[Memory]:
         """Memories of every kind that is switched on and that match the query, best first."""
         scores = self._relevance(query, [vector] if vector else [])
+        for id, weight in self._dealings_asked_for(query).items():
+            scores[id] = scores.get(id, 0) + weight
         if not self.settings.episodic:
             scores = {id: s for id, s in scores.items() if self.memories[id].kind == REFLECTION}
         return self._best(scores, count, self.next_id, hidden=())
 
     def latest(self, count: int, before: int) -> list[Memory]:
-        """What the agent last saw and did, among ids below `before`, oldest first."""
+        """What it last saw and did, trifles aside, among ids below `before`, oldest first."""
         if not self.settings.episodic:
             return []
-        newest = reversed(self.memories.values())
+        newest = (m for m in reversed(self.memories.values()) if m.importance > TRIVIAL)
         lived = (m for m in newest if m.id < before and m.kind not in (REFLECTION, SUMMARY))
         return list(islice(lived, count))[::-1]
 
@@ -95,6 +115,16 @@ class Mind:
                 return
             if memory.topic == SPEECH:
                 yield memory
+
+    def dealings(self, others: Iterable[str] | None = None) -> list[tuple[int, Memory]]:
+        """Promises, debts and wrongs with these agents, or with any, with their weights."""
+        settings, world = self.settings, self._world
+        if not (
+            isinstance(settings, SocialMemorySettings) and settings.dealings and settings.episodic
+        ):
+            return []
+        names = self._names(self._acquaintances() if others is None else others)
+        return dealings_with(self.memories.values(), names, world.tick, world.clock.ticks_per_day)
 
     def notable(self, since: int) -> Notable:
         """The memories that matter from a tick on. It is cheap while that tick only moves on."""
@@ -138,6 +168,27 @@ class Mind:
         for vector in self._vectors():
             if vector.memory not in ids:
                 state.remove(vector)
+
+    def _acquaintances(self) -> list[str]:
+        met = {m.about or m.target for m in self.memories.values()}
+        return sorted(id for id in met if id and id != self.agent)
+
+    def _names(self, ids: Iterable[str]) -> dict[str, str]:
+        agents = self._world.agents
+        return {id: agents[id].name for id in ids if id in agents}
+
+    def _dealings_asked_for(self, query: str) -> dict[int, int]:
+        """Scores for a query such as "what did I promise Ada", whose words no promise need hold."""
+        text = query.casefold()
+        known = self._names(self._acquaintances()).items()
+        named = [id for id, name in known if mentions(text, name.casefold())]
+        if not asks_about_dealings(text):
+            return {m.id: max(weight, 0) // 2 for weight, m in self.dealings(named) if named}
+        own, others = mentions(text, "i"), mentions(text, "me")
+        return {
+            m.id: _ASKED_FOR * max(weight, 0) + _RIGHT_SIDE * (own if m.kind == DEED else others)
+            for weight, m in self.dealings(named or None)
+        }
 
     def _replace(self, memories: dict[int, Memory], index: WordIndex | None = None) -> None:
         self.memories, self._index = memories, index

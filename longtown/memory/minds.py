@@ -9,12 +9,11 @@ import orjson
 from longtown.memory.consolidation import summary_of, worth_keeping
 from longtown.memory.mind import Mind
 from longtown.memory.records import EPISODE, ROUTINE, SPEECH, SUMMARY, Memory
-from longtown.memory.sentences import excerpt
 from longtown.memory.settings import MemorySettings, SocialMemorySettings
 from longtown.memory.vectors import Vector, embed
 from longtown.world.inputs import Steps
 from longtown.world.state import Entity
-from longtown.world.text import fingerprint, one_line
+from longtown.world.text import fingerprint
 from longtown.world.world import World
 
 MAX_CHARACTERS = 700
@@ -36,6 +35,7 @@ class Minds:
     ) -> None:
         self._world = world
         self.settings = settings
+        self._social = isinstance(settings, SocialMemorySettings)
         self._minds: dict[str, Mind] = {}
         self._fresh: list[Memory] = []
         self._perceived = 0
@@ -142,16 +142,25 @@ class Minds:
         return fresh
 
     def _line(self, text: str, topic: str) -> str:
-        if not isinstance(self.settings, SocialMemorySettings):
-            return one_line(text, MAX_CHARACTERS)
-        return excerpt(text, MAX_SPEECH_CHARACTERS if topic == SPEECH else MAX_CHARACTERS)
+        whole = topic == SPEECH and self._social
+        return self.settings.shorten(text, MAX_SPEECH_CHARACTERS if whole else MAX_CHARACTERS)
+
+    def _owed_a_place(self, mind: Mind, room: int) -> list[int]:
+        """The weightiest dealings, and speech that the agent has not been shown yet."""
+        if not self._social:
+            return []
+        unread = mind.since(self._world.agents[mind.agent].read_upto)
+        heard = [memory.id for memory in unread if memory.topic == SPEECH][-(room // 3) :]
+        return heard + [memory.id for _, memory in mind.dealings()[: room // 4]]
 
     def _consolidate(self, mind: Mind) -> None:
         """Archive a third of a full mind, and leave a summary in its place."""
         world, held = self._world, list(mind.memories.values())
-        kept = worth_keeping(held, self.settings.capacity * 2 // 3, world.tick, world.clock)
+        room = self.settings.capacity * 2 // 3
+        kept = worth_keeping(held, room, world.tick, world.clock, self._owed_a_place(mind, room))
         mind.keep_only(kept)
         episodes = [m for m in held if m.id not in kept and m.kind != SUMMARY]
         if episodes and self.settings.summaries and self.settings.episodic:
-            text, sources = summary_of(episodes, world.clock), tuple([m.id for m in episodes])
+            text = summary_of(episodes, world.clock, self.settings.shorten)
+            sources = tuple([m.id for m in episodes])
             self.remember(mind.agent, SUMMARY, text, _SUMMARY_IMPORTANCE, sources=sources)

@@ -8,17 +8,20 @@ from longtown.world.text import one_line
 # A stop inside a number, or before a small letter, ends no sentence.
 _BREAK = re.compile(r"""(?:(?<=[.!?…])|(?<=[.!?…]["'”’)]))\s+(?![a-z])|(?<=[。！？])""")
 _GAP = "[…]"
+_LONGEST_SENTENCE = 700
+
+Weigh = Callable[[str], int]
 
 
 def sentences_of(text: str) -> list[str]:
     return list(filter(None, _BREAK.split(text)))
 
 
-def excerpt(text: str, limit: int, weigh: Callable[[str], int] | None = None) -> str:
+def excerpt(text: str, limit: int, weigh: Weigh | None = None) -> str:
     """The text on one line, or as many adjacent whole sentences as fit, with the gaps marked.
 
-    They are the first, or those around the one that `weigh` rates highest. Only a sentence that
-    is longer than the limit by itself is cut, between words.
+    They are the first, or those around the one that `weigh` rates highest. That one stays whole
+    even over the limit, unless it runs on for 700 characters: then it is cut between words.
     """
     text = one_line(text, len(text))
     if len(text) <= limit:
@@ -27,8 +30,8 @@ def excerpt(text: str, limit: int, weigh: Callable[[str], int] | None = None) ->
     weights = [weigh(sentence) if weigh else 0 for sentence in sentences]
     first = last = weights.index(max(weights))
     room = limit - (len(_GAP) + 1) * (2 if first else 1) - len(sentences[first])
-    if room < 0:
-        start = sentences[first][: limit - len(_GAP) - 1]
+    if len(sentences[first]) > (longest := max(limit, _LONGEST_SENTENCE)):
+        start = sentences[first][: longest - len(_GAP) - 1]
         return f"{start.rpartition(' ')[0] or start} {_GAP}"
     while fitting := [
         index

@@ -3,6 +3,8 @@
 from pydantic import Field
 
 from longtown.files.settings import Settings
+from longtown.memory.sentences import excerpt
+from longtown.world.text import one_line
 
 
 class MemorySettings(Settings):
@@ -21,10 +23,16 @@ class MemorySettings(Settings):
         description="Memories that an agent searches; the rest are archived.",
     )
 
+    def shorten(self, text: str, limit: int) -> str:
+        return one_line(text, limit)
+
 
 class SocialMemorySettings(MemorySettings):
-    """For scenarios whose agents converse. They remember speech whole."""
+    """For scenarios whose agents converse. They remember speech whole, and cut no sentence."""
 
     dealings: bool = Field(
         True, description="Keep promises, debts and wrongs, and recall them when the two meet."
     )
+
+    def shorten(self, text: str, limit: int) -> str:
+        return excerpt(text, limit)

@@ -1,63 +1,121 @@
 """Each kind of memory as lines of a prompt, within its budget of tokens."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from itertools import starmap, zip_longest
 from operator import attrgetter
 
 from longtown.agents.prompts.tokens import BYTES_PER_TOKEN
+from longtown.memory.dealings import gist_of, is_exchange_with
 from longtown.memory.mind import Mind
-from longtown.memory.records import DEED, REFLECTION, Memory
-from longtown.world.clock import Clock, day_of
+from longtown.memory.records import DEED, REFLECTION, SPEECH, Memory
+from longtown.memory.sentences import excerpt
+from longtown.world.clock import HOUR, Clock
 from longtown.world.text import one_line
+
+Lines = dict[int, str]  # By the id of the memory that each shows.
 
 _TOKENS_PER_EPISODE = 30
 _LATELY = 4
 _LONGEST_RECALLED = 260
+# The weightiest dealings are shown at length, and more of the rest fit for being brief.
+_DEALING_LENGTHS = (400, 400)
+_BRIEF_DEALING = 180
+_MOST_DEALINGS = 40
 _CUE_NAMES = 4
 _NAME = re.compile(r"(?<=[a-z:,] )[A-Z]\w+")  # Of a place or a person: a capital in mid-sentence.
 _CUE_CHARACTERS = 120
-_SHORTEST_EXCERPT = 40
-_BOND = attrgetter("other", "kind", "trust", "reason", "history")
+_BOND = attrgetter("other", "kind", "trust", "reason", "grievance", "history")
 
 
-def within(lines: Iterable[str], tokens: int) -> list[str]:
-    """The first lines that fit. If not even one does, as much of it as does."""
-    kept: list[str] = []
+def text_of(lines: Lines) -> str:
+    """In order of time."""
+    return "\n".join([lines[id] for id in sorted(lines)])
+
+
+def within(lines: Iterable[tuple[int, str]], tokens: int) -> Lines:
+    """The first lines that fit. If not even one does, those of its sentences that do."""
+    kept: Lines = {}
     room = tokens * BYTES_PER_TOKEN
-    for line in lines:
-        size = len(line) if line.isascii() else len(line.encode())
+    for id, line in lines:
+        size = _size(line)
         if size >= room:
-            if not kept and room >= _SHORTEST_EXCERPT:
-                kept.append(one_line(line, room * len(line) // size - 1))
+            if not kept and _size(start := excerpt(line, room * len(line) // size - 1)) < room:
+                kept[id] = start
             break
         room -= size + 1
-        kept.append(line)
+        kept[id] = line
     return kept
 
 
-def weightiest(memories: list[Memory], tokens: int, numbered: bool = False) -> dict[int, str]:
-    """The lines of the most important, and among equals the latest, by id in order of time."""
-    ranked = sorted(memories, key=lambda memory: (-memory.importance, -memory.id))
-    lines = (f"[{m.id}] {m.text}" if numbered else f"- {m.text}" for m in ranked)
-    return dict(sorted(zip((m.id for m in ranked), within(lines, tokens), strict=False)))
+def evening_lines(episodes: list[Memory], tokens: int) -> Lines:
+    """The most important, and among equals the latest, numbered so that they can be cited."""
+    ranked = sorted(episodes, key=lambda memory: (-memory.importance, -memory.id))
+    return within(((m.id, f"[{m.id}] {gist_of(m, _LONGEST_RECALLED)}") for m in ranked), tokens)
 
 
-def news_text(news: list[Memory], tokens: int) -> str:
+def news_text(news: list[Memory], tokens: int, speech_tokens: int) -> tuple[str, set[int]]:
+    """The text, which says what it leaves out, and the ids of what it shows.
+
+    Speech has a budget of its own. What was aimed at the agent is the last to be left out.
+    """
     news = [memory for memory in news if memory.kind != REFLECTION]  # It has its own section.
-    text = "\n".join([f"- {memory.text}" for memory in news])
-    if len(text.encode()) < tokens * BYTES_PER_TOKEN:
-        return text
-    shown = weightiest(news, tokens)
-    left_out = len(news) - len(shown)
-    return "\n".join([*shown.values(), *[f"(and {left_out} lesser things)"] * bool(left_out)])
+    ranked = sorted(news, key=lambda m: (m.target != m.agent, -m.importance, -m.id))
+    shown = within(((m.id, f"- {m.text}") for m in ranked if m.topic != SPEECH), tokens)
+    shown |= within(((m.id, f"- {m.text}") for m in ranked if m.topic == SPEECH), speech_tokens)
+    text = text_of(shown)
+    if left_out := [memory for memory in news if memory.id not in shown]:
+        remarks = sum(memory.topic == SPEECH for memory in left_out)
+        counts = {"remarks": remarks, "lesser things": len(left_out) - remarks}
+        missing = " and ".join(f"{count} {what}" for what, count in counts.items() if count)
+        text = f"{text}\n(Left out for lack of room: {missing}.)".lstrip()
+    return text, set(shown)
 
 
-def recalled_text(mind: Mind, news: list[Memory], situation: str, clock: Clock, tokens: int) -> str:
+def exchange_lines(
+    mind: Mind, company: Collection[str], skip: Collection[int], clock: Clock, tokens: int
+) -> Lines:
+    """The last day's talk with those present, whole and newest first.
+
+    A talk that is still going on has twice the room.
+    """
+    if not (tokens and company and mind.settings.episodic):
+        return {}
+    now = mind.tick
+    just_now = now - max(HOUR // clock.tick_minutes, 1)
+    lines: Lines = {}
+    used = 0
+    for memory in mind.speech_since(now - clock.ticks_per_day):
+        going_on = memory.tick >= just_now
+        own_remark = going_on and memory.kind == DEED and memory.target is None
+        if memory.id not in skip and (own_remark or is_exchange_with(memory, company)):
+            line = _dated(memory, memory.text, clock)
+            used += _size(line) + 1
+            if used > tokens * BYTES_PER_TOKEN * (2 if going_on else 1):
+                break
+            lines[memory.id] = line
+    return lines
+
+
+def dealing_lines(
+    mind: Mind, company: Collection[str], skip: Collection[int], clock: Clock, tokens: int
+) -> Lines:
+    """The promises, debts and wrongs between the agent and those present."""
+    if not (tokens and company):
+        return {}
+    found = [memory for _, memory in mind.dealings(company) if memory.id not in skip]
+    lengths = (*_DEALING_LENGTHS, *[_BRIEF_DEALING] * _MOST_DEALINGS)
+    pairs = zip(found, lengths, strict=False)
+    return within(((m.id, _dated(m, gist_of(m, length), clock)) for m, length in pairs), tokens)
+
+
+def recalled_lines(
+    mind: Mind, news: list[Memory], situation: str, skip: Collection[int], clock: Clock, tokens: int
+) -> Lines:
     """What came just before the news, and what its weightiest item and the names at hand recall."""
     if not tokens:
-        return ""
+        return {}
     before = news[0].id if news else mind.next_id
     lately = mind.latest(_LATELY, before)[::-1]
     cues = _NAME.findall(situation, 0, _CUE_CHARACTERS)[:_CUE_NAMES]
@@ -65,42 +123,37 @@ def recalled_text(mind: Mind, news: list[Memory], situation: str, clock: Clock, 
         cues.append(max(reversed(news), key=attrgetter("importance")).text[:_CUE_CHARACTERS])
     query = " ".join(cues)
     earlier = mind.recall(query, tokens // _TOKENS_PER_EPISODE, lately[-1].id if lately else before)
-    # "You are at the Bakery." matches every visit there, and tells nothing.
-    earlier = [m for m in earlier if m.kind != DEED or m.importance > 1]
     # They take turns, so that neither crowds out the other.
-    found = [m for pair in zip_longest(lately, earlier) for m in pair if m]
-    day = clock.ticks_per_day
-    lines = within([_recalled_line(m.tick, day, m.text) for m in found], tokens)
-    return "\n".join([line for _, line in sorted(zip([m.id for m in found], lines, strict=False))])
+    found = [m for pair in zip_longest(lately, earlier) for m in pair if m and m.id not in skip]
+    return within(((m.id, _dated(m, gist_of(m, _LONGEST_RECALLED), clock)) for m in found), tokens)
 
 
-def reflections_text(mind: Mind, clock: Clock, tokens: int) -> str:
-    lines = (_dated(clock.day_of(memory.tick), memory.text) for memory in mind.reflections())
-    return "\n".join(reversed(within(lines, tokens)))
+def reflection_lines(mind: Mind, clock: Clock, tokens: int) -> Lines:
+    return within(((m.id, _dated(m, m.text, clock)) for m in mind.reflections()), tokens)
 
 
 def beliefs_text(mind: Mind) -> str:
     return "\n".join([f"- {one_line(belief, 400)}" for belief in mind.beliefs()])
 
 
-def bonds_text(mind: Mind, situation: str, tokens: int) -> str:
+def bonds_text(mind: Mind, situation: str, tokens: int, only: Sequence[str] | None = None) -> str:
     """Those whom the situation names come first, then the strongest feelings."""
-    ranked = sorted(mind.bonds(), key=lambda b: (b.other not in situation, -abs(b.trust), b.other))
-    return "\n".join(within(starmap(_bond_line, map(_BOND, ranked)), tokens))
+    bonds = [bond for bond in mind.bonds() if only is None or bond.other in only]
+    ranked = sorted(bonds, key=lambda b: (b.other not in situation, -abs(b.trust), b.other))
+    return "\n".join(within(enumerate(starmap(_bond_line, map(_BOND, ranked))), tokens).values())
 
 
-def _dated(day: int, text: str) -> str:
-    return f"- Day {day}: {text}"
+def _size(line: str) -> int:
+    return len(line) if line.isascii() else len(line.encode())
+
+
+def _dated(memory: Memory, text: str, clock: Clock) -> str:
+    return f"- Day {clock.day_of(memory.tick)}: {text}"
 
 
 @lru_cache(maxsize=4096)
-def _recalled_line(tick: int, ticks_per_day: int, text: str) -> str:
-    return one_line(_dated(day_of(tick, ticks_per_day), text), _LONGEST_RECALLED)
-
-
-@lru_cache(maxsize=4096)
-def _bond_line(other: str, kind: str, trust: int, reason: str, history: tuple[str, ...]) -> str:
-    line = f"- {other}: {kind}, trust {trust}"
-    if reason:
-        line += f', "{reason}"'
-    return one_line(f"{line}; {history[-1]}" if history else line, 260)
+def _bond_line(
+    other: str, kind: str, trust: int, reason: str, grievance: str, history: tuple[str, ...]
+) -> str:
+    line = f"- {other}: {kind}, trust {trust}" + (f', "{reason}"' if reason else "")
+    return one_line("; ".join(dict.fromkeys(filter(None, (line, grievance, *history[-1:])))), 2000)

@@ -12,7 +12,8 @@ from longtown.agents.prompts.offers import Detail, Offer, object_of, offer_of, s
 from longtown.agents.prompts.settings import PromptSettings
 from longtown.agents.prompts.template import PLACEHOLDERS
 from longtown.memory.mind import Mind
-from longtown.memory.records import Memory
+from longtown.memory.records import REFLECTION, Memory
+from longtown.memory.settings import SocialMemorySettings
 from longtown.world.clock import Clock
 from longtown.world.inputs import Result
 from longtown.world.text import one_line
@@ -32,6 +33,7 @@ SIZES = (
     Size(10, Detail.NAMES),
 )
 _LONGEST_RESULT = 4000
+_FEW = 3
 _NO_FORM = Form()
 _NOTHING = dict.fromkeys(PLACEHOLDERS["turn"], "")
 
@@ -50,6 +52,13 @@ class TurnPrompt(Prompt):
     # All of this turn's so far, should the prompt have to be written afresh.
     news: list[Memory]
     results: list[Result]
+    shown: set[int]  # The ids of the memories that the messages list.
+    company: list[str]  # Those about whom they remind the agent.
+
+    @property
+    def left_out(self) -> list[int]:
+        """The ids of the news for which there was no room."""
+        return [m.id for m in self.news if m.id not in self.shown and m.kind != REFLECTION]
 
 
 @dataclass(slots=True)
@@ -72,22 +81,28 @@ class Prompter:
         offer = self._offer(seen, size)
         situation, image = self._situation(seen.view)
         news, results = _so_far(seen, earlier)
-        system = self._who(seen.identity, seen.mind, seen.clock, percent) | {
+        who, shown = self._who(seen.identity, seen.mind, seen.clock, percent)
+        system = who | {
             "briefing": seen.identity.briefing,
             "how_to_act": self._how_to_act,
             "tools": offer.core,
         }
-        recall_tokens = budgets.recall_tokens * percent // 100
+        told, news_ids = self._news(news, percent)
+        company, skip = _company(seen, news), {memory.id for memory in news}
+        recalled = self._reminders(seen, company, skip, percent)
+        # What is recalled about those present takes half the room of other episodes.
+        tokens = budgets.recall_tokens * percent // (200 if len(recalled) > _FEW else 100)
+        recalled |= memories.recalled_lines(
+            seen.mind, news, situation, recalled, seen.clock, tokens
+        )
         user = {
             "name": seen.identity.name,
             "tools": offer.further,
             "bonds": memories.bonds_text(
                 seen.mind, situation, budgets.bond_tokens * percent // 100
             ),
-            "recalled": memories.recalled_text(
-                seen.mind, news, situation, seen.clock, recall_tokens
-            ),
-            "news": memories.news_text(news, budgets.news_tokens * percent // 100),
+            "recalled": memories.text_of(recalled),
+            "news": told,
             "results": _results_text(results, percent),
             "situation": situation,
             "calls_left": str(seen.calls_left),
@@ -96,7 +111,10 @@ class Prompter:
             {"role": "system", "content": self._templates["system"].fill(system)},
             _user(self._templates["turn"].fill(user), image),
         ]
-        return TurnPrompt(messages, offer.form, size, offer, situation, news, results)
+        shown |= news_ids | recalled.keys()
+        return TurnPrompt(
+            messages, offer.form, size, offer, situation, news, results, shown, company
+        )
 
     def next_step(self, seen: Observation, earlier: TurnPrompt, said: Message) -> TurnPrompt:
         """The same conversation, with what the model `said`, its results and what has changed."""
@@ -113,10 +131,18 @@ class Prompter:
         for index, call in enumerate(said.get("tool_calls", ())):
             text = told[index] if index < len(told) else "Not carried out."
             messages.append({"role": "tool", "tool_call_id": call["id"], "content": text})
+        news, results = _so_far(seen, earlier)
+        heard, news_ids = self._news(seen.news, percent)
+        # A walk, or another's arrival, can bring a meeting in the middle of a turn.
+        met = [id for id in _company(seen, seen.news) if id not in earlier.company]
+        recalled = self._reminders(seen, met, earlier.shown | {m.id for m in news}, percent)
+        bond_tokens = self._settings.bond_tokens * percent // 100
         user = _NOTHING | {
+            "bonds": memories.bonds_text(seen.mind, situation, bond_tokens, met) if met else "",
+            "recalled": memories.text_of(recalled),
             "name": seen.identity.name,
             "tools": "" if offer.further == earlier.offer.further else offer.further,
-            "news": memories.news_text(seen.news, self._settings.news_tokens * percent // 100),
+            "news": heard,
             "results": "" if "tool_calls" in said else _results_text(seen.results, percent),
             "situation": "" if situation == earlier.situation else situation,
             "calls_left": str(seen.calls_left),
@@ -125,17 +151,18 @@ class Prompter:
         messages = (
             _extended(messages, text) if "tool_calls" in said else [*messages, _user(text, None)]
         )
+        shown, company = earlier.shown | news_ids | recalled.keys(), earlier.company + met
         return TurnPrompt(
-            messages, offer.form, earlier.size, offer, situation, *_so_far(seen, earlier)
+            messages, offer.form, earlier.size, offer, situation, news, results, shown, company
         )
 
     def reflection(self, day: ReflectionInput, size: int) -> EveningPrompt:
         percent = SIZES[size].percent
         tokens = max(self._settings.evening_tokens * percent // 100, 50)
-        shown = memories.weightiest(day.episodes, tokens, numbered=True)
-        values = self._who(day.identity, day.mind, day.clock, percent)
-        text = self._templates["reflection"].fill(values | {"episodes": "\n".join(shown.values())})
-        form = _evening_form(list(shown)) if self._mode == "json" else _NO_FORM
+        shown = memories.evening_lines(day.episodes, tokens)
+        values, _ = self._who(day.identity, day.mind, day.clock, percent)
+        text = self._templates["reflection"].fill(values | {"episodes": memories.text_of(shown)})
+        form = _evening_form(sorted(shown)) if self._mode == "json" else _NO_FORM
         return EveningPrompt([_user(text, None)], form, size, set(shown))
 
     def with_complaint(self, messages: list[Message], problem: str) -> list[Message]:
@@ -152,15 +179,41 @@ class Prompter:
             return view.describe_with_image(), image
         return view.describe(), image
 
-    def _who(self, identity: Identity, mind: Mind, clock: Clock, percent: int) -> dict[str, str]:
+    def _news(self, news: list[Memory], percent: int) -> tuple[str, set[int]]:
+        budgets = self._settings.news_tokens, self._settings.speech_tokens
+        return memories.news_text(news, *(tokens * percent // 100 for tokens in budgets))
+
+    def _reminders(
+        self, seen: Observation, company: list[str], skip: set[int], percent: int
+    ) -> memories.Lines:
+        """The latest talk with those present, and what else stands between them and the agent."""
+        mind, clock, budgets = seen.mind, seen.clock, self._settings
+        tokens = budgets.exchange_tokens * percent // 100
+        talk = memories.exchange_lines(mind, company, skip, clock, tokens)
+        tokens = budgets.dealing_tokens * percent // 100
+        return talk | memories.dealing_lines(mind, company, skip | talk.keys(), clock, tokens)
+
+    def _who(
+        self, identity: Identity, mind: Mind, clock: Clock, percent: int
+    ) -> tuple[dict[str, str], set[int]]:
+        """The placeholders' values, and the ids of the reflections among them."""
         tokens = self._settings.reflection_tokens * percent // 100
+        reflections = memories.reflection_lines(mind, clock, tokens)
         return {
             "name": identity.name,
             "role": identity.role,
             "personality": one_line(identity.personality, 20_000),
             "beliefs": memories.beliefs_text(mind),
-            "reflections": memories.reflections_text(mind, clock, tokens),
-        }
+            "reflections": memories.text_of(reflections),
+        }, set(reflections)
+
+
+def _company(seen: Observation, news: list[Memory]) -> list[str]:
+    """Those whom the view lists as `present`, and any who have just addressed the agent."""
+    if not isinstance(seen.mind.settings, SocialMemorySettings):
+        return []
+    callers = [m.about for m in news if m.about and m.target == m.agent]
+    return list(dict.fromkeys([*getattr(seen.view, "present", ()), *callers]))
 
 
 def _so_far(seen: Observation, earlier: TurnPrompt | None) -> tuple[list[Memory], list[Result]]:

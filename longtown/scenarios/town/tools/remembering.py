@@ -5,9 +5,12 @@ from typing import Annotated
 
 from longtown.memory.beliefs import Beliefs
 from longtown.memory.bonds import shift_trust
+from longtown.memory.commitments import sentence_weight
+from longtown.memory.dealings import gist_of
 from longtown.memory.minds import Minds
 from longtown.memory.records import EPISODE, NOTE, Memory
 from longtown.memory.vectors import embed
+from longtown.memory.words import words_of
 from longtown.scenarios.town.tools.invitations import choose_invitation, invited_to, send_invitation
 from longtown.scenarios.town.tools.planning import take_numbered
 from longtown.scenarios.town.turn import AnyCitizen, NearbyCitizen, TownTurn
@@ -19,7 +22,8 @@ from longtown.world.tools import Tier, tool
 from longtown.world.turn import Refusal
 
 Query = Annotated[str, MaxLength(200)]
-_RECALLED = 5
+_RECALLED = 6
+_LONGEST_RECALLED = 600
 _NOTE_IMPORTANCE = 8
 
 
@@ -31,8 +35,15 @@ class DiaryEntry(Entity):
     text: str
 
 
-def _dated(turn: TownTurn, memory: Memory) -> str:
-    return f"Day {turn.world.clock.day_of(memory.tick)}: {memory.text}"
+def _dated(turn: TownTurn, memory: Memory, query: str = "") -> str:
+    """A long speech is shown by the sentences that bear most on the query."""
+
+    def weigh(sentence: str) -> int:
+        return 60 * len(words_of(query) & words_of(sentence)) + sentence_weight(sentence)
+
+    return (
+        f"Day {turn.world.clock.day_of(memory.tick)}: {gist_of(memory, _LONGEST_RECALLED, weigh)}"
+    )
 
 
 def _search(turn: TownTurn, query: str) -> Steps[list[Memory]]:
@@ -51,9 +62,9 @@ def remember(turn: TownTurn, text: str) -> str:
 
 @tool(category="memory", importance=0)
 def recall(turn: TownTurn, query: Query) -> Steps[str]:
-    """Search your memories."""
+    """Search your memories, such as for what you promised someone or what they owe you."""
     found = yield from _search(turn, query)
-    return "\n".join(_dated(turn, memory) for memory in found) or "Nothing comes to mind."
+    return "\n".join(_dated(turn, memory, query) for memory in found) or "Nothing comes to mind."
 
 
 @tool(category="memory", tier=Tier.SKILL, importance=0)
@@ -136,7 +147,7 @@ def offer_memories(turn: TownTurn, to: NearbyCitizen, about: Query) -> Steps[str
         raise Refusal("You have no memories of that. Try other words.")
     text = f'{me.name} offers you {len(found)} memories about "{one_line(about, 60)}".'
     offer = send_invitation(turn, to, "memories", me.id, f"{text} Use answer_memories.")
-    offer.contents = tuple(_dated(turn, memory) for memory in found)
+    offer.contents = tuple(_dated(turn, memory, about) for memory in found)
     turn.emit("memory_offer", text, alerts=[to], target=to, importance=4)
     return f"You offered {to.name} {len(found)} memories."
 

@@ -1,0 +1,96 @@
+"""How much a sentence sounds like a promise, a debt or an accusation, from its grammar and words.
+
+No single word decides. A promise is usually the speaker, the hearer, a time to come and something
+that changes hands, all in one sentence. The cues are English; figures count in any language.
+"""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+
+from longtown.memory.sentences import sentences_of
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    """Patterns between spaces, in which `_` stands for a space."""
+    return re.compile(rf"\b(?:{'|'.join(words.split()).replace('_', ' ')})\b")
+
+
+_SPEAKER = _any_of("i me my mine myself we us our let's")
+_HEARER = _any_of("you your yours yourself")
+_OWN_FUTURE = _any_of(
+    r"(?:i|we)(?:'ll|_will|_shall|_won't|_intend|_can_do) (?:i'm|i_am|we're|we_are)_\w+ing"
+)
+_FUTURE = _any_of(r"\w+'ll will shall won't going_to gonna (?:is|are)_\w+ing")
+_TO_HEARER = _any_of(
+    r"""(?:to|for|with|by|toward|towards|at|on|into)_your? yours from_me on_me to_me
+    (?:give|pay|repay|bring|send|lend|owe|buy|get|feed|help|back|teach|hand|cover)\w*_your?
+    you(?:'ll|_will|_shall|_can|_may)?_(?:get|have|receive|keep)"""
+)
+_TRANSFER = _any_of(
+    """give giving pay paying payable paid_for repay\\w* bring\\w* return\\w* lend\\w* send\\w*
+    hand deliver\\w* cover\\w* share split buy buying sell back aside help support vote
+    protect defend take keep save provide supply transfer contribute reimburse refund"""
+)
+_OBLIGATION = _any_of(
+    r"""promis\w+ swear vow\w* pledg\w+ commit\w* guarantee\w* undertake assur\w+ oath owe[ds]?
+    owing debts? loan iou repay\w* a_deal deal(?=[.!:,]) agreed bargain my_word count_(?:on|me)
+    (?:rely|depend)_on trust_me in_return in_exchange settle\w* square make_(?:it|this)_up
+    hold_(?:me|you)_to shake_on without_fail no_matter whatever_happens see_to_(?:it|that)"""
+)
+_WRONG = _any_of(
+    r"""stole\w* steal\w* theft thief rob\w* cheat\w* betray\w* lied liar swindl\w+ threat\w*
+    attack\w* assault\w* wrong(?:ed|s) forgive apolog\w+ never_paid"""
+)
+_STAKE = _any_of(
+    r"credits? coins? money meals? food wares? wages? shifts? votes? share harvest catch crops?"
+)
+_AMOUNT = _any_of(
+    r"""\d+ two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty
+    fifty hundred dozen half third double twice"""
+)
+_WHEN = _any_of(
+    r"""day_\w+ tomorrow tonight next until once when whenever as_soon_as before after\w* if unless
+    week \w+days?_(?:morning|evening) (?:mon|tues|wednes|thurs|fri|satur|sun)day"""
+)
+_HEDGE = _any_of(
+    """maybe perhaps probably might could would hope wonder\\w* think doubt suppose guess wish
+    seems? says said heard rumou?r according claims?"""
+)
+_PAST = _any_of(r"was were had did told gave yesterday ago last (?:i|you|we)_\w{2,}[^e]ed")
+_ASKING = _any_of(r"deals? agree\w* offer\w* borrow\w* len[dt] pay paid swore wrong harm\w* hurt")
+
+
+@lru_cache(maxsize=16_384)
+def sentence_weight(sentence: str) -> int:
+    """About 100 for a plain promise, and under 50 for most small talk."""
+    text = sentence.casefold().replace("’", "'")
+
+    def has(cue: re.Pattern[str]) -> bool:
+        return cue.search(text) is not None
+
+    speaker, hearer = has(_SPEAKER), has(_HEARER)
+    personal = speaker or hearer
+    weight = 10 * speaker + 15 * hearer + 10 * (speaker and hearer)
+    weight += 20 if has(_OWN_FUTURE) else 10 * has(_FUTURE)
+    weight += 25 * has(_TO_HEARER) + 15 * has(_TRANSFER)
+    weight += 12 * has(_STAKE) + 8 * has(_AMOUNT) + 10 * has(_WHEN)
+    if has(_OBLIGATION) or has(_WRONG):
+        weight += 50 if personal else 25
+    elif has(_PAST):
+        weight -= 20
+    return max(weight - 25 * has(_HEDGE) - 20 * text.rstrip('"').endswith("?"), 0)
+
+
+@lru_cache(maxsize=16_384)
+def speech_weight(words: str) -> tuple[int, str]:
+    """The weight of a speech, which is that of its weightiest sentence, and that sentence."""
+    sentences = sentences_of(words) or [""]
+    # Short sentences are often halves of one thought: "Lend me five. You get six back."
+    pairs = [f"{a} {b}" for a, b in pairwise(sentences) if len(a + b) < 90]
+    return max((sentence_weight(each), each) for each in (*sentences, *pairs))
+
+
+def asks_about_dealings(query: str) -> bool:
+    text = query.casefold()
+    return any(cue.search(text) for cue in (_OBLIGATION, _WRONG, _ASKING))
