@@ -3,9 +3,8 @@
 name: longtown
 
 x-longtown: &longtown
-  build: .
   image: longtown:local
-  pull_policy: build
+  pull_policy: never
   init: true
   env_file:
     - path: .env
@@ -33,8 +32,11 @@ services:
       interval: 5s
       retries: 12
 
+  # The one service that builds the image. Several builds of one tag at once can fail.
   world:
     <<: *longtown
+    build: .
+    pull_policy: build
     restart: on-failure:5
     stop_grace_period: 15s
     # The first start makes the run, and every later one resumes it.
@@ -43,7 +45,7 @@ services:
       - -c
       - >-
         if longtown show town --json >/dev/null 2>&1; then exec longtown resume town;
-        else exec longtown run --name town ${LONGTOWN_RUN_FLAGS:---realtime 60}; fi
+        else exec longtown run --name town --realtime 60 ${LONGTOWN_RUN_FLAGS:-}; fi
     volumes:
       - home:/home/longtown
     healthcheck:
