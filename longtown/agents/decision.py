@@ -30,6 +30,7 @@ class Identity:
     role: str
     personality: str
     briefing: str  # How this world works: the same for everyone.
+    standing_tools: tuple[Tool, ...] = ()  # As in `Toolbox`.
 
 
 @dataclass(slots=True)

@@ -11,6 +11,7 @@ from longtown.agents.prompts.tokens import tokens_in_messages
 from longtown.agents.replies.echo import json_message
 from longtown.agents.scripted import reflect_by_rule
 from longtown.agents.settings import ModelSettings
+from longtown.agents.use_tool import wrapped
 from longtown.world.inputs import Answer, ModelCall, Recorder
 
 
@@ -44,13 +45,15 @@ class MockProvider:
             return json_message(decision.reason, decision.calls)
         if not decision.calls:
             return {"content": decision.reason or "Nothing more for now."}
+        native = {tool.name for tool in seen.identity.standing_tools}
+        made = [c if c.tool in native or not native else wrapped(c) for c in decision.calls]
         calls = [
             {
                 "id": f"m{seen.key.step:04}{index:04}",
                 "type": "function",
                 "function": {"name": call.tool, "arguments": orjson.dumps(call.args).decode()},
             }
-            for index, call in enumerate(decision.calls)
+            for index, call in enumerate(made)
         ]
         return {"content": decision.reason, "tool_calls": calls}
 

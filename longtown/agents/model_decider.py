@@ -13,6 +13,7 @@ from longtown.agents.prompts.settings import PromptSettings
 from longtown.agents.replies.echo import echo_native, json_message
 from longtown.agents.replies.reading import Reading, read_reflection, read_turn
 from longtown.agents.settings import ModelSettings
+from longtown.agents.use_tool import unwrapped
 from longtown.world.inputs import Recorder
 
 
@@ -55,6 +56,10 @@ class ModelDecider:
         reading = read_turn(
             reply, prompt.offer.by_name, in_json=not self._native, may_be_empty=seen.key.step > 0
         )
+        if seen.identity.standing_tools and reading.calls:
+            problems = [unwrapped(call).problem for call in reading.calls]
+            if all(problems):
+                return Reading(problem=problems[0])
         only_words = reading.words and not reading.calls
         if only_words and hasattr(seen.view, "read_words"):
             call = seen.view.read_words(reading.words)

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Mapping
 from typing import Any
 
+from longtown.agents.use_tool import unwrapped
 from longtown.errors import BadInput
 from longtown.memory.minds import Minds
 from longtown.memory.records import DEED
@@ -36,6 +37,8 @@ class Stage:
     async def act(self, turn: Turn[Any, Any], call: Call, decision: int) -> Result:
         self._nested_left = MAX_NESTED_CALLS
         turn.calls_left -= 1
+        if self._toolbox.standing:
+            call = unwrapped(call)
         try:
             return await self._apply(turn, call, decision, depth=0)
         finally:

@@ -194,7 +194,8 @@ class Turns:
         character = persona.personality if persona else ""
         if persona and persona.goal:
             character += f" Your private goal, which nobody else knows: {persona.goal}"
-        return Identity(agent.name, agent.role, character.lstrip(), self.briefing)
+        standing = self.scenario.toolbox.standing
+        return Identity(agent.name, agent.role, character.lstrip(), self.briefing, standing)
 
     def _record(self, seen: Observation, model: str, decision: Decision) -> int:
         agent = self.world.agents[seen.key.agent]

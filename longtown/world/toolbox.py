@@ -25,6 +25,10 @@ class Toolbox:
     The tools named in `absent` are left out, and so is every hint at them.
     """
 
+    # If there are any, a model has these as its native tools for the whole run, open or not, so
+    # that its provider can cache them. It is told of the others as they come on offer.
+    standing: tuple[Tool, ...] = ()
+
     def __init__(self, tools: Iterable[Tool], absent: frozenset[str] = frozenset()) -> None:
         self.absent = absent
         self.tools: dict[str, Tool] = {}

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from longtown.agents.chat import Form, Mode
 from longtown.agents.prompts.tokens import tokens_in
+from longtown.agents.use_tool import use_tool
 from longtown.world.text import canonical, digest
 from longtown.world.tools import Tier, Tool
 
@@ -44,12 +45,26 @@ class _Group(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def offer_of(tools: tuple[Tool, ...], mode: Mode, detail: Detail, opening: bool) -> Offer:
+def offer_of(
+    tools: tuple[Tool, ...],
+    mode: Mode,
+    detail: Detail,
+    opening: bool,
+    standing: tuple[Tool, ...] = (),
+) -> Offer:
     """`opening` is for a turn's first step, where a schema asks for at least one call.
+
+    With `standing` tools, those are the native ones in every request, and any other is listed in
+    the turn's own text, to be called through `use_tool`.
 
     What changes least comes first, in one order, so that more requests begin alike and hit a
     provider's cache: core tools, then skills, then those that a place or a role opens.
     """
+    if standing and mode == "native":
+        native, names = _group((*standing, use_tool), detail), {tool.name for tool in standing}
+        found = _group(tuple(tool for tool in tools if tool.name not in names), detail)
+        form = Form(native.functions, digest=native.digest, tokens=native.tokens)
+        return Offer(native.by_name | found.by_name, form, further=found.listing)
     by_tier: dict[Tier, list[Tool]] = {Tier.CORE: [], Tier.SKILL: [], Tier.GATED: []}
     for tier, adjacent in groupby(tools, attrgetter("tier")):
         by_tier[tier] += adjacent

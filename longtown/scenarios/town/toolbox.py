@@ -19,6 +19,10 @@ from longtown.world.turn import Refusal
 from longtown.world.world import World
 
 ADOPTED = "adopted"  # The category of citizens' tools.
+# Everyone knows how to earn a living and how the town is run. All else must be discovered.
+_COMMON_KNOWLEDGE = frozenset(
+    {"needs", "money", "land", "trade", "bank", "treasury", "law", "police", "speech", "billboard"}
+)
 _BODILY = ("sleep", "eat_meal", "go_to", "think")
 
 
@@ -48,6 +52,17 @@ class TownToolbox(GovernedToolbox):
     ) -> None:
         super().__init__(tools, effects, absent)
         self._compiled: dict[tuple[object, ...], Tool] = {}
+        self.standing = tuple(
+            self._with_its_gate(tool)
+            for tier in (Tier.CORE, Tier.GATED)
+            for tool in self.tools.values()
+            if tool.tier is tier and (not tool.gate or tool.category in _COMMON_KNOWLEDGE)
+        )
+
+    def _with_its_gate(self, tool: Tool) -> Tool:
+        if not tool.gate:
+            return tool
+        return replace(tool, description=f"{tool.description} Only {self.needs_of(tool.gate)}.")
 
     def why_unbannable(self, tool: Tool) -> str:
         if tool.category == "crime":
