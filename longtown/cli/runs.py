@@ -106,22 +106,21 @@ def resume(
 
 
 @commands.command()
-def replay(name: RunName, db: Db = None, json: Json = False) -> None:
+def replay(
+    name: RunName,
+    trust_plugins: Annotated[
+        bool, Option("--trust-plugins", help="Run the plugins' source that the run stores.")
+    ] = False,
+    db: Db = None,
+    json: Json = False,
+) -> None:
     """Verify a run by executing it again from its records."""
     from longtown.cli.live_display import LiveDisplay
 
     with LiveDisplay() as shown, reporting_to(shown):
-        result = api.replay(name, db=db)
-    difference = result.difference
-    if json:
-        print_json(result.summary())
-    elif difference:
-        say(f"'{name}' differs from its record first at tick {difference.tick}: {difference.field}")
-        say(f"  recorded: {difference.recorded!r:.300}\n  replayed: {difference.replayed!r:.300}")
-    else:
-        say(f"All {result.run.tick} ticks of '{name}' match the record, with no model call.")
-        say(f"State hash: {result.state_hash}")
-    if difference:
+        result = api.replay(name, trust_plugins=trust_plugins, db=db)
+    print_json(result.summary()) if json else say("\n".join(result.describe()))
+    if result.difference:
         raise Exit(1)
 
 

@@ -5,12 +5,18 @@ Never regenerate one. When the format changes, tests/support/released.py makes t
 
 import json
 import lzma
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
 
 import longtown
-from longtown.store.listing import SCHEMA_VERSION
+from longtown import store
+from longtown.store.listing import SCHEMA_VERSION, VERSION_TABLE
 from tests.support.released import FIXTURES, exported
 
 
@@ -21,7 +27,27 @@ def released(request, db):
     return json.loads((FIXTURES / f"{request.param}.json").read_text())
 
 
-def test_it_opens_and_exports_whole(db, released):
+def copy_in_its_format(file, url):
+    """Fill a PostgreSQL database as the release would have: its schema, and the same rows."""
+    source = sa.create_engine(f"sqlite:///{file}")
+    target = sa.create_engine(sa.make_url(url).set(drivername="postgresql+psycopg"))
+    with source.connect() as reading, target.begin() as writing:
+        config = Config(attributes={"connection": writing})
+        config.set_main_option("script_location", str(Path(store.__file__).parent / "migrations"))
+        command.upgrade(config, reading.scalar(sa.text(f"SELECT * FROM {VERSION_TABLE}")))
+        (tables := sa.MetaData()).reflect(reading)
+        for name, table in tables.tables.items():
+            rows = [dict(row) for row in reading.execute(table.select()).mappings()]
+            if rows and name != VERSION_TABLE:
+                writing.execute(table.insert(), rows)
+    source.dispose()
+    target.dispose()
+
+
+def test_its_rows_read_the_same(db, any_db, released):
+    if any_db != db:
+        copy_in_its_format(db, any_db)
+    db = any_db
     assert [run.name for run in longtown.list_runs(db=db)] == list(released)
     for name, recorded in released.items():
         run = longtown.open_run(name, db=db)
@@ -43,9 +69,29 @@ def test_it_resumes_and_forks(db, released):
     assert longtown.fork("town", day=1, days=1.25, db=db).status == "finished"
 
 
-def test_it_replays_or_says_that_the_rules_have_changed(db, released):
+def test_replay_names_the_release_whose_rules_played_it_which_keeps_a_file_to_open(db, released):
+    def dump(file):
+        with closing(sqlite3.connect(file)) as connection:
+            return list(connection.iterdump())
+
+    before = dump(db)
     replay = longtown.replay("town", db=db)
-    assert replay.matches or replay.rules_differ
+    assert (replay.matches, replay.rules_differ, replay.decisions_from) == (False, True, None)
+    assert replay.replays_with == released["town"]["summary"]["version"] != longtown.__version__
+    assert f"Longtown {replay.replays_with} replays it" in " ".join(replay.describe())
+    assert dump(next(Path(db).parent.glob("runs.db.format-????"))) == before
+
+
+def test_the_program_in_the_first_releases_manual_still_works(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    # As in its docs/api.md, but for fewer days.
+    run = longtown.run(model=["scripted/civic=7", "scripted/hostile=3"], days=1.25)
+    deaths = run.table("events").filter(kind="death")
+    other = longtown.fork(
+        run, day=1, shocks=[{"kind": "rule", "rule": "crime.theft_limit", "value": 0}]
+    )
+    assert (run.alive + deaths.height, other.status, other.parent) == (10, "finished", run.name)
+    assert other.state_hash != run.state_hash == longtown.replay(run).state_hash
 
 
 @pytest.mark.slow

@@ -1,6 +1,5 @@
 """What may change in a config once its run has begun."""
 
-import copy
 import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,9 +11,10 @@ from longtown.agents.consent import remember_named
 from longtown.agents.deciders import require_same_requests
 from longtown.agents.settings import ACCESS
 from longtown.engine.config import RunConfig
+from longtown.engine.registry import stored_config
 from longtown.engine.scenario import Scenario
 from longtown.errors import BadInput, did_you_mean
-from longtown.experiments.runs.configs import load_config, scenario_of
+from longtown.experiments.runs.configs import load_config, require_executable, scenario_of
 from longtown.files.spellings import field_name
 from longtown.store.runs import StoredRun
 
@@ -28,7 +28,8 @@ def continued_scenario(
 ) -> Scenario[Any, Any]:
     """A run's scenario with a user's new settings, which must leave the record replayable."""
     settings = {key: value for key, value in settings.items() if value is not None}
-    config = copy.deepcopy(run.config)
+    require_executable(run)
+    config = stored_config(run.config)
     paths = [split_key(key) for key in ([unset] if isinstance(unset, str) else unset)]
     require_changeable([*settings, *(path[0] for path in paths)])
     for path in paths:
@@ -37,7 +38,7 @@ def continued_scenario(
         _remove(config, path)
     scenario = scenario_of(replace(run, config=config), **settings, **more)
     if paths or settings.keys() - {"days", "budget"}:
-        require_same_requests(load_config(run.config), scenario.config)
+        require_same_requests(load_config(stored_config(run.config)), scenario.config)
     remember_named(scenario.config, settings)
     return scenario
 

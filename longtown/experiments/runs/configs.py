@@ -102,10 +102,14 @@ def count_models(model: str | Sequence[str] | Mapping[str, int], agents: object)
     return counts
 
 
-def scenario_of(run: StoredRun, /, **overrides: Any) -> Scenario[Any, Any]:
-    """The scenario that can re-execute a stored run."""
+def require_executable(run: StoredRun) -> None:
     if run.status == "imported":
         raise BadInput(f"'{run.name}' is an imported log. It can be read, but not executed.")
+
+
+def scenario_of(run: StoredRun, /, **overrides: Any) -> Scenario[Any, Any]:
+    """The scenario that can go on with a stored run. It loads the plugins that its config names."""
+    require_executable(run)
     return build_scenario(load_config(stored_config(run.config), **overrides))
 
 

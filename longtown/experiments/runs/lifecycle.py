@@ -1,20 +1,21 @@
 """Running, resuming, replaying, copying and removing one world."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from longtown.agents.consent import remember_named
 from longtown.engine import replay as replaying
 from longtown.engine.blocking import run_blocking
-from longtown.engine.replay import Difference
+from longtown.engine.registry import stored_config
+from longtown.engine.replay import Verdict
 from longtown.engine.shocks import read_shocks
+from longtown.engine.sources import as_stored
 from longtown.errors import BadInput
 from longtown.experiments.progress import current_progress
 from longtown.experiments.runs.cautions import (
     caution_idle_shocks,
     caution_late_shocks,
-    caution_other_rules,
     caution_outranked_settings,
     caution_unpriced_calls,
 )
@@ -23,6 +24,7 @@ from longtown.experiments.runs.configs import (
     ConfigSource,
     ModelChoice,
     load_config,
+    require_executable,
     scenario_of,
 )
 from longtown.experiments.runs.execution import advance, create
@@ -72,44 +74,66 @@ def resume(
                 f"'{stored.name}' has already run {stored.days} days, and days is its length in "
                 "all. Give more, or fork it at an earlier day."
             )
-        if stored.status == "finished" and scenario.config == load_config(stored.config):
+        if stored.status == "finished" and scenario.config == load_config(
+            stored_config(stored.config)
+        ):
+            as_stored(database, stored, scenario)
             return handle_of(database, stored)
         caution_outranked_settings(settings, scenario.config)
         caution_unpriced_calls(stored, scenario.config)
         return handle_of(database, advance(database, stored, scenario, progress=current_progress()))
 
 
-@dataclass(frozen=True)
-class Replay:
+@dataclass(kw_only=True)
+class Replay(Verdict):
     run: Run
-    state_hash: str  # The last that the replay reached.
-    difference: Difference | None  # The first tick and field that differ from the record.
-    rules_differ: bool  # The run was made under another version of the rules.
 
-    @property
-    def matches(self) -> bool:
-        return self.difference is None
+    def describe(self) -> Iterator[str]:
+        name, last = self.run.name, self.run.tick
+        if found := self.difference:
+            yield f"'{name}' differs from its record first at tick {found.tick}: {found.field}"
+            yield f"  recorded: {found.recorded!r:.300}\n  replayed: {found.replayed!r:.300}"
+        elif self.checked_from:
+            yield (
+                f"Ticks {self.checked_from} to {last} of '{name}' match the record. The earlier "
+                "ones were played before a plugin was edited; --trust-plugins checks them too."
+            )
+        else:
+            yield f"All {last} ticks of '{name}' match the record, with no model call."
+        if self.decisions_from is not None:
+            yield (
+                f"Wording has changed (in {', '.join(self.reworded) or 'the prompts'}). From tick "
+                f"{self.decisions_from} on, the recorded decisions were applied, and what happened "
+                "was compared in place of the hashes."
+            )
+        elif not found:
+            yield f"State hash: {self.state_hash}"
+        if self.rules_differ:
+            yield f"It was played under another version of the {self.run.scenario} rules."
+        if self.replays_with:
+            yield (
+                f"Longtown {self.replays_with} replays it, from a database that no later release "
+                "has upgraded. An upgraded SQLite file leaves one beside it, as NAME.format-N."
+            )
 
     def summary(self) -> dict[str, Any]:
-        return self.run.summary() | {
-            "state_hash": self.state_hash,
-            "recorded_hash": self.run.state_hash,
-            "matches": self.matches,
-            "difference": self.difference and asdict(self.difference),
-            "rules_differ": self.rules_differ,
-        }
+        verdict = asdict(self)
+        del verdict["run"]
+        recorded = {"recorded_hash": self.run.state_hash, "matches": self.matches}
+        return self.run.summary() | verdict | recorded
 
 
-def replay(run: str | Run, *, db: Location = None) -> Replay:
-    """Execute a run again from its recorded inputs and check every tick. It calls no model."""
+def replay(run: str | Run, *, trust_plugins: bool = False, db: Location = None) -> Replay:
+    """Execute a run again from its records and check every tick. It calls no model.
+
+    It loads only plugins that you have run on this machine. `trust_plugins` runs the stored source.
+    """
     shown = current_progress()
     with opened(run, db) as (database, stored):
-        scenario = scenario_of(stored)
-        caution_other_rules(stored, scenario)
+        require_executable(stored)
         shown.started(stored, stored.tick)
-        reached = run_blocking(replaying.replay(database, stored, scenario, shown.ticked))
-        rules_differ = stored.rules_version != scenario.rules_version
-        return Replay(handle_of(database, stored), *reached, rules_differ)
+        verdict = run_blocking(replaying.replay(database, stored, trust_plugins, shown.ticked))
+        return Replay(run=handle_of(database, stored), **vars(verdict))
 
 
 def remove_run(run: str | Run, *, db: Location = None) -> None:

@@ -83,7 +83,7 @@ def test_a_wrong_fork_is_refused_and_stores_nothing(db, options, says):
     assert len(longtown.list_runs(db=db)) == 1
 
 
-def test_replay_names_the_first_tick_and_field_that_differ(db, monkeypatch, caplog):
+def test_replay_names_the_first_tick_and_field_that_differ(db, monkeypatch):
     longtown.run(db=db, name="p", agents=2, days=0.25)
     before_turns = Town.before_turns
 
@@ -98,7 +98,7 @@ def test_replay_names_the_first_tick_and_field_that_differ(db, monkeypatch, capl
     difference = replay.difference
     assert (difference.tick, difference.field) == (7, "agent[Bram].role")
     assert (difference.recorded, difference.replayed) == ("baker", "pirate")
-    assert replay.rules_differ and "may now lead to another world" in caplog.text
+    assert replay.rules_differ and replay.decisions_from is None
 
 
 def test_replay_never_asks_for_a_reply_that_is_missing(db):
