@@ -1,12 +1,11 @@
-"""Names, numbers, booleans and dates as people write them. Ambiguous ones raise ValueError."""
+"""Names, numbers, booleans and dates as people write them."""
 
 import math
 import re
 import unicodedata
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-
-from dateutil import parser as date_parser
 
 from longtown.files.terminal import printable
 
@@ -15,18 +14,18 @@ _BOOLEANS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "y", "wahr", "vrai"), True),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "f", "no", "n", "falsch", "faux"), False),
 }
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
-_PLAIN = re.compile(r"-?[0-9]{1,30}(\.[0-9]+)?")
-_NUMERIC = re.compile(r"[+-]?[\d.,]*\d[.,]?(?:[eE][+-]?\d+)?")
+_NUMBERS = {
+    mark: re.compile(
+        rf"[+-]?(?=[.,]?\d)([1-9]\d{{0,2}}([{other}]\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?"
+    )
+    for mark, other in (".,", ",.")
+}
 _COUNT = re.compile(r"(\d{9,19}|\d{5})([.,]\d+)?")
-_DATE_IN_FIGURES = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d{2})(?!\d)")
+_DATE_IN_FIGURES = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
+DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day/month/year", "month/day/year", "year/month/day"
+DATE_ORDERS = {DAY_FIRST: "%d %m %y", MONTH_FIRST: "%m %d %y", YEAR_FIRST: "%y %m %d"}
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONE_HOURS |= {"CET": 1, "CEST": 2, "JST": 9, "UTC": 0, "GMT": 0, "Z": 0}
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-
-class Ambiguous(ValueError):
-    """The text has two readings, and the caller must say which convention holds."""
 
 
 @lru_cache(maxsize=4096)
@@ -59,100 +58,79 @@ def parse_boolean(text: str) -> bool:
         raise ValueError("write 1 or 0, true or false, yes or no") from None
 
 
-def _bare_number(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text) if re.search("[０-９]", text) else text
-    text = re.sub(r"[$€£¥%'’]|(?<=\d)\s(?=\d{3})", "", text).strip().replace("−", "-")
-    return f"-{text[1:-1]}" if text.startswith("(") and text.endswith(")") else text
+def number_readings(text: str) -> dict[str, float]:
+    """The value under each decimal mark that the spelling allows: 1,234 has two."""
+    bare = unicodedata.normalize("NFKC", text) if re.search("[０-９]", text) else text
+    bare = re.sub(r"[$€£¥%'’]|(?<=\d)\s(?=\d{3})", "", bare).strip().replace("−", "-")
+    bare = re.sub(r"^\((.*)\)$", r"-\1", bare)
+    values = {
+        mark: float(bare.replace(".,".replace(mark, ""), "").replace(",", "."))
+        for mark, spelling in _NUMBERS.items()
+        if spelling.fullmatch(bare)
+    }
+    scale = 100 if "%" in text else 1
+    return {mark: value / scale for mark, value in values.items() if math.isfinite(value)}
 
 
-def decimal_mark_shown(text: str) -> str | None:
-    """The decimal mark that a number's spelling proves, if it proves one."""
-    if _PLAIN.fullmatch(text):
-        return "." if "." in text and not _GROUPED.fullmatch(text) else None
-    text = _bare_number(text)
-    marks = re.findall("[.,]", text)
-    if not marks or not _NUMERIC.fullmatch(text):
-        return None
-    if _GROUPED.fullmatch(text):
-        return None if len(marks) == 1 else ".,".replace(marks[0], "")
-    return str(marks[-1]) if marks.count(marks[-1]) == 1 else None
+def moment_readings(text: str) -> dict[str, datetime]:
+    """The moment, in UTC, under each order of day, month and year that the spelling allows."""
+    if not (date := _DATE_IN_FIGURES.search(text[:80])):
+        moment = _moment(text)
+        return dict.fromkeys(DATE_ORDERS, moment) if moment else {}
+    readings = {}
+    for order, figures in DATE_ORDERS.items():
+        if (order == MONTH_FIRST and date[2] == "." and int(date[3]) <= 12) or (
+            order == YEAR_FIRST and (len(date[1]), len(date[4])) != (2, 2)
+        ):
+            continue
+        with suppress(ValueError):
+            pattern = figures.replace("y", "Y") if len(date[4]) == 4 else figures
+            day = datetime.strptime(f"{date[1]} {date[3]} {date[4]}", pattern)
+            if moment := _moment(text.replace(date[0], f"{day:%Y-%m-%d}")):
+                readings[order] = moment
+    return readings
 
 
-def parse_number(text: str, decimal_mark: str | None = None) -> float:
-    """A finite number. `decimal_mark` decides only cases such as 1,234 and 1.234."""
-    if _PLAIN.fullmatch(text) and (decimal_mark == "." or not _GROUPED.fullmatch(text)):
-        return float(text)
-    bare = _bare_number(text)
-    if not _NUMERIC.fullmatch(bare):
-        raise ValueError("write a number, such as 12 or 0.5")
-    mark = decimal_mark_shown(bare) or decimal_mark
-    if mark is None and _GROUPED.fullmatch(bare):
-        raise Ambiguous("its mark could be a decimal or a thousands one; write 1234 or 1.2340")
-    whole, _, fraction = bare.partition(mark or ".")
-    if re.search("[.,]", fraction) or (re.search("[.,]", whole) and not _GROUPED.fullmatch(whole)):
-        raise ValueError("write a number, such as 12 or 0.5")
-    number = float(re.sub("[.,]", "", whole) + (f".{fraction}" if fraction else ""))
-    if not math.isfinite(number):
-        raise ValueError("the number is too large")
-    return number / 100 if "%" in text else number
-
-
-def day_first_shown(text: str) -> bool | None:
-    """Whether a date in figures has its day first; None if its figures do not settle it."""
-    date = _DATE_IN_FIGURES.match(text.strip())
-    if not date:
-        return None
-    if int(date[3]) > 12:
-        return False
-    return True if int(date[1]) > 12 or date[2] == "." else None
-
-
-def parse_moment(text: str, day_first: bool | None = None) -> datetime:
-    """A date and time in UTC, which is also assumed where the text names no zone."""
-    text = text.strip()
+def _moment(text: str) -> datetime | None:
+    """UTC is assumed where the text names no zone."""
     try:
-        if _COUNT.fullmatch(text):
-            return _from_count(text.replace(",", "."))
-        try:
-            moment = datetime.fromisoformat(text)
-        except ValueError:
-            moment = _from_words(text, day_first)
+        moment = (
+            _from_count(text.replace(",", ".")) if _COUNT.fullmatch(text) else _from_words(text)
+        )
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except Ambiguous:
-        raise
     except (ValueError, OverflowError):
-        raise ValueError("write a date and time, such as 2026-03-31 14:05") from None
+        return None
 
 
 def _from_count(text: str) -> datetime:
     """Spreadsheet days, or seconds (or their thousandths, and so on) since 1970."""
     count = float(text)
     if count < 100_000:
-        return datetime(1899, 12, 30, tzinfo=UTC) + timedelta(seconds=round(count * 86_400))
+        return datetime(1899, 12, 30) + timedelta(seconds=round(count * 86_400))
     if re.fullmatch(r"20\d{12}", text):
-        return datetime.strptime(text, "%Y%m%d%H%M%S").replace(tzinfo=UTC)
+        return datetime.strptime(text, "%Y%m%d%H%M%S")
     while count > 1e11:
         count /= 1000
-    return _EPOCH + timedelta(seconds=count)
+    return datetime(1970, 1, 1) + timedelta(seconds=count)
+
+
+class UnknownZone(LookupError):
+    """Such as CST, which is the name of three."""
 
 
 def _zone_offset(name: str | None, offset: int | None) -> int | None:
     if offset is None and name and name not in _ZONE_HOURS:
-        raise Ambiguous(f"write the time zone {name} as an offset, such as +02:00")
+        raise UnknownZone(f"write the time zone {name} as an offset, such as +02:00")
     return _ZONE_HOURS[name] * 3600 if offset is None and name else offset
 
 
-def _from_words(text: str, day_first: bool | None) -> datetime:
+def _from_words(text: str) -> datetime:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    from dateutil.parser import parse
+
+    # It would fill in a missing year, and read "GMT+2" with the opposite, POSIX sign.
     if len(text) > 80 or not re.search(r"\d{4}|\d+[/.-]\w+[/.-]\d+", text):
         raise ValueError(text)
-    date = _DATE_IN_FIGURES.match(text)
-    shown = day_first_shown(text)
-    first = day_first if shown is None else shown
-    if date and first is None and int(date[1]) != int(date[3]):
-        raise Ambiguous("the day and the month could be either way round; write 2026-03-31")
-    # dateutil reads "GMT+2" with the POSIX sign, which is the opposite of what people mean.
     text = re.sub(r"\b(?:GMT|UTC)(?=[+-]\d)", "", text)
-    moment: datetime = date_parser.parse(
-        text, default=datetime(2000, 1, 1), dayfirst=bool(date and first), tzinfos=_zone_offset
-    )
-    return moment
+    return parse(text, default=datetime(2000, 1, 1), tzinfos=_zone_offset)

@@ -9,86 +9,109 @@ Column names are matched through `field_name`. A blank cell reads as None.
 import json
 import math
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from longtown.errors import BadInput, did_you_mean
 from longtown.files import StrPath, spellings
-from longtown.files.delimited import find_layout, read_delimited
-from longtown.files.json_stream import is_json, read_json_records
-from longtown.files.spellings import Ambiguous, field_name, is_blank
+from longtown.files.records import Naming, source_of
+from longtown.files.spellings import DAY_FIRST, YEAR_FIRST, UnknownZone, field_name, is_blank
+from longtown.files.text import warn_once
 
 Value = TypeVar("Value")
 
 
 class Table:
-    """A file of rows. Where one cell is ambiguous, the rest of the file is asked to settle it."""
+    """A file of rows. Where one cell has two readings, the rest of the file settles it."""
 
     def __init__(
-        self, path: StrPath, expect: Collection[str] = (), day_first: bool | None = None
+        self,
+        path: StrPath,
+        expect: Collection[str] = (),
+        day_first: bool | None = None,
+        naming: Naming = field_name,
     ) -> None:
         if Path(path).exists() and not (Path(path).is_file() or Path(path).is_dir()):
             raise BadInput(f"{path} is a pipe, and can be read only once. Save it as a file first.")
         self.path = path
-        self._stated_day_first = day_first
-        self._decimal_mark: str | None = None
-        self._layout = None if is_json(path) else find_layout(path, expect)
+        self._day_first = day_first
+        self._date_orders: dict[str, set[str]] = {}
+        self.source = source_of(path, set(map(field_name, expect)), naming)
 
     def __iter__(self) -> Iterator["Row"]:
-        if self._layout:
-            for line, cells in read_delimited(self.path, *self._layout):
-                yield Row(self, line, cells)
-        else:
-            for line, record in read_json_records(self.path):
-                yield Row(self, line, {field_name(key[:200]): v for key, v in record.items()})
-
-    def _convention(self, shown_by: Callable[[str], Value | None]) -> set[Value]:
-        cells = (cell for row in self for cell in row.cells.values())
-        shown = (shown_by(cell) for cell in cells if isinstance(cell, str) and len(cell) < 80)
-        return {convention for convention in shown if convention is not None}
+        return (Row(self, line, cells) for line, cells in self.source.records())
 
     @cached_property
-    def decimal_marks(self) -> set[str]:
-        return self._convention(spellings.decimal_mark_shown)
-
-    @cached_property
-    def day_first(self) -> bool | None:
-        if self._stated_day_first is not None:
-            return self._stated_day_first
-        shown = self._convention(spellings.day_first_shown)
-        return shown.pop() if len(shown) == 1 else None
+    def _decimal_marks(self) -> set[str]:
+        """Those that some cell proves."""
+        cells = (cell for row in self for cell in row.cells.values() if isinstance(cell, str))
+        readings = (spellings.number_readings(cell) for cell in cells if len(cell) < 80)
+        return {mark for reading in readings if len(reading) == 1 for mark in reading}
 
     def parse_number(self, text: str) -> float:
-        try:
-            return spellings.parse_number(text, self._decimal_mark)
-        except Ambiguous:
-            if len(self.decimal_marks) == 1:
-                (self._decimal_mark,) = self.decimal_marks
-                return spellings.parse_number(text, self._decimal_mark)
-            from_decimal_comma_locale = self._layout and self._layout[0] == ";"
-            if "," in text or from_decimal_comma_locale:
-                raise
-            return spellings.parse_number(text, ".")
+        if text.isascii() and text.isdigit() and len(text) < 80:
+            return float(text)
+        readings = spellings.number_readings(text)
+        if not readings:
+            raise ValueError("write a number, such as 12 or 0.5")
+        if len(set(readings.values())) == 1:
+            return readings.popitem()[1]
+        if len(self._decimal_marks) == 1:
+            return readings[min(self._decimal_marks)]
+        # Semicolons separate cells where the decimal mark is a comma.
+        if "," in text or self.source.separator == ";":
+            raise ValueError("its mark could be a decimal or a thousands one; write 1234 or 1.2340")
+        return readings["."]
 
-    def parse_moment(self, text: str) -> datetime:
-        try:
-            return spellings.parse_moment(text)
-        except Ambiguous:
-            return spellings.parse_moment(text, self.day_first)
+    def parse_moment(self, column: str, text: str) -> datetime:
+        readings = spellings.moment_readings(text)
+        if not readings:
+            raise ValueError("write a date and time, such as 2026-03-31 14:05")
+        if len(set(readings.values())) > 1:
+            if column not in self._date_orders:
+                self._date_orders[column] = self._orders_of(column)
+            readings = {
+                o: readings[o] for o in readings if o in self._date_orders[column]
+            } or readings
+        if len(set(readings.values())) > 1:
+            raise ValueError(
+                f"it could be either way round, {' or '.join(readings)}; write 2026-03-31"
+            )
+        return readings.popitem()[1]
+
+    def _orders_of(self, column: str) -> set[str]:
+        """The orders of day, month and year in which all the column's dates can be read."""
+        years: dict[str, set[int]] = {order: set() for order in spellings.DATE_ORDERS}
+        for row in self:
+            with suppress(UnknownZone):
+                if readings := spellings.moment_readings(row.text(column) or ""):
+                    years = {o: years[o] | {readings[o].year} for o in years if o in readings}
+        if self._day_first is not None:
+            years = {o: seen for o, seen in years.items() if (o == DAY_FIRST) == self._day_first}
+        # Of a year in two figures, 26/03/01: the year is the figure that changes least.
+        spans = {order: max(seen) - min(seen) for order, seen in years.items()}
+        orders = {order for order in spans if spans[order] == min(spans.values())}
+        if len(orders) == 1 and YEAR_FIRST in spans and len(spans) > 1:
+            warn_once(
+                f"{self.path}: the dates in '{column}' have two readings, and were read as "
+                f"{min(orders)}. If that is wrong, write their years in full."
+            )
+        return orders
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
     table: Table
-    line: int
+    line: int  # In a JSON array, the number of the record.
     cells: dict[str, Any]
 
     @property
     def where(self) -> str:
-        return f"{self.table.path}, line {self.line}"
+        return f"{self.table.path}, {self.table.source.counted_in} {self.line}"
 
     def value(self, column: str) -> Any:
         """A cell as stored. A dotted name reaches into a JSON record: `call.name`."""
@@ -124,7 +147,7 @@ class Row:
         return self._parsed(column, spellings.parse_boolean)
 
     def moment(self, column: str) -> datetime | None:
-        return self._parsed(column, self.table.parse_moment)
+        return self._parsed(column, partial(self.table.parse_moment, column))
 
     def fault(self, column: str, fix: str) -> BadInput:
         """An error that points at one cell."""
@@ -147,15 +170,19 @@ class Row:
             return None
         try:
             return parse(text)
-        except ValueError as error:
+        except (ValueError, UnknownZone) as error:
             raise self.fault(column, str(error)) from None
 
 
 def read_rows(
-    path: StrPath, expect: Collection[str] = (), *, day_first: bool | None = None
+    path: StrPath,
+    expect: Collection[str] = (),
+    *,
+    day_first: bool | None = None,
+    naming: Naming = field_name,
 ) -> Iterator[Row]:
     """A file's rows, one in memory at a time. The `expect`ed columns must be there."""
-    rows = iter(Table(path, expect, day_first))
+    rows = iter(Table(path, expect, day_first, naming))
     first = next(rows, None)
     if first is None:
         raise BadInput(f"{path} has no rows of data.")

@@ -54,6 +54,22 @@ def test_a_config_reads_the_same_however_it_was_saved(tmp_path, encoding, newlin
 
 
 @pytest.mark.parametrize(
+    ("encoding", "role", "guessed"),
+    [
+        ("gbk", "茶馆老板，友好好客", "GB18030"),
+        ("shift_jis", "やさしい漁師です", "CP932"),
+        ("cp1251", "добрый и весёлый пекарь", "Windows-1251"),
+        ("utf-8", "茶馆老板", None),
+    ],
+)
+def test_a_guessed_encoding_is_named(tmp_path, caplog, encoding, role, guessed):
+    (tmp_path / "w.toml").write_bytes(f'name = "Lin"\nrole = "{role}"\n'.encode(encoding))
+    assert read_toml(tmp_path / "w.toml")["role"] == role
+    assert f"w.toml is not UTF-8, and was read as {guessed}" in caplog.text or not guessed
+    assert bool(caplog.text) == bool(guessed)
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("a = " + "[" * 5000 + "]" * 5000, "nested too deeply"),

@@ -72,6 +72,37 @@ def test_an_ambiguous_date_is_settled_by_the_rest_of_the_file_or_refused(rows):
         rows("at,x\n01/02/2026,1\n")[0].moment("at")
 
 
+@pytest.mark.parametrize(
+    ("dates", "order"),
+    [
+        (["26/03/01", "26/03/02", "26/03/03"], "year/month/day"),
+        (["01/03/26", "02/03/26", "13/03/26"], "day/month/year"),
+    ],
+)
+def test_a_year_in_two_figures_is_the_figure_that_changes_least(rows, caplog, dates, order):
+    read = rows("at,x\n" + "".join(f"{date} 09:00,1\n" for date in dates))
+    assert {(row.moment("at").year, row.moment("at").month) for row in read} == {(2026, 3)}
+    assert f"the dates in 'at' have two readings, and were read as {order}" in caplog.text
+
+
+@pytest.mark.parametrize("text", ["26/03/01", "Mon 01/02/2026", "09:00 01-02-2026"])
+def test_a_lone_date_with_two_readings_is_refused(rows, text):
+    with pytest.raises(BadInput, match="either way round"):
+        rows(f"at,x\n{text},1\n")[0].moment("at")
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ('a,b\n1,"Hi\n2,five inches is 5"\n', "line 2: a quote makes one row of the 2 lines"),
+        ("a,,b\n1,2,3\n", "column 2 has no heading"),
+    ],
+)
+def test_cells_that_may_have_been_lost_are_named(rows, caplog, text, warning):
+    rows(text)
+    assert warning in caplog.text
+
+
 @pytest.mark.parametrize("text", ["a;b\n1,234;1\n", "a;b\n1.234;1\n", 'a,b\n"1,234",1\n'])
 def test_an_ambiguous_number_is_refused(rows, text):
     with pytest.raises(BadInput, match="decimal or a thousands"):
@@ -107,9 +138,12 @@ def test_records_that_straddle_the_read_buffer_are_whole(rows):
         ('[{"day": 1},', "cut off"),
         ('{"day": ' + "[" * 200 + "]" * 200 + "}", "nested"),
         ('{"day": ' + "[" * 100_000, "nested"),
-        (b"PK\x03\x04abc", "workbook"),
+        (b"PK\x03\x04\x14\x00\x9c\xff", "workbook"),
+        ('day,b\n1,"Hi\n2,fine\n3,said 5" nails\n4,ok\n', "line 2: a quote is never closed"),
+        ('[{"day": 1}, {"day": NaN}]', "record 2: this record is not valid JSON"),
+        ('[{"day": 1}, 7]', "record 2: each record must be a JSON object"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_broken_table_is_refused_with_its_line(rows, text, message):
     with pytest.raises(BadInput, match=message):

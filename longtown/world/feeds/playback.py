@@ -3,10 +3,13 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from longtown.errors import BadInput
-from longtown.files.tables import Row, read_rows
+from longtown.files.spellings import field_name
+from longtown.files.tables import Row, Table, read_rows
+from longtown.files.text import warn_once
 from longtown.world.clock import Clock
 from longtown.world.feeds.items import (
     NEWS,
@@ -23,7 +26,22 @@ from longtown.world.feeds.items import (
 from longtown.world.text import canonical
 
 MAX_ROWS = 500_000
-_COLUMNS = {WEATHER: ("day", "sky"), NEWS: ("day", "title")}
+_REQUIRED = {WEATHER: ("day", "sky"), NEWS: ("day", "title"), PAGE: ("url", "text")}
+_OPTIONAL = {WEATHER: ("hour", "temperature", "wind"), NEWS: ("text",), PAGE: ("title",)}
+_OTHER_HEADINGS = {
+    "sky": ("weather", "condition", "conditions", "weather_code"),
+    "hour": ("time",),
+    "temperature": ("temp", "temperature_2m"),
+    "wind": ("wind_speed", "windspeed", "wind_speed_10m"),
+    "title": ("headline",),
+    "text": ("body", "content", "story", "summary", "description"),
+    "url": ("link", "address"),
+}
+# The offset and the factor that give °C and km/h, by the unit after a heading.
+_UNITS = {
+    "temperature": {"c": (0, 1), "celsius": (0, 1), "f": (-32, 5 / 9), "fahrenheit": (-32, 5 / 9)},
+    "wind": {"kmh": (0, 1), "kph": (0, 1), "ms": (0, 3.6), "mph": (0, 1.609), "kn": (0, 1.852)},
+}
 _ON_THE_HOUR = re.compile(r"([01]?[0-9]|2[0-3]):00(:00)?")
 _MILD = Weather("clear", 12, 10)
 _OTHER_WORDS = {
@@ -38,6 +56,42 @@ _OTHER_WORDS = {
     "stormy": "storm",
     "thunderstorm": "storm",
 }
+
+
+class _Headings:
+    """Finds a feed's columns under their usual other names, and with a unit after them."""
+
+    def __init__(self, kind: str, path: str) -> None:
+        self.columns = (*_REQUIRED[kind], *_OPTIONAL[kind])
+        self.scales: dict[str, tuple[float, float]] = {}
+        self._path = path
+        # A file's own `text` wins over its `summary`.
+        given = next(iter(Table(path, self.columns)), None)
+        self._names = {
+            name: column
+            for column in self.columns
+            if not (given and column in given.cells)
+            for name in (column, *_OTHER_HEADINGS.get(column, ()))
+        }
+        self.column = cache(self._column)
+
+    def _column(self, heading: str) -> str:
+        written = field_name(heading)
+        for name, column in self._names.items():
+            after = written.removeprefix(name)
+            if not written.startswith(name) or after[:1].isalnum():
+                continue
+            unit = re.sub(r"[\W_]|deg(rees)?|(?<=_)in_", "", after)
+            if scale := _UNITS.get(column, {}).get(unit):
+                self.scales[column] = scale
+            elif column in _UNITS and after.lstrip("_")[:1] in ("(", "["):
+                raise BadInput(
+                    f"{self._path}: the unit in the heading {heading!r} is not known. "
+                    "Use °C or °F, and km/h, m/s, mph or kn."
+                )
+            if scale or not after or after.lstrip("_")[:1] in ("(", "["):
+                return column
+        return written
 
 
 class Playback:
@@ -69,25 +123,34 @@ class Playback:
             raise Unreachable(why)
 
     def read_file(self, kind: str, path: str) -> None:
-        for count, row in enumerate(read_rows(path, _COLUMNS.get(kind, ("url", "text")))):
+        headings, columns = _Headings(kind, path), set[str]()
+        for count, row in enumerate(read_rows(path, _REQUIRED[kind], naming=headings.column)):
+            columns.update(row.cells)
             if count == MAX_ROWS:
                 raise BadInput(f"{path} has more than {MAX_ROWS:,} rows. Keep the days you need.")
             if kind == WEATHER:
-                self._read_weather(row)
+                self._read_weather(row, headings.scales)
             elif kind == NEWS:
                 story = Story(_filled(row, "title"), row.text("text") or "")
                 self.stories.setdefault(_whole(row, "day", 1, 10**6), []).append(story)
             else:
                 url = _filled(row, "url")
-                self.pages[page_key(url)] = Page(row.text("title") or url, _filled(row, "text"))
+                page = Page(row.text("title") or url, _filled(row, "text"))
+                if self.pages.setdefault(page_key(url), page) != page:
+                    raise row.fault("url", "an earlier row gives another page at this address")
+        if unread := sorted(columns.difference(headings.columns)):
+            warn_once(
+                f"{path}: these columns were not read: {', '.join(map(repr, unread[:30]))}. "
+                f"This feed's columns are {', '.join(headings.columns)}."
+            )
         self._hours = sorted(self._weather)
 
-    def _read_weather(self, row: Row) -> None:
+    def _read_weather(self, row: Row, scales: dict[str, tuple[float, float]]) -> None:
         hours = self.hours_into_run(_whole(row, "day", 1, 10**6), self._hour(row))
         weather = Weather(
             _sky(row),
-            _rounded(row, "temperature", -90, 60, _MILD.temperature),
-            _rounded(row, "wind", 0, 400, _MILD.wind),
+            _rounded(row, scales, "temperature", -90, 60, _MILD.temperature),
+            _rounded(row, scales, "wind", 0, 400, _MILD.wind),
         )
         if self._weather.setdefault(hours, weather) != weather:
             raise row.fault("day", "an earlier row gives other weather for this day and hour")
@@ -138,8 +201,12 @@ def _whole(row: Row, column: str, low: int, high: int) -> int:
     return number
 
 
-def _rounded(row: Row, column: str, low: int, high: int, default: int) -> int:
-    number = row.number(column)
+def _rounded(
+    row: Row, scales: dict[str, tuple[float, float]], column: str, low: int, high: int, default: int
+) -> int:
+    offset, factor = scales.get(column, (0, 1))
+    written = row.number(column)
+    number = None if written is None else (written + offset) * factor
     if number is not None and not low <= number <= high:
         raise row.fault(column, f"write a number from {low} to {high} (°C and km/h)")
     return default if number is None else round(number)

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from longtown.errors import BadInput
+from longtown.files.text import warn_once
 from longtown.world.clock import Clock
 from longtown.world.feeds import synthetic
 from longtown.world.feeds.items import NEWS, PAGE, WEATHER, Page, Unreachable, page_key
@@ -44,6 +45,13 @@ class Feeds:
             return
         if feed.source == "file":
             self._playback.read_file(kind, feed.file)
+            most, stories = self._settings.news.items_per_day, self._playback.stories
+            if kind == NEWS and (days := [day for day in stories if len(stories[day]) > most]):
+                warn_once(
+                    f"{feed.file}: {sum(len(stories[day]) - most for day in days)} stories are "
+                    f"past the limit of {most} a day, the first on day {min(days)}, and will not "
+                    "appear. Raise feeds.news.items_per_day to show them."
+                )
         elif feed.source == "recording":
             self._playback.read_recording(kind, feed.run, recordings(feed.run, kind))
         self._loaded.add(kind)

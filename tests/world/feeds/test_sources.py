@@ -44,6 +44,30 @@ def test_a_weather_row_holds_until_the_next(feeds, tmp_path, content):
     assert reports[0]["temperature"] == 10
 
 
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        ("Temperature (°C),Wind (km/h)", "-20,90"),
+        ("Temp [°F],Wind speed (m/s)", "-4,25"),
+        ("temperature_c,wind_mph", "-20,56"),
+    ],
+)
+def test_a_heading_may_name_its_unit(feeds, tmp_path, caplog, headings, cells):
+    (tmp_path / "sky.csv").write_text(f"day,hour,sky,{headings}\n1,7,snow,{cells}\n", "utf-8")
+    ask = feeds(weather={"source": "file", "file": str(tmp_path / "sky.csv")})
+    report = ask("weather", day=1, hour=7)
+    assert (report["temperature"], report["wind"], caplog.text) == (-20, 90, "")
+
+
+def test_what_a_news_file_loses_is_named(feeds, tmp_path, caplog):
+    rows = "".join(f"1,Story {n},The bridge is shut,Bo\n" for n in range(5))
+    (tmp_path / "news.csv").write_text(f"day,title,body,author\n{rows}")
+    ask = feeds(news={"source": "file", "file": str(tmp_path / "news.csv")})
+    assert [story["text"] for story in ask("news", day=1)["stories"]] == ["The bridge is shut"] * 3
+    assert "2 stories are past the limit of 3 a day, the first on day 1" in caplog.text
+    assert "not read: 'author'" in caplog.text
+
+
 def test_news_and_pages_come_from_files(feeds, tmp_path):
     (tmp_path / "news.csv").write_text("day,title,text\n2,Flood,The river rose.\n")
     (tmp_path / "web.jsonl").write_text('{"url": "https://a.example/x", "text": "Hello"}\n')
@@ -59,11 +83,12 @@ def test_news_and_pages_come_from_files(feeds, tmp_path):
 @pytest.mark.parametrize(
     ("rows", "complaint"),
     [
+        ("day,sky,wind (Beaufort)\n1,clear,4", r"the unit in the heading 'wind \(Beaufort\)'"),
         ("day,sky\n1,clear\n2,frogs", "line 3: 'sky' is 'frogs'"),
         ("day,sky\n0,clear", "'day' is '0'"),
         ("day,sky,temperature\n1,clear,288", "from -90 to 60"),
         ("day,sky\n1,clear\n1,rain", "earlier row"),
-        ("day,weather\n1,clear", "no column 'sky'"),
+        ("day,mood\n1,clear", "no column 'sky'"),
     ],
 )
 def test_a_bad_weather_file_is_refused_before_anything_is_asked(feeds, tmp_path, rows, complaint):
