@@ -5,7 +5,7 @@ import tomllib
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Annotated, Any
-from unicodedata import category
+from unicodedata import category, normalize
 
 from pydantic import AfterValidator, Field, field_validator
 
@@ -18,14 +18,17 @@ _PLACE_ID = re.compile("[a-z]+(_[a-z]+)*")
 
 Text = Annotated[str, AfterValidator(clean_text)]
 Line = Annotated[Text, AfterValidator(lambda text: one_line(text, len(text)))]
+# What the world's scripts put between a name's parts: spaces, apostrophes, hyphens, dots, joiners.
+_IN_NAMES = " \xa0\u3000'’‘´׳״-‐‑–־゠＝_.．·・･‧•་፡\u200c\u200d"
 
 
 def why_no_name(name: str) -> str:
     """Why no citizen can be called this; empty if one can."""
     # Letters, the marks that some scripts set on them, and numerals.
-    odd = [each for each in name if category(each)[0] not in "LMN" and each not in " '’.-_"]
-    if odd or len(name) > 24 or not name[:1].isalpha() or not fold(name):
-        return "A name starts with a letter, and has up to 24 letters, digits or spaces."
+    odd = [each for each in name if category(each)[0] not in "LMN" and each not in _IN_NAMES]
+    if odd or len(normalize("NFC", name)) > 24 or not name[:1].isalpha() or not fold(name):
+        rule = "A name starts with a letter, and has up to 24 letters, digits or spaces"
+        return f"{rule}, and no {odd[0]!r}." if odd else f"{rule}."
     if fold(name) in (*EVERYONE, "treasury"):
         return f"{name} means something else in laws and payments. Choose another name."
     return ""
