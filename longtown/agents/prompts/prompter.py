@@ -171,7 +171,8 @@ class Prompter:
 
     def _offer(self, seen: Observation, size: int) -> Offer:
         opening = self._mode == "json" and not (seen.key.step or seen.reaction)
-        return offer_of(seen.tools, self._mode, SIZES[size].detail, opening)
+        detail, standing = SIZES[size].detail, seen.identity.standing_tools
+        return offer_of(seen.tools, self._mode, detail, opening, standing)
 
     def _situation(self, view: Any) -> tuple[str, bytes | None]:
         image = view.image() if self._vision and hasattr(view, "image") else None
