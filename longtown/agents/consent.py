@@ -42,7 +42,7 @@ class _Pair:
 
 def _pairs_of(model: ModelSettings) -> Iterator[_Pair]:
     """Every way in which a model's settings send a secret elsewhere than is usual."""
-    if model.stands_in:
+    if not model.has_endpoint:
         return
     where = model.api_base or model.provider
     address: dict[tuple[str, ...], Any] = {("api_base",): where} if model.api_base else {}

@@ -1,19 +1,23 @@
 """The part of a config that says what decides for the agents."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, JsonValue, model_validator
+from pydantic import AfterValidator, Field, JsonValue, PlainSerializer, model_validator
 
 from longtown.agents.headers import as_references, moved_out_of_params
+from longtown.agents.open_turn import OUTSIDE
 from longtown.agents.prompts.settings import PromptSettings
 from longtown.files.settings import Settings
 
 ToolMode = Literal["auto", "native", "json", "text"]
 STAND_INS = ("scripted", "mock")
+AGENT = "agent"
+# The routes behind which there is no server.
+_LOCAL = (*STAND_INS, OUTSIDE, AGENT)
 # The settings that say how a model is reached and paid for, and not what it is asked.
 _ADDRESSING = ("api_base", "api_key_env", "headers")
 ACCESS = (*_ADDRESSING, "concurrency", "retries")
@@ -103,6 +107,26 @@ class Price(Settings):
     cache_write: Dollars | None = None
 
 
+class MemorySwitches(Settings):
+    """One model's exceptions to the config's `[memory]`."""
+
+    episodic: bool | None = None
+    reflective: bool | None = None
+    relational: bool | None = None
+    beliefs: bool | None = None
+    summaries: bool | None = None
+    dealings: bool | None = None
+    capacity: int | None = Field(None, ge=20, le=100_000)
+
+
+def _as_given(table: Settings | None) -> dict[str, Any]:
+    """Without its defaults, which would hide the config's own values."""
+    return table.model_dump(exclude_unset=True, exclude_none=True) if table else {}
+
+
+_AS_GIVEN = PlainSerializer(_as_given, when_used="unless-none")
+
+
 class Endpoint(Settings):
     """An `[endpoints."NAME"]` table: where the model called NAME in `models` is, and how to ask."""
 
@@ -121,6 +145,8 @@ class Endpoint(Settings):
     vision: bool | None = None
     price: Price | None = None
     params: Params = Field(default_factory=dict)
+    prompts: Annotated[PromptSettings | None, _AS_GIVEN] = None
+    memory: Annotated[MemorySwitches | None, _AS_GIVEN] = None
 
     _move_headers = model_validator(mode="before")(staticmethod(moved_out_of_params))
 
@@ -141,9 +167,21 @@ class Retries(Settings):
 
 def _provider_of(name: str) -> str:
     route, slash, _ = name.partition("/")
-    if slash or route in STAND_INS:
+    if slash or route in _LOCAL:
         return route
     return "anthropic" if name.startswith("claude") else "openai"
+
+
+def agent_and_model(label: str, own: str | None) -> tuple[str | None, str]:
+    """The name of the user's class that plays, if one does, and of the model behind it.
+
+    `own` is the `model` of the label's table. A class with no model gives `agent/NAME` for it.
+    """
+    written = own or label
+    if written.startswith(f"{AGENT}/"):
+        _, name, *model = written.split("/", 2)
+        return name, model[0] if model else written
+    return label.split("/")[1] if label.startswith(f"{AGENT}/") else None, written
 
 
 @dataclass(frozen=True)
@@ -165,6 +203,10 @@ class ModelSettings:
     requests_per_minute: int | None = None
     reasoning_effort: str | None = None
     price: Price | None = None
+    agent: str | None = None  # The user's class that decides, and asks this model.
+    # What its table changes of the config's tables of the same names.
+    prompts: dict[str, Any] = field(default_factory=dict)
+    memory: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def route(self) -> str:
@@ -181,6 +223,15 @@ class ModelSettings:
     @property
     def stands_in(self) -> bool:
         return self.route in STAND_INS
+
+    @property
+    def has_endpoint(self) -> bool:
+        return self.route not in _LOCAL
+
+    @property
+    def player(self) -> str:
+        """What plays: `agent` for a user's class, whatever model it asks, and else the route."""
+        return AGENT if self.agent else self.route
 
     @cached_property
     def endpoint(self) -> str:
@@ -236,7 +287,15 @@ class AgentSettings(Settings):
         return []
 
     def table_of(self, model: str) -> Endpoint:
-        """`[endpoints.mock]` serves every mock that has no table of its own."""
+        """`[endpoints.mock]` serves every mock that has no table of its own.
+
+        `agent/NAME/MODEL` lays its own table over that of MODEL.
+        """
+        name, inner = agent_and_model(model, None)
+        if name and inner != model:
+            own = self.endpoints.get(model) or Endpoint()
+            given = {key: value for key, value in own if value not in (None, {})}
+            return self.table_of(inner).model_copy(update=given)
         family = self.endpoints.get("mock") if model.startswith("mock/") else None
         return self.endpoints.get(model) or family or Endpoint()
 
@@ -248,8 +307,13 @@ class AgentSettings(Settings):
         chosen = shared | {key: value for key, value in table if value is not None}
         chosen["params"] = self.params | table.params
         chosen["headers"] = (shared["headers"] or {}) | (table.headers or {})
-        name = chosen.pop("model", model)
-        return ModelSettings(label=model, name=name, retries=self.retries, **chosen)
+        chosen |= {"prompts": _as_given(table.prompts), "memory": _as_given(table.memory)}
+        agent, name = agent_and_model(model, chosen.pop("model", None))
+        return ModelSettings(label=model, name=name, agent=agent, retries=self.retries, **chosen)
+
+    def prompts_of(self, model: ModelSettings) -> PromptSettings:
+        templates = self.prompts.templates | model.prompts.get("templates", {})
+        return self.prompts.model_copy(update=model.prompts | {"templates": templates})
 
     def _shares_addressing(self, model: str) -> bool:
         """The address, key and headers at the top are for one destination, and for the cast.
@@ -260,7 +324,7 @@ class AgentSettings(Settings):
             return False
         if model in self.models:
             return True
-        real = [each for each in self.labels() if self._provider(each) not in STAND_INS]
+        real = [each for each in self.labels() if self._provider(each) not in _LOCAL]
         cast = [each for each in real if each in self.models]
         sharers = [each for each in cast or real[:1] if not self._is_elsewhere(each)]
         return not real or self._provider(model) in map(self._provider, sharers)
@@ -270,7 +334,7 @@ class AgentSettings(Settings):
         return bool(own and own != self.api_base and (self.api_base or model not in self.models))
 
     def _provider(self, model: str) -> str:
-        return _provider_of(self.table_of(model).model or model)
+        return _provider_of(agent_and_model(model, self.table_of(model).model)[1])
 
 
-_SHARED = Endpoint.model_fields.keys() & AgentSettings.model_fields.keys()
+_SHARED = (Endpoint.model_fields.keys() & AgentSettings.model_fields.keys()) - {"prompts"}

@@ -81,6 +81,8 @@ def join(
             return
         refusal = None
         if moving:
+            if not seat.shown.turn:
+                seat.look(wait)
             try:
                 seat.act(calls or (), reason)
             except NotShown as error:

@@ -36,13 +36,17 @@ def server_for(seat: Seat) -> MCPServer:
         log_level="WARNING",
     )
 
-    async def next_sight(seconds: float, whole: bool) -> CallToolResult:
+    async def look(seconds: float) -> Sight:
         # Not in a thread: a call that the client cancels must not count as a look at the turn.
         began = time.monotonic()
         while (sight := seat.look(0)).status == "waiting":
             if (waited := time.monotonic() - began) >= seconds:
                 break
             await asyncio.sleep(min(0.01 + waited / 10, _LONGEST_NAP))
+        return sight
+
+    async def next_sight(seconds: float, whole: bool) -> CallToolResult:
+        sight = await look(seconds)
         result = _result(seat.text(sight, whole), sight)
         seat.note_shown(sight)
         return result
@@ -63,6 +67,8 @@ def server_for(seat: Seat) -> MCPServer:
     ) -> CallToolResult:
         """Answer the turn that you last saw. Returns the results, and what is new in your next."""
         try:
+            if not seat.shown.turn:
+                await look(wait_seconds)
             seat.act([call.model_dump() for call in calls], reason)
             return await next_sight(wait_seconds, whole=False)
         except LongtownError as error:

@@ -104,20 +104,20 @@ class Seat:
             self._table.note_shown(self.agent, self.shown)
 
     def act(self, calls: Iterable[WrittenCall], reason: str = "") -> None:
-        """Answer the turn that was last shown. With no calls, the turn ends."""
-        run, row = self._table.run(), self._table.seat(self.agent)
-        if run and run.status != "finished" and row and row.turn == self.shown.turn:
-            posted = self._table.prompt(self.agent)
-            turn = OpenTurn(**posted["turn"])
-            if not row.answered and turn.id == self.shown.turn:
-                try:
-                    move = turn.check(calls, reason, posted["catalogue"])
-                except BadInput as problem:
-                    raise BadInput(f"{problem} Nothing was done; it is still your turn.") from None
-                if self._table.answer(self.agent, turn.id, move):
-                    return
-        if (sight := self.look(0)).over:
+        """Answer the turn that was last shown. With no calls, the turn ends.
+
+        A player who has been shown nothing cannot mean another turn, so may answer the open one.
+        """
+        sight = self.look(0)
+        if sight.over:
             raise BadInput(f"{sight.message} Nothing was done.")
+        if sight.turn and self.shown.turn in ("", sight.turn.id):
+            try:
+                move = sight.turn.check(calls, reason, self._table.prompt(self.agent)["catalogue"])
+            except BadInput as problem:
+                raise BadInput(f"{problem} Nothing was done; it is still your turn.") from None
+            if self._table.answer(self.agent, sight.turn.id, move):
+                return
         raise NotShown(
             f"Nothing was done, because you had not seen {self.agent}'s next turn. Read it, then "
             "make your move."
