@@ -19,6 +19,7 @@ from .experiments.runs.lifecycle import resume as resume
 from .experiments.runs.lifecycle import run as run
 from .experiments.runs.questions import answer_question as answer_question
 from .experiments.runs.questions import list_questions as list_questions
+from .experiments.seats.play import play as play
 from .experiments.study.handle import Study as Study
 from .experiments.study.handle import list_studies as list_studies
 from .experiments.study.handle import open_study as open_study

@@ -1,5 +1,9 @@
 """The public names for writing a plugin, with their types. docs/extending.md describes them."""
 
+from longtown.agents.custom.classes import agent
+from longtown.agents.custom.model_access import ask_builtin, ask_model
+from longtown.agents.custom.observation import AgentDay, AgentObservation
+from longtown.agents.custom.openai_client import openai_client
 from longtown.agents.decision import Decision, Observation
 from longtown.engine.config import RunConfig
 from longtown.engine.config_migrations import Added, Renamed
@@ -25,6 +29,8 @@ from longtown.world.world import World
 __all__ = [
     "Added",
     "Agent",
+    "AgentDay",
+    "AgentObservation",
     "Answer",
     "AnyCitizen",
     "AnyPlace",
@@ -52,9 +58,13 @@ __all__ = [
     "TownTurn",
     "Turn",
     "World",
+    "agent",
+    "ask_builtin",
+    "ask_model",
     "at",
     "effect",
     "metric",
+    "openai_client",
     "policy",
     "replenish",
     "tool",

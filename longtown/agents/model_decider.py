@@ -8,7 +8,7 @@ from longtown.agents.asker import Asker, Exchange
 from longtown.agents.chat import Message, Provider, Reply
 from longtown.agents.decision import Decision, Observation, Reflection, ReflectionInput
 from longtown.agents.probe import Abilities
-from longtown.agents.prompts.prompter import Prompter, TurnPrompt
+from longtown.agents.prompts.prompter import NO_PARTS, Parts, Prompter, TurnPrompt
 from longtown.agents.prompts.settings import PromptSettings
 from longtown.agents.replies.echo import echo_native, json_message
 from longtown.agents.replies.reading import Reading, read_reflection, read_turn
@@ -27,17 +27,26 @@ class ModelDecider:
         recorder: Recorder,
     ) -> None:
         self.instant = provider.instant
+        self.model, self.abilities, self.provider = model, abilities, provider
         self._native = abilities.mode == "native"
         self._prompter = Prompter(prompts, abilities.mode, model.vision)
         self._asker = Asker(model, provider, recorder, self._prompter, abilities.max_tokens)
 
-    async def decide(self, observation: Observation) -> Decision:
+    async def ready(self) -> "ModelDecider":
+        return self
+
+    async def decide(
+        self, observation: Observation, parts: Parts = NO_PARTS, earlier: TurnPrompt | None = None
+    ) -> Decision:
+        """A custom agent passes `parts`, and the `earlier` steps that it took by itself."""
         previous = observation.previous
         last: Exchange[TurnPrompt] | None = previous.carried if previous else None
-        write = partial(self._prompter.turn, observation, earlier=last.prompt if last else None)
+        write = partial(
+            self._prompter.turn, observation, earlier=last.prompt if last else earlier, parts=parts
+        )
         if last:
             said = self._echo(last, observation.key.step)
-            prompt = self._prompter.next_step(observation, last.prompt, said)
+            prompt = self._prompter.next_step(observation, last.prompt, said, parts)
         else:
             prompt = write(0)
         read = partial(self._read, observation)
@@ -84,11 +93,11 @@ class UnprobedDecider:
         self._making: asyncio.Future[ModelDecider] | None = None
 
     async def decide(self, observation: Observation) -> Decision:
-        return await (await self._made()).decide(observation)
+        return await (await self.ready()).decide(observation)
 
     async def reflect(self, day: ReflectionInput) -> Reflection:
-        return await (await self._made()).reflect(day)
+        return await (await self.ready()).reflect(day)
 
-    def _made(self) -> asyncio.Future[ModelDecider]:
+    def ready(self) -> asyncio.Future[ModelDecider]:
         self._making = self._making or asyncio.ensure_future(self._make())
         return self._making

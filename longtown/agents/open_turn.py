@@ -63,7 +63,7 @@ class OpenTurn:
         offered = {tool["function"]["name"]: tool["function"] for tool in self.tools}
         if self.purpose == "reflection":
             _check_reflection(read, offered[REFLECT])
-        for call in read:
+        for call in map(_meant, read):
             if call.tool in offered:
                 _check_arguments(call, offered[call.tool])
             elif call.tool not in catalogue:
@@ -133,6 +133,17 @@ def reflect_tool(episodes: list[int]) -> dict[str, Any]:
         "parameters": {"type": "object", "properties": properties, "required": [*properties]},
     }
     return {"type": "function", "function": function}
+
+
+def _meant(call: Call) -> Call:
+    """A player, like a model, may wrap a call in `use_tool`."""
+    if call.tool != "use_tool":
+        return call
+    from longtown.agents.use_tool import unwrapped
+
+    if (meant := unwrapped(call)).problem:
+        raise BadInput(f"The call of use_tool cannot be read: {meant.problem}.")
+    return meant
 
 
 def _check_arguments(call: Call, function: Mapping[str, Any]) -> None:

@@ -11,6 +11,7 @@ from longtown.agents.decision import Policy
 from longtown.engine.config import RunConfig
 from longtown.engine.plugins import NamedPolicy, found_in, load_plugins, with_plugins
 from longtown.engine.scenario import Scenario
+from longtown.engine.stateless import StatelessPolicy
 from longtown.errors import BadInput, did_you_mean
 from longtown.files.settings import validate
 from longtown.files.spellings import field_name
@@ -128,5 +129,7 @@ def build_scenario(
     if own := with_plugins((), plugins, NamedPolicy):
         # Not a copy: a scenario's own mapping may make policies from their names.
         standard = cast(dict[str, Policy], scenario.policies)
-        scenario.policies = ChainMap[str, Policy]({each.name: each for each in own}, standard)
+        scenario.policies = ChainMap[str, Policy](
+            {each.name: StatelessPolicy(each) for each in own}, standard
+        )
     return scenario

@@ -10,7 +10,7 @@ from typing import Any
 
 from longtown.agents.limits import RateLimiter
 from longtown.engine.config import RunConfig
-from longtown.engine.players import DatabasePlayers
+from longtown.engine.players import connect_players
 from longtown.engine.recorder import InputRecorder, RecordedInputs, nothing_recorded
 from longtown.engine.scenario import Scenario
 from longtown.engine.shocks import ResampleShock, SeedShock, read_shocks
@@ -104,10 +104,7 @@ class _Runner:
         scenario.prepare(partial(recorded_values, db))
         checkpoint = read_checkpoint(db, run, run.tick)
         self._simulation = Simulation(scenario, self._recorder, checkpoint, hooks.limiter)
-        self._players = DatabasePlayers(
-            db, name, self._simulation, self._note_wait, self._stop_if_asked
-        )
-        self._simulation.deciders.players = self._players
+        connect_players(db, name, self._simulation, self._note_wait, self._stop_if_asked)
         check_prices(self._simulation)
         self._messages = messages_by_tick(db, run)
         self._commit_due, self._committed = 0.0, True
@@ -134,7 +131,8 @@ class _Runner:
                 await asyncio.wait_for(playing, 0 if self._resting else GRACE_SECONDS)
             raise
         finally:
-            self._players.close()
+            if players := self._simulation.deciders.players:
+                players.close()
             await self._simulation.deciders.close()
 
     async def _play(self) -> None:

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from longtown.agents.custom.classes import find_class
+from longtown.agents.custom.decider import Host
 from longtown.agents.deciders import Deciders
 from longtown.agents.decision import Decider, Decision, Observation
 from longtown.agents.limits import RateLimiter
 from longtown.engine.acting import Stage
 from longtown.engine.config_migrations import rule_now
+from longtown.engine.plugins import load_plugins
 from longtown.engine.recorder import InputRecorder
 from longtown.engine.scenario import Scenario
 from longtown.engine.seating import Seating
@@ -80,6 +83,7 @@ class Simulation:
             partial(rule_now, migrations=steps),
         )
         self.minds = Minds(self.world, config.memory, checkpoint.memories if checkpoint else ())
+        self.deciders.host = Host(self._agent_class, state)
         self.world.attach(Minds, self.minds)
         self.world.attach(Toolbox, scenario.toolbox)
         if checkpoint:
@@ -99,6 +103,12 @@ class Simulation:
         """Every model that plays at some time, and the one that embeds memories."""
         embedding = filter(None, [self.scenario.config.memory.embedding_model])
         return [*self.seating.models(), *embedding]
+
+    def check_agents(self) -> None:
+        """Fail now if a custom agent's class is missing. A replay needs none, so it never asks."""
+        for model in map(self.scenario.config.of_model, self.seating.models()):
+            if model.agent is not None:
+                self._agent_class(model.agent)
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.world.tick, list(self.world.state.snapshot()), self.minds.held())
@@ -120,7 +130,7 @@ class Simulation:
 
         def casting(agent: str) -> tuple[str, Decider]:
             if agent not in self.seating.model_of:
-                record.seats += self.seating.update(world)
+                self._update_seats(record)
             model = self.seating.model_of[agent]
             return model, self.decider or self.deciders.get(model)
 
@@ -128,7 +138,7 @@ class Simulation:
             planned = replaced.get((seen.key.agent, seen.key.purpose, seen.key.step))
             return planned or (self.override(seen) if self.override else None)
 
-        record.seats += self.seating.update(world)
+        self._update_seats(record)
         overriding = override if replaced else self.override
         draw = max([(0, 0), *(each for each in self._draws if each[0] <= world.tick)])[1]
         turns = Turns(
@@ -143,13 +153,25 @@ class Simulation:
         await turns.play(scenario.extra_turns(world), "extra")
         await stage.run_rules(scenario.after_turns(world))
         day_ends = world.tick % world.clock.ticks_per_day == 0
-        if day_ends and self.minds.settings.reflective:
+        if day_ends:
             await turns.reflect()
         record.actions = stage.actions
         self.latest = self._close(record)
         if scenario.config.plugins and (day_ends or self.finished):
             _refuse_changes_in_place(world.state)
         return record
+
+    def _agent_class(self, name: str) -> type:
+        return find_class(name, load_plugins(self.scenario.config.plugins))
+
+    def _update_seats(self, record: TickRecord) -> None:
+        """A model's own memory switches hold for an agent while that model plays it."""
+        config, seats = self.scenario.config, self.seating.update(self.world)
+        record.seats += seats
+        if seats and any(table.memory for table in config.endpoints.values()):
+            for agent, model in seats:
+                switches = config.of_model(model).memory
+                self.minds.of(agent).settings = config.memory.model_copy(update=switches)
 
     def _apply_shocks(self) -> dict[tuple[str, str, int], Decision]:
         """Apply this tick's shocks, and return the decisions that they replace."""
@@ -185,7 +207,7 @@ class Simulation:
 
     def _close(self, record: TickRecord) -> TickRecord:
         world = self.world
-        record.seats += self.seating.update(world)
+        self._update_seats(record)
         record.memories = self.minds.close_tick()
         record.events, world.events = world.events, []
         world.alerted.clear()

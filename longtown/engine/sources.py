@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from longtown.agents.custom.decider import paused_by_its_agent
 from longtown.engine.config import RunConfig
 from longtown.engine.plugins import plugin_sources
 from longtown.engine.registry import build_scenario, scenario_type
@@ -33,7 +34,10 @@ def sources_of(scenario: Scenario[Any, Any]) -> Sources:
 def as_stored(db: Database, run: StoredRun, scenario: Scenario[Any, Any]) -> Scenario[Any, Any]:
     """The scenario with which a stored run goes on. Raises `BadInput` if a plugin was edited."""
     latest, now = stored_setups(db, run)[-1], sources_of(scenario)
-    if edited := edited_plugins(latest, now["plugin"]):
+    edited = edited_plugins(latest, now["plugin"])
+    if edited and paused_by_its_agent(run.reason):
+        log.warning("'%s' goes on with the edited %s.", run.name, " and ".join(edited))
+    elif edited:
         raise BadInput(
             f"{edited[0]} has been edited since '{run.name}' was played with it. Restore it (the "
             "run's table `sources` has its text), or go on with the edited file in a fork or in "

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import re
 import traceback
 from collections.abc import Awaitable, Callable
 from copy import copy
@@ -53,7 +54,7 @@ class CustomDecider:
         model: ModelDecider | UnprobedDecider | None,
         prompter: Prompter,
         recorder: Recorder,
-        host: Callable[[], Host],
+        host: Host,
     ) -> None:
         self._name, self._label = name, f"agent/{name}"
         self._asked = [fold(name), settings.name, settings.params, settings.reasoning_effort]
@@ -123,7 +124,7 @@ class CustomDecider:
     async def _recorded(
         self, access: ModelAccess, shown: object, work: Callable[[Any], Awaitable[dict[str, Any]]]
     ) -> dict[str, Any]:
-        key, entities, owner = access.about.key, self._host().state, fold(self._name)
+        key, entities, owner = access.about.key, self._host.state, fold(self._name)
         entity = entities.get(AgentState, key.agent)
         before = entity.json if entity and entity.owner == owner else ""
 
@@ -159,7 +160,7 @@ class CustomDecider:
             if access.failure is None:
                 raise Paused(
                     f"{self._label}, playing {about.identity.name} in tick {about.key.tick}, "
-                    f"{_fault(error, kind)} Nothing is lost."
+                    f"{_fault(error, kind)} Nothing is lost, and you may edit the class first."
                 ) from error
         finally:
             current.reset(token)
@@ -180,7 +181,12 @@ class CustomDecider:
 
     @cached_property
     def _class(self) -> type:
-        return self._host().find_class(self._name)
+        return self._host.find_class(self._name)
+
+
+def paused_by_its_agent(reason: str | None) -> bool:
+    """Whether a run's reason is a fault in a user's class, which only an edit can mend."""
+    return bool(re.match(r"agent/\S+, playing ", reason or ""))
 
 
 class _Mistake(Exception):

@@ -28,7 +28,11 @@ PARAMETERS = (
     *("max_tokens", "temperature", "top_p", "seed", "stop", "presence_penalty"),
     *("frequency_penalty", "tool_choice", "parallel_tool_calls", "response_format"),
 )
-_PARTS = tuple(dict.fromkeys((*PLACEHOLDERS["system"], *PLACEHOLDERS["turn"])))
+_PARTS = [
+    name
+    for name in (*PLACEHOLDERS["system"], *PLACEHOLDERS["turn"])
+    if name not in ("name", "tools", "calls_left")
+]
 _ATTEMPTS_PER_ASK = 100
 
 current: ContextVar["ModelAccess"] = ContextVar("model_access")

@@ -58,7 +58,7 @@ def observation_of(seen: Observation, prompt: TurnPrompt) -> AgentObservation:
     return AgentObservation(
         seen.key,
         seen.clock.label(seen.clock.minute_of(seen.key.tick)),
-        copy(seen.identity),
+        replace(seen.identity, standing_tools=()),
         deepcopy(seen.view),
         seen.view.describe(),
         [OfferedTool(tool.name, tool.description, deepcopy(tool.schema)) for tool in seen.tools],
@@ -72,7 +72,7 @@ def observation_of(seen: Observation, prompt: TurnPrompt) -> AgentObservation:
 
 
 def day_of(day: ReflectionInput) -> AgentDay:
-    return AgentDay(day.key, copy(day.identity), _copies(day.episodes))
+    return AgentDay(day.key, replace(day.identity, standing_tools=()), _copies(day.episodes))
 
 
 def _copies(memories: list[Memory]) -> list[Memory]:

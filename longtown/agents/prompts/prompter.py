@@ -1,8 +1,9 @@
 """Writing prompts: what is the same for everyone first, what changes with each step last."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from longtown.agents.chat import Form, Message, Mode
@@ -35,6 +36,9 @@ SIZES = (
 _LONGEST_RESULT = 4000
 _FEW = 3
 _NO_FORM = Form()
+# Text to put in place of some placeholders' own, by their names.
+Parts = Mapping[str, str]
+NO_PARTS: Parts = MappingProxyType({})
 _NOTHING = dict.fromkeys(PLACEHOLDERS["turn"], "")
 
 
@@ -54,6 +58,7 @@ class TurnPrompt(Prompt):
     results: list[Result]
     shown: set[int]  # The ids of the memories that the messages list.
     company: list[str]  # Those about whom they remind the agent.
+    parts: Parts
 
     @property
     def left_out(self) -> list[int]:
@@ -75,7 +80,9 @@ class Prompter:
         how_to_act = self._templates["act_native" if mode == "native" else "act_json"]
         self._how_to_act = how_to_act.fill({})
 
-    def turn(self, seen: Observation, size: int, earlier: TurnPrompt | None) -> TurnPrompt:
+    def turn(
+        self, seen: Observation, size: int, earlier: TurnPrompt | None, parts: Parts = NO_PARTS
+    ) -> TurnPrompt:
         """A whole prompt. What happened in `earlier` steps is retold, not replayed."""
         budgets, percent = self._settings, SIZES[size].percent
         offer = self._offer(seen, size)
@@ -107,16 +114,20 @@ class Prompter:
             "situation": situation,
             "calls_left": str(seen.calls_left),
         }
+        if parts:
+            system, user = system | dict(parts), user | dict(parts)
         messages: list[Message] = [
             {"role": "system", "content": self._templates["system"].fill(system)},
             _user(self._templates["turn"].fill(user), image),
         ]
         shown |= news_ids | recalled.keys()
         return TurnPrompt(
-            messages, offer.form, size, offer, situation, news, results, shown, company
+            messages, offer.form, size, offer, situation, news, results, shown, company, parts
         )
 
-    def next_step(self, seen: Observation, earlier: TurnPrompt, said: Message) -> TurnPrompt:
+    def next_step(
+        self, seen: Observation, earlier: TurnPrompt, said: Message, parts: Parts = NO_PARTS
+    ) -> TurnPrompt:
         """The same conversation, with what the model `said`, its results and what has changed."""
         percent = SIZES[earlier.size].percent
         offer = self._offer(seen, earlier.size)
@@ -124,7 +135,9 @@ class Prompter:
             map(_signed, [*earlier.messages, said])
         ):
             # Claude's signatures cover the tools that it was offered, so they cannot be kept.
-            return self.turn(seen, earlier.size, earlier)
+            return self.turn(seen, earlier.size, earlier, parts)
+        if parts and any(parts.get(n) != earlier.parts.get(n) for n in PLACEHOLDERS["system"]):
+            return self.turn(seen, earlier.size, earlier, parts)
         situation, _ = self._situation(seen.view)
         messages = [*earlier.messages, said]
         told = [_outcome(result, percent) for result in seen.results]
@@ -147,13 +160,23 @@ class Prompter:
             "situation": "" if situation == earlier.situation else situation,
             "calls_left": str(seen.calls_left),
         }
+        user |= {name: "" if earlier.parts.get(name) == new else new for name, new in parts.items()}
         text = self._templates["turn"].fill(user)
         messages = (
             _extended(messages, text) if "tool_calls" in said else [*messages, _user(text, None)]
         )
         shown, company = earlier.shown | news_ids | recalled.keys(), earlier.company + met
         return TurnPrompt(
-            messages, offer.form, earlier.size, offer, situation, news, results, shown, company
+            messages,
+            offer.form,
+            earlier.size,
+            offer,
+            situation,
+            news,
+            results,
+            shown,
+            company,
+            parts,
         )
 
     def reflection(self, day: ReflectionInput, size: int) -> EveningPrompt:

@@ -59,7 +59,7 @@ def set_bond(
     trust: Annotated[int, Between(-MAX_TRUST, MAX_TRUST)] | None = None,
 ) -> str:
     """Record, privately, what someone is to you; trust is -100 to 100."""
-    if not turn.world.attached(Minds).settings.relational:
+    if not turn.mind.settings.relational:
         raise Refusal("In this world nobody keeps a record of relationships.")
     bond = bond_between(turn.world, turn.agent, citizen)
     bond.kind, bond.reason = kind, one_line(reason, 160)

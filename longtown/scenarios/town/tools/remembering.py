@@ -48,7 +48,7 @@ def _dated(turn: TownTurn, memory: Memory, query: str = "") -> str:
 
 def _search(turn: TownTurn, query: str) -> Steps[list[Memory]]:
     vectors: dict[str, str] = {}
-    if turn.world.attached(Minds).settings.embedding_model:
+    if turn.mind.settings.embedding_model:
         vectors = yield from embed([query])
     return turn.mind.search(query, _RECALLED, vectors.get(query))
 
@@ -86,7 +86,7 @@ def trace_reflection(turn: TownTurn) -> str:
     reflections, held = turn.mind.reflections(), turn.mind.memories
     if not reflections:
         raise Refusal("You have not reflected yet. That happens at the end of each day.")
-    latest, episodic = reflections[0], turn.world.attached(Minds).settings.episodic
+    latest, episodic = reflections[0], turn.mind.settings.episodic
     sources = [f"- {_dated(turn, held[id])}" for id in latest.sources if episodic and id in held]
     return "\n".join([_dated(turn, latest), *(sources or ["Its episodes have faded."])])
 
@@ -94,7 +94,7 @@ def trace_reflection(turn: TownTurn) -> str:
 @tool(category="memory")
 def hold_belief(turn: TownTurn, text: Query) -> str:
     """Adopt a core belief, which you will always have in mind."""
-    if not turn.world.attached(Minds).settings.beliefs:
+    if not turn.mind.settings.beliefs:
         raise Refusal("In this world nobody keeps core beliefs.")
     mine = turn.state.get(Beliefs, turn.agent.id) or turn.state.add(Beliefs(turn.agent.id))
     if (belief := one_line(text, 200)) in mine.held:
