@@ -18,6 +18,7 @@ from longtown.engine import scenario
 from longtown.errors import BadInput
 from longtown.scenarios.town import scenario as town
 from longtown.world import content
+from tests.support.viewing import client_of
 
 POND = Path(__file__).parents[1] / "support" / "pond.py"
 SHORT = {"agents": 2, "days": 0.25}
@@ -246,11 +247,8 @@ def test_a_run_replays_without_a_plugin_that_it_did_not_need(db, tmp_path, caplo
     assert "idle.py was not loaded" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_strangers_database_has_nothing_run_that_it_names_or_holds(pond, db, tmp_path, elsewhere):
-    from fastapi.testclient import TestClient
-
-    from longtown.experiments.runs.tables import TABLES
-
     world = {"scenario": "pond", "plugins": [str(pond.path)], "agents": 2}
     spec = {"name": "s", "days": 1, "seeds": 1, "world": world, "conditions": {"a": {}}}
     (run,) = [each.run for each in longtown.study(spec, db=db, workers=1).runs]
@@ -264,15 +262,14 @@ def test_a_strangers_database_has_nothing_run_that_it_names_or_holds(pond, db, t
             "UPDATE runs SET config = json_set(config, '$.plugins', json(?))", [names]
         )
         connection.execute("DELETE FROM metrics")  # So that they are measured again.
-    for table in TABLES:
+    for table in ("metrics", "agent_metrics", "agents", "setups", "sources"):
         longtown.export(run, table, to=tmp_path / f"{table}.jsonl")
     assert CliRunner().invoke(app, ["show", run.name, "--db", db]).exit_code == 0
     longtown.report("s", to=tmp_path / "report", db=db)
-    with TestClient(longtown.viewer.app(db=db), base_url="http://127.0.0.1") as client:
-        for route in ("/api/run", "/api/metrics", "/api/charts"):
-            client.get(route, params={"run": run.name})
+    with longtown.viewer.serve(db=db, port=0) as viewer, client_of(viewer) as client:
         assert client.get("/api/run", params={"run": run.name}).status_code == 200
         assert client.get("/api/study", params={"study": "s"}).status_code == 200
+    longtown.viewer.export(run, to=tmp_path / "site")
     with pytest.raises(BadInput, match="--trust-plugins"):
         longtown.replay(run)
     assert not ran.exists() and "this" not in sys.modules

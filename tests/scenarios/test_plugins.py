@@ -148,6 +148,18 @@ def civic(seen): return lt.Decision(reason="my own")
     assert (run.outcome, set(run.table("decisions")["reason"])) == ("mine", {"my own"})
 
 
+def test_a_plugins_tool_and_effect_win_over_standard_ones(plugin):
+    source = """
+@lt.tool(category="x")
+def work(turn): "Work."; return "My own."
+@lt.effect()
+def tax(world, motion): "no terms"; raise lt.Refusal("My tax.")
+"""
+    town = StagedTown(plugins=plugin(source))
+    assert town.act("Ada", "work").result == "My own."
+    assert town.simulation.scenario.toolbox.effects["tax"].plan.__doc__ == "no terms"
+
+
 def test_an_installed_package_supplies_a_scenario(tmp_path, monkeypatch, request, db):
     (tmp_path / "wells.py").write_text(CODE)
     (info := tmp_path / "wells-1.dist-info").mkdir()

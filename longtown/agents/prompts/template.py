@@ -1,10 +1,9 @@
 """Prompt templates: text with `$placeholders`, in which an empty paragraph is left out."""
 
 import re
-from functools import cache
-from importlib import resources
 
 from longtown.errors import did_you_mean
+from longtown.world.content import content_text, packaged_content
 
 _IDENTITY = ("name", "role", "personality", "beliefs", "reflections")
 # Each template, and the placeholders that it may use.
@@ -46,9 +45,14 @@ class Template:
         return "\n\n".join(filled)
 
 
-@cache
 def default_text(name: str) -> str:
-    return (resources.files(__package__) / "templates" / f"{name}.md").read_text(encoding="utf-8")
+    """The run's own copy, unless that has a placeholder which is gone."""
+    file = f"templates/{name}.md"
+    try:
+        Template(name, text := content_text(__package__, file))
+    except ValueError:
+        return packaged_content(__package__, file)[file]
+    return text
 
 
 def _known(template: str, placeholder: str) -> str:

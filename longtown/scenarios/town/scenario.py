@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from longtown.engine.plugins import found_in, load_plugins
+from longtown.engine.plugins import found_in, load_plugins, with_plugins
 from longtown.engine.scenario import Scenario, Table
 from longtown.governance.constitution import found_constitution
 from longtown.governance.effects import Effect
@@ -43,11 +43,13 @@ from longtown.world.tools import Tool
 
 class Town(Scenario[TownConfig, TownWorld]):
     name = "town"
+    rules_version = 2
     config_type = TownConfig
     agent_type = Citizen
     turn_type = TownTurn
     shock_types = TOWN_SHOCKS
     default_cast = DEFAULT_CAST
+    content_files = ("data/*",)
 
     metrics = found_in([daily_metrics], Metric)
     labels = outcomes.LABELS
@@ -82,9 +84,9 @@ class Town(Scenario[TownConfig, TownWorld]):
 
     def __init__(self, config: TownConfig) -> None:
         self._plugins = load_plugins(config.plugins)
-        effects = [*EFFECTS, *found_in(self._plugins, Effect)]
+        effects = with_plugins(EFFECTS, self._plugins, Effect)
         tools = [propose_with(effects) if each is propose else each for each in TOOLS]
-        tools += found_in(self._plugins, Tool)
+        tools = with_plugins(tools, self._plugins, Tool)
         super().__init__(config, TownToolbox(tools, effects), POLICIES)
         self._feeds = Feeds(config.feeds, config.clock)
 
