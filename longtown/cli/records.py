@@ -71,7 +71,10 @@ def show(name: RunName, db: Db = None, json: Json = False) -> None:
     from longtown.cli.story import print_story
 
     run = api.open_run(name, db=db)
-    print_json(run.summary() | {"config": run.config}) if json else print_story(run, db)
+    if json:
+        print_json(run.summary() | {"cautions": run.cautions(), "config": run.config})
+    else:
+        print_story(run, db)
 
 
 @commands.command()

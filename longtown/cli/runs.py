@@ -201,13 +201,17 @@ def _play(work: Callable[[], "Run"], db: str | None, json: bool) -> None:
         if shown.run and json:
             unreadable = isinstance(stop, StorageDown)
             known = shown.run.name
-            print_json(_paused(known) if unreadable else api.open_run(known, db=db).summary())
+            print_json(_paused(known) if unreadable else _summary(api.open_run(known, db=db)))
         raise
-    print_json(finished.summary()) if json else print_story(finished, db)
+    print_json(_summary(finished)) if json else print_story(finished, db)
+
+
+def _summary(run: "Run") -> dict[str, Any]:
+    return run.summary() | {"cautions": run.cautions()}
 
 
 def _paused(name: str) -> dict[str, Any]:
     """The summary of a run whose database cannot be read."""
     from longtown.experiments.runs.handle import SUMMARY_KEYS
 
-    return dict.fromkeys(SUMMARY_KEYS) | {"name": name, "status": "paused"}
+    return dict.fromkeys([*SUMMARY_KEYS, "cautions"]) | {"name": name, "status": "paused"}

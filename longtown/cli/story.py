@@ -22,6 +22,8 @@ def print_story(run: Run, db: str | None) -> None:
         story, label = story_of(database, stored), database.label
     scripted = story.scripted == story.cast.total()
     say(f"{run.name}: {_headline(run, story)}", "bold")
+    for caution in run.cautions():
+        say(caution, "bold yellow")
     if story.cast.keys() - {"unknown"}:
         cast = ", ".join(f"{count} {model}" for model, count in story.cast.most_common(8))
         say(f"Played by {cast}.")

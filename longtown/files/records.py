@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import islice
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from longtown.errors import BadInput
@@ -20,6 +19,7 @@ MAX_COLUMNS = 10_000
 _LINES_SAMPLED = 60
 # A comment line, or the fence of a file that was copied from a chat.
 _REMARKS = ("#", "//", "```")
+_REMARK_LINE = re.compile(rf"\n(?:{'|'.join(_REMARKS)}).*")
 _PADDING = " \t\n\ufeff\x1a\x1e"
 _JSON = re.compile(r'\{\s*["}]|\[\s*[\[{\]]')
 
@@ -135,21 +135,30 @@ def _json_values(path: StrPath, name: Naming) -> Records:
     import ijson
 
     builder, depth, count = ijson.ObjectBuilder(), 0, 1
+    source = ijson.from_iter(_without_remarks(path))
+    try:
+        for event, value in ijson.basic_parse(source, multiple_values=True, use_float=True):
+            if not depth and event.endswith("array"):
+                continue
+            depth += event.startswith("start") - event.startswith("end")
+            if depth > MAX_JSON_NESTING:
+                raise TooDeep
+            builder.event(event, value)
+            if not depth:
+                yield count, _record(path, f"record {count}", builder.value, name)
+                builder, count = ijson.ObjectBuilder(), count + 1
+    except (ijson.JSONError, TooDeep) as error:
+        why = " ".join(str(error).partition("(right here)")[0].split())
+        raise _not_json(path, f"record {count}", why) from None
+
+
+def _without_remarks(path: StrPath) -> Iterator[bytes]:
+    """A JSON string holds no line break, so a line that starts as a remark is one."""
     with open_text(path) as file:
-        source = SimpleNamespace(read=lambda size: file.read(size).strip("\x1a").encode())
-        try:
-            for event, value in ijson.basic_parse(source, multiple_values=True, use_float=True):
-                if not depth and event.endswith("array"):
-                    continue
-                depth += event.startswith("start") - event.startswith("end")
-                if depth > MAX_JSON_NESTING:
-                    raise TooDeep
-                builder.event(event, value)
-                if not depth:
-                    yield count, _record(path, f"record {count}", builder.value, name)
-                    builder, count = ijson.ObjectBuilder(), count + 1
-        except (ijson.JSONError, TooDeep) as error:
-            raise _not_json(path, f"record {count}", " ".join(str(error).split()[:20])) from None
+        start = "\n"
+        while text := file.read(1 << 16) + file.readline(1 << 16):
+            yield _REMARK_LINE.sub("", start + text).removesuffix("\x1a").encode() or b" "
+            start = "\n" if text.endswith("\n") else ""
 
 
 def _record(path: StrPath, where: str, record: Any, name: Naming) -> dict[str, Any]:

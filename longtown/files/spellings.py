@@ -72,12 +72,6 @@ def number_readings(text: str) -> dict[str, float]:
     return {mark: value / scale for mark, value in values.items() if math.isfinite(value)}
 
 
-def parse_number(text: str, mark: str) -> float:
-    if mark not in (readings := number_readings(text)):
-        raise ValueError("write a number, such as 12 or 0.5")
-    return readings[mark]
-
-
 def moment_readings(text: str) -> dict[str, datetime]:
     """The moment, in UTC, under each order of day, month and year that the spelling allows."""
     if not (date := _DATE_IN_FIGURES.search(text[:80])):

@@ -1,7 +1,10 @@
 """Which of a run's models did not play: they took nearly all their turns with no tool call."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from itertools import groupby
+from operator import add
 
 from longtown.agents.failure_watch import WINDOW, did_not_play
 from longtown.agents.settings import STAND_INS
@@ -11,7 +14,8 @@ from longtown.store.runs import StoredRun
 from longtown.store.totals import turns_by_tick
 
 _FEWEST_TURNS = 4
-_PROGRAMS = (*STAND_INS, "agent")  # One that does nothing was written so.
+_MOST_NAMED = 12
+_RESTS = "rests on a model that did not play"
 
 
 @dataclass(frozen=True)
@@ -34,42 +38,46 @@ class NotPlaying:
         return f"{self.model} made no tool call in {self.without_call} of {self.turns} turns {days}"
 
 
-def not_playing(db: Database, run: StoredRun, last_tick: int | None = None) -> list[NotPlaying]:
+def not_playing(db: Database, run: StoredRun) -> list[NotPlaying]:
     """Judged over the whole run, and over each stretch of whole days that has enough turns."""
     seated = {seat["model"] for seat in read_rows(db, run, "seats", columns=("model",))}
     found = []
-    for model in sorted(each for each in seated if each.partition("/")[0] not in _PROGRAMS):
-        stretches: list[NotPlaying] = []
-        for tick, turns, without_call in turns_by_tick(db, run, model, last_tick or run.tick):
+    for model in sorted(each for each in seated if not _is_a_program(each)):
+        days: dict[int, NotPlaying] = {}
+        for tick, turns, without_call in turns_by_tick(db, run, model, run.tick):
             day = run.day_of(tick)
             counted = NotPlaying(model, turns, without_call, day, day)
-            if stretches and (stretches[-1].turns < WINDOW or stretches[-1].last_day == day):
-                stretches[-1] += counted
-            else:
-                stretches.append(counted)
-        idle = [s for s in stretches if s.turns >= WINDOW and did_not_play(s.without_call, s.turns)]
-        whole = sum(stretches[1:], stretches[0]) if stretches else None
-        if whole and whole.turns >= _FEWEST_TURNS and did_not_play(whole.without_call, whole.turns):
-            found.append(whole)
-        elif idle:
-            found.append(sum(idle[1:], idle[0]))
+            days[day] = days[day] + counted if day in days else counted
+        stretches = (reduce(add, alike) for _, alike in groupby(days.values(), _is_idle))
+        idle = [stretch for stretch in stretches if _is_idle(stretch) and stretch.turns >= WINDOW]
+        if days and _is_idle(whole := reduce(add, days.values())) and whole.turns >= _FEWEST_TURNS:
+            idle = [whole]
+        if idle:
+            found.append(reduce(add, idle))
     return found
 
 
-def caution_for_run(found: Sequence[NotPlaying]) -> str:
-    """Empty if every model played."""
-    facts = "; ".join(map(str, found))
-    return facts and f"The outcome rests on a model that did not play: {facts}."
+def cautions_for_run(db: Database, run: StoredRun) -> list[str]:
+    return [f"The outcome {_RESTS}: {found}." for found in not_playing(db, run)]
 
 
-def caution_for_runs(found: Mapping[str, Sequence[NotPlaying]]) -> str:
-    """Given what was found in each run, by its name. Empty if every model played."""
-    affected = [name for name in found if found[name]]
-    if not affected:
-        return ""
-    named = "; ".join(f"in {name}, {found[name][0]}" for name in affected[:3])
-    others = f"; also {', '.join(affected[3:20])}" if affected[3:] else ""
-    return (
-        f"In {len(affected)} of {len(found)} runs the outcome rests on a model that did not play "
-        f"({named}{others}{' and others' if affected[20:] else ''})."
-    )
+def cautions_for_runs(db: Database, runs: Sequence[StoredRun]) -> list[str]:
+    found = {run.name: models for run in runs if (models := not_playing(db, run))}
+    if not found:
+        return []
+    (first, models), *_ = found.items()
+    named = ", ".join(list(found)[:_MOST_NAMED]) + (" and others" * (len(found) > _MOST_NAMED))
+    return [
+        f"In {len(found)} of {len(runs)} runs the outcome {_RESTS}: {named}. In {first}, "
+        f"{models[0]}."
+    ]
+
+
+def _is_idle(counted: NotPlaying) -> bool:
+    return did_not_play(counted.without_call, counted.turns)
+
+
+def _is_a_program(label: str) -> bool:
+    """One that does nothing was written so. The class in agent/NAME/MODEL asks a model."""
+    route, *rest = label.split("/")
+    return route in STAND_INS or (route == "agent" and len(rest) == 1)

@@ -14,7 +14,7 @@ from longtown.store.reads import Row, models_at, read_rows
 from longtown.store.runs import StoredRun, parent_of
 from longtown.store.states import read_state
 from longtown.store.studies import studies_of
-from longtown.telemetry.participation import caution_for_run, not_playing
+from longtown.telemetry.participation import cautions_for_run
 from longtown.world.clock import DAY
 
 # What the time bar marks.
@@ -45,7 +45,7 @@ def description_of(db: Database, run: StoredRun) -> Row:
         "tick_minutes": DAY / run.ticks_per_day,
         "start_hour": run.config.get("start_hour", 0),
         "colours": colours_of(db, run),
-        "caution": caution_for_run(not_playing(db, run)),
+        "caution": " ".join(cautions_for_run(db, run)),
         "studies": studies_of(db, run),
         "settings": dict(_flattened(run.config)),
     }

@@ -220,3 +220,10 @@ def test_colour_codes_and_decomposed_accents_change_no_name():
     names = [ASH, f"\x1b[32m{ASH}\x1b[0m", f"{ASH}\x00"]
     run = import_emergence([record(0, name, "cre\u0301er", "Done.") for name in names])
     assert (run.agents, longtown.metrics(run)[0]["tools_per_agent"]) == (1, 1)
+
+
+def test_years_in_two_figures_and_unread_columns_are_named(caplog):
+    rows = "".join(f"26/03/0{day} 09:00,Ann,say,fine\n" for day in (1, 2, 3))
+    Path("yy.csv").write_text(f"timestamp,agent,tool,mood\n{rows}")
+    assert 2 <= longtown.import_log("yy.csv").days <= 3
+    assert "were read as year/month/day" in caplog.text and "not read: 'mood'" in caplog.text

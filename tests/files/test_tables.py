@@ -18,6 +18,7 @@ SAME_TABLE = {
     "joined": "day,price\n1,1.125\nday,price\n2,1234.5\n# end\n",
     "fenced": "```csv\nday,price\n1,1.125\n2,１２３４．５\n```",
     "commented": '// export\n```json\n{"day": 1, "price": 1.125}\n{"day": 2, "price": 1234.5}\n```',
+    "noted": '// export\n```json\n[{"day": 1, "price": 1.125},\n{"day": 2, "price": 1234.5}]\n```',
     "lines": '{"Day": 1, "price": 1.125}\n\n{"day": "2", "price": 1234.5}\n',
     "array": '[\n {"day": 1,\n "price": 1.125},\n {"day": 2, "price": 1234.5}]',
 }

@@ -47,6 +47,13 @@ class Run:
         """Everything but the config, as plain data."""
         return {name: getattr(self, name) for name in SUMMARY_KEYS}
 
+    def cautions(self) -> list[str]:
+        """What limits the meaning of its outcome, such as a model that did not play."""
+        from longtown.telemetry.participation import cautions_for_run
+
+        with opened(self) as (db, stored):
+            return cautions_for_run(db, stored)
+
     def table(self, name: str) -> "polars.DataFrame":
         """One of the tables that `export` writes."""
         from longtown.experiments.runs.exports import data_frame

@@ -14,6 +14,7 @@ from longtown.reports.study.methods import tool_modes
 from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import SCRIPTED_CAUTION, Range, Strong
 from longtown.telemetry.outcomes import COLLAPSED, metric_in
+from longtown.telemetry.participation import cautions_for_runs
 from longtown.telemetry.statistics import ALPHA, smallest_sign_flip_p
 
 _MOST_LISTED = 8
@@ -66,7 +67,9 @@ def cautions(evidence: Evidence) -> list[str]:
             seed < 0 for seed in evidence.complete_seeds
         ),
     }
-    return [caution for caution, applies in raised.items() if applies]
+    runs = [trial.stored for trial in evidence.trials if trial.stored]
+    not_playing = cautions_for_runs(evidence.db, runs) if evidence.db else []
+    return not_playing + [caution for caution, applies in raised.items() if applies]
 
 
 def highlights(evidence: Evidence, findings: Sequence[Finding]) -> list[str]:

@@ -13,6 +13,7 @@ from longtown.reports.warning.sources import histories_of, models_of, who_played
 from longtown.store.database import Database, Location
 from longtown.store.runs import StoredRun
 from longtown.store.studies import studies_of
+from longtown.telemetry.participation import cautions_for_run
 from longtown.telemetry.warning.history import signals_in, with_outcome
 from longtown.telemetry.warning.model import Forecast, RunKind, load_model
 
@@ -89,7 +90,7 @@ def score_run(
     fitted = load_model(path)
     (history,) = histories_of(db, [stored], measure=measure)
     kind = RunKind.of([stored], models_of(db, stored))
-    cautions = fitted.cautions(kind, signals_in([history]))
+    cautions = cautions_for_run(db, stored) + fitted.cautions(kind, signals_in([history]))
     if fitted.source in studies:
         cautions.append("This run is in the training study, so its risks are not a test.")
     if fitted.outcome != "collapse":

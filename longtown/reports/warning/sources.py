@@ -15,6 +15,7 @@ from longtown.telemetry.analysis import Analysis, default_analysis, shared_analy
 from longtown.telemetry.daily import read_metrics
 from longtown.telemetry.metric import Metric
 from longtown.telemetry.outcomes import endings_of
+from longtown.telemetry.participation import cautions_for_runs
 from longtown.telemetry.standard import ENDPOINT_FAMILIES
 from longtown.telemetry.warning.cases import MANY_WORLDS
 from longtown.telemetry.warning.history import History, require_signals, signals_in
@@ -108,7 +109,7 @@ def study_source(db: Database, study: str) -> Source:
         for (cell, run), history in zip(usable, histories_of(db, runs), strict=True)
     ]
     kind = RunKind.of(runs, (model for run in runs for model in models_of(db, run)))
-    notes = []
+    notes = cautions_for_runs(db, runs)
     if failed := len(everyone) - len(usable):
         notes.append(f"{failed} failed runs are left out.")
     if unfinished := sum(run.status not in ("finished", "imported") for run in runs):

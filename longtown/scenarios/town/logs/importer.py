@@ -91,7 +91,15 @@ def _explain(
     reader: LogReader, seen: Survey, rows: Conversion, *, named_tools: bool, has_length: bool
 ) -> None:
     if reader.skipped:
-        _log.warning("Skipped %d records with no agent or no time.", reader.skipped)
+        _log.warning(
+            "Skipped %d records with no agent or no time, the first in %s.",
+            *(reader.skipped, reader.first_skipped),
+        )
+    if unread := reader.unread_columns():
+        _log.warning(
+            "These columns were not read: %s. To use one, name it under [columns] in --mapping.",
+            ", ".join(map(repr, unread[:30])),
+        )
     if rows.inferred or (reader.mapping.infer_death_after_hours and not has_length):
         _log.warning(
             "Deaths inferred from silence to the log's end: %d. If the world ran on after "

@@ -1,5 +1,6 @@
 """One row of a log, read through its mapping."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +9,8 @@ from typing import Any
 
 from longtown.errors import BadInput
 from longtown.files.json_text import parse_json
-from longtown.files.spellings import clean_label, field_name, is_blank, label_key, parse_number
+from longtown.files.records import MAX_COLUMNS
+from longtown.files.spellings import clean_label, field_name, is_blank, label_key
 from longtown.files.tables import Row, Table
 from longtown.scenarios.town.logs.mapping import LogMapping, ToolRule
 from longtown.scenarios.town.metrics import CRIMES
@@ -49,12 +51,8 @@ class LoggedAction:
             return None
         try:
             # A JSON number has one reading, whatever marks the log's text uses.
-            is_number = type(found) in (int, float)
-            amount = (
-                parse_number(str(found), ".")
-                if is_number
-                else self.row.table.parse_number(str(found))
-            )
+            is_number = isinstance(found, float) and math.isfinite(found)
+            amount = float(str(found)) if is_number else self.row.table.parse_number(str(found))
         except ValueError as error:
             raise BadInput(
                 f"{self.row.where}: the amount is {str(found)[:60]!r}: {error}."
@@ -73,6 +71,8 @@ class LogReader:
         self.table = table
         self.mapping = mapping
         self.skipped = 0
+        self.first_skipped = ""
+        self.columns_seen: set[str] = set()
         self._spellings: dict[tuple[str | None, str], str] = {}
         self._spelt = lru_cache(maxsize=10_000)(self._first_spelling)
         columns = mapping.columns
@@ -90,15 +90,25 @@ class LogReader:
         self.skipped = 0
         for row in self.table:
             agent = self.name(row, self._agent)
+            if len(self.columns_seen) < MAX_COLUMNS:
+                self.columns_seen.update(row.cells)
             if agent and row.text(self._time):
                 yield row, agent
             elif self.mapping.skip_incomplete:
                 self.skipped += 1
+                self.first_skipped = self.first_skipped or row.where
             else:
                 raise row.fault(
                     self._time if agent else self._agent,
                     "fill it in, or set skip_incomplete = true in a mapping file",
                 )
+
+    def unread_columns(self) -> list[str]:
+        details = ("amount", "proposal", "title", "choice", "kind")
+        read = [getattr(rule, detail) for rule in self.rules.values() for detail in details]
+        read += self.mapping.columns.model_dump(exclude_none=True).values()
+        names = {field_name(name) for path in read for name in (path, path.partition(".")[0])}
+        return sorted(self.columns_seen - names)
 
     def name(self, row: Row, column: str | None) -> str | None:
         """An agent's name, without what the mapping strips from it."""

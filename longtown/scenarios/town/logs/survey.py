@@ -52,10 +52,11 @@ def survey(reader: LogReader, days: float | None) -> Survey:
         raise BadInput(f"{path} has no record with both an agent and a time.")
     elapsed, length = _elapsed_days(np.frombuffer(times), reader)
     if length > MAX_DAYS or length * len(latest) > MAX_AGENT_DAYS:
+        unit = reader.table.source.counted_in
         raise BadInput(
-            f"{path} spans {length:,.0f} days, from line {first[1]} to line {last[1]}, with "
+            f"{path} spans {length:,.0f} days, from {unit} {first[1]} to {unit} {last[1]}, with "
             f"{len(latest):,} agents. The limits are {MAX_DAYS:,} days and {MAX_AGENT_DAYS:,} "
-            "agent-days. Check the times on those lines."
+            "agent-days. Check the times there."
         )
     ticks = (elapsed * TICKS_PER_DAY + 1e-8).astype(np.int32) + 1
     last_tick = max(int(ticks.max()), math.ceil(length * TICKS_PER_DAY - 1e-8))
