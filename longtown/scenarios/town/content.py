@@ -1,15 +1,14 @@
 """The packaged map, cast and constitution, and the shapes that add to them."""
 
 import re
-import tomllib
-from functools import cache, lru_cache
-from importlib.resources import files
+from functools import lru_cache
 from typing import Annotated, Any
 from unicodedata import category, normalize
 
 from pydantic import AfterValidator, Field, field_validator
 
 from longtown.files.settings import Settings
+from longtown.world.content import content_table, content_text
 from longtown.world.names import fold
 from longtown.world.text import clean_text, one_line
 
@@ -99,20 +98,17 @@ class Character(Settings):
 
 
 def packaged_text(name: str) -> str:
-    return (files("longtown.scenarios.town") / "data" / name).read_text("utf-8")
+    return content_text(__package__, f"data/{name}")
 
 
-@cache
 def _packaged(name: str) -> dict[str, Any]:
-    return tomllib.loads(packaged_text(name))
+    return content_table(__package__, f"data/{name}")
 
 
-@cache
 def standard_places() -> tuple[NewPlace, ...]:
     return tuple(NewPlace(**place) for place in _packaged("places.toml")["places"])
 
 
-@cache
 def standard_cast() -> tuple[Character, ...]:
     return tuple(Character(**part) for part in _packaged("cast.toml")["cast"])
 
