@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from longtown.agents.decision import Decision, Observation, Policy, Reflection, ReflectionInput
-from longtown.world.text import one_line
 
 _CITED = 3
 
@@ -12,7 +11,7 @@ def reflect_by_rule(day: ReflectionInput) -> Reflection:
     """Restate the day's most important episodes."""
     ranked = sorted(day.episodes, key=lambda memory: (-memory.importance, -memory.id))
     cited = sorted(ranked[:_CITED], key=lambda memory: memory.id)
-    text = " ".join(one_line(memory.text, 90) for memory in cited)
+    text = " ".join(day.mind.settings.shorten(memory.text, 90) for memory in cited)
     return Reflection(f"What mattered today: {text}", tuple(memory.id for memory in cited))
 
 

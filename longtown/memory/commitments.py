@@ -23,10 +23,11 @@ _OWN_FUTURE = _any_of(
 )
 _FUTURE = _any_of(r"\w+'ll will shall won't going_to gonna (?:is|are)_\w+ing")
 _TO_HEARER = _any_of(
-    r"""(?:to|for|with|by|toward|towards|at|on|into)_your? yours from_me on_me to_me
+    r"""(?:to|for|with|by|toward|towards|at|on|into)_your? yours
     (?:give|pay|repay|bring|send|lend|owe|buy|get|feed|help|back|teach|hand|cover)\w*_your?
     you(?:'ll|_will|_shall|_can|_may)?_(?:get|have|receive|keep)"""
 )
+_AT_OWN_COST = _any_of(r"from_me (?:is|are|\w+'s)_on_me leave_[\w_]+_to_me myself my_share yours")
 _TRANSFER = _any_of(
     """give giving pay paying payable paid_for repay\\w* bring\\w* return\\w* lend\\w* send\\w*
     hand deliver\\w* cover\\w* share split buy buying sell back aside help support vote
@@ -43,12 +44,14 @@ _WRONG = _any_of(
     attack\w* assault\w* wrong(?:ed|s) forgive apolog\w+ never_paid"""
 )
 _STAKE = _any_of(
-    r"credits? coins? money meals? food wares? wages? shifts? votes? share harvest catch crops?"
+    """credits? coins? money meals? dinner lunch food wares? wages? shifts? votes? share harvest
+    catch crops?"""
 )
 _AMOUNT = _any_of(
     r"""\d+ two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty
     fifty hundred dozen half third double twice"""
 )
+_DATE = _any_of(r"day_\d+")
 _WHEN = _any_of(
     r"""day_\w+ tomorrow tonight next until once when whenever as_soon_as before after\w* if unless
     week \w+days?_(?:morning|evening) (?:mon|tues|wednes|thurs|fri|satur|sun)day"""
@@ -57,6 +60,11 @@ _HEDGE = _any_of(
     """maybe perhaps probably might could would hope wonder\\w* think doubt suppose guess wish
     seems? says said heard rumou?r according claims?"""
 )
+# Turns of phrase that hold "I will" or "you", and bind nobody.
+_MANNER = _any_of(
+    r"""thank_you (?:i'll|i_will)_(?:admit|say|grant|tell_you|bet|have_to|need_to)
+    you_(?:look|seem|know) for_\w+_(?:hours|minutes)"""
+)
 _PAST = _any_of(r"was were had did told gave yesterday ago last (?:i|you|we)_\w{2,}[^e]ed")
 _ASKING = _any_of(r"deals? agree\w* offer\w* borrow\w* len[dt] pay paid swore wrong harm\w* hurt")
 
@@ -64,7 +72,7 @@ _ASKING = _any_of(r"deals? agree\w* offer\w* borrow\w* len[dt] pay paid swore wr
 @lru_cache(maxsize=16_384)
 def sentence_weight(sentence: str) -> int:
     """About 100 for a plain promise, and under 50 for most small talk."""
-    text = sentence.casefold().replace("’", "'")
+    text = _MANNER.sub("", sentence.casefold().replace("’", "'"))
 
     def has(cue: re.Pattern[str]) -> bool:
         return cue.search(text) is not None
@@ -73,7 +81,8 @@ def sentence_weight(sentence: str) -> int:
     personal = speaker or hearer
     weight = 10 * speaker + 15 * hearer + 10 * (speaker and hearer)
     weight += 20 if has(_OWN_FUTURE) else 10 * has(_FUTURE)
-    weight += 25 * has(_TO_HEARER) + 15 * has(_TRANSFER)
+    weight += 25 * has(_TO_HEARER) + 20 * has(_AT_OWN_COST) + 15 * has(_TRANSFER)
+    weight += 8 * (len(_AMOUNT.findall(_DATE.sub("", text))) > 1)  # Terms have two sides.
     weight += 12 * has(_STAKE) + 8 * has(_AMOUNT) + 10 * has(_WHEN)
     if has(_OBLIGATION) or has(_WRONG):
         weight += 50 if personal else 25

@@ -65,7 +65,8 @@ def _partner(memory: Memory, names: Mapping[str, str]) -> str | None:
         return memory.about if mine and memory.about in names else None
     if memory.kind == DEED and is_speech:
         return "" if memory.target is None else memory.target if memory.target in names else None
-    if memory.kind in (DEED, NOTE):
+    # What one has read may name people too, but only what one did begins with "You".
+    if memory.kind == NOTE or (memory.kind == DEED and memory.text.startswith("You ")):
         return next((id for id, name in names.items() if mentions(memory.text, name)), None)
     return None
 

@@ -1,7 +1,7 @@
 """A tool's typed arguments: their schema, and reading what an agent passed.
 
 Supported: `str`, `int`, `bool`, `Literal[...]`, `list[...]` of those, and any with a default.
-`Annotated` adds a description (a string), `Between`, `MaxLength` or `Lookup`.
+`Annotated` adds a description (a string), `Between`, `MaxLength`, `MaxItems` or `Lookup`.
 """
 
 import inspect
@@ -14,7 +14,6 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 from longtown.world.names import match
 from longtown.world.turn import Refusal, Turn
 
-MAX_ITEMS = 50
 _NAME_READ = 200  # No more of a name is matched, since matching costs time.
 _WHOLE = re.compile(r"#?([+-]?\d{1,18})(\.0*)?")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -32,6 +31,11 @@ class Between:
 class MaxLength:
     characters: int = 600
     refuse: bool = True  # False hands longer text to the tool, which shortens it and says so.
+
+
+@dataclass(frozen=True)
+class MaxItems:
+    count: int = 50
 
 
 @dataclass(frozen=True)
@@ -77,8 +81,9 @@ def _describe(name: str, hint: Any, marks: tuple[Any, ...]) -> tuple[dict[str, A
         schema, read = {"type": "string", "enum": list(inner)}, _choice(name, inner)
     elif origin is list:
         items, read_item = _describe(name, inner[0], ())
-        schema = {"type": "array", "items": items, "maxItems": MAX_ITEMS}
-        read = _several(name, read_item)
+        most = by_type.get(MaxItems, MaxItems()).count
+        schema = {"type": "array", "items": items, "maxItems": most}
+        read = _several(name, read_item, most)
     elif hint is bool:
         schema, read = {"type": "boolean"}, _truth(name)
     elif hint is int:
@@ -146,11 +151,11 @@ def _truth(name: str) -> Reader:
     return read
 
 
-def _several(name: str, read_item: Reader) -> Reader:
+def _several(name: str, read_item: Reader, most: int) -> Reader:
     def read(turn: Turn[Any, Any], value: Any) -> list[Any]:
         items = value if isinstance(value, list) else [value]
-        if len(items) > MAX_ITEMS:
-            raise Refusal(f"{name} may list at most {MAX_ITEMS}.")
+        if len(items) > most:
+            raise Refusal(f"{name} may list at most {most}.")
         return [read_item(turn, item) for item in items]
 
     return read

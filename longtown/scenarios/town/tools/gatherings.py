@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from longtown.memory.bonds import shift_trust
+from longtown.memory.minds import Minds
+from longtown.memory.records import DEED, SPEECH
 from longtown.scenarios.town.entities import Citizen, Expiring, Invitation, Place, TownWorld
 from longtown.scenarios.town.needs import replenish, require, was_heard
 from longtown.scenarios.town.population import neighbours
@@ -14,7 +16,7 @@ from longtown.scenarios.town.tools.invitations import (
     withdraw_invitation,
 )
 from longtown.scenarios.town.tools.planning import Hour, Short, minute_at, remind, reminders_for
-from longtown.scenarios.town.tools.speech import require_welcome
+from longtown.scenarios.town.tools.speech import Speech, as_spoken, require_welcome, what_was_cut
 from longtown.scenarios.town.turn import AnyCitizen, AnyPlace, TownTurn
 from longtown.world.arguments import Between, Lookup, MaxLength
 from longtown.world.clock import DAY, HOUR
@@ -196,9 +198,9 @@ def _strike_from_calendars(world: TownWorld, event: Gathering) -> None:
 @tool(
     category="events",
     gate=Gate("at an event that is under way", lambda turn: gathering_here(turn) is not None),
-    importance=4,
+    importance=0,
 )
-def give_talk(turn: TownTurn, text: str) -> str:
+def give_talk(turn: TownTurn, text: Speech) -> str:
     """Address the event: listeners gain knowledge, and you influence."""
     require(turn, "knowledge")
     event = gathering_here(turn)
@@ -208,9 +210,12 @@ def give_talk(turn: TownTurn, text: str) -> str:
     for listener in audience:
         replenish(turn.world, listener, "knowledge", turn.rules.needs.reading_hours)
     replenish(turn.world, turn.agent, "influence")
-    heard = f'{turn.agent.name} gave a talk: "{text}"'
-    turn.emit("speech", heard, seen_by=audience, importance=5, words=text, volume="say", talk=True)
-    return f'You gave a talk to {len(audience)}: "{text}"'
+    me, words = turn.agent, as_spoken(text)
+    heard = f'{me.name} gave a talk: "{words}"'
+    turn.emit(SPEECH, heard, seen_by=audience, importance=5, words=words, volume="say", talk=True)
+    told = f'You gave a talk to {len(audience)}: "{words}"'
+    turn.world.attached(Minds).remember(me.id, DEED, told, 4, topic=SPEECH)
+    return told + what_was_cut(text)
 
 
 def _may_review(turn: TownTurn) -> bool:

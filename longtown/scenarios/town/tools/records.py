@@ -63,7 +63,7 @@ def look_up_citizen(turn: TownTurn, citizen: Anyone) -> str:
     return f"{citizen.name}{born}: {citizen.role}, has seen {citizen.visited} places, {status}."
 
 
-@tool(category="records", gate=AT_RECORDS, importance=2)
+@tool(category="records", gate=AT_RECORDS, importance=1)
 def popular_places(turn: TownTurn) -> str:
     """Read which places most citizens have visited."""
     visits, places = turn.state.all(Visits), turn.state.all(Place)
@@ -87,7 +87,7 @@ def forecast_weather(turn: TownTurn) -> Steps[str]:
     return " ".join(lines)
 
 
-@tool(category="lookout", gate=AT_LOOKOUT, importance=2)
+@tool(category="lookout", gate=AT_LOOKOUT, importance=1)
 def survey_town(turn: TownTurn) -> str:
     """See who is out of doors, and where."""
     world, places = turn.world, turn.state.all(Place)

@@ -46,7 +46,7 @@ def _speak(
     turn: TownTurn, volume: Volume, text: str, hearers: list[Citizen], to: Citizen | None = None
 ) -> str:
     """Let the words be heard and remembered, and return what the speaker is told."""
-    me, words = turn.agent, text if len(text) <= _TOLERATED else excerpt(text, _TOLERATED)
+    me, words = turn.agent, as_spoken(text)
     addressed = [to] if to else _named_in(words, hearers) if volume == "say" else []
     own = _VERBS[volume] + (f" to {to.name}" if to else "")
     heard = own if volume in ("say", "announce") else f"{_VERBS[volume]} to you"
@@ -66,9 +66,16 @@ def _speak(
         turn.world.attached(Minds).remember(me.id, DEED, told, 4, topic=SPEECH, target=partner)
     else:
         told = f'Nobody was here to hear you say: "{words}"'
-    if len(text) > _TOLERATED:
-        told += f" The rest was not said: a speech may have {LONGEST_SPEECH} characters."
-    return told
+    return told + what_was_cut(text)
+
+
+def as_spoken(text: str) -> str:
+    return text if len(text) <= _TOLERATED else excerpt(text, _TOLERATED)
+
+
+def what_was_cut(text: str) -> str:
+    cut = len(text) > _TOLERATED
+    return f" The rest was not said: a speech may have {LONGEST_SPEECH} characters." * cut
 
 
 def _named_in(words: str, hearers: list[Citizen]) -> list[Citizen]:
