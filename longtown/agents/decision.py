@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from longtown.memory.mind import Mind
 from longtown.memory.records import Memory
@@ -16,7 +16,8 @@ class View(Protocol):
     """What an agent perceives of its situation: a scenario's dataclass of plain values.
 
     Policies read its fields and models read `describe()`, so both must hold the same facts.
-    It may also have an `image()` method that returns PNG bytes, for models that can see.
+    It may also have an `image()` method that returns PNG bytes, for models that can see,
+    and a field `present` with the ids of those with whom the agent can talk.
     """
 
     def describe(self) -> str: ...
@@ -33,6 +34,13 @@ class Identity:
     standing_tools: tuple[Tool, ...] = ()  # As in `Toolbox`.
 
 
+class Prompted(NamedTuple):
+    """What really reached a prompt, as ids of the agent's memories."""
+
+    shown: list[int]
+    left_out: list[int]  # News for which there was no room.
+
+
 @dataclass(slots=True)
 class Decision:
     """No calls means the turn is over."""
@@ -47,6 +55,7 @@ class Decision:
     goes_on: bool = False  # Keeps the turn open although there are no calls.
     # Told what the calls led to, also when they end the turn.
     on_results: Callable[[Sequence[Result]], None] | None = None
+    prompted: Prompted | None = None  # None for a decider that has no prompt.
 
 
 @dataclass(slots=True)
@@ -88,6 +97,7 @@ class Reflection:
     text: str
     sources: tuple[int, ...]  # The ids of the episodes that it rests on.
     troubles: tuple[str, ...] = ()
+    prompted: Prompted | None = None
 
 
 class Decider(Protocol):

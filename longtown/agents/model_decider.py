@@ -51,14 +51,18 @@ class ModelDecider:
             prompt = write(0)
         read = partial(self._read, observation)
         exchange = await self._asker.ask(observation, prompt, write, read)
-        return Decision(exchange.reading.calls, exchange.reading.words, exchange.troubles, exchange)
+        reading, prompted = exchange.reading, exchange.prompt.prompted()
+        return Decision(
+            reading.calls, reading.words, exchange.troubles, exchange, prompted=prompted
+        )
 
     async def reflect(self, day: ReflectionInput) -> Reflection:
         write = partial(self._prompter.reflection, day)
         exchange = await self._asker.ask(
             day, write(0), write, lambda reply, prompt: read_reflection(reply, prompt.shown)
         )
-        return Reflection(exchange.reading.words, exchange.reading.cited, exchange.troubles)
+        reading, prompted = exchange.reading, exchange.prompt.prompted(day)
+        return Reflection(reading.words, reading.cited, exchange.troubles, prompted)
 
     def _read(self, seen: Observation, reply: Reply, prompt: TurnPrompt) -> Reading:
         # Once they have seen their results, some models say that they are done by saying nothing.

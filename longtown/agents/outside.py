@@ -55,13 +55,20 @@ class OutsideDecider:
         functions = [call["function"] for call in said.get("tool_calls", ())]
         calls = [Call(each["name"], orjson.loads(each["arguments"])) for each in functions]
         report = partial(self._report, turn)
-        return Decision(calls, said["content"] or "", carried=(prompt, said), on_results=report)
+        return Decision(
+            calls,
+            said["content"] or "",
+            carried=(prompt, said),
+            on_results=report,
+            prompted=prompt.prompted(),
+        )
 
     async def reflect(self, day: ReflectionInput) -> Reflection:
         prompt = self._prompter.reflection(day, 0)
         turn = _open_turn(day, prompt, [reflect_tool(sorted(prompt.shown))])
         said = orjson.loads((await self._ask(day, prompt, turn))["content"])
-        return Reflection(said["reflection"], tuple(dict.fromkeys(said["episodes"])))
+        cited = tuple(dict.fromkeys(said["episodes"]))
+        return Reflection(said["reflection"], cited, prompted=prompt.prompted(day))
 
     async def _ask(
         self, about: Observation | ReflectionInput, prompt: Prompt, turn: OpenTurn

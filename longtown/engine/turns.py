@@ -86,6 +86,7 @@ class Turns:
                 DecisionRecord(
                     *(world.next_number("decision"), id, "reflection", 0, model, reflection.text),
                     *(reflection.troubles, None, (), first, day.mind.next_id),
+                    *(reflection.prompted or ()),
                 )
             )
             if reflection.text:
@@ -211,6 +212,7 @@ class Turns:
             seen.tools,
             agent.read_upto,
             seen.mind.next_id,
+            *(decision.prompted or ()),
         )
         agent.read_upto = record.news_to
         self.decisions.append(record)

@@ -37,8 +37,11 @@ class DecisionRecord:
     troubles: tuple[str, ...]
     view: Any  # The scenario's `View`; None for a reflection.
     tools: tuple[Any, ...]  # The `Tool`s on offer.
-    news_from: int  # It was shown its memories from this id,
+    news_from: int  # Its news were its memories from this id,
     news_to: int  # up to but not including this one.
+    # Of a prompt: the memories that it listed, and the news for which it had no room.
+    shown: list[int] | None = None
+    left_out: list[int] | None = None
 
 
 @dataclass(slots=True)

@@ -110,6 +110,8 @@ class RowMaker:
             orjson.dumps(d.view).decode() if unprompted else None,
             self._offers.get(d.tools) or self._offer(d.tools),
             *(d.news_from, d.news_to),
+            None if d.shown is None else canonical(d.shown),
+            None if d.left_out is None else canonical(d.left_out),
         )
 
     def _offer(self, tools: tuple[Any, ...]) -> str | None:

@@ -19,6 +19,7 @@ metadata = MetaData()
 # Text columns that hold JSON. Readers decode them.
 JSON_COLUMNS = frozenset(
     {"args", "config", "data", "saw", "seen_by", "sources", "spec", "troubles", "value"}
+    | {"shown", "left_out"}
 )
 
 
@@ -149,6 +150,8 @@ decisions = _of_run(
     Column("tools", Text),
     _required("news_from"),
     _required("news_to"),
+    Column("shown", Text),
+    Column("left_out", Text),
     wide=True,
 )
 

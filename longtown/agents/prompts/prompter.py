@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from longtown.agents.chat import Form, Message, Mode
-from longtown.agents.decision import Identity, Observation, ReflectionInput
+from longtown.agents.decision import Identity, Observation, Prompted, ReflectionInput
 from longtown.agents.prompts import memories
 from longtown.agents.prompts.offers import Detail, Offer, object_of, offer_of, schema_form
 from longtown.agents.prompts.settings import PromptSettings
@@ -60,15 +60,17 @@ class TurnPrompt(Prompt):
     company: list[str]  # Those about whom they remind the agent.
     parts: Parts
 
-    @property
-    def left_out(self) -> list[int]:
-        """The ids of the news for which there was no room."""
-        return [m.id for m in self.news if m.id not in self.shown and m.kind != REFLECTION]
+    def prompted(self) -> Prompted:
+        left_out = [m.id for m in self.news if m.id not in self.shown and m.kind != REFLECTION]
+        return Prompted(sorted(self.shown), left_out)
 
 
 @dataclass(slots=True)
 class EveningPrompt(Prompt):
     shown: set[int]
+
+    def prompted(self, day: ReflectionInput) -> Prompted:
+        return Prompted(sorted(self.shown), [m.id for m in day.episodes if m.id not in self.shown])
 
 
 class Prompter:

@@ -81,7 +81,14 @@ def viewpoint_of(
 def _memories(history: History, step: Step) -> list[dict[str, Any]]:
     (row,) = history.rows("decisions", ticks=(step.tick, step.tick), id=step.id)
     memories = history.rows("memories", ticks=(0, step.tick), agent=step.agent)
-    return [memory for memory in memories if memory["id"] < row["news_to"]]
+    # What a model's agent perceived, but no prompt had room for, it cannot have known.
+    unknown: set[int] = set()
+    columns = ("id", "purpose", "shown", "left_out")
+    for made in history.rows("decisions", ticks=(0, step.tick), agent=step.agent, columns=columns):
+        if made["id"] <= step.id and made["shown"] is not None:
+            unknown.update(() if made["purpose"] == "reflection" else made["left_out"])
+            unknown.difference_update(made["shown"])
+    return [m for m in memories if m["id"] < row["news_to"] and m["id"] not in unknown]
 
 
 def _view(saw: dict[str, Any]) -> str:

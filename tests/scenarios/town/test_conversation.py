@@ -1,9 +1,12 @@
 import asyncio
+import json
 import random
 from collections import Counter
+from operator import itemgetter
 
 import pytest
 
+import longtown
 from longtown.agents.decision import Decision
 from longtown.agents.prompts.prompter import Prompter
 from longtown.engine.registry import build_scenario, read_config
@@ -217,3 +220,23 @@ def test_small_talk_and_gifts_do_not_erase_a_theft_from_a_bond():
         plaza.tick(Bram=[[gift, say("Nice day.", "Ada"), WAIT]])
     bond = next(line for line in plaza.prompts["Ada"][0].splitlines() if line.startswith("- Bram:"))
     assert "stole" in bond and "spoke to me" not in bond
+
+
+def test_the_record_says_which_memories_reached_each_prompt(tmp_path):
+    config = {"agents": 8, "days": 0.5, "models": {"mock": 8}, "prompts": {"speech_tokens": 25}}
+    run = longtown.run(config, db=tmp_path / "town.db")
+    texts = {(m["agent"], m["id"]): m["text"] for m in run.table("memories").to_dicts()}
+    key = itemgetter("tick", "agent", "purpose", "step")
+    requests = {
+        key(call): json.loads(call["request"]) for call in run.table("model_calls").to_dicts()
+    }
+    counts = Counter()
+    for decision in run.table("decisions").to_dicts():
+        prompt = "\n".join(m.get("content") or "" for m in requests[key(decision)]["messages"])
+        shown, left_out = json.loads(decision["shown"]), json.loads(decision["left_out"])
+        for id in shown:
+            text = texts[decision["agent"], id]
+            assert text in prompt or "[…]" in prompt
+        assert bool(left_out) == ("Left out for lack of room" in prompt)
+        counts.update(shown=len(shown), left_out=len(left_out))
+    assert counts["shown"] > 100 and counts["left_out"]

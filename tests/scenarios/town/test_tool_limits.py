@@ -44,8 +44,7 @@ def test_every_limit_is_in_the_schema_and_the_signature_and_is_kept():
 def enlarged(value, schema, to_the_limit):
     if isinstance(value, list):
         count = schema["maxItems"] if to_the_limit else len(value) + 1
-        names = [f"{value[0]}{number}" for number in range(count)]
-        return names if value[0].isidentifier() else [value[0]] * count
+        return [value[0] + "_" * number for number in range(count)]  # Names must differ.
     return value.ljust(schema["maxLength"] if to_the_limit else len(value) + 1, "a")
 
 

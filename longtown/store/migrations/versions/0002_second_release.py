@@ -17,6 +17,8 @@ def upgrade() -> None:
     _add_sources()
     op.add_column("runs", sa.Column("analysis", sa.Text))
     op.add_column("ticks", sa.Column("outcome", sa.Text))
+    for name in ("shown", "left_out"):
+        op.add_column("decisions", sa.Column(name, sa.Text))
 
 
 def _execute(sql: str, **values: Any) -> sa.CursorResult[Any]:
