@@ -224,7 +224,7 @@ def test_small_talk_and_gifts_do_not_erase_a_theft_from_a_bond():
 
 def test_the_record_says_which_memories_reached_each_prompt(tmp_path):
     config = {"agents": 8, "days": 0.5, "models": {"mock": 8}, "prompts": {"speech_tokens": 25}}
-    run = longtown.run(config, db=tmp_path / "town.db")
+    run = longtown.run(config, db=str(tmp_path / "town.db"))
     texts = {(m["agent"], m["id"]): m["text"] for m in run.table("memories").to_dicts()}
     key = itemgetter("tick", "agent", "purpose", "step")
     requests = {
