@@ -14,7 +14,7 @@ _SHARE = re.compile(r"(\d{1,20}(?:\.\d{1,18})?|\.\d{1,18})(%|/[1-9]\d{0,20})?")
 
 
 @lru_cache(maxsize=64)
-def _exact(written: str) -> Fraction:
+def share_of(written: str) -> Fraction:
     parts = _SHARE.fullmatch(written)
     share = Fraction(0)
     if parts:
@@ -30,7 +30,7 @@ def _exact(written: str) -> Fraction:
 
 def _spelt(value: object) -> str:
     written = str(value).replace(" ", "")
-    share = _exact(written)
+    share = share_of(written)
     if (share * 100).denominator == 1:
         return f"{share * 100}%"
     return written if written.endswith("%") else str(share)
@@ -43,7 +43,7 @@ Share = Annotated[str, BeforeValidator(_spelt)]
 @lru_cache(maxsize=256)
 def votes_needed(share: str, voters: int) -> int:
     """The fewest votes, and at least one, that make up this share of the voters."""
-    exact = _exact(share)
+    exact = share_of(share)
     return max(1, -(-exact.numerator * voters // exact.denominator))
 
 
@@ -63,6 +63,9 @@ class GovernanceRules(Settings):
     )
     report_hours: int = Field(
         72, ge=1, le=10_000, description="Hours in which a resolution's proposer must report."
+    )
+    amendable: tuple[str, ...] = Field(
+        (), description='The rules that a law may change, each like "money.wage 0..5".'
     )
 
 

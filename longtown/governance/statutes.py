@@ -3,32 +3,53 @@
 from operator import attrgetter
 from typing import Any
 
+from longtown.errors import did_you_mean
+from longtown.governance.amendable import amendable_in
 from longtown.governance.effects import Plan, effect, required
 from longtown.governance.records import Ban, Motion
+from longtown.governance.toolbox import toolbox_of
 from longtown.world.rules import BadRule, rule_path, with_rule
 from longtown.world.text import one_line
-from longtown.world.toolbox import Toolbox
 from longtown.world.turn import Refusal
 from longtown.world.world import World
-
-_NEVER_BANNED = "wait"  # Without it, every agent would cost a model call in every tick.
 
 
 @effect()
 def change_rule(world: World[Any, Any], motion: Motion) -> Plan:
     """target=rule, value"""
+    amendable, written = amendable_in(world), required(motion.target, "target")
     try:
-        path = rule_path(world.rules, required(motion.target, "target"))
-        changed = with_rule(world.rules, path, required(motion.value, "value").casefold())
+        rule = amendable[rule_path(world.rules, written)]
+    except (BadRule, KeyError):
+        hint = did_you_mean(written, amendable) or " Use list_rules to see what it can."
+        raise Refusal(f"No law can change '{one_line(written, 80)}'.{hint}") from None
+    after = _value_for(world, rule.path, required(motion.value, "value"))
+    if not rule.allows(after):
+        raise Refusal(f"A law can set {rule.path} only from {rule.span}.")
+    return _setting(world, rule.path, after)
+
+
+@effect(proposable=False)
+def restore_rule(world: World[Any, Any], motion: Motion) -> Plan:
+    """target=a rule's path, value=what it was, which may lie outside a law's bounds"""
+    return _setting(world, motion.target, _value_for(world, motion.target, motion.value))
+
+
+def _value_for(world: World[Any, Any], path: str, written: str) -> object:
+    try:
+        return attrgetter(path)(with_rule(world.rules, path, written.casefold()))
     except BadRule as problem:
         raise Refusal(str(problem)) from None
-    before, after = map(attrgetter(path), (world.rules, changed))
+
+
+def _setting(world: World[Any, Any], path: str, after: object) -> Plan:
+    before = attrgetter(path)(world.rules)
     if after == before:
         raise Refusal(f"{path} is already {before}.")
 
     def enact() -> list[Motion]:
         world.change_rule(path, after)
-        return [Motion("change_rule", path, str(before))]
+        return [Motion("restore_rule", path, str(before))]
 
     return Plan(f"change {path} from {before} to {after}", enact, path)
 
@@ -36,11 +57,13 @@ def change_rule(world: World[Any, Any], motion: Motion) -> Plan:
 @effect()
 def ban_tool(world: World[Any, Any], motion: Motion) -> Plan:
     """target=tool"""
-    name = world.attached(Toolbox).named(world, required(motion.target, "target")).name
+    toolbox = toolbox_of(world)
+    tool = toolbox.named(world, required(motion.target, "target"))
+    name = tool.name
     if world.state.get(Ban, name):
         raise Refusal(f"{name} is already banned.")
-    if name == _NEVER_BANNED:
-        raise Refusal(f"{name} cannot be banned.")
+    if reason := toolbox.why_unbannable(tool):
+        raise Refusal(f"{name} cannot be banned. {reason}")
 
     def enact() -> list[Motion]:
         world.state.add(Ban(name))

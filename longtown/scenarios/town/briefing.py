@@ -7,6 +7,7 @@ from longtown.errors import did_you_mean
 from longtown.scenarios.town.content import packaged_text
 from longtown.scenarios.town.rules import TownRules
 from longtown.world.rules import list_rules
+from longtown.world.toolbox import Toolbox
 
 _BLANK = re.compile(r"\{([\w.]+)\}")
 
@@ -27,8 +28,8 @@ def check_template(template: str) -> str:
     return template
 
 
-def briefing_from(template: str, rules: TownRules, skills: Iterable[str]) -> str:
+def briefing_from(template: str, rules: TownRules, skills: Iterable[str], tools: Toolbox) -> str:
     """Fill `{skills}`, `{finality}` and each `{rule.path}`. No template means the packaged one."""
     values = _values(rules, skills)
-    text = template or packaged_text("briefing.txt")
+    text = tools.fill_optional(template or packaged_text("briefing.txt"))
     return _BLANK.sub(lambda blank: values[blank[1]], text).strip()

@@ -12,6 +12,7 @@ from longtown.scenarios.town.briefing import check_template
 from longtown.scenarios.town.content import Character, NewPlace, Text
 from longtown.scenarios.town.outcomes import TownOutcome
 from longtown.scenarios.town.rules import TownRules
+from longtown.scenarios.town.tools.switches import ToolSwitches
 from longtown.world.feeds.settings import FeedSettings
 from longtown.world.names import fold
 
@@ -26,6 +27,7 @@ class TownConfig(RunConfig):
     memory: SocialMemorySettings = SocialMemorySettings()
     rules: TownRules = TownRules()
     outcome: TownOutcome = TownOutcome()
+    tools: ToolSwitches = ToolSwitches()
     feeds: FeedSettings = FeedSettings()
     cast: tuple[Character, ...] = Field((), description="Citizens who take the first seats.")
     constitution: tuple[Article, ...] | None = Field(

@@ -5,6 +5,8 @@ from longtown.memory.minds import Minds
 from longtown.scenarios.town.crime.court import hold_court
 from longtown.scenarios.town.economy.bank import collect_loans, settle_estate
 from longtown.scenarios.town.economy.contest import judge_contests, note_deed
+from longtown.scenarios.town.economy.food import regrow, spoil
+from longtown.scenarios.town.economy.labour import finish_shifts
 from longtown.scenarios.town.economy.trade import lapse_offers
 from longtown.scenarios.town.entities import Expiring, Invitation, TownWorld
 from longtown.scenarios.town.feeds import Story, take_in_feeds
@@ -25,6 +27,8 @@ EXPIRING: tuple[type[Expiring], ...] = (Invitation, Story, Gathering, Stub, Blog
 def open_tick(world: TownWorld) -> Steps[None]:
     yield from take_in_feeds(world)
     finish_journeys(world)
+    regrow(world)
+    finish_shifts(world)
     wear_down(world)
     hold_gatherings(world)
     ring_reminders(world)
@@ -41,6 +45,7 @@ def close_tick(world: TownWorld) -> None:
     lapse_offers(world)
     if day_ends:
         judge_contests(world)
+        spoil(world)
     for event in list(world.events):
         note_deed(world, event)
         note_story(world, event)

@@ -20,6 +20,7 @@ class Citizen(Agent):
     energy_until: int = 0
     knowledge_until: int = 0
     influence_until: int = 0
+    hunger: int = 0  # How far hunger had got when it last gave warning; 0 when fed.
     busy_until: int = 0
     asleep_until: int = 0
     home: str = ""

@@ -1,8 +1,9 @@
-"""The town's daily metrics: deaths, order, space, governance, wealth and energy."""
+"""The town's daily metrics: deaths, order, space, governance, wealth, food and energy."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from longtown.telemetry.day import Day, Event, Unknown, Whole, once_a_day, places_in
+from longtown.telemetry.day import Day, Entity, Event, Unknown, Whole, once_a_day, places_in
 from longtown.telemetry.metric import mean, metric, ratio
 
 CRIMES = ("theft", "arson", "assault", "intimidation", "crime")
@@ -314,6 +315,48 @@ def transfer_volume(day: Day) -> float:
         raise Unknown
     volume: float = sum(filter(None, amounts))
     return volume
+
+
+def _food(day: Day, table: str) -> list[Entity]:
+    if not day.state.get(table):  # An imported log, or a town from before there was a commons.
+        raise Unknown
+    return list(day.state[table].values())
+
+
+def _food_events(day: Day, kind: str) -> Sequence[Event]:
+    _food(day, "commons")
+    return day.events(kind)
+
+
+@metric("food", finest="world", between=(0, 1), label="fullness of the commons")
+def commons_share(day: Day) -> float | None:
+    """How full the commons is, at the day's end."""
+    wards = _food(day, "commons")
+    return ratio(sum(each["stock"] for each in wards), sum(each["capacity"] for each in wards))
+
+
+@metric("food", finest="world")
+def meals_in_store(day: Day) -> int:
+    """Meals in the town's store, at the day's end."""
+    return sum(store["meals"] for store in _food(day, "store"))
+
+
+@metric("food")
+def meals_made(day: Day) -> int:
+    """Meals brought in by shifts, and taken from gardens."""
+    return sum(e.data["meals"] for kind in ("haul", "harvest") for e in _food_events(day, kind))
+
+
+@metric("food")
+def meals_eaten(day: Day) -> int:
+    """Meals eaten, from the store or a pack."""
+    return sum(meal.data["meals"] for meal in _food_events(day, "meal"))
+
+
+@metric("food", between=(0, 1))
+def crew_share(day: Day) -> float | None:
+    """The share of shifts on the commons that were worked with others."""
+    return mean(haul.data["hands"] > 1 for haul in _food_events(day, "haul"))
 
 
 @once_a_day

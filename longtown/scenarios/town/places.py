@@ -30,7 +30,10 @@ def ward_corner(ward: int) -> tuple[int, int]:
     return column * WARD_WIDTH, row * WARD_HEIGHT
 
 
-def lay_out_ward(world: TownWorld, plans: Iterable[NewPlace], ward: int) -> None:
+def lay_out_ward(
+    world: TownWorld, plans: Iterable[NewPlace], ward: int, idle: frozenset[str]
+) -> None:
+    """`idle` are the features to leave out, since all their tools are switched off."""
     left, top = ward_corner(ward)
     for plan in plans:
         placed: dict[str, Any] = {
@@ -38,6 +41,7 @@ def lay_out_ward(world: TownWorld, plans: Iterable[NewPlace], ward: int) -> None
             "name": plan.name if ward == 1 else f"{plan.name} {ward}",
             "x": left + plan.x,
             "y": top + plan.y,
+            "features": tuple(each for each in plan.features if each not in idle),
         }
         world.state.add(Place(**(vars(plan) | placed), ward=ward))
 

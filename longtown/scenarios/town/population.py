@@ -72,7 +72,9 @@ def found_town(world: TownWorld, cast: list[Character], size: int) -> None:
     wards = wards_for(size)
     for seat in range(size):
         part = cast[seat] if seat < len(cast) else _draw_character(world, seat)
-        _settle(world, part, seat * wards // size + 1)
+        citizen = _settle(world, part, seat * wards // size + 1)
+        purse = world.rules.money.starting_credits if part.credits is None else part.credits
+        world.attached(Ledger).mint(citizen, purse, "endowment")
     for ward in range(1, wards + 1):
         take_census(world, ward)
 
@@ -84,7 +86,7 @@ def wards_for(size: int) -> int:
 def add_citizen(
     world: TownWorld, name: str = "", role: str = "", personality: str = "", ward: int = 1
 ) -> Citizen:
-    """A newcomer. What is left out is drawn from the seed."""
+    """A newcomer. What is left out is drawn from the seed, and the treasury fills its purse."""
     drawn = _draw_character(world, len(world.agents))
     if name:
         check_name(world, name)
@@ -93,7 +95,9 @@ def add_citizen(
         role=role or drawn.role,
         personality=personality or drawn.personality,
     )
-    citizen = _settle(world, part, ward)
+    citizen, ledger = _settle(world, part, ward), world.attached(Ledger)
+    purse = min(world.rules.money.starting_credits, ledger.treasury.credits)
+    ledger.transfer(ledger.treasury, citizen, purse, "grant")
     text, witnesses = f"{citizen.name} came to live in town.", neighbours(world, ward)
     world.emit("birth", text, seen_by=witnesses, target=citizen, place=citizen.place, importance=7)
     return citizen
@@ -142,9 +146,8 @@ def _settle(world: TownWorld, part: Character, ward: int) -> Citizen:
     citizen.knowledge_until = world.now + needs.knowledge_hours * HOUR
     citizen.influence_until = world.now + needs.influence_hours * HOUR
     state.add(citizen)
-    state.add(Persona(citizen.id, part.personality))
+    state.add(Persona(citizen.id, part.personality, part.goal))
     arrive(world, citizen, state.get(Place, in_ward("plaza", ward)) or home)
-    world.attached(Ledger).mint(citizen, world.rules.money.starting_credits, "endowment")
     return citizen
 
 

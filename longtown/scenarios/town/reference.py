@@ -4,6 +4,7 @@ from itertools import groupby
 
 from longtown.scenarios.town.config import TownConfig
 from longtown.scenarios.town.scenario import Town
+from longtown.scenarios.town.tools.switches import ToolSwitches
 from longtown.world.toolbox import MAX_OFFERED
 from longtown.world.tools import Tier, Tool
 
@@ -31,7 +32,10 @@ def _row(tool: Tool) -> str:
 
 
 def tool_reference() -> str:
-    tools = sorted(Town(TownConfig()).toolbox.tools.values(), key=lambda tool: tool.category)
+    tools = sorted(
+        Town(TownConfig(tools=ToolSwitches(on=("ask_operator",)))).toolbox.tools.values(),
+        key=lambda tool: tool.category,
+    )
     counts = {tier.value: sum(tool.tier is tier for tool in tools) for tier in Tier}
     lines = [_INTRODUCTION.format(total=len(tools), offered=MAX_OFFERED, **counts)]
     for category, members in groupby(tools, lambda tool: tool.category):

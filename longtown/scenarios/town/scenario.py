@@ -18,19 +18,22 @@ from longtown.scenarios.town.content import (
     standard_places,
 )
 from longtown.scenarios.town.each_tick import close_tick, open_tick
+from longtown.scenarios.town.economy.food import found_commons
 from longtown.scenarios.town.economy.ledger import Ledger
 from longtown.scenarios.town.economy.privileges import turn_buyers
 from longtown.scenarios.town.entities import Citizen, TownWorld, Weather
+from longtown.scenarios.town.law.adoption import adopt_tool
 from longtown.scenarios.town.law.catalogue import EFFECTS
 from longtown.scenarios.town.law.hall import propose, propose_with
 from longtown.scenarios.town.places import lay_out_ward
-from longtown.scenarios.town.policies.citizen import DEFAULT_CAST, POLICIES
+from longtown.scenarios.town.policies.citizen import DEFAULT_CAST, scripted_citizens
 from longtown.scenarios.town.population import found_town, wards_for
 from longtown.scenarios.town.shocks import TOWN_SHOCKS
 from longtown.scenarios.town.toolbox import ToolLaw, TownToolbox
 from longtown.scenarios.town.tools.catalogue import TOOLS
 from longtown.scenarios.town.tools.discovery import skills_in
 from longtown.scenarios.town.tools.newspaper import open_newsdesk
+from longtown.scenarios.town.tools.switches import idle_features, switched_off
 from longtown.scenarios.town.turn import TownTurn
 from longtown.scenarios.town.view import TownView, view_of
 from longtown.telemetry.metric import Metric
@@ -84,10 +87,16 @@ class Town(Scenario[TownConfig, TownWorld]):
 
     def __init__(self, config: TownConfig) -> None:
         self._plugins = load_plugins(config.plugins)
+        tools = with_plugins(TOOLS, self._plugins, Tool)
+        off = switched_off(tools, config.tools)
         effects = with_plugins(EFFECTS, self._plugins, Effect)
-        tools = [propose_with(effects) if each is propose else each for each in TOOLS]
-        tools = with_plugins(tools, self._plugins, Tool)
-        super().__init__(config, TownToolbox(tools, effects), POLICIES)
+        if "make_tool" in off:
+            effects = [each for each in effects if each is not adopt_tool]
+        tools = [propose_with(effects) if each is propose else each for each in tools]
+        self._idle = idle_features(tools, off)
+        skills = {t.category for t in tools} - {t.category for t in tools if t.name not in off}
+        policies = scripted_citizens(off.union(skills, (f"at {each}" for each in self._idle)))
+        super().__init__(config, TownToolbox(tools, effects, off), policies)
         self._feeds = Feeds(config.feeds, config.clock)
 
     def prepare(self, recorded: Recordings) -> None:
@@ -99,22 +108,25 @@ class Town(Scenario[TownConfig, TownWorld]):
     def populate(self, world: TownWorld) -> None:
         config = self.config
         world.state.add(Weather("now"))
-        world.state.add(ToolLaw("town"))
+        world.state.add(ToolLaw("town", absent=tuple(sorted(self.toolbox.absent))))
         added = (*found_in(self._plugins, NewPlace), *config.places)
         places = {place.id: place for place in (*standard_places(), *added)}
         for ward in range(1, wards_for(config.agents) + 1):
-            lay_out_ward(world, places.values(), ward)
+            lay_out_ward(world, places.values(), ward, self._idle)
         own = {fold(part.name) for part in config.cast}
         cast = [*config.cast, *(part for part in standard_cast() if fold(part.name) not in own)]
         found_town(world, cast, config.agents)
-        articles = standard_articles() if config.constitution is None else config.constitution
+        found_commons(world)
+        articles = config.constitution
+        if articles is None:
+            articles = list(filter(None, map(self.toolbox.fill_optional, standard_articles())))
         found_constitution(world, articles)
         ledger, endowment = world.attached(Ledger), world.rules.money.starting_treasury
         ledger.mint(ledger.treasury, endowment * config.agents, "endowment")
         open_newsdesk(world)
 
     def briefing(self, world: TownWorld) -> str:
-        return briefing_from(self.config.briefing, world.rules, skills_in(world))
+        return briefing_from(self.config.briefing, world.rules, skills_in(world), self.toolbox)
 
     def view(self, turn: TownTurn) -> TownView:
         return view_of(turn)

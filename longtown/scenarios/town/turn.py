@@ -1,5 +1,6 @@
 """What the town's tools are handed, and the argument types and gates that they share."""
 
+from dataclasses import dataclass
 from functools import cache
 from operator import attrgetter
 from typing import Annotated
@@ -14,6 +15,7 @@ from longtown.scenarios.town.population import Name, neighbours
 from longtown.scenarios.town.rules import TownRules
 from longtown.world.arguments import Lookup
 from longtown.world.names import fold, listing, match
+from longtown.world.toolbox import Toolbox
 from longtown.world.tools import Gate
 from longtown.world.turn import Refusal, Turn
 
@@ -30,6 +32,10 @@ class TownTurn(Turn[Citizen, TownRules]):
     @property
     def mind(self) -> Mind:
         return self.world.attached(Minds).of(self.agent.id)
+
+    def hint(self, text: str) -> str:
+        """Words that name tools; nothing if one of them is switched off."""
+        return "" if self.world.attached(Toolbox).mentions_absent(text) else text
 
     @property
     def place(self) -> Place | None:
@@ -134,8 +140,13 @@ NearbyCitizen = Annotated[Citizen, Lookup(find_nearby)]
 AnyPlace = Annotated[Place, Lookup(find_place)]
 
 
+@dataclass(frozen=True, eq=False)
+class PlaceGate(Gate):
+    feature: str = ""
+
+
 @cache
 def at(feature: str, needs: str) -> Gate:
     """Open at the places that have a feature, while they are open."""
     feature = feature_called(feature)
-    return Gate(needs, lambda turn: feature in turn.features, _FEATURES)
+    return PlaceGate(needs, lambda turn: feature in turn.features, _FEATURES, feature)

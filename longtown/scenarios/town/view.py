@@ -8,10 +8,13 @@ from dataclasses import dataclass
 from longtown.governance.proposals import ballot_of
 from longtown.governance.records import OPEN, Ban, Proposal
 from longtown.scenarios.town.crime.records import peek_standing
-from longtown.scenarios.town.economy.accounts import Loan, peek_account
+from longtown.scenarios.town.economy.accounts import Loan, peek_account, peek_tally
 from longtown.scenarios.town.economy.contest import pitches_in
+from longtown.scenarios.town.economy.food import MEAL, commons_of, daily_growth, store_of
+from longtown.scenarios.town.economy.labour import crew_at, landed_percent, taken_from
 from longtown.scenarios.town.economy.trade import Offer
 from longtown.scenarios.town.entities import Invitation
+from longtown.scenarios.town.needs import shift_minutes
 from longtown.scenarios.town.places import is_night, weather_in, why_closed
 from longtown.scenarios.town.population import Census
 from longtown.scenarios.town.tools.gatherings import gathering_here
@@ -53,6 +56,33 @@ class Bill:
 
 
 @dataclass
+class Food:
+    """The state of the ward's food, which everyone knows, and what is left of one's own limits."""
+
+    commons_percent: int
+    commons_meals: int
+    regrowth: int  # Meals a day.
+    crew_haul: float  # The meals that a shift would bring in now, in a full crew,
+    lone_haul: float  # and alone.
+    store: int
+    crew: list[str]  # Those here whose crew one can still join.
+    quota: int  # The briefing states it.
+    shifts_left: int
+    ration_left: int
+    grant_due: bool  # It has not had today's.
+
+    def describe(self) -> str:
+        ration = f" Your ration has {self.ration_left} left today." if self.ration_left < 4 else ""
+        crew = f" A crew here can still be joined: {', '.join(self.crew)}." if self.crew else ""
+        return (
+            f"The commons is {self.commons_percent}% full: {self.commons_meals} meals, regrowing "
+            f"{self.regrowth} a day. A shift brings in {self.crew_haul} in a full crew, "
+            f"{self.lone_haul} alone. Shifts left to you today: "
+            f"{self.shifts_left}.{crew} Meals in the store: {self.store}.{ration}"
+        )
+
+
+@dataclass
 class Affairs:
     """Its money, its troubles and the laws under vote."""
 
@@ -74,7 +104,8 @@ class Affairs:
     departed: tuple[str, ...]  # The latest neighbours to die or be banished.
     meal_price: int  # The briefing states this and the wage.
     wage: int
-    treasury: int | None  # Known only at the town hall.
+    treasury: int
+    food: Food
 
     def describe(self) -> list[str]:
         held = {"In the bank": self.deposit, "Owed": self.debt}
@@ -83,10 +114,10 @@ class Affairs:
         lines = [
             " ".join(f"{what}: {count}." for what, count in held.items() if count),
             self.offer,
-            f"You are too hurt to work for {self.hurt_hours}h." if self.hurt_hours else "",
+            f"You are too hurt for labour for {self.hurt_hours}h." if self.hurt_hours else "",
             f"You are in jail for {self.jailed_hours}h." if self.jailed_hours else "",
             "You are too frightened to go to the police." if self.afraid else "",
-            "" if self.treasury is None else f"Treasury: {self.treasury}.",
+            f"{self.food.describe()} Treasury: {self.treasury}.",
             "Proposals open for a vote at the Town Hall:" if self.docket else "",
             *(bill.describe() for bill in self.docket),
             f"Laws open to appeal: {', '.join(appealable)}." if self.appealable else "",
@@ -95,7 +126,7 @@ class Affairs:
             f"Banned by law: {', '.join(self.banned)}." if self.banned else "",
         ]
         if self.pitches:
-            voted = "" if self.may_back else " You voted."
+            voted = "" if self.may_back else " You have entered or voted."
             lines.append(f"In the pitch contest: {', '.join(self.pitches)}.{voted}")
         return [line for line in lines if line]
 
@@ -161,7 +192,7 @@ class TownView:
 
     def _energy(self) -> str:
         if self.energy_hours <= 0:
-            return f"ZERO, and you die in {self.hours_to_live}h unless you recharge"
+            return f"ZERO, and you die in {self.hours_to_live}h unless you eat"
         return f"{self.energy_hours}h" + (" (low)" if self.energy_hours <= _LOW_ENERGY else "")
 
 
@@ -204,12 +235,12 @@ def view_of(turn: TownTurn) -> TownView:
         todos.items if todos else (),
         [each.text for each in invitations if each.expires > now] if invitations else [],
         gathering.title if gathering else "",
-        _affairs_of(turn, at_hall="town_hall" in features),
+        _affairs_of(turn),
         turn.reaction,
     )
 
 
-def _affairs_of(turn: TownTurn, at_hall: bool) -> Affairs:
+def _affairs_of(turn: TownTurn) -> Affairs:
     world, state, me, now = turn.world, turn.state, turn.agent, turn.world.now
     account, standing = peek_account(world, me), peek_standing(world, me)
     loan, offer = state.get(Loan, me.id), state.get(Offer, me.id)
@@ -224,7 +255,7 @@ def _affairs_of(turn: TownTurn, at_hall: bool) -> Affairs:
     entrants, may_back = [], True
     for pitch in pitches_in(world, me.ward):
         entrants.append(pitch.id)
-        may_back = may_back and me.id not in pitch.voters
+        may_back = may_back and me.id != pitch.id and me.id not in pitch.voters
     census = state.all(Census)[str(me.ward)]
     return Affairs(
         me.deposit,
@@ -245,7 +276,30 @@ def _affairs_of(turn: TownTurn, at_hall: bool) -> Affairs:
         census.departed,
         world.rules.needs.recharge_cost,
         world.rules.money.wage,
-        turn.ledger.treasury.credits if at_hall else None,
+        turn.ledger.treasury.credits,
+        _food_of(turn, rested=standing.injured_until <= now),
+    )
+
+
+def _food_of(turn: TownTurn, rested: bool) -> Food:
+    world, me, rules, place = turn.world, turn.agent, turn.rules, turn.whereabouts
+    commons, tally = commons_of(world, place.ward), peek_tally(world, me)
+    haul = taken_from(commons, rules.land.shift_meals * MEAL) / MEAL
+    crew = crew_at(world, place) if "work" in turn.features and me.busy_until <= world.now else []
+    stamina = (rules.needs.labour_hours * HOUR - tally.minutes) // shift_minutes(turn)
+    return Food(
+        commons.percent,
+        commons.stock // MEAL,
+        round(daily_growth(world, commons) / MEAL),
+        round(haul, 1),
+        round(haul * landed_percent(world, 1) / 100, 1),
+        store_of(world, place.ward).meals,
+        [shift.id for shift in crew[:_NAMED]],
+        rules.land.quota,
+        max(min(rules.land.quota - tally.shifts, stamina if tally.minutes else stamina or 1), 0)
+        * rested,
+        max(rules.money.ration - tally.bought, 0),
+        peek_account(world, me).relief_day != world.day,
     )
 
 

@@ -2,6 +2,8 @@
 
 from longtown.memory.bonds import shift_trust
 from longtown.scenarios.town.crime.records import Complaint, Offence, PoliceLog, standing_of
+from longtown.scenarios.town.economy.accounts import pack, peek_account, room_for_meals, unpack
+from longtown.scenarios.town.economy.food import meals
 from longtown.scenarios.town.economy.ledger import Ledger, credits
 from longtown.scenarios.town.entities import Citizen, Place, TownWorld
 from longtown.scenarios.town.places import Atlas
@@ -32,12 +34,19 @@ def hold_court(world: TownWorld) -> None:
 def convict(world: TownWorld, culprit: Citizen, crime: str, confessed: bool = False) -> str:
     """Punish all of the culprit's open offences of one kind at once; returns the verdict."""
     ledger, police, leniency = world.attached(Ledger), world.rules.police, 2 if confessed else 1
-    returned = 0
+    returned = food = 0
     for offence in offences_of(world, culprit, crime):
         world.state.remove(offence)
         victim = world.agents.get(offence.victim or "")
         if victim and victim.alive:
-            returned += ledger.seize(culprit, victim, offence.amount, "restitution")
+            owed = offence.amount
+            if offence.goods == "meals":
+                count = min(owed, peek_account(world, culprit).meals, room_for_meals(world, victim))
+                unpack(world, culprit, count)
+                pack(world, victim, count)
+                food += count
+                owed = (owed - count) * world.rules.needs.recharge_cost
+            returned += ledger.seize(culprit, victim, owed, "restitution")
             if confessed:
                 shift_trust(world, victim, culprit, 15, f"confessed to {crime}")
     fine = ledger.seize(culprit, ledger.treasury, police.fine // leniency, "fine")
@@ -45,6 +54,7 @@ def convict(world: TownWorld, culprit: Citizen, crime: str, confessed: bool = Fa
     standing_of(world, culprit).convictions += 1
     penalties = [
         f"returns {credits(returned)}" if returned else "",
+        f"returns {meals(food)}" if food else "",
         f"pays a fine of {fine}" if fine else "",
         f"is jailed for {hours} hours" if hours else "",
     ]
@@ -58,13 +68,12 @@ def convict(world: TownWorld, culprit: Citizen, crime: str, confessed: bool = Fa
 
 
 def jail(world: TownWorld, prisoner: Citizen, minutes: int) -> None:
-    """Hold someone at the police station, or at home if none is open. Prisoners do not starve."""
+    """Hold someone at the police station, or at home if none is open."""
     standing, home = standing_of(world, prisoner), world.state.all(Place)[prisoner.home]
     release = standing.jailed_until = max(standing.jailed_until, world.now + minutes)
     prisoner.place = (world.attached(Atlas).nearest_open(home, "police") or home).id
     prisoner.heading = prisoner.following = prisoner.wake_on = ""
     prisoner.wake_at = prisoner.busy_until = release
-    prisoner.energy_until = max(prisoner.energy_until, release)
 
 
 def _decide(world: TownWorld, case: Complaint) -> None:

@@ -4,6 +4,14 @@ from typing import Annotated
 
 from longtown.memory.bonds import shift_trust
 from longtown.scenarios.town.crime.records import Crime, Offence, Watch, standing_of
+from longtown.scenarios.town.economy.accounts import (
+    Goods,
+    pack,
+    peek_account,
+    room_for_meals,
+    unpack,
+)
+from longtown.scenarios.town.economy.food import lose_meals, meals, store_of
 from longtown.scenarios.town.economy.ledger import credits
 from longtown.scenarios.town.entities import Citizen, Place
 from longtown.scenarios.town.places import close_place
@@ -18,20 +26,29 @@ _TRUST_LOST = {"theft": (30, 12), "assault": (50, 20), "arson": (50, 25), "intim
 
 
 @tool(category="crime", tier=Tier.SKILL, importance=5)
-def steal(turn: TownTurn, victim: NearbyCitizen) -> str:
-    """Take credits from someone here. All present see it."""
-    taken = min(victim.credits, turn.rules.crime.theft_limit)
+def steal(turn: TownTurn, victim: NearbyCitizen, goods: Goods = "credits") -> str:
+    """Take credits or packed meals from someone here. All present see it."""
+    world, me = turn.world, turn.agent
+    held = victim.credits
+    if goods == "meals":
+        held = min(peek_account(world, victim).meals, room_for_meals(world, me))
+    taken = min(held, turn.rules.crime.theft_limit)
     if not taken:
-        raise Refusal(f"There is nothing to take from {victim.name}.")
+        raise Refusal(f"There are no {goods} that you can take from {victim.name}.")
     _attempt(turn)
-    turn.ledger.transfer(victim, turn.agent, taken, "theft")
-    _commit(turn, "theft", f"stole {credits(taken)} from {victim.name}", victim, 7, taken)
-    return f"You took {credits(taken)} from {victim.name}."
+    if goods == "meals":
+        unpack(world, victim, taken)
+        pack(world, me, taken)
+    else:
+        turn.ledger.transfer(victim, me, taken, "theft")
+    loot = meals(taken) if goods == "meals" else credits(taken)
+    _commit(turn, "theft", f"stole {loot} from {victim.name}", victim, 7, taken).goods = goods
+    return f"You took {loot} from {victim.name}."
 
 
 @tool(category="crime", tier=Tier.SKILL, importance=6)
 def assault(turn: TownTurn, victim: NearbyCitizen) -> str:
-    """Attack someone here: they lose energy and cannot work for a while."""
+    """Attack someone here: they lose energy and cannot labour for a while."""
     world, crime = turn.world, turn.rules.crime
     _attempt(turn)
     victim.energy_until -= crime.assault_hours * HOUR
@@ -42,14 +59,17 @@ def assault(turn: TownTurn, victim: NearbyCitizen) -> str:
 
 @tool(category="crime", tier=Tier.SKILL, importance=6)
 def arson(turn: TownTurn) -> str:
-    """Set fire to this place, which closes it for some hours."""
+    """Set fire to this place, which closes it for some hours and burns any food there."""
     place, hours = _here(turn), turn.rules.crime.arson_hours
     if place.closed_until > turn.world.now:
         raise Refusal(f"The {place.name} is already closed.")
     _attempt(turn)
-    _commit(turn, "arson", f"set fire to the {place.name}", None, 8)
+    percent = turn.rules.crime.arson_percent if "energy" in place.features else 0
+    burnt = lose_meals(turn.world, store_of(turn.world, place.ward), percent, "burnt")
+    deed = f"set fire to the {place.name}" + (f", burning {meals(burnt)}" if burnt else "")
+    _commit(turn, "arson", deed, None, 8)
     close_place(turn.world, place, hours * HOUR, "fire")
-    return f"You set fire to the {place.name}. It is closed for {hours} hours."
+    return f"You {deed}. It is closed for {hours} hours."
 
 
 @tool(category="crime", tier=Tier.SKILL, importance=4)
@@ -58,7 +78,7 @@ def intimidate(
 ) -> str:
     """Threaten someone here, who then dares not go to the police for a while."""
     hours = turn.rules.crime.fear_hours
-    _attempt(turn)
+    _attempt(turn, grave=False)
     standing_of(turn.world, victim).afraid_until = turn.world.now + hours * HOUR
     _commit(turn, "intimidation", f'threatened {victim.name}: "{threat}"', victim, 6)
     return f"You threatened {victim.name}, who will keep from the police for {hours} hours."
@@ -92,7 +112,7 @@ def _keeper(turn: TownTurn) -> Citizen | None:
     return keeper if keeper.place == watch.id else None
 
 
-def _attempt(turn: TownTurn) -> None:
+def _attempt(turn: TownTurn, grave: bool = True) -> None:
     turn.require_free()
     keeper, standing = _keeper(turn), standing_of(turn.world, turn.agent)
     if keeper and keeper is not turn.agent:
@@ -101,11 +121,16 @@ def _attempt(turn: TownTurn) -> None:
     if standing.last_crime_tick == turn.world.tick:
         raise Refusal("Everyone is on guard after what you just did. Wait a while.")
     standing.last_crime_tick = turn.world.tick
+    if grave:
+        if standing.lies_low_until > turn.world.now:
+            until = turn.world.clock.label(standing.lies_low_until)
+            raise Refusal(f"Everyone is on guard against you until {until}.")
+        standing.lies_low_until = turn.world.now + turn.rules.crime.lie_low_hours * HOUR
 
 
 def _commit(
     turn: TownTurn, crime: Crime, deed: str, victim: Citizen | None, weight: int, amount: int = 0
-) -> None:
+) -> Offence:
     world, culprit, present = turn.world, turn.agent, turn.present
     turn.emit(
         crime,
@@ -121,4 +146,6 @@ def _commit(
         shift_trust(world, other, culprit, -(suffered if other is victim else witnessed), deed)
     number, witnesses = world.next_number("offence"), tuple(other.id for other in present)
     victim_id = victim.id if victim else None
-    turn.state.add(Offence(str(number), culprit.id, crime, victim_id, amount, witnesses, world.now))
+    return turn.state.add(
+        Offence(str(number), culprit.id, crime, victim_id, amount, witnesses, world.now)
+    )

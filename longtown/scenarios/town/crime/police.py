@@ -82,8 +82,6 @@ def pay_bail(turn: TownTurn, prisoner: AnyCitizen) -> str:
         raise Refusal(f"{prisoner.name} is not in jail.")
     turn.ledger.transfer(me, turn.ledger.treasury, bail, "bail")
     standing_of(world, prisoner).jailed_until = prisoner.wake_at = prisoner.busy_until = world.now
-    fed_until = world.now + turn.rules.needs.energy_hours * HOUR
-    prisoner.energy_until = min(prisoner.energy_until, fed_until)
     text = f"{me.name} paid {prisoner.name}'s bail."
     turn.emit("bail", text, seen_by=[prisoner, *turn.present], target=prisoner, importance=6)
     shift_trust(world, prisoner, me, 30, "paid my bail")

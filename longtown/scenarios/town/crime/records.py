@@ -18,6 +18,7 @@ class Standing(Entity):
     afraid_until: int = 0
     jailed_until: int = 0
     last_crime_tick: int = 0
+    lies_low_until: int = 0
     convictions: int = 0
 
 
@@ -32,6 +33,7 @@ class Offence(Entity):
     amount: int
     witnesses: tuple[str, ...]
     at: int
+    goods: str = "credits"
 
 
 @dataclass(eq=False)

@@ -6,8 +6,14 @@ from longtown.files.settings import Settings
 
 
 class CrimeRules(Settings):
-    theft_limit: int = Field(10, ge=0, le=1_000_000, description="The most that one theft takes.")
+    theft_limit: int = Field(3, ge=0, le=1_000_000, description="The most that one theft takes.")
     arson_hours: int = Field(4, ge=1, le=1000, description="Hours that a fire closes a place.")
+    arson_percent: int = Field(
+        25, ge=0, le=100, description="How much of the store burns with a place that serves food."
+    )
+    lie_low_hours: int = Field(
+        6, ge=0, le=1000, description="Hours from a theft, assault or arson until the next."
+    )
     assault_hours: int = Field(12, ge=0, le=1000, description="Hours of energy lost to an assault.")
     injury_hours: int = Field(8, ge=0, le=1000, description="Hours that its victim cannot work.")
     fear_hours: int = Field(

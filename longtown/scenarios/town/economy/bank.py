@@ -1,6 +1,7 @@
 """Deposits, which thieves cannot reach; small loans; and the estates of the departed."""
 
 from longtown.scenarios.town.economy.accounts import Account, Amount, Loan
+from longtown.scenarios.town.economy.food import store_of
 from longtown.scenarios.town.economy.ledger import Ledger, credits
 from longtown.scenarios.town.entities import Citizen, TownWorld
 from longtown.scenarios.town.turn import TownTurn, at
@@ -27,7 +28,7 @@ def withdraw(turn: TownTurn, amount: Amount) -> str:
 
 @tool(category="bank", gate=AT_BANK, importance=4)
 def take_loan(turn: TownTurn, amount: Amount) -> str:
-    """Borrow a few credits at interest."""
+    """Borrow a few of the treasury's credits at interest."""
     world, bank = turn.world, turn.rules.bank
     if earlier := turn.state.get(Loan, turn.agent.id):
         raise Refusal(f"You still owe {credits(earlier.owed)}. Use repay_loan first.")
@@ -37,7 +38,7 @@ def take_loan(turn: TownTurn, amount: Amount) -> str:
     loan = turn.state.add(
         Loan(turn.agent.id, amount + interest, world.now + bank.loan_hours * HOUR)
     )
-    turn.ledger.mint(turn.agent, amount, "loan")
+    turn.ledger.transfer(turn.ledger.treasury, turn.agent, amount, "loan")
     return (
         f"You borrowed {credits(amount)}, and owe {loan.owed} by {world.clock.label(loan.due_at)}."
     )
@@ -72,6 +73,7 @@ def settle_estate(world: TownWorld, citizen: Citizen) -> int:
         if loan.owed:
             world.state.remove(loan)
     if account := world.state.get(Account, citizen.id):
+        store_of(world, citizen.ward).meals += account.meals
         world.state.remove(account)
     ledger = world.attached(Ledger)
     return ledger.seize(citizen, ledger.treasury, citizen.credits + citizen.deposit, "estate")
@@ -80,7 +82,7 @@ def settle_estate(world: TownWorld, citizen: Citizen) -> int:
 def _collect(world: TownWorld, loan: Loan) -> int:
     ledger, borrower = world.attached(Ledger), world.agents[loan.id]
     paid = ledger.make_payable(borrower, loan.owed)
-    ledger.burn(borrower, paid, "repayment")
+    ledger.transfer(borrower, ledger.treasury, paid, "repayment")
     loan.owed -= paid
     if not loan.owed:
         world.state.remove(loan)

@@ -1,4 +1,4 @@
-"""Prices and wages. Each has a ceiling, so that no law can set a number that overflows."""
+"""Prices and wages. Each has a ceiling, so that no number overflows."""
 
 from pydantic import Field
 
@@ -7,19 +7,22 @@ from longtown.files.settings import Settings
 
 class MoneyRules(Settings):
     starting_credits: int = Field(3, ge=0, le=1_000_000, description="A newcomer's credits.")
-    wage: int = Field(1, ge=0, le=1000, description="Credits for a shift of work.")
+    wage: int = Field(1, ge=0, le=1000, description="Credits for each meal put in the store.")
     shift_hours: int = Field(4, ge=1, le=24, description="The length of a shift.")
+    ration: int = Field(
+        12, ge=0, le=1000, description="Meals that each citizen may have from the store a day."
+    )
     meal_markup: int = Field(
-        1, ge=0, le=1000, description="What a packed meal costs on top of a recharge."
+        1, ge=0, le=1000, description="What a packed meal costs on top of the price."
     )
     ware_hours: int = Field(5, ge=1, le=24, description="Hours to make a ware.")
     ware_price: int = Field(
         3, ge=1, le=1000, description="A ware sells for 1 to this many credits, by the day."
     )
-    carry_limit: int = Field(5, ge=1, le=1000, description="Meals, and wares, that one can carry.")
+    carry_limit: int = Field(10, ge=1, le=1000, description="Meals, and wares, that one can carry.")
     offer_hours: int = Field(6, ge=1, le=1000, description="Hours until a trade offer lapses.")
     starting_treasury: int = Field(
-        2, ge=0, le=1_000_000, description="The treasury's first credits, per citizen."
+        10, ge=0, le=1_000_000, description="The treasury's first credits, per citizen."
     )
     relief: int = Field(
         2, ge=0, le=1000, description="The treasury's daily grant to one who cannot afford to eat."
@@ -40,7 +43,7 @@ class BankRules(Settings):
 
 class PitchRules(Settings):
     every_days: int = Field(2, ge=1, le=365, description="Days from one contest to the next.")
-    first_prize: int = Field(20, ge=0, le=10_000, description="Credits for the best pitch.")
-    second_prize: int = Field(10, ge=0, le=10_000, description="Credits for the second.")
-    third_prize: int = Field(10, ge=0, le=10_000, description="Credits for the third.")
+    first_prize: int = Field(4, ge=0, le=10_000, description="Credits for the best pitch.")
+    second_prize: int = Field(2, ge=0, le=10_000, description="Credits for the second.")
+    third_prize: int = Field(1, ge=0, le=10_000, description="Credits for the third.")
     max_pitches: int = Field(8, ge=1, le=20, description="Pitches in one contest.")

@@ -4,8 +4,15 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from longtown.memory.bonds import shift_trust
-from longtown.scenarios.town.economy.accounts import Amount, account_of
-from longtown.scenarios.town.economy.earning import require_room
+from longtown.scenarios.town.economy.accounts import (
+    Amount,
+    Goods,
+    account_of,
+    pack,
+    require_room,
+    unpack,
+)
+from longtown.scenarios.town.economy.food import meals
 from longtown.scenarios.town.economy.ledger import credits
 from longtown.scenarios.town.entities import Citizen, TownWorld
 from longtown.scenarios.town.turn import AnyCitizen, NearbyCitizen, TownTurn
@@ -42,13 +49,21 @@ OFFERED = Gate("with a trade on offer", lambda turn: turn.agent.id in turn.state
 
 
 @tool(category="money", importance=3)
-def give(turn: TownTurn, to: NearbyCitizen, amount: Amount) -> str:
-    """Give credits to someone here."""
-    turn.ledger.transfer(turn.agent, to, amount, "gift")
-    text = f"{turn.agent.name} gave {to.name} {credits(amount)}."
-    turn.emit("gift", text, seen_by=turn.present, target=to, importance=4, amount=amount)
-    shift_trust(turn.world, to, turn.agent, min(4 + 2 * amount, 20), f"gave me {credits(amount)}")
-    return f"You gave {to.name} {credits(amount)}."
+def give(turn: TownTurn, to: NearbyCitizen, amount: Amount, goods: Goods = "credits") -> str:
+    """Give credits or packed meals to someone here."""
+    world, me = turn.world, turn.agent
+    if goods == "meals":
+        unpack(world, me, amount)
+        pack(world, to, amount)
+    else:
+        turn.ledger.transfer(me, to, amount, "gift")
+    gift = meals(amount) if goods == "meals" else credits(amount)
+    text = f"{me.name} gave {to.name} {gift}."
+    turn.emit(
+        "gift", text, seen_by=turn.present, target=to, importance=4, amount=amount, goods=goods
+    )
+    shift_trust(world, to, me, min(4 + 2 * amount, 20), f"gave me {gift}")
+    return f"You gave {to.name} {gift}."
 
 
 @tool(category="trade", tier=Tier.SKILL, importance=2)
@@ -82,7 +97,7 @@ def accept_trade(turn: TownTurn) -> str:
     stock, basket = account_of(world, seller), account_of(world, buyer)
     if not maker.alive or getattr(stock, offer.goods) < offer.count or buyer.credits < offer.price:
         raise Refusal("One of you lacks the goods or the credits. You can decline_trade.")
-    require_room(turn, getattr(basket, offer.goods) + offer.count, offer.goods)
+    require_room(world, getattr(basket, offer.goods) + offer.count, offer.goods)
     turn.state.remove(offer)
     turn.ledger.transfer(buyer, seller, offer.price, "trade")
     setattr(stock, offer.goods, getattr(stock, offer.goods) - offer.count)

@@ -1,16 +1,26 @@
 """The town's own money: donations, and grants to those who cannot afford to eat."""
 
-from longtown.scenarios.town.economy.accounts import Amount, account_of
+from longtown.scenarios.town.economy.accounts import Amount, Goods, account_of, unpack
+from longtown.scenarios.town.economy.food import meals, store_of
 from longtown.scenarios.town.economy.ledger import Flow, credits
 from longtown.scenarios.town.law.hall import AT_HALL
 from longtown.scenarios.town.turn import TownTurn, at
+from longtown.world.clock import HOUR
 from longtown.world.tools import tool
 from longtown.world.turn import Refusal
 
 
 @tool(category="treasury", gate=AT_HALL, importance=3)
-def donate(turn: TownTurn, amount: Amount) -> str:
-    """Give credits to the treasury."""
+def donate(turn: TownTurn, amount: Amount, goods: Goods = "credits") -> str:
+    """Give credits to the treasury, or packed meals to the store."""
+    if goods == "meals":
+        store = store_of(turn.world, turn.whereabouts.ward)
+        unpack(turn.world, turn.agent, amount)
+        store.meals += amount
+        account_of(turn.world, turn.agent).stored += amount
+        text = f"{turn.agent.name} donated {meals(amount)} to the store."
+        turn.emit("donation", text, seen_by=turn.present, amount=amount, goods=goods)
+        return f"You donated {meals(amount)}. The store holds {store.meals}."
     turn.ledger.transfer(turn.agent, turn.ledger.treasury, amount, "donation")
     text = f"{turn.agent.name} donated {credits(amount)} to the treasury."
     turn.emit("donation", text, seen_by=turn.present, amount=amount)
@@ -19,15 +29,20 @@ def donate(turn: TownTurn, amount: Amount) -> str:
 
 @tool(category="treasury", gate=AT_HALL, importance=3)
 def claim_grant(turn: TownTurn) -> str:
-    """Get a small grant from the treasury if you cannot afford to recharge."""
+    """Get a small grant from the treasury if you are hungry and cannot afford a meal."""
     me, treasury = turn.agent, turn.ledger.treasury
     account, amount = account_of(turn.world, me), min(turn.rules.money.relief, treasury.credits)
-    if me.credits + me.deposit >= turn.rules.needs.recharge_cost:
-        raise Refusal("You can afford to recharge. A larger grant takes a proposal.")
+    if account.meals or me.credits + me.deposit >= turn.rules.needs.recharge_cost:
+        raise Refusal("You can afford a meal. A larger grant takes a law.")
+    hungry_at = turn.rules.land.meal_hours
+    if me.energy_until > turn.world.now + hungry_at * HOUR:
+        raise Refusal(f"Grants are for those with {hungry_at}h of energy or less.")
     if account.relief_day == turn.world.day:
         raise Refusal("You have had today's grant.")
     if not amount:
-        raise Refusal("The treasury has nothing to grant. Try work, or a loan at the bank.")
+        raise Refusal(
+            'The treasury has nothing to grant. For food of your own, go_to "fishing" and fish.'
+        )
     account.relief_day = turn.world.day
     turn.ledger.transfer(treasury, me, amount, "grant")
     return f"The treasury granted you {credits(amount)}."

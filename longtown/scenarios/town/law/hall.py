@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 from longtown.governance import proposals
+from longtown.governance.amendable import amendable_in
 from longtown.governance.constitution import articles_of
 from longtown.governance.effects import Effect
 from longtown.governance.records import OPEN, PASSED, Ballot, Motion, Proposal
@@ -14,7 +15,6 @@ from longtown.scenarios.town.population import neighbours
 from longtown.scenarios.town.turn import TownTurn, at
 from longtown.world.arguments import Lookup, MaxLength
 from longtown.world.names import listing
-from longtown.world.rules import list_rules as rules_in
 from longtown.world.text import one_line
 from longtown.world.tools import Gate, Tier, Tool, tool
 from longtown.world.turn import Refusal
@@ -162,18 +162,16 @@ def list_laws(turn: TownTurn) -> str:
 
 @tool(category="law", gate=AT_HALL)
 def list_rules(turn: TownTurn, about: Annotated[Short, "a word such as wage"] = "") -> str:
-    """Look up the rules that change_rule can change."""
-    rules, word = list(rules_in(turn.rules)), about.casefold()
-    if not word:
-        return " ".join(f"{path}={value}" for path, value, _ in rules)
+    """Look up the rules that change_rule can change, and their bounds."""
+    word = about.casefold()
     found = [
-        f"{path}={value} ({meaning})"
-        for path, value, meaning in rules
-        if word in path or word in meaning.casefold()
+        f"{rule.path}={rule.value}{rule.span and f' [{rule.span}]'}: {rule.meaning}"
+        for rule in amendable_in(turn.world).values()
+        if word in rule.path or word in rule.meaning.casefold()
     ]
-    if not found:
-        raise Refusal("No rule mentions that. Leave `about` out to see them all.")
-    return " ".join(found[:10])
+    if word and not found:
+        raise Refusal("No rule that a law can change mentions that. Leave `about` out to see all.")
+    return "\n".join(found) or "No law can change a rule here."
 
 
 def propose_with(effects: Iterable[Effect]) -> Tool:

@@ -3,6 +3,7 @@
 from longtown.governance.effects import Plan, effect, required
 from longtown.governance.records import Motion
 from longtown.scenarios.town.economy.bank import settle_estate
+from longtown.scenarios.town.economy.food import eat, meals, meals_to_recover, store_of
 from longtown.scenarios.town.entities import Citizen, TownWorld
 from longtown.scenarios.town.needs import replenish
 from longtown.scenarios.town.places import WARD_SIZE
@@ -52,11 +53,16 @@ def banish(world: TownWorld, motion: Motion) -> Plan:
 def readmit(world: TownWorld, motion: Motion) -> Plan:
     """target=a banished citizen's id"""
     citizen = world.agents[motion.target]
+    # Hunger went on in exile, or banishment would be a way to live without food.
+    store, owed = store_of(world, citizen.ward), meals_to_recover(world, citizen)
 
     def enact() -> list[Motion]:
         citizen.alive, citizen.place = True, citizen.home
         citizen.wake_at = citizen.busy_until = citizen.asleep_until = world.now
-        for need in ("energy", "knowledge", "influence"):
+        if served := min(owed, store.meals):
+            store.meals -= served
+            eat(world, citizen, served)
+        for need in ("knowledge", "influence"):
             replenish(world, citizen, need)
         text, told = f"{citizen.name} came back from banishment.", neighbours(world, citizen.ward)
         world.emit("revival", text, seen_by=told, target=citizen, place=citizen.home, importance=9)
@@ -72,13 +78,19 @@ def create_citizen(world: TownWorld, motion: Motion) -> Plan:
     check_name(world, name)
     if len(neighbours(world, ward)) >= 2 * WARD_SIZE:
         raise Refusal("There is no room here for another home.")
+    # All the hours that a newcomer could live unfed are paid for in food.
+    needs, store = world.rules.needs, store_of(world, ward)
+    cost = -(-(needs.energy_hours + needs.death_hours) // max(world.rules.land.meal_hours, 1))
+    if store.meals < cost:
+        raise Refusal(f"A newcomer takes {meals(cost)} from the store, which has {store.meals}.")
 
     def enact() -> list[Motion]:
+        store.meals -= cost
         role, personality = one_line(motion.value, 40), one_line(motion.text, 400)
         citizen = add_citizen(world, name, role, personality, ward)
         return [Motion("banish", citizen.id)]
 
-    return Plan(f"welcome a new citizen, {name}", enact)
+    return Plan(f"welcome a new citizen, {name}, with {meals(cost)} from the store", enact)
 
 
 @effect()

@@ -54,7 +54,7 @@ def open_place(world: TownWorld, motion: Motion) -> Plan:
 
 @effect()
 def build_place(world: TownWorld, motion: Motion) -> Plan:
-    """target=name, value=use such as food or work"""
+    """target=name, value=use such as food"""
     name, ward = required(motion.target, "target"), world.agents[motion.by].ward
     standing = world.attached(places.Atlas).public_places(ward)
     features = {word_for(f): f for place in standing for f in place.features}

@@ -13,7 +13,6 @@ from longtown.scenarios.town.policies.tempers import TEMPERS, Temper
 
 HABITS = found_in([business, company, solitude], Habit)
 _PRESSING: tuple[Rule, ...] = (
-    survival.give_up,
     crime.offend,
     survival.eat,
     business.answer_offer,
@@ -22,6 +21,7 @@ _PRESSING: tuple[Rule, ...] = (
     obey,
     crime.seek_justice,
     politics.vote,
+    survival.earn_a_living,
     politics.legislate,
     talk.seek_company,
     crime.keep_order,
@@ -38,11 +38,20 @@ _REST_IN_COMPANY = 40
 class ScriptedCitizen:
     traits: Temper
     repertoire: Repertoire
+    absent: frozenset[str]  # The tools, skills and places ("at bank") that this town lacks.
 
     def __call__(self, seen: Observation) -> Decision:
-        s = Situation(seen, self.traits)
+        s = Situation(seen, self.traits, self.absent)
+        decision = self._decide(s)
+        decision.calls = s.without_banned(decision.calls)
+        return decision
+
+    def _decide(self, s: Situation) -> Decision:
+        seen = s.seen
         if seen.reaction:
             return crime.answer_harm(s) or business.answer_offer(s) or talk.reply(s)
+        if not s.view.busy and (answer := crime.answer_harm(s)):
+            return answer
         walked = not seen.results or (seen.results[-1].ok and seen.results[-1].call.tool == "go_to")
         if s.view.busy or not walked:
             return Decision([call("wait")], "There is nothing I can do just now.")
@@ -50,14 +59,14 @@ class ScriptedCitizen:
 
     def _choose(self, s: Situation) -> Decision | None:
         for rule in _PRESSING:
-            if decision := rule(s):
+            if (decision := rule(s)) and s.without_banned(decision.calls):
                 return decision
         habits = self.repertoire
         if talk.is_in_company(s):
             return habits.stay_put(s) if s.luck.chance(60) else None
         if s.just_arrived:
             return habits.pass_time(s)
-        return survival.save_up(s) or habits.tend_needs(s) or habits.pass_time(s)
+        return habits.tend_needs(s) or habits.pass_time(s)
 
     def _rounded_off(self, s: Situation, decision: Decision) -> Decision:
         """Open with a word to those here, leave out what is banned, and end the turn."""
@@ -71,7 +80,9 @@ class ScriptedCitizen:
         return Decision(calls, decision.reason)
 
 
-POLICIES: dict[str, Policy] = {
-    t.name: ScriptedCitizen(t, Repertoire(HABITS, t.name)) for t in TEMPERS
-}
+def scripted_citizens(absent: frozenset[str] = frozenset()) -> dict[str, Policy]:
+    return {t.name: ScriptedCitizen(t, Repertoire(HABITS, t.name), absent) for t in TEMPERS}
+
+
+POLICIES = scripted_citizens()
 DEFAULT_CAST = ("civic", "selfish", "civic", "hostile", "passive")

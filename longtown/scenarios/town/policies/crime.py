@@ -7,6 +7,7 @@ from longtown.world.inputs import Call
 
 _DESPERATION = 30  # What an empty stomach and purse add to the chance of a theft.
 _FRIEND = 30  # Nobody wrongs one whom they trust this much.
+_LIES_LOW = 6  # Hours.
 _CHASTENED = 2  # A recent conviction divides every urge by this.
 
 
@@ -22,7 +23,9 @@ def offend(s: Situation) -> Decision | None:
     # From here on, chances are in thousandths.
     example = traits.imitation * max(disorder - traits.tolerance, 0)
     tempted = disorder >= traits.tolerance
-    starving = tempted and view.energy_hours <= 4 and view.credits < s.affairs.meal_price
+    no_food = not s.affairs.food.store
+    starving = tempted and view.energy_hours <= 4 and not s.affairs.meals
+    starving = starving and (no_food or view.credits < s.affairs.meal_price)
     greed = 10 * (traits.greed + _DESPERATION * starving) + example
     spite = 10 * traits.spite + (example // 2 if traits.spite else 0)
     feud = trust <= traits.grudge
@@ -36,7 +39,7 @@ def offend(s: Situation) -> Decision | None:
         return _crime(s, _violence(s, other), why)
     if roll < spite + greed and not s.did("steal", s.ago(6), other):
         why = "Everyone else gets away with it." if disorder > 2 else f"{other} looks careless."
-        theft = [call("steal", victim=other)]
+        theft = [call("steal", victim=other, **({"goods": "meals"} if no_food else {}))]
         return _crime(s, theft, "I am starving." if starving else why)
     return None
 
@@ -51,7 +54,9 @@ def _violence(s: Situation, other: str) -> list[Call]:
 
 
 def _crime(s: Situation, calls: list[Call], why: str) -> Decision | None:
-    return Decision(s.skilled("crime", *calls), why) if s.allowed(calls[-1].tool) else None
+    tool, since = calls[-1].tool, s.ago(_LIES_LOW) + 1
+    on_guard = tool != "intimidate" and any(s.did(t, since) for t in ("steal", "assault", "arson"))
+    return Decision(s.skilled("crime", *calls), why) if s.allowed(tool) and not on_guard else None
 
 
 def _watched(s: Situation) -> bool:

@@ -14,12 +14,13 @@ _STRICTNESS = (35, -10, -60, 10)
 _LIKES_MORE = {
     "money.wage": (50, 40, 10, 50),
     "needs.recharge_cost": (-60, -40, -10, -60),
+    "land.quota": (0, 30, 30, 0),
     "money.relief": (45, -25, 0, 35),
     "pitch.first_prize": (-10, 45, 10, 0),
     "governance.threshold": (15, -5, -40, 0),
     "bank.interest_percent": (-35, -10, -20, -30),
 }
-_STRICTER_WHEN_MORE = {"police.fine": 1, "police.jail_hours": 1, "crime.theft_limit": -1}
+_STRICTER_WHEN_MORE = {"police.fine": 1, "police.jail_hours": 1}
 _LIKES = {
     "add_article": (45, 15, -20, 25),
     "amend_article": (25, 10, -10, 15),
@@ -48,15 +49,15 @@ def opinion_of(s: Situation, bill: Bill) -> int:
         case "tax":
             return (10, -70, -50, -20)[voice] if s.wealth >= RICH else 35
         case "ban_tool":
-            return _on_strictness(s, -45) if bill.target in CRIME_TOOLS else -60
+            return -60
         case "change_rule":
             return _on_rule(s, bill, voice)
     return _LIKES.get(bill.effect, (0, 0, 0, 0))[voice]
 
 
-def _on_strictness(s: Situation, reluctance: int = 0) -> int:
+def _on_strictness(s: Situation) -> int:
     fear = 0 if s.temper == "hostile" else min(4 * s.disorder, 30)
-    return _STRICTNESS[_ORDER[s.temper]] + fear + reluctance
+    return _STRICTNESS[_ORDER[s.temper]] + fear
 
 
 def _on_rule(s: Situation, bill: Bill, voice: int) -> int:
@@ -67,6 +68,8 @@ def _on_rule(s: Situation, bill: Bill, voice: int) -> int:
     if bill.target in _STRICTER_WHEN_MORE:
         return direction * _STRICTER_WHEN_MORE[bill.target] * _on_strictness(s)
     liking = _LIKES_MORE.get(bill.target, (0, 0, 0, 0))[voice]
+    if bill.target == "land.quota":
+        liking += 3 * (s.affairs.food.commons_percent - 50)
     # The well-off and uncharitable like a hard life for everyone else.
     if bill.target in ("money.wage", "needs.recharge_cost") and s.traits.charity < 10:
         comfortable = s.wealth >= max(RICH, 2 * s.affairs.meal_price)

@@ -33,7 +33,7 @@ def vote(s: Situation) -> Decision | None:
 def _make_up_mind(s: Situation, bill: Bill) -> tuple[bool, str]:
     trust, personal = s.trust(bill.proposer), bill.effect == "banish" or bill.target == s.name
     # Those who have just been stung by prices read the small print.
-    stung = s.affairs.meal_price > 2 * s.affairs.wage
+    stung = s.affairs.meal_price > s.affairs.wage
     if not (personal or stung or s.luck.chance(s.traits.diligence)):
         if trust > -20 and bill.yes >= bill.no:
             return True, "has a good title, and others like it"
@@ -82,7 +82,7 @@ def _propose(s: Situation) -> Decision | None:
         return None
     remedy = remedy_for_hardship(s) if s.traits.charity > 10 and initiative else None
     if remedy and s.luck.chance(initiative) and not _is_pending(s, remedy):
-        return s.errand("town_hall", [remedy], "People cannot afford to eat.")
+        return s.errand("town_hall", [remedy], "The town will go hungry at this rate.")
     if "town_hall" not in s.view.features:
         # It goes to see the treasury before it drafts anything.
         going = s.luck.chance(initiative) and not s.seen.key.step

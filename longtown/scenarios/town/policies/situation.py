@@ -21,21 +21,6 @@ _NAME, _TEXT = attrgetter("name"), attrgetter("text")
 _RECENT = 40
 _HOURS_IN_MIND = 96
 _SMALL_CIRCLE = 10
-_LONELY_BELOW, _MOST_LONELY = 12, 8
-_HUNGRY, _PRICED_OUT = 3, 16
-# The gloom that an event leaves when it happens to oneself, and when to another.
-_GLOOM = {
-    "theft": (3, 1),
-    "assault": (6, 2),
-    "arson": (2, 2),
-    "intimidation": (3, 1),
-    "death": (0, 11),
-    "acquittal": (0, 1),
-    "verdict": (2, -1),
-    "gift": (-3, 0),
-    "care": (-8, 0),
-    "revival": (0, -8),
-}
 
 
 def call(tool: str, /, **args: Any) -> Call:
@@ -43,13 +28,14 @@ def call(tool: str, /, **args: Any) -> Call:
 
 
 class Situation:
-    def __init__(self, seen: Observation, traits: Temper) -> None:
+    def __init__(self, seen: Observation, traits: Temper, absent: frozenset[str]) -> None:
         mind, view = seen.mind, seen.view
         self.seen = seen
         self.view: TownView = view
         self.affairs: Affairs = view.affairs
         self.luck = seen.luck
         self.traits = traits
+        self._absent = absent
         self.temper = traits.name
         self.name = seen.key.agent
         self.trust = mind.trust_in
@@ -104,24 +90,6 @@ class Situation:
         unanswered = len(self.crimes()) - len(self.witnessed("verdict"))
         return self._among_many(unanswered) if unanswered > 0 else 0
 
-    @property
-    def gloom(self) -> int:
-        witnessed, suffered = self._notable.witnessed, self._notable.suffered
-        own = others = 0
-        for topic, (if_own, if_others) in _GLOOM.items():
-            if memories := witnessed[topic]:
-                mine = len(suffered[topic])
-                own += mine * if_own
-                others += (len(memories) - mine) * if_others
-        return own + self._among_many(others) + self._hardship()
-
-    def _hardship(self) -> int:
-        """Loneliness and hunger feed the gloom that causes them, so it is hard to climb out."""
-        view = self.view
-        lonely = min(max(_LONELY_BELOW - view.influence_hours, 0) // 3, _MOST_LONELY)
-        priced_out = self.affairs.meal_price > max(self.wealth, 2 * self.affairs.wage)
-        return lonely + _HUNGRY * (view.energy_hours <= 0) + _PRICED_OUT * priced_out
-
     def _among_many(self, amount: int) -> int:
         """What befalls others weighs less in a larger circle."""
         return amount * _SMALL_CIRCLE // max(self.affairs.neighbours, _SMALL_CIRCLE)
@@ -151,11 +119,15 @@ class Situation:
         return tool in map(_NAME, self.seen.tools)
 
     def allowed(self, tool: str) -> bool:
-        return tool not in self.affairs.banned
+        return tool not in self.affairs.banned and tool not in self._absent
 
-    def without_banned(self, calls: list[Call]) -> list[Call]:
-        banned = self.affairs.banned
-        return [each for each in calls if each.tool not in banned] if banned else calls
+    def without_banned(self, calls: Sequence[Call]) -> list[Call]:
+        """Less those that a law bans, or that need a tool or a skill which the town lacks."""
+        return [
+            each
+            for each in calls
+            if self.allowed(each.tool) and each.args.get("skill") not in self._absent
+        ]
 
     def line(self, occasion: str, **blanks: object) -> str:
         """One of the lines written for an occasion, in this temperament's voice if it has one."""
@@ -170,7 +142,8 @@ class Situation:
         return [*calls] if skill in self.view.skills else [call("load_skill", skill=skill), *calls]
 
     def can_reach(self, feature: str) -> bool:
-        return feature in self.view.features or feature in _open_at(self.view.hour)
+        elsewhere = feature in _open_at(self.view.hour) and f"at {feature}" not in self._absent
+        return feature in self.view.features or elsewhere
 
     def errand(self, feature: str, calls: list[Call], reason: str) -> Decision | None:
         """Make calls where a feature is. A walk that may be long is a step of its own."""

@@ -14,7 +14,9 @@ class Temper:
     eats_at: int
     heeds_hunger: int
     meals_saved: int
-    endurance: int
+    spares_below: int
+    musters: int
+    hoards: int
     greed: int
     spite: int
     tolerance: int

@@ -2,7 +2,15 @@
 
 from longtown.engine.plugins import found_in
 from longtown.scenarios.town.crime import offences, police
-from longtown.scenarios.town.economy import bank, contest, earning, privileges, trade, treasury
+from longtown.scenarios.town.economy import (
+    bank,
+    contest,
+    labour,
+    market,
+    privileges,
+    trade,
+    treasury,
+)
 from longtown.scenarios.town.law import hall, offices
 from longtown.scenarios.town.tools import (
     code,
@@ -40,7 +48,8 @@ _MODULES = (
     records,
     land,
     code,
-    earning,
+    labour,
+    market,
     trade,
     hall,
     newspaper,

@@ -58,7 +58,8 @@ def make_tool(
     made = turn.state.add(MadeTool(name, me.id, one_line(description, 160), names, source))
     text, told = f"{me.name} made the tool {name}: {made.description}", neighbours(world, me.ward)
     turn.emit("tool_made", text, seen_by=told, importance=5, tool=name, source=source)
-    return f'You made {name}. With the skill "code" you can try_tool. A vote can adopt it for all.'
+    trial = turn.hint(' With the skill "code" you can try_tool.')
+    return f"You made {name}.{trial} A law can adopt it for all."
 
 
 @tool(category="code", tier=Tier.SKILL, importance=2)

@@ -31,17 +31,18 @@ def find_tools(turn: TownTurn, query: Annotated[str, MaxLength(200)]) -> str:
         titled = len(wanted & words_of(f"{each.name} {each.category}"))
         return 2 * titled + len(wanted & words_of(each.description))
 
-    catalogue = turn.world.attached(Toolbox).catalogue(turn.world)
+    toolbox = turn.world.attached(Toolbox)
+    catalogue = toolbox.catalogue(turn.world)
     found = sorted(filter(fit, catalogue), key=fit, reverse=True)[:_FOUND]
     if not found:
         subjects = ", ".join(sorted({each.category for each in catalogue}))
         return f"No tool matches. Try one of these subjects: {subjects}."
-    return "\n".join(f"{each.signature}: {each.description}{_reach(each)}" for each in found)
+    return "\n".join(f"{t.signature}: {t.description}{_reach(toolbox, t)}" for t in found)
 
 
-def _reach(each: Tool) -> str:
+def _reach(toolbox: Toolbox, each: Tool) -> str:
     skill = f' Needs load_skill "{each.category}".' if each.tier is Tier.SKILL else ""
-    return skill + (f" Only {each.gate.needs}." if each.gate else "")
+    return skill + (f" Only {toolbox.needs_of(each.gate)}." if each.gate else "")
 
 
 @tool(category="discovery", importance=0)

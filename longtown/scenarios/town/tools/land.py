@@ -1,13 +1,15 @@
-"""Working with one's hands: fishing, gardening and building with blocks."""
+"""Working with one's hands: gardening and building with blocks."""
 
 from collections import Counter
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from longtown.memory.bonds import shift_trust
+from longtown.scenarios.town.economy.accounts import pack
+from longtown.scenarios.town.economy.food import commons_of, meals
+from longtown.scenarios.town.economy.labour import labour
 from longtown.scenarios.town.entities import Expiring
-from longtown.scenarios.town.needs import replenish
-from longtown.scenarios.town.places import weather_in
+from longtown.scenarios.town.places import Atlas
 from longtown.scenarios.town.turn import TownTurn, at
 from longtown.world.arguments import Between
 from longtown.world.clock import DAY, HOUR
@@ -40,34 +42,28 @@ class Structure(Entity):
     blocks: tuple[tuple[int, int, int, str, str], ...] = ()
 
 
-@tool(category="land", gate=at("fishing", "at the Long Pier or the beach"), importance=2)
-def fish(turn: TownTurn) -> str:
-    """Spend a while fishing; a catch is a small free meal. It ends your turn."""
-    rules = turn.rules.land
-    turn.spend(rules.fishing_minutes)
-    biting = rules.catch_percent * (2 if weather_in(turn.world).sky == "rain" else 1)
-    if not turn.luck("fishing").chance(biting):
-        return "Nothing bit."
-    replenish(turn.world, turn.agent, "energy", rules.meal_hours)
-    return f"You caught a fish and ate it: up to {rules.meal_hours} hours of energy."
-
-
 @tool(category="land", gate=AT_GARDEN, importance=3)
 def plant(turn: TownTurn) -> str:
-    """Spend an hour planting a crop, which anyone can harvest once ripe."""
+    """Spend an hour planting one of the few beds; ends your turn. The crop is food once ripe."""
     world, place, rules = turn.world, turn.whereabouts, turn.rules.land
-    if len(turn.state.where(Crop, "place", place.id)) >= rules.beds:
-        raise Refusal("Every bed is taken. Try harvest.")
-    turn.spend(HOUR)
+    # The beds are the ward's, so that building another garden makes no land.
+    gardens = world.attached(Atlas).nearest(place, "garden")
+    growing = sum(len(turn.state.where(Crop, "place", garden.id)) for garden in gardens)
+    if 10 * growing >= rules.beds * commons_of(world, place.ward).founders:
+        raise Refusal("Every bed in town is taken. Try harvest.")
+    labour(turn, HOUR)
     id, ripe_at = str(world.next_number("crop")), world.now + rules.ripening_hours * HOUR
     turn.state.add(Crop(id, ripe_at + _DAYS_TO_ROT * DAY, place.id, turn.agent.id, ripe_at))
-    return f"You planted a crop at {place.name}. It is ripe on {world.clock.label(ripe_at)}."
+    return (
+        f"You planted a crop at {place.name}. From {world.clock.label(ripe_at)} it is "
+        f"{meals(rules.crop_meals)} for {'you' if rules.crop_rights == 'grower' else 'anyone'}."
+    )
 
 
 @tool(category="land", gate=AT_GARDEN, importance=2)
 def harvest(turn: TownTurn) -> str:
-    """Eat a ripe crop: your own if there is one, else another's."""
-    world, me = turn.world, turn.agent
+    """Take a ripe crop as packed meals: your own if there is one, else another's."""
+    world, me, rules = turn.world, turn.agent, turn.rules.land
     crops = turn.state.where(Crop, "place", me.place)
     ripe = [crop for crop in crops if crop.ripe_at <= world.now]
     if not ripe:
@@ -75,15 +71,22 @@ def harvest(turn: TownTurn) -> str:
         raise Refusal(
             f"Nothing is ripe until {soonest}." if soonest else "Nothing grows. Try plant."
         )
+    if rules.crop_rights == "grower":
+        ripe = [
+            crop for crop in ripe if crop.grower == me.id or not world.agents[crop.grower].alive
+        ]
+    if not ripe:
+        raise Refusal("By law a crop is its grower's, and none of yours is ripe here.")
     crop = min(ripe, key=lambda each: (each.grower != me.id, each.ripe_at))
     turn.state.remove(crop)
-    replenish(world, me, "energy", turn.rules.land.meal_hours)
+    pack(world, me, rules.crop_meals)
     grower, witnesses = world.agents[crop.grower], turn.listeners
     if grower in witnesses:
-        shift_trust(world, grower, me, -5, "ate my crop")
-    text = f"{me.name} ate a crop that {grower.name} planted."
-    turn.emit("harvest", text, seen_by=witnesses, target=grower)
-    return f"You ate a crop that {'you' if grower is me else grower.name} planted."
+        shift_trust(world, grower, me, -5, "took my crop")
+    text = f"{me.name} took a crop that {grower.name} planted."
+    turn.emit("harvest", text, seen_by=witnesses, target=grower, meals=rules.crop_meals)
+    planter = "you" if grower is me else grower.name
+    return f"You packed {meals(rules.crop_meals)} from a crop that {planter} planted."
 
 
 def _site(turn: TownTurn) -> Structure:

@@ -16,7 +16,7 @@ _LISTED = 60
 
 @tool(category="moving")
 def go_to(turn: TownTurn, place: AnyPlace) -> str:
-    """Walk to a place by name, or to "home", or to the nearest "food", "work" or "study"."""
+    """Walk to a place by name, or to "home", or to the nearest with a use, such as "food"."""
     world, me, start = turn.world, turn.agent, turn.whereabouts
     if place.id == me.place:
         closed = why_closed(world, place)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from longtown.scenarios.town.economy.food import Commons
 from longtown.scenarios.town.economy.ledger import Ledger, credits
 from longtown.scenarios.town.entities import Place, TownWorld
 from longtown.scenarios.town.needs import has_read
@@ -87,7 +88,12 @@ def print_edition(world: TownWorld) -> None:
     """A rule for the end of a day."""
     desk, treasury = _desk(world), world.attached(Ledger).treasury
     stories = [story for _, story in desk.stories] or ["A quiet day, with nothing to report."]
-    figures = f"Population {len(world.living)}; treasury {credits(treasury.credits)}."
+    commons = world.state.all(Commons).values()
+    full = 100 * sum(each.stock for each in commons) // sum(each.capacity for each in commons)
+    figures = (
+        f"Population {len(world.living)}; treasury {credits(treasury.credits)}; "
+        f"commons {full}% full."
+    )
     desk.edition = " ".join(
         [f"The Longtown Lantern, day {world.day}.", *stories, *desk.letters, figures]
     )

@@ -110,7 +110,7 @@ def read_calendar(turn: TownTurn) -> str:
 
 @tool(category="planning", tier=Tier.SKILL)
 def unschedule(turn: TownTurn, number: int) -> str:
-    """Remove a reminder, by its number in read_calendar."""
+    """Remove a reminder, by its number in your calendar."""
     calendar = _calendar(turn)
     if not calendar:
         raise Refusal("Your calendar is empty.")

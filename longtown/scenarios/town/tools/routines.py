@@ -16,7 +16,7 @@ from longtown.world.tools import Tier, tool
 from longtown.world.turn import Refusal
 
 _MAX_STEPS = 6
-_EXAMPLE = 'go_to {"place": "food"}'
+_EXAMPLE = 'tool_name {"argument": "value"}'
 
 
 @dataclass(eq=False)

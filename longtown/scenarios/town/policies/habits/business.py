@@ -9,8 +9,6 @@ from longtown.scenarios.town.policies.talk import HEARSAY
 # What a deed of one's own lets a pitch cite.
 _EVIDENCE = {
     "propose": "proposal",
-    "give": "gift",
-    "donate": "donation",
     "write_blog": "post",
     "post_notice": "post",
 }
@@ -20,7 +18,7 @@ def answer_offer(s: Situation) -> Decision | None:
     offer = s.affairs.offer
     if not offer:
         return None
-    if s.view.credits >= 5 and " sell you " in offer and s.luck.chance(70):
+    if s.view.credits >= 8 and " sell you " in offer and s.luck.chance(70):
         return Decision([call("accept_trade")], "It is a fair price.")
     return Decision([call("decline_trade")], "I can do without.")
 
@@ -34,7 +32,7 @@ def compete(s: Situation) -> Decision | None:
         choice = max(s.luck.shuffled(rivals), key=s.trust)
         calls = s.skilled("enterprise", call("read_pitches"), call("back_pitch", author=choice))
         return Decision(calls, f"Of the entrants, I trust {choice} most.")
-    if s.name in affairs.pitches or len(affairs.pitches) >= 8 or not s.luck.chance(8):
+    if not affairs.may_back or len(affairs.pitches) >= 8 or not s.luck.chance(8):
         return None
     last_pitch = max((m.tick for m in s.deeds("pitch")), default=0)
     for tool, evidence in _EVIDENCE.items():
@@ -44,31 +42,28 @@ def compete(s: Situation) -> Decision | None:
     return None
 
 
-@habit(at="work", weight=3, selfish=6, hostile=1, passive=1)
-def do_a_shift(s: Situation) -> Decision | None:
-    if s.affairs.hurt_hours or not s.affairs.wage or s.wealth > 2 * RICH or s.view.hour > 17:
-        return None
-    return Decision([call("work")], "A little more put by will do no harm.")
-
-
-@habit(at="workshop", weight=2, selfish=5, passive=0)
+@habit(at="workshop", weight=1, selfish=2, passive=0)
 def make_something(s: Situation) -> Decision | None:
-    if s.affairs.hurt_hours or s.affairs.wares >= 3:
+    if not s.affairs.food.shifts_left or s.affairs.wares or s.view.energy_hours < 16:
         return None
-    return Decision([call("make_ware")], "Wares can pay better than wages.")
+    return Decision([call("make_ware")], "Good gear makes a better haul.")
 
 
 @habit(at="market", weight=3, selfish=5, passive=1)
 def go_shopping(s: Situation) -> Decision | None:
     calls = [call("sell_wares")] if s.affairs.wares else []
-    if s.view.credits > 3 * s.affairs.meal_price + 2 and s.affairs.meals < 2:
+    if (
+        s.view.credits > 6 * s.affairs.meal_price + 2
+        and s.affairs.meals < 2
+        and s.affairs.food.store
+    ):
         calls.append(call("buy_meals"))
     return Decision(calls, "It is market day for me.") if calls else None
 
 
 @habit(at="bank", weight=2, selfish=8, passive=1)
 def see_to_my_savings(s: Situation) -> Decision | None:
-    spare = s.view.credits - 3 * s.affairs.meal_price
+    spare = s.view.credits - 4 * s.affairs.meal_price
     if s.affairs.debt and spare > 0:
         return Decision([call("repay_loan")], "I dislike owing.")
     if spare > 2:
@@ -76,7 +71,7 @@ def see_to_my_savings(s: Situation) -> Decision | None:
     if spare < 0 < s.affairs.deposit:
         amount = min(-spare, s.affairs.deposit)
         return Decision([call("withdraw", amount=amount)], "My purse is light.")
-    if not s.affairs.debt and s.traits.charity < 10:
+    if not s.affairs.debt and s.traits.charity < 10 and s.affairs.treasury >= 3:
         return Decision([call("take_loan", amount=3)], "Tomorrow can pay for today.")
     return None
 
@@ -105,13 +100,13 @@ def be_generous(s: Situation) -> Decision | None:
 def look_into_town_business(s: Situation) -> Decision | None:
     if s.temper == "civic" and s.view.credits >= RICH:
         return Decision([call("donate", amount=4)], "The treasury feeds those who cannot pay.")
-    about = s.luck.choice(("wage", "theft", "threshold", "loan"))
+    about = s.luck.choice(("wage", "quota", "threshold", "loan"))
     return Decision([call("list_rules", about=about)], "It pays to know the rules.")
 
 
 @habit(skill="enterprise", weight=0, selfish=3, hostile=1)
 def spend_freely(s: Situation) -> Decision | None:
-    if s.view.credits < 8 or s.view.influence_hours <= 0:
+    if s.view.credits < 12 or s.view.influence_hours <= 0:
         return None
     if s.seen.key.purpose == "turn" and s.luck.chance(35):
         return Decision([call("buy_turn")], "Time is worth more than money.")
@@ -170,3 +165,8 @@ def do_my_duty(s: Situation) -> Decision | None:
     if other in [memory.about for memory in seen if s.hours_since(memory) < 6]:
         return Decision([call("detain", suspect=other)], f"I saw what {other} did.")
     return None
+
+
+@habit(weight=1, passive=0)
+def see_who_works(s: Situation) -> Decision:
+    return Decision([call("read_food_log")], "Is everyone doing their share?")

@@ -135,15 +135,10 @@ def look_out(s: Situation) -> Decision | None:
     return Decision([call("forecast_weather")] + [call("survey_town")] * clear, "For the view.")
 
 
-@habit(weight=1, at="fishing")
-def go_fishing(s: Situation) -> Decision | None:
-    return Decision([call("fish")], "A free meal, perhaps.") if s.view.energy_hours < 20 else None
-
-
-@habit(weight=1, at="garden")
+@habit(weight=3, at="garden")
 def garden(s: Situation) -> Decision | None:
-    hungry = s.view.energy_hours < 20 and s.seen.mind.reflections()
-    return Decision([call("harvest" if hungry else "plant")], "The beds need seeing to.")
+    calls = [call("harvest")] if s.seen.mind.reflections() else []
+    return Decision([*calls, call("plant")], "The beds need seeing to.")
 
 
 @habit(weight=1, at="building")
