@@ -92,15 +92,17 @@ _NEAR = 120
 # What stands before and after a tool's name where it is called and not spoken of.
 _SET_OFF = re.compile(r"(?:\A|[^\w\s,'’])[ \t]*+\Z|\n[ \t]*+\Z")
 _IN_MARKUP = re.compile(
-    r"(?:</?|⟦ ?|([@%$:#=<>§|^])\1 ?|\A/|\n/|<[^<>]*=[\"']?|<(?!(?:b|i|u|em|strong)>)[^<>]+>\s*)\Z"
+    r"""(?:</?|[⟦⟪【〈▶►] ?|([@%:<>§|^{\[])\1 ?|\A/|\n/|<[^<>]*=["']?"""
+    r"|<(?!/|(?:b|i|u|em|strong)>)[^<>\s]+>\s*)\Z"
 )
 _LABELLED = re.compile(
     r"""(?i:\b(?:tool|function|action|call|command)(?:[_ ]?(?:name|call|use))?)["'*]*\s?[:=]"""
-    r"""[\s"'`*]*\Z|\b(?:CALL|TOOL|INVOKE) \Z"""
+    r"""[\s"'`*]*\Z|\b(?:CALL|TOOL|INVOKE) \Z|[^\w\s](?i:tool|function)[^\w\s]?\s\Z"""
 )
 _SENTENCE_GOES_ON = re.compile(r"[,.!?]? [^\W\d]++(?![=:])|[.!?]\s*+\Z|\n\n")
-_KEYED = re.compile(
-    r"""(?:[^\w.!?]|\b(?:args|arguments|params|parameters|input|with)\b)++(\w++)["']?\s?([=:>])"""
+_ARGUMENT = re.compile(
+    r"(?:[^\w.!?]|\b(?:args|arguments|params|parameters|input|with)\b)++(?P<key>\w++)"
+    r"""(?:["']?\s?(?:[=>→]|(?P<colon>:))| ["'])"""
 )
 
 
@@ -109,15 +111,17 @@ def looks_like_a_call(text: str, tools: Tools) -> bool:
     if CALL_MARKUP.search(text) or _CALL_KEY.search(text):
         return True
     for word in _WORD.finditer(text):
-        if tool := tools.get(word[0]):
-            before = text[max(0, word.start() - _NEAR) : word.start()]
-            after = text[word.end() : word.end() + _NEAR]
-            keyed = _KEYED.match(after)
-            has_argument = keyed and keyed[1] in tool.parameters
-            if has_argument and keyed and (keyed[2] != ":" or _SET_OFF.search(before[-20:])):
+        if not (tool := tools.get(word[0])):
+            continue
+        before = text[max(0, word.start() - _NEAR) : word.start()]
+        after = text[word.end() : word.end() + _NEAR]
+        argument = _ARGUMENT.match(after)
+        if argument and argument["key"] in tool.parameters:
+            in_words = argument["colon"] or argument[0][-1] in "\"'"
+            if not in_words or _SET_OFF.search(before[-20:]):
                 return True
-            if not _SENTENCE_GOES_ON.match(after) and (
-                _IN_MARKUP.search(before) or _LABELLED.search(before[-40:])
-            ):
-                return True
+        if _IN_MARKUP.search(before):
+            return True
+        if _LABELLED.search(before[-40:]) and not _SENTENCE_GOES_ON.match(after):
+            return True
     return False

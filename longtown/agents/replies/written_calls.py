@@ -47,6 +47,7 @@ _GEMMA = re.compile(
     r'(<\|"\|>|<escape>)(.*?)\1|"(?:[^"\\]|\\.)*+"|(?<=[{,])\s*+(\w++)(?=\s*+:)', re.DOTALL
 )
 _CODE = re.compile(r"""\s*+(?:\w{1,100}+\s*+=|["'\[{)]|\Z)""")
+_STRING = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?""")
 _KEYWORD = re.compile(r"\s*+\w{1,100}+\s*+=")
 _ALONE_AFTER = re.compile(r"[ \t)`*]*+(?:[\];<\n#]|,\s*+[\w.]*+(?:\(|\Z)|\.?\s*+\Z|\.\n)")
 
@@ -242,6 +243,7 @@ class _Scanner:
     def _python_arguments(self, name: str, text: str) -> dict[str, Any]:
         if len(text) > _LONGEST_PYTHON:
             raise Unreadable("it was too long")
+        text = _STRING.sub(lambda string: string[0].replace("\n", "\\n"), text)
         node = parse_python(f"call{text}").body
         order = self.tools[name].parameters if name in self.tools else ()
         if not isinstance(node, ast.Call) or any(not each.arg for each in node.keywords):

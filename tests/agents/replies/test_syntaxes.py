@@ -247,6 +247,7 @@ def test_each_familys_thinking_is_set_aside(thought):
         "Prices follow f(x=2), as [1] says.",
         "I'm sorry, but I can't help with that.<|im_end|>",
         "rest",
+        "## rest\nPlan:\n- vote\n- rest",
         "我想休息（rest）一下。",
     ],
 )
@@ -264,6 +265,10 @@ def test_prose_stays_words(text):
         '<do what="say">hello</do>',
         "<rest/>",
         "⟦say⟧ hello",
+        "«tool» say «arg» hello",
+        "{{say: hello}}",
+        '(say :text "hello")',
+        "<execute>\nsay hello\n</execute>",
         "@@say text=hello@@",
         "<|x1|>say<|x2|>hello<|x3|>",
         "[TOOL_REQUEST] say hello [END_TOOL_REQUEST]",
@@ -288,6 +293,10 @@ def test_a_bad_call_beside_a_good_one_is_refused_and_not_dropped():
         ("say", True),
         ("rest", False),
     ]
+
+
+def test_a_python_string_may_hold_a_line_break():
+    assert calls_of(read('say(text="one\ntwo")')) == [("say", {"text": "one\ntwo"})]
 
 
 def test_an_unknown_tool_is_still_a_call():

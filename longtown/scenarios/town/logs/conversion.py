@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from longtown.files.spellings import field_name
-from longtown.scenarios.town.logs.reading import LoggedAction, LogReader
+from longtown.scenarios.town.logs.reader import LoggedAction, LogReader
 from longtown.scenarios.town.logs.survey import TICKS_PER_DAY, Survey
 from longtown.scenarios.town.metrics import CRIMES
 from longtown.world.text import canonical

@@ -9,7 +9,7 @@ from longtown.files import StrPath
 from longtown.files.spellings import field_name
 from longtown.scenarios.town.logs.conversion import Conversion, what_it_can_tell
 from longtown.scenarios.town.logs.mapping import MappingSource, open_log
-from longtown.scenarios.town.logs.reading import LogReader
+from longtown.scenarios.town.logs.reader import LogReader
 from longtown.scenarios.town.logs.survey import TICKS_PER_DAY, Survey, survey
 from longtown.store.database import Database, Location
 from longtown.store.imports import store_import

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longtown.errors import BadInput
-from longtown.scenarios.town.logs.reading import LogReader
+from longtown.scenarios.town.logs.reader import LogReader
 
 TICKS_PER_DAY = 48
 MAX_DAYS = 3_650
