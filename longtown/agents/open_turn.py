@@ -5,6 +5,7 @@ Every `longtown join` imports this, so it imports nothing slow.
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,7 @@ import orjson
 
 from longtown.errors import BadInput, did_you_mean
 from longtown.world.inputs import Call
+from longtown.world.signatures import signature
 from longtown.world.text import clean_json, clean_text, one_line
 
 OUTSIDE = "outside"
@@ -55,14 +57,14 @@ class OpenTurn:
 
         `catalogue` names the tools that are not on offer, as one call may open the next one's gate.
         """
+        if self.purpose == "reflection":
+            return Move(_read_reflection(calls, self.tools[0]["function"]))
         read = [read_call(call) for call in calls]
         if len(read) > MAX_CALLS:
             raise BadInput(f"A move has at most {MAX_CALLS} calls.")
         if len(reason) + sum(len(orjson.dumps(call.args)) for call in read) > MAX_CHARACTERS:
             raise BadInput(f"A move has at most {MAX_CHARACTERS:,} characters.")
         offered = {tool["function"]["name"]: tool["function"] for tool in self.tools}
-        if self.purpose == "reflection":
-            _check_reflection(read, offered[REFLECT])
         for call in map(_meant, read):
             if call.tool in offered:
                 _check_arguments(call, offered[call.tool])
@@ -113,16 +115,6 @@ def read_call(written: WrittenCall) -> Call:
     return Call(clean_text(tool), clean_json(dict(args)))
 
 
-def signature(function: Mapping[str, Any]) -> str:
-    """Such as `vote(proposal, choice: yes|no, reason?)`, from a tool's schema."""
-    schema, written = function["parameters"], []
-    for name, about in schema["properties"].items():
-        kind = "|".join(about.get("enum", ())) or about["type"]
-        mark = "" if name in schema.get("required", ()) else "?"
-        written.append(f"{name}{mark}" if kind == "string" else f"{name}{mark}: {kind}")
-    return f"{function['name']}({', '.join(written)})"
-
-
 def reflect_tool(episodes: list[int]) -> dict[str, Any]:
     """A player answers the nightly reflection with a call too, so that there is one way to move."""
     cited = {"type": "array", "items": {"type": "integer", "enum": episodes}, "minItems": 1}
@@ -148,23 +140,27 @@ def _meant(call: Call) -> Call:
 
 def _check_arguments(call: Call, function: Mapping[str, Any]) -> None:
     schema = function["parameters"]
+    usage = signature(call.tool, schema, limits=False)
     for name in call.args:
         if name not in schema["properties"]:
-            raise BadInput(f"There is no argument '{one_line(name, 40)}' in {signature(function)}.")
+            raise BadInput(f"There is no argument '{one_line(name, 40)}' in {usage}.")
     for name in schema.get("required", ()):
         if call.args.get(name) is None:
-            raise BadInput(f"The argument '{name}' of {signature(function)} is missing.")
+            raise BadInput(f"The argument '{name}' of {usage} is missing.")
 
 
-def _check_reflection(calls: list[Call], function: Mapping[str, Any]) -> None:
-    if not calls:
-        return
+def _read_reflection(written: Iterable[WrittenCall], function: Mapping[str, Any]) -> list[Call]:
     shown = function["parameters"]["properties"]["episodes"]["items"]["enum"]
-    words, cited = calls[0].args.get("reflection"), calls[0].args.get("episodes")
-    cites = isinstance(cited, list) and cited and all(type(n) is int and n in shown for n in cited)
-    if [call.tool for call in calls] != [REFLECT] or not isinstance(words, str) or not cites:
-        example = orjson.dumps({"reflection": "Your words.", "episodes": shown[-2:]}).decode()
-        raise BadInput(
-            "This is the nightly reflection. Make no call, or one that cites episodes by the "
-            f"numbers shown, as in '{REFLECT} {example}'."
-        )
+    with suppress(BadInput):
+        match [read_call(call) for call in written]:
+            case []:
+                return []
+            case [Call("reflect", {"reflection": str(words), "episodes": [*cited]})]:
+                sound = cited and all(type(id) is int and id in shown for id in cited)
+                if sound and len(words) <= MAX_CHARACTERS:
+                    return [Call(REFLECT, {"reflection": words, "episodes": cited})]
+    example = orjson.dumps({"reflection": "Your words.", "episodes": shown[-2:]}).decode()
+    raise BadInput(
+        "This is the nightly reflection. Make no call, or one that cites episodes by the numbers "
+        f"shown, as in '{REFLECT} {example}'."
+    )

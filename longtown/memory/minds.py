@@ -111,13 +111,14 @@ class Minds:
 
     def embed_new(self) -> Steps[None]:
         """A rule for the start of a tick: give a vector to each memory that matters."""
-        if not (self.settings.embedding_model and self.settings.episodic):
+        if not self.settings.embedding_model:
             return
         state = self._world.state
         embedded = state.all(Vector)
         waiting = [
             memory
             for agent in self._world.living
+            if self.of(agent.id).settings.episodic
             for memory in self.of(agent.id).memories.values()
             if memory.importance > ROUTINE and f"{agent.id}:{memory.id}" not in embedded
         ]
@@ -134,7 +135,7 @@ class Minds:
             return []
         for agent in dict.fromkeys([memory.agent for memory in self._fresh]):
             mind = self._minds[agent]
-            if len(mind.memories) > self.settings.capacity:
+            if len(mind.memories) > mind.settings.capacity:
                 self._consolidate(mind)
         fresh, self._fresh, state = self._fresh, [], self._world.state
         chain = state.get(MemoryChain, "all") or state.add(MemoryChain("all"))
@@ -156,11 +157,11 @@ class Minds:
     def _consolidate(self, mind: Mind) -> None:
         """Archive a third of a full mind, and leave a summary in its place."""
         world, held = self._world, list(mind.memories.values())
-        room = self.settings.capacity * 2 // 3
+        room = mind.settings.capacity * 2 // 3
         kept = worth_keeping(held, room, world.tick, world.clock, self._owed_a_place(mind, room))
         mind.keep_only(kept)
         episodes = [m for m in held if m.id not in kept and m.kind != SUMMARY]
-        if episodes and self.settings.summaries and self.settings.episodic:
+        if episodes and mind.settings.summaries and mind.settings.episodic:
             text = summary_of(episodes, world.clock, self.settings.shorten)
             sources = tuple([m.id for m in episodes])
             self.remember(mind.agent, SUMMARY, text, _SUMMARY_IMPORTANCE, sources=sources)

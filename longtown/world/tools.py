@@ -10,6 +10,7 @@ from typing import Any
 from longtown.world.arguments import Parameter, parameters_of
 from longtown.world.inputs import Steps
 from longtown.world.names import fold
+from longtown.world.signatures import signature
 from longtown.world.text import one_line
 from longtown.world.turn import Refusal, Turn
 
@@ -55,14 +56,11 @@ class Tool:
     @cached_property
     def signature(self) -> str:
         """With every limit, such as `vote(proposal: integer, choice: yes|no, why?: ≤80 chars)`."""
-        return self._written(_type_with_limits)
+        return signature(self.name, self.schema, limits=True)
 
-    def _written(self, type_of: Callable[[dict[str, Any]], str]) -> str:
-        written = []
-        for name, parameter in self.parameters.items():
-            kind, mark = type_of(parameter.schema), "" if parameter.required else "?"
-            written.append(f"{name}{mark}" if kind == "string" else f"{name}{mark}: {kind}")
-        return f"{self.name}({', '.join(written)})"
+    @property
+    def _plain_signature(self) -> str:
+        return signature(self.name, self.schema, limits=False)
 
     def read_arguments(self, turn: Turn[Any, Any], given: dict[str, Any]) -> dict[str, Any]:
         values = {}
@@ -73,7 +71,7 @@ class Tool:
         if len(values) < len(self.parameters):
             for name, parameter in self.parameters.items():
                 if parameter.required and name not in values:
-                    raise Refusal(f"{name} is missing. Use {self._written(_type)}.")
+                    raise Refusal(f"{name} is missing. Use {self._plain_signature}.")
         return values
 
     def _parameter_like(self, written: str) -> Parameter:
@@ -81,20 +79,8 @@ class Tool:
             if fold(name) == fold(written[:200]):
                 return parameter
         raise Refusal(
-            f"There is no argument '{one_line(written, 40)}'. Use {self._written(_type)}."
+            f"There is no argument '{one_line(written, 40)}'. Use {self._plain_signature}."
         )
-
-
-def _type(schema: dict[str, Any]) -> str:
-    return "|".join(schema.get("enum", ())) or str(schema["type"])
-
-
-def _type_with_limits(schema: dict[str, Any]) -> str:
-    if "items" in schema:
-        return f"list of ≤{schema['maxItems']} ({_type_with_limits(schema['items'])})"
-    if "maximum" in schema:
-        return f"{schema['minimum']}..{schema['maximum']}"
-    return f"≤{schema['maxLength']} chars" if "maxLength" in schema else _type(schema)
 
 
 def tool(

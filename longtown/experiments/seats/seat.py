@@ -73,7 +73,9 @@ class Seat:
                 raise BadInput(f"'{self.run}' has been removed.")
             results = orjson.loads(row.results) if row and row.results else []
             if run.status == "finished":
-                return Sight("finished", f"'{self.run}' has finished.", results)
+                return Sight(
+                    *self._ending() or ("finished", f"'{self.run}' has finished."), results
+                )
             if row and not row.answered:
                 turn = OpenTurn(**self._table.prompt(self.agent)["turn"])
                 return Sight("turn", "", results, turn)

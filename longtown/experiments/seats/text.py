@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from longtown.agents.open_turn import OpenTurn, signature
+from longtown.agents.open_turn import REFLECT, OpenTurn
+from longtown.world.signatures import signature
 from longtown.world.text import digest
 
 
@@ -36,7 +37,7 @@ def turn_text(turn: OpenTurn, results: Iterable[Mapping[str, Any]], shown: Shown
     heading = f"== {turn.name}, {turn.time}: {turn.purpose}"
     heading += f", step {turn.step + 1} ==" if turn.step else " =="
     if turn.purpose == "reflection":
-        how = f"To reply, call {signature(turn.tools[0]['function'])}."
+        how = f"Give that object as the arguments of one call, of the tool {REFLECT}."
         return _joined(results_text(results), heading, _content(turn.messages[0]), how)
     system, opening, *later = turn.messages
     parts = [each for each in _paragraphs(system) if digest(each) not in shown.system]
@@ -101,7 +102,8 @@ def _tool_lines(turn: OpenTurn) -> dict[str, str]:
         arguments = function["parameters"]["properties"].items()
         notes = [f"{name}: {a['description']}" for name, a in arguments if "description" in a]
         about = f" ({'; '.join(notes)})" if notes else ""
-        lines[function["name"]] = f"- {signature(function)} {function['description']}{about}"
+        usage = signature(function["name"], function["parameters"], limits=True)
+        lines[function["name"]] = f"- {usage} {function['description']}{about}"
     return lines
 
 
