@@ -15,6 +15,7 @@ from longtown.experiments.study.running import study
 from longtown.reports.warning.fitting import fit_warning
 from longtown.reports.warning.summary import (
     MEASURES,
+    WarningFit,
     alarm_sentence,
     brief,
     questions,
@@ -26,9 +27,9 @@ from longtown.telemetry.warning.assessment import Assessment
 STUDY = Path(__file__).parents[1] / "examples" / "studies" / "warning.toml"
 
 
-def print_assessment(found: Assessment) -> None:
+def print_assessment(fit: WarningFit, found: Assessment) -> None:
     print(f"\n| forecast | {' | '.join(MEASURES.values())} |\n" + "|---" * 5 + "|")
-    for label, card in scorecards(found).items():
+    for label, card in scorecards(fit, found).items():
         print(f"| {label} | {' | '.join(brief(getattr(card, name)) for name in MEASURES)} |")
     unseen = (f"{name} {brief(area)}" for name, area in found.held_out_conditions.items())
     leading = (f"`{s.signal}` ({s.summary})" for s in found.signals_that_matter[:3])
@@ -53,7 +54,7 @@ def main() -> None:
     for asked, worlds, question in questions(fit):
         print(f"\n**{asked}** {worlds}", question.shortfall or "", *question.notes)
         if question.assessment:
-            print_assessment(question.assessment)
+            print_assessment(fit, question.assessment)
 
 
 if __name__ == "__main__":

@@ -103,7 +103,7 @@ def analysis_of(run: StoredRun, plugins: Iterable[str] = ()) -> Analysis:
     ]
     if not kinds and name in registry.STANDARD and (stored is None or stored.built_in):
         kinds = [pkgutil.resolve_name(registry.STANDARD[name])]
-    found = _declared(kinds[0]) if kinds else stored or _declared(Scenario)
+    found = _declared(kinds[0]) if kinds else stored or Analysis()
     if stored and kinds:
         found = _adding(found, stored.own_metrics | found.own_metrics)
     return _with_metrics(found, modules)
@@ -115,7 +115,7 @@ def shared_analysis(runs: Iterable[StoredRun], plugins: Iterable[str] = ()) -> A
     kinds = {(run.scenario, run.analysis): run for run in played}
     each = [analysis_of(run, plugins) for run in kinds.values()]
     own = {name: metric for one in each for name, metric in one.own_metrics.items()}
-    return _adding(each[0], own) if each else _declared(Scenario)
+    return _adding(each[0], own) if each else Analysis()
 
 
 def default_analysis(plugins: Iterable[str] = ()) -> Analysis:
@@ -153,5 +153,6 @@ def _adding(analysis: Analysis, own: dict[str, Metric]) -> Analysis:
         raise BadInput(f"plugins: '{name}' is a column of every row. Rename your metric.")
     if not own:
         return analysis
-    fields = {name: getattr(analysis, name) for name in Analysis.model_fields}
-    return Analysis.model_construct(**fields | {"own_metrics": own})
+    fields: dict[str, Any] = {name: getattr(analysis, name) for name in Analysis.model_fields}
+    fields["own_metrics"] = own
+    return Analysis.model_construct(**fields)

@@ -8,9 +8,8 @@ from longtown.store.metrics import MeasuredDay, details, measured_days, store_da
 from longtown.store.runs import StoredRun, update_run
 from longtown.telemetry.analysis import Analysis, analysis_of
 from longtown.telemetry.day import Day, Share, Whole
-from longtown.telemetry.gathering import Carried, gather_day, shares_by_model
 from longtown.telemetry.metric import Metric, Scope, measure_all
-from longtown.telemetry.records import DayRecords, read_day
+from longtown.telemetry.records import Carried, DayRecords, gather_day, read_day, shares_by_model
 
 Values = dict[str, Any]
 # Raise it when a definition changes. Old runs are then measured again as they are read.

@@ -16,7 +16,7 @@ from longtown.telemetry.outcomes import OutcomeRules, outcomes_by_day
 from longtown.telemetry.records import Collector, read_day
 
 if TYPE_CHECKING:
-    from longtown.telemetry.warning.alarm import Alarm
+    from longtown.telemetry.warning.model import Alarm
 
 _log = logging.getLogger("longtown")
 
@@ -37,7 +37,7 @@ def _alarm_of(config: dict[str, Any]) -> "Alarm | None":
         if settings != WarningSettings():
             raise BadInput("warning.file is not set. Name a file saved by `longtown warn fit`.")
         return None
-    from longtown.telemetry.warning.alarm import Alarm  # It needs numpy; most runs do not.
+    from longtown.telemetry.warning.model import Alarm  # It needs numpy; most runs do not.
 
     return Alarm(settings.file, settings)
 

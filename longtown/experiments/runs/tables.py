@@ -130,9 +130,9 @@ def tables_of(analysis: Analysis) -> dict[str, Table]:
 
 
 def table_called(name: str, run: StoredRun) -> Table:
-    table = TABLES.get(name.casefold()) or tables_of(analysis_of(run)).get(name.casefold())
+    known = tables_of(analysis_of(run))
+    table = known.get(name.casefold())
     if table is None:
-        known = tables_of(analysis_of(run))
         hint = did_you_mean(name, known) or f" Choose from: {', '.join(known)}."
         raise BadInput(f"There is no table '{name}'.{hint}")
     return table

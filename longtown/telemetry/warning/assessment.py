@@ -10,7 +10,7 @@ from longtown.telemetry.statistics import Estimate, Floats, bounded_mean, wilson
 from longtown.telemetry.warning.baselines import Scorecard, baselines
 from longtown.telemetry.warning.cases import Booleans, Cases
 from longtown.telemetry.warning.classifiers import Classifier
-from longtown.telemetry.warning.features import Scaling
+from longtown.telemetry.warning.history import Scaling
 from longtown.telemetry.warning.measures import (
     auroc,
     auroc_estimate,

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longtown.telemetry.statistics import Floats
-from longtown.telemetry.warning.features import feature_names, features_on
-from longtown.telemetry.warning.history import History
+from longtown.telemetry.warning.history import History, feature_names, features_on
 
 Integers = NDArray[np.int64]
 Booleans = NDArray[np.bool_]

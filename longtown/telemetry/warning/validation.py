@@ -8,7 +8,7 @@ import numpy as np
 from longtown.telemetry.statistics import Floats
 from longtown.telemetry.warning.cases import Booleans, Integers
 from longtown.telemetry.warning.classifiers import Classifier, Terms, base_log_odds, logistic
-from longtown.telemetry.warning.features import Scaling
+from longtown.telemetry.warning.history import Scaling
 
 FOLDS = 5
 REPEATS = 3

@@ -6,8 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longtown.telemetry.warning.cases import fixed_day_cases, rolling_cases
-from longtown.telemetry.warning.features import features_on
-from longtown.telemetry.warning.history import History, usual_horizon, with_outcome
+from longtown.telemetry.warning.history import History, features_on, usual_horizon, with_outcome
 from tests.support.histories import made_up_worlds
 
 SIGNALS = ["accent", "hum", "unrest"]

@@ -7,7 +7,7 @@ from longtown.telemetry.warning.cases import fixed_day_cases, rolling_cases
 from longtown.telemetry.warning.classifiers import classifier_for, fit_boosting, fit_logistic
 from longtown.telemetry.warning.measures import auroc
 from longtown.telemetry.warning.model import Formula
-from longtown.telemetry.warning.permutations import shuffled_fates
+from longtown.telemetry.warning.skill import shuffled_fates
 from longtown.telemetry.warning.validation import (
     fit_forecaster,
     held_out_folds,

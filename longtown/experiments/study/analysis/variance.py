@@ -17,7 +17,7 @@ def variance_shares(values: Floats, feeds_follow_seed: bool = False) -> dict[str
 
     This is the analysis of variance for two crossed random effects. A source that the design
     cannot tell from another is named with it. Intervals come from redrawing each mean square from
-    its chi-squared law. With nothing varying, there are no shares.
+    its chi-squared distribution. With nothing varying, there are no shares.
     """
     if np.ptp(values) == 0:
         return {}
