@@ -42,7 +42,8 @@ def read_metrics(
     if days and days[-1].tick > run.tick and measure and run.status != "running":
         # The run is read up to the middle of a day that it went on to finish.
         meter = Meter(db, run, metrics, last)
-        worlds[last], parts[last] = meter.values(read_day(db, run, run.tick))
+        world, parts[last] = meter.values(read_day(db, run, run.tick))
+        worlds[last] = meter.stops.get(str(run.tick), {}) | world
     if scope == "world":
         rows = [{"day": day, **values} for day, values in worlds.items()]
     else:
@@ -95,6 +96,12 @@ class Meter:
         self._carried = Carried()
         for _, eve in details(db, run, day=day - 1) if day > 1 else ():
             self._carried = Carried.from_data(eve["carried"])
+        # The world's values at each tick of this day at which the run once stopped. A study may
+        # end there, and a plugin's metric cannot be measured again without its code.
+        self.stops: Values = {}
+        for _, detail in details(db, run, day=day):
+            old = next(each for each in measured_days(db, run) if each.day == day)
+            self.stops = detail.get("stops", {}) | {str(old.tick): old.values}
 
     def values(self, records: DayRecords) -> tuple[Values, Values]:
         """The world's values, and the detail that is stored with them."""
@@ -119,6 +126,9 @@ class Meter:
             for _, before in details(db, run, day=old.day):
                 for scope in ("model", "agent"):
                     _keep_other_columns(before[scope], detail[scope])
+        if stops := {t: v for t, v in self.stops.items() if int(t) < records.tick}:
+            detail["stops"] = stops
+        self.stops = {}
         day = MeasuredDay(records.day, records.tick, DEFINITIONS_VERSION, world)
         store_day(db, run, day, detail)
         return world

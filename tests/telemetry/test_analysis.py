@@ -154,7 +154,7 @@ def test_every_export_names_agents_as_they_were_born(db, tmp_path):
         assert set(run.table(name)["agent"]) == names
     events = run.table("events").filter(kind="drawn")
     assert set(events["actor"]) == set(events["target"]) == names
-    assert set(events["seen_by"]) == {'["Villager 0","Villager 1"]'}
+    assert set(events["seen_by"]) == {f'["{name}"]' for name in names}
     assert {row["agent"] for row in longtown.metrics(run, scope="agent")} == names
     assert set(run.table("draws").select("agent", "litres").rows()) == {(n, 9) for n in names}
     with pytest.raises(longtown.BadInput, match="no table 'votes'"):

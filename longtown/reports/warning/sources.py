@@ -150,9 +150,7 @@ def histories_of(db: Database, runs: Sequence[StoredRun], *, measure: bool = Tru
             condition="",
             family="",
             outcome_known=ending.known,
-            ended_standing=run.status == "finished"
-            and run.tick < run.planned_ticks
-            and not ending.collapse_day,
+            ended_by_rule=run.status == "finished" and run.tick < run.planned_ticks,
         )
         for run, rows, ending in zip(runs, days, endings_of(db, runs, days), strict=True)
     ]

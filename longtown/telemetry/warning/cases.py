@@ -68,7 +68,7 @@ def _standing_on(history: History, day: int) -> bool:
 
 
 def _fate_known_by(history: History, day: int) -> bool:
-    followed = history.ended_standing or history.last_day >= day
+    followed = history.ended_by_rule or history.last_day >= day
     return history.collapse_day is not None or (history.outcome_known and followed)
 
 
@@ -102,7 +102,7 @@ def _cases(histories: Sequence[History], signals: Sequence[str], ahead: dict[int
             for index, history in enumerate(histories)
             if _standing_on(history, day)
             and _fate_known_by(history, horizon)
-            and not (history.ended_standing and history.last_day <= day)
+            and not (history.ended_by_rule and history.last_day <= day)
         }
         blocks.append(features_on(day, [h.days for h in open_worlds.values()], signals))
         rows += [

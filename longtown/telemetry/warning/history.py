@@ -27,7 +27,7 @@ class History:
     condition: str
     family: str
     outcome_known: bool = True
-    ended_standing: bool = False  # Its scenario's rule ended it early, so it can collapse no more.
+    ended_by_rule: bool = False  # Its scenario ended it early, so nothing more can befall it.
 
     @property
     def last_day(self) -> int:
@@ -52,7 +52,7 @@ def require_signals(wanted: Sequence[str], known: Sequence[str], where: str) -> 
 
 def usual_horizon(histories: Sequence[History]) -> int:
     """The commonest last day among worlds that never fell; failing that, the latest day seen."""
-    standing = (h for h in histories if h.collapse_day is None and not h.ended_standing)
+    standing = (h for h in histories if h.collapse_day is None and not h.ended_by_rule)
     lengths = Counter(history.last_day for history in standing)
     if not lengths:
         return max((history.last_day for history in histories), default=0)
