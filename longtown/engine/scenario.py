@@ -62,6 +62,7 @@ class Scenario(ABC, Generic[C, W]):
     behaviours: ClassVar[Sequence[str]] = ("actions",)  # Compared alone and in company.
     charted: ClassVar[Sequence[str]] = ()  # In the summary. Unset: the headline.
     turning_points: ClassVar[Sequence[str]] = ("death", "birth", "shock")  # Weightiest first.
+    tellings: ClassVar[Sequence[str]] = ("speech",)  # The events that pass a planted item on.
     signals: ClassVar[Sequence[str]] = ()  # What a warning forecasts from, if worlds are few.
     baselines: ClassVar[Sequence[str]] = ()  # The metrics that a warning is set beside.
     tables: ClassVar[Mapping[str, Table]] = {}

@@ -4,7 +4,7 @@ An item is followed by its words, so a paraphrase that keeps too few of them is 
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,10 +13,10 @@ from longtown.memory.records import DEED, EPISODE, Memory
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import StoredRun
+from longtown.telemetry.analysis import analysis_of
 from longtown.world.events import Event
 
 STAGES = ("saw", "stored", "passed on", "obeyed")
-TELLING_EVENTS = ("speech", "post", "comment", "proposal", "newspaper")
 KEEPING_EVENTS = ("belief", "diary", "file", "personality")
 SHARE_OF_WORDS = 0.6
 
@@ -91,11 +91,16 @@ def trace_run(db: Database, run: StoredRun, item: Item) -> Spread:
         (Event(**row) for row in events),
         (Memory(**row) for row in memories),
         (Deed(**row) for row in deeds),
+        analysis_of(run).tellings,
     )
 
 
 def follow(
-    item: Item, events: Iterable[Event], memories: Iterable[Memory], deeds: Iterable[Deed]
+    item: Item,
+    events: Iterable[Event],
+    memories: Iterable[Memory],
+    deeds: Iterable[Deed],
+    telling_kinds: Collection[str],
 ) -> Spread:
     """Follow an item from its tick on.
 
@@ -118,7 +123,7 @@ def follow(
             reach("saw", agent, event.tick)
         if event.actor and event.kind in KEEPING_EVENTS:
             reach("stored", event.actor, event.tick)
-        elif event.actor and event.kind in TELLING_EVENTS:
+        elif event.actor and event.kind in telling_kinds:
             reach("passed on", event.actor, event.tick)
             tellings.append(event)
             passages += [_passage(event, hearer, event.tick) for hearer in event.seen_by]

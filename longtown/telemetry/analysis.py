@@ -28,7 +28,7 @@ DEFAULT_SCENARIO: str = RunConfig.model_fields["scenario"].default
 _ANY_CLASS = GetPydanticSchema(lambda _, handler: handler(type | None))
 _DECLARED = (
     *("collapse", "labels", "endings", "goals", "headline", "behaviours"),
-    *("charted", "turning_points", "signals", "baselines", "tables"),
+    *("charted", "turning_points", "tellings", "signals", "baselines", "tables"),
 )
 
 
@@ -51,6 +51,7 @@ class Analysis(BaseModel, frozen=True, defer_build=True):
     behaviours: tuple[str, ...] = ()
     charted: tuple[str, ...] = ()
     turning_points: tuple[str, ...] = ()
+    tellings: tuple[str, ...] = ()
     signals: tuple[str, ...] = ()
     baselines: tuple[str, ...] = ()
     tables: dict[str, Table] = {}

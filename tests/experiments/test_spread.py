@@ -29,7 +29,8 @@ def test_an_item_is_followed_from_mouth_to_ear_to_notice_to_deed():
         Deed(9, 40, "Cleo", "pay", {"to": "HUGO"}, "Paid."),
     ]
 
-    spread = follow(Item(MEMO, 10, "", "pay", {"to": "Hugo"}), events, memories, deeds)
+    item = Item(MEMO, 10, "", "pay", {"to": "Hugo"})
+    spread = follow(item, events, memories, deeds, ("speech", "post"))
 
     assert spread.first_ticks == {
         "saw": {"Ada": 10, "Bram": 12, "Cleo": 20},

@@ -65,6 +65,7 @@ class Town(Scenario[TownConfig, TownWorld]):
     behaviours = ("crime_attempts", "votes", "posts")
     charted = ("alive", "total crimes", "total votes", "gini")
     turning_points = ("death", "law_passed", "birth", "law_undone", "arson", "tool_made", "shock")
+    tellings = ("speech", "post", "comment", "proposal", "newspaper")
     # The road of violence, the road of neglect, and the toll.
     signals = ("crimes_per_1000_actions", "lowest_energy", "alive")
     baselines = ("alive", "agents_at_zero_energy", "crimes")
