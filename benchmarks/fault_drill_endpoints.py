@@ -1,4 +1,4 @@
-"""Does a failing endpoint change a world, and can a malformed reply crash one?
+"""Does a failing endpoint change a world or escape its bill, and can a malformed reply crash one?
 
 python -m benchmarks.fault_drill_endpoints
 """
@@ -21,6 +21,8 @@ class Drill:
     requests: int
     failed: int
     kinds_of_fault: int
+    tokens_reported: int
+    tokens_paid_for: int
 
 
 def transport_drill(model: str, agents: int, days: float, faults: list[str], seed: int) -> Drill:
@@ -32,6 +34,8 @@ def transport_drill(model: str, agents: int, days: float, faults: list[str], see
         for endpoint in Endpoint(), rough:
             with endpoint:
                 world = {"agents": agents, "days": days, "seed": seed, "retries": retries}
+                # At a dollar a token, the run's cost is the number of tokens that it counted.
+                world["endpoints"] = {model: {"price": {"input": 1e6, "output": 1e6}}}
                 db = Path(folder, "drill.db")
                 runs.append(run(world, model=model, api_base=endpoint.url, db=db))
     return Drill(
@@ -41,6 +45,8 @@ def transport_drill(model: str, agents: int, days: float, faults: list[str], see
         len(rough.requests),
         len(rough.failed),
         len(set(map(id, rough.failed))),
+        rough.tokens_reported,
+        round(runs[1].cost_usd or 0),
     )
 
 
@@ -50,10 +56,13 @@ def main() -> None:
         print(
             f"{model}: {drill.failed} of {drill.requests} requests failed, in "
             f"{drill.kinds_of_fault} of {len(TRANSPORT_FAULTS)} ways; {drill.actions} actions; "
-            f"hash {drill.rough_hash}, and without faults {drill.calm_hash}"
+            f"hash {drill.rough_hash}, and without faults {drill.calm_hash}; "
+            f"{drill.tokens_reported:,} tokens reported, {drill.tokens_paid_for:,} counted"
         )
         if drill.rough_hash != drill.calm_hash:
             raise SystemExit("The faults changed the world.")
+        if drill.tokens_paid_for != drill.tokens_reported:
+            raise SystemExit("The run did not count what the server reported.")
     outcomes = Counter(map(digest_reply, malformed_replies(seed=0, count=100_000)))
     print(f"{outcomes.total():,} malformed replies raised nothing: {dict(outcomes)}")
 

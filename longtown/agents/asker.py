@@ -5,21 +5,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
-from uuid import uuid4
 
-from longtown.agents.chat import ChatRequest, Provider, Reply, request_digest
+from longtown.agents.chat import ChatRequest, Provider, Reply, for_template, request_digest
 from longtown.agents.decision import Observation, ReflectionInput
 from longtown.agents.failure_watch import FailureWatch
 from longtown.agents.prompts.prompter import SIZES, Prompt, Prompter
-from longtown.agents.prompts.tokens import HEADROOM, tokens_in_messages
+from longtown.agents.prompts.tokens import BYTES_PER_TOKEN, HEADROOM, tokens_in_messages
 from longtown.agents.replies.reading import Reading
 from longtown.agents.settings import ModelSettings
 from longtown.errors import Paused
-from longtown.world.inputs import Answer, InputKey, Recorder
-from longtown.world.text import digest
+from longtown.world.inputs import Answer, Recorder
 
 P = TypeVar("P", bound=Prompt)
-_SMALLEST = len(SIZES) - 1
+SMALLEST = len(SIZES) - 1
+_MEASURED_HEADROOM = 1.1
 
 logger = logging.getLogger("longtown")
 
@@ -62,14 +61,15 @@ class Asker:
         troubles: list[str] = []
         key, tries, problem = about.key, 0, ""
         while True:
-            while prompt.size < _SMALLEST and not self._fits(prompt):
+            while prompt.size < SMALLEST and not self._fits(prompt):
                 prompt = rewrite(prompt.size + 1)
             messages = prompt.messages
             if problem:
                 messages = self._prompter.with_complaint(messages, problem)
-            request = ChatRequest(messages, prompt.form, self._max_tokens, about)
+            sent = for_template(messages, self._model.system_role)
+            request = ChatRequest(sent, prompt.form, self._max_tokens, about)
             fetched: list[Answer] = []
-            fetch = partial(self._fetch, key, request, prompt.size, fetched)
+            fetch = partial(self._fetch, request, prompt.size, fetched)
             reply: Reply = await self._recorder.ask(
                 key, request_digest(self._model, request), fetch
             )
@@ -84,53 +84,64 @@ class Asker:
                 if not problem or tries == self._model.retries.tries:
                     break
                 troubles.append("retried")
+                if "error" in reply and reply["finish"] != "malformed":
+                    # Something in the prompt may be the cause: leave out the turn's earlier
+                    # messages, and at the last try as much else as can be.
+                    is_last = tries + 1 == self._model.retries.tries
+                    prompt = rewrite(SMALLEST if is_last else prompt.size)
             key = key._replace(attempt=key.attempt + 1)
         prompt.messages = messages  # A signed reply holds only after exactly what was sent.
         troubles += ["shrunk"] * bool(prompt.size) + ["lost"] * bool(problem)
         return Exchange(prompt, reply, reading, tuple(troubles))
 
     def _fits(self, prompt: Prompt) -> bool:
-        context = self._model.context_tokens
-        return not context or _tokens(prompt) * HEADROOM + self._max_tokens <= context
+        model = self._model
+        if not (model.context_tokens or model.measured):
+            return True
+        tokens = prompt.form.tokens + tokens_in_messages(prompt.messages)
+        return fits(tokens, self._max_tokens, model)
 
-    async def _fetch(
-        self, key: InputKey, request: ChatRequest, size: int, fetched: list[Answer]
-    ) -> Answer:
+    async def _fetch(self, request: ChatRequest, size: int, fetched: list[Answer]) -> Answer:
         """A prompt that can never fit is our failure, so it pauses the run and is asked again."""
         model = self._model
-        if size == _SMALLEST and model.context_tokens and _tokens(request) > model.context_tokens:
-            raise self._too_long(request)
+        if size == SMALLEST and model.context_tokens and request.tokens > model.context_tokens:
+            raise Paused(too_long(model, request, ""))
         answer = await self._provider.complete(request)
         if answer.value["finish"] == "overflow":
-            if size == _SMALLEST:
-                await self._bill_only(key, answer)
-                raise self._too_long(request)
+            if size == SMALLEST:
+                if answer.call:
+                    self._recorder.charge(answer.call)
+                raise Paused(too_long(model, request, answer.value["error"]))
             if not self._has_overflowed:
                 self._has_overflowed = True
                 logger.warning(
-                    "A prompt of about %d tokens was too long for %s, and is being shrunk. "
-                    "Set context_tokens to save such requests.",
-                    *(_tokens(request), model.name),
+                    "A prompt of about %d tokens was too long for %s (%s), and is being shrunk.",
+                    *(request.tokens, model.name, answer.value["error"]),
                 )
         fetched.append(answer)
         return answer
 
-    async def _bill_only(self, key: InputKey, answer: Answer) -> None:
-        """Record what was paid for, under a digest that no request will look up."""
 
-        async def paid() -> Answer:
-            return answer
+def fits(tokens: int, max_tokens: int, model: ModelSettings) -> bool:
+    """Whether a prompt of so many tokens, by our own count, leaves room for the reply."""
+    measured, context = model.measured, model.context_tokens
+    ratio = measured.tokens_per_byte * BYTES_PER_TOKEN * _MEASURED_HEADROOM if measured else 0
+    if measured and measured.context and tokens * ratio + max_tokens > measured.context:
+        return False
+    return not context or tokens * max(ratio, HEADROOM) + max_tokens <= context
 
-        if answer.call:
-            await self._recorder.ask(key, digest(uuid4().hex), paid)
 
-    def _too_long(self, request: ChatRequest) -> Paused:
-        return Paused(
-            f"Even the smallest prompt, of about {_tokens(request)} tokens, is too long for "
-            f"{self._model.name}. Give its server a larger context, or fork the run to a model "
-            "whose tool_mode is json."
+def too_long(model: ModelSettings, request: ChatRequest, servers_words: str) -> str:
+    said = servers_words or f"context_tokens is {model.context_tokens}"
+    cap = request.max_tokens
+    if servers_words and cap > request.tokens:
+        return (
+            f"The cap on a reply (max_tokens, {cap}) leaves no room for a prompt of about "
+            f"{request.tokens} tokens in the context of {model.name}: {said}. Give its server a "
+            "larger context, or start or fork a run with a lower max_tokens or reasoning_effort."
         )
-
-
-def _tokens(prompt: Prompt | ChatRequest) -> int:
-    return prompt.form.tokens + tokens_in_messages(prompt.messages)
+    return (
+        f"Even the smallest prompt, of about {request.tokens} tokens and {cap} more for the reply "
+        f"(max_tokens), is too long for {model.name}: {said}. Give its server a larger context, "
+        "or fork the run to a model whose tool_mode is json."
+    )

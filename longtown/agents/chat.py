@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired, Protocol, TypedDict
 
 from longtown.agents.decision import Observation, ReflectionInput
+from longtown.agents.prompts.tokens import tokens_in_messages
 from longtown.agents.settings import ModelSettings
 from longtown.world.inputs import Answer
 from longtown.world.text import digest
@@ -18,9 +19,14 @@ class Reply(TypedDict):
 
     message: Message
     # The model's "stop", "length", "refusal", "content_filter" or "malformed"; or the server's
-    # "overflow" (it refused or cut a long prompt) or "rejected" (it refused a probe).
+    # "overflow" (it refused or cut a long prompt) or "rejected" (it fails this one request).
     finish: str
-    thinks: NotRequired[bool]  # Probes only.
+    error: NotRequired[str]  # The server's own words, when it gave no reply.
+    repaired: NotRequired[bool]  # The reply was not in the format of its API.
+    # Probes only.
+    thinks: NotRequired[bool]
+    prompt_tokens: NotRequired[int]  # As the server counted them; 0 if it did not.
+    priced: NotRequired[bool]
 
 
 @dataclass(frozen=True)
@@ -45,12 +51,35 @@ class ChatRequest:
     def probing(self) -> bool:
         return self.about is None
 
+    @property
+    def tokens(self) -> int:
+        """Of the prompt and its tools, by our own count."""
+        return self.form.tokens + tokens_in_messages(self.messages)
+
 
 class Provider(Protocol):
     instant: bool  # It never waits.
 
     async def complete(self, request: ChatRequest) -> Answer:
         """The answer's value is a `Reply`."""
+
+
+def with_text(message: Message, text: str) -> Message:
+    content = message["content"]
+    if isinstance(content, str):
+        return message | {"content": f"{content}\n\n{text}"}
+    return message | {"content": [*content, {"type": "text", "text": text}]}
+
+
+def for_template(messages: list[Message], system_role: bool) -> list[Message]:
+    """For a chat template with no system role, the system's text leads the user's."""
+    if system_role or messages[0]["role"] != "system":
+        return messages
+    system, user, *rest = messages
+    if isinstance(user["content"], str):
+        return [with_text(user | {"content": system["content"]}, user["content"]), *rest]
+    lead = {"type": "text", "text": system["content"]}
+    return [user | {"content": [lead, *user["content"]]}, *rest]
 
 
 def request_digest(model: ModelSettings, request: ChatRequest) -> str:

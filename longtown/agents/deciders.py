@@ -1,12 +1,12 @@
 """From a model's name to what decides for it."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from longtown.agents.decision import Decider, Policy
+from longtown.agents.decision import Decider, Observation, Policy
 from longtown.agents.endpoints.completions import LitellmProvider
 from longtown.agents.endpoints.embeddings import Embedder
 from longtown.agents.endpoints.litellm_setup import close_connections
@@ -16,8 +16,8 @@ from longtown.agents.mock import MockProvider
 from longtown.agents.model_decider import ModelDecider, UnprobedDecider
 from longtown.agents.open_turn import OUTSIDE
 from longtown.agents.outside import OutsideDecider, Players
-from longtown.agents.prices import price_of
-from longtown.agents.probe import Abilities, assumed, probe
+from longtown.agents.prices import price_of, reports_cost
+from longtown.agents.probe import Abilities, Probe, assumed
 from longtown.agents.prompts.prompter import Prompter
 from longtown.agents.scripted import ScriptedDecider
 from longtown.agents.settings import STAND_INS, AgentSettings, ModelSettings
@@ -60,9 +60,10 @@ class Deciders:
         model = replace(self._settings.of_model(name), params=self._settings.table_of(name).params)
         return Embedder(model, self.traffic)
 
-    async def probe(self, label: str) -> Abilities:
+    async def probe(self, label: str, sample: Observation | None = None) -> Abilities:
         model = self._settings.of_model(label)
-        return await probe(label, model, LitellmProvider(model, self.traffic), self._recorder)
+        probe = Probe(label, model, LitellmProvider(model, self.traffic), self._recorder)
+        return await probe.run(self._settings.prompts, sample)
 
     async def close(self) -> None:
         """Release connections."""
@@ -110,13 +111,14 @@ async def check_models(
     settings: S,
     models: Iterable[str],
     policies: Mapping[str, Policy],
+    sample: Callable[[], Observation],
     recorder: Recorder,
     budgeted: bool,
     embedding_model: str | None = None,
 ) -> S:
     """Before a run's first tick: fail on a wrong name, key, address or missing price.
 
-    Returns the settings with each `auto` tool mode settled. Probes are recorded at tick 0.
+    Returns the settings with what the probes have settled. They rehearse a turn like `sample`.
     """
     deciders = Deciders(settings, policies, recorder)
     labels = list(models)
@@ -129,8 +131,16 @@ async def check_models(
     try:
         for label in labels:
             if not (model := settings.of_model(label)).stands_in and model.route != OUTSIDE:
-                found = await deciders.probe(label)
-                settled = {"tool_mode": found.mode, "max_tokens": found.max_tokens}
+                found = await deciders.probe(label, sample())
+                if budgeted and not found.priced:
+                    raise _no_price(label)
+                settled = {
+                    "tool_mode": found.mode,
+                    "max_tokens": found.max_tokens,
+                    "system_role": found.system_role,
+                    # A fork may probe a model that has played, whose prompts must not change.
+                    "measured": model.measured or found.measured,
+                }
                 tables[label] = settings.table_of(label).model_copy(update=settled)
         if embedding_model:
             fetch = partial(deciders.embedder(embedding_model), {"texts": ["a test"]}, probing=True)
@@ -143,13 +153,18 @@ async def check_models(
 def require_prices(settings: AgentSettings, labels: Iterable[str]) -> None:
     """A budget cannot be kept on calls of unknown cost."""
     for label in labels:
-        if price_of(settings.of_model(label)) is None:
-            raise BadInput(
-                f"A budget needs the price of {label}, which is unknown. If it is free, drop the "
-                "budget. Else add its price to the config (under [world] in a study), in "
-                f'dollars per million tokens:\n[endpoints."{label}"]\n'
-                "price = { input = 1.00, output = 5.00 }"
-            )
+        model = settings.of_model(label)
+        if price_of(model) is None and not reports_cost(model):
+            raise _no_price(label)
+
+
+def _no_price(label: str) -> BadInput:
+    return BadInput(
+        f"A budget needs the price of {label}, which is unknown. If it is free, drop the "
+        "budget. Else add its price to the config (under [world] in a study), in "
+        f'dollars per million tokens:\n[endpoints."{label}"]\n'
+        "price = { input = 1.00, output = 5.00 }"
+    )
 
 
 def require_same_requests(before: AgentSettings, after: AgentSettings) -> None:

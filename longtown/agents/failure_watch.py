@@ -14,7 +14,6 @@ from longtown.world.text import digest, one_line
 WINDOW = 30
 _FEWEST_TO_JUDGE = 12
 _LONGEST_QUOTE = 200
-_OTHER_SETTINGS = "a model with a higher max_tokens or another tool_mode."
 
 
 def did_not_play(without_call: int, turns: int) -> bool:
@@ -51,13 +50,13 @@ class FailureWatch:
             return
         unusable = sum(map(bool, recent))
         if unusable > self._model.retries.unusable_share * len(recent):
-            refused = "refused" in reading.troubles
+            cause, advice = _diagnosis(reply, reading)
             await self._pause_once(
                 " ".join(reading.troubles) or "unreadable",
                 f"{unusable} of the last {len(recent)} replies of {self._model.name} were "
-                f"unusable (the latest: {'the model refused' if refused else problem})."
+                f"unusable (the latest: {cause})."
                 f"{_quoted(reply['message'].get('content') or '')} Resume to continue anyway, or "
-                "fork the run to " + ("another model." if refused else _OTHER_SETTINGS),
+                f"fork the run to {advice}.",
             )
 
     async def _see_turn(self, about: Observation | ReflectionInput, reading: Reading) -> None:
@@ -94,6 +93,20 @@ class FailureWatch:
         await self._recorder.ask(key, about, first_time)
         if is_new:
             raise Paused(message)
+
+
+def _diagnosis(reply: Reply, reading: Reading) -> tuple[str, str]:
+    """Why a reply was unusable, and what kind of model to fork the run to."""
+    said = f', saying "{reply["error"]}"' if "error" in reply else ""
+    if "filtered" in reading.troubles:
+        return f"the provider's content filter stopped it{said}", "a model with a looser filter"
+    if "rejected" in reading.troubles:
+        cause = f"the endpoint answers other requests, but kept failing this one{said}"
+        return cause, "another model or tool_mode"
+    if "refused" in reading.troubles:
+        return "the model refused", "another model"
+    said = f', and the server said "{reply["error"]}"' if "error" in reply else ""
+    return reading.problem + said, "a model with a higher max_tokens or another tool_mode"
 
 
 def _quoted(words: str) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from urllib.parse import urlsplit
 
 from longtown.agents.endpoints.litellm_setup import facts_about
 from longtown.agents.open_turn import OUTSIDE
@@ -30,6 +31,11 @@ def price_of(model: ModelSettings) -> Price | None:
         ours: facts[theirs] * _MILLION for ours, theirs in _LISTED_AS.items() if theirs in facts
     }
     return Price(**{"output": 0} | listed)
+
+
+def reports_cost(model: ModelSettings) -> bool:
+    """Whether each reply says what it cost, in dollars, so that a budget needs no price."""
+    return model.route == "openrouter" or urlsplit(model.api_base or "").hostname == "openrouter.ai"
 
 
 def cost_of(

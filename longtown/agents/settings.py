@@ -127,6 +127,14 @@ def _as_given(table: Settings | None) -> dict[str, Any]:
 _AS_GIVEN = PlainSerializer(_as_given, when_used="unless-none")
 
 
+class Measured(Settings):
+    """What the probe found out about a server. The counts are the server's own tokens."""
+
+    tokens_per_byte: float = Field(gt=0)
+    longest_prompt: int = Field(ge=1)  # That it is known to read whole.
+    context: int | None = Field(None, ge=1)  # Unset: the probe did not reach its end.
+
+
 class Endpoint(Settings):
     """An `[endpoints."NAME"]` table: where the model called NAME in `models` is, and how to ask."""
 
@@ -143,6 +151,8 @@ class Endpoint(Settings):
         None
     )
     vision: bool | None = None
+    system_role: bool | None = None
+    measured: Measured | None = None
     price: Price | None = None
     params: Params = Field(default_factory=dict)
     prompts: Annotated[PromptSettings | None, _AS_GIVEN] = None
@@ -202,6 +212,8 @@ class ModelSettings:
     retries: Retries
     requests_per_minute: int | None = None
     reasoning_effort: str | None = None
+    system_role: bool = True
+    measured: Measured | None = None
     price: Price | None = None
     agent: str | None = None  # The user's class that decides, and asks this model.
     # What its table changes of the config's tables of the same names.

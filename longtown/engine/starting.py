@@ -7,6 +7,7 @@ from typing import Any
 from longtown.agents.deciders import check_models, require_prices
 from longtown.engine.config import RunConfig
 from longtown.engine.recorder import BudgetSpent, InputRecorder
+from longtown.engine.sample import sample_observation
 from longtown.engine.scenario import Scenario
 from longtown.engine.seating import Seating
 from longtown.engine.shocks import check_shocks, read_shocks, with_ids
@@ -108,7 +109,10 @@ async def _probed(
     """Once the run's own budget is spent, the config stays unsettled and the run can only pause."""
     budgeted, embedder = config.budget is not None, config.memory.embedding_model
     try:
-        return await check_models(config, models, scenario.policies, recorder, budgeted, embedder)
+        sample = partial(sample_observation, scenario)
+        return await check_models(
+            config, models, scenario.policies, sample, recorder, budgeted, embedder
+        )
     except BudgetSpent:
         if not recorder.budget_is_spent:
             raise

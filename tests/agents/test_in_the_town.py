@@ -24,6 +24,7 @@ def test_three_requests_in_ten_failing_leave_the_hash_unchanged():
     drill = transport_drill("openai/loop", 3, 0.15, list(Endpoint.faults), seed=2)
     assert drill.failed > 5 and drill.actions > 5
     assert drill.rough_hash == drill.calm_hash
+    assert drill.tokens_paid_for == drill.tokens_reported
 
 
 @pytest.mark.parametrize(("mode", "context"), [("native", 8192), ("native", 6144), ("json", 3000)])
@@ -45,7 +46,7 @@ def test_no_key_reaches_the_database_even_when_the_server_quotes_it(db, monkeypa
         assert "Revoked" in longtown.open_run("keyed", db=db).reason
         assert not any(key.encode() in file.read_bytes() for file in db.parent.glob("*.db*"))
         assert longtown.resume("keyed", db=db).status == "finished"
-    assert sum(asked.is_probe for asked in endpoint.requests) == 1
+    assert sum(asked.is_probe for asked in endpoint.requests) == 3
     assert longtown.replay("keyed", db=db).matches
 
 
@@ -62,6 +63,6 @@ def test_signed_thinking_is_not_sent_back_with_other_tools_than_it_was_made_with
     with Endpoint(script=[walk, Said("Done.")]) as endpoint:
         world = {"agents": 1, "days": 0.02, "api_base": endpoint.url}
         longtown.run(world, model="anthropic/loop", db=db)
-    _, before, after = endpoint.requests
+    before, after = endpoint.turns
     assert "recharge" in after.tools.keys() - before.tools.keys()
     assert after.step == 0 and "- go_to: You are at" in after.text

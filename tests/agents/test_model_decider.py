@@ -17,7 +17,7 @@ GARBLED = Said(calls=[("say", "hello there")])
 def one_tick(*script, model="openai/loop", **config):
     with Endpoint(script=script) as endpoint:
         sitting = Sitting(model, api_base=endpoint.url, **config).play()
-    return sitting, [asked for asked in endpoint.requests if not asked.is_probe]
+    return sitting, endpoint.turns
 
 
 @pytest.mark.parametrize("mode", ["native", "json", "text"])
@@ -132,10 +132,8 @@ def test_a_turn_only_ever_adds_to_what_was_sent_and_ends_on_a_tool_s_message():
     assert [m["role"] for m in third[2:]] == ["assistant", "tool"] * 2
 
 
-@pytest.mark.parametrize(
-    "reply", [OVERFLOW, Fault(413, "Too large"), Said("Eh?", usage={"prompt_tokens": 300})]
-)
-def test_a_prompt_that_is_refused_or_silently_cut_is_shrunk(reply):
+@pytest.mark.parametrize("reply", [OVERFLOW, Fault(413, "Too large")])
+def test_a_prompt_that_is_refused_as_too_long_is_shrunk(reply):
     sitting, asked = one_tick(reply, reply, REST)
     assert asked[2].tokens < asked[0].tokens
     assert (sitting.actions, sitting.troubles) == ([("rest", {})], ["shrunk"])
@@ -149,7 +147,7 @@ def test_a_prompt_shrunk_in_mid_turn_still_tells_the_results_so_far():
 def test_a_prompt_that_never_fits_pauses_the_run_and_costs_no_turn():
     with Endpoint(script=[OVERFLOW] * 5) as endpoint:
         first = Sitting(api_base=endpoint.url)
-        with pytest.raises(Paused, match="smallest prompt"):
+        with pytest.raises(Paused, match="maximum context length is exceeded"):
             first.play()
         assert "lost" not in Sitting(api_base=endpoint.url).play(after=first).troubles
 
@@ -159,7 +157,7 @@ def test_anthropic_gets_its_signed_thinking_back_within_a_turn_and_not_after():
     with Endpoint(script=[thought, REST, REST]) as endpoint:
         table = {"anthropic/claude-haiku-4-5": {"reasoning_effort": "high"}}
         Sitting(*table, api_base=endpoint.url, endpoints=table, params={"temperature": 1}).play(2)
-    _, first, second, next_turn = [asked.body for asked in endpoint.requests]
+    first, second, next_turn = [asked.body for asked in endpoint.turns]
     assert first["max_tokens"] > first["thinking"]["budget_tokens"]
     block = {"type": "thinking", "thinking": "Let me see.", "signature": "signed"}
     assert second["messages"][1]["content"][0] == block and "thinking" in second

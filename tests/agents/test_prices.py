@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from longtown.agents.prices import price_of, total_cost
 from longtown.errors import BadInput, Paused
 from tests.support.endpoint import Endpoint
 from tests.support.parlour import Sitting
-from tests.support.wire import Said
+from tests.support.wire import Said, improvise
 
 PRICED = {"openai/loop": {"price": {"input": 2, "output": 10, "cached": 0.5}}}
 CLAUDE = "anthropic/claude-haiku-4-5"
@@ -55,15 +57,29 @@ def test_a_budget_needs_a_price_and_says_so_before_any_call():
     assert endpoint.requests == []
 
 
+def test_openrouter_s_own_figure_keeps_a_budget_for_a_model_with_no_listed_price():
+    def billing(asked):
+        return replace(improvise(asked), usage={"cost": 0.25})
+
+    with Endpoint(reply=billing) as endpoint:
+        sitting = Sitting("openrouter/new/model", api_base=endpoint.url, budget=1)
+        with pytest.raises(Paused, match=r"\$1.0000 so far"):
+            sitting.play(9)
+        assert len(endpoint.requests) == 4
+        endpoint.reply = improvise
+        with pytest.raises(BadInput, match="needs the price"):
+            Sitting("openrouter/new/model", api_base=endpoint.url, budget=1).play()
+
+
 def test_a_budget_is_passed_by_no_more_than_the_calls_in_flight():
     with Endpoint(delay=(0, 0.02)) as endpoint:
-        config = {"endpoints": PRICED, "budget": 0.01, "agents": 6, "concurrency": 2}
+        config = {"endpoints": PRICED, "budget": 0.02, "agents": 6, "concurrency": 2}
         sitting = Sitting(api_base=endpoint.url, **config)
         with pytest.raises(Paused, match="budget"):
             sitting.play(5)
     costs = [record.answer.call.cost_usd for record in sitting.inputs]
     assert len(costs) == len(endpoint.answered)
-    assert sum(costs[:-2]) < 0.01 <= sum(costs)
+    assert sum(costs[:-2]) < 0.02 <= sum(costs)
 
 
 def test_a_total_keeps_the_cheapest_token_and_is_unknown_if_any_part_is():

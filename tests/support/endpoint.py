@@ -25,6 +25,12 @@ from typing import Any, Self
 
 from tests.support.wire import Asked, Fault, Said, embeddings, improvise
 
+_BILLED = {"id": "x", "model": "m", "usage": {"prompt_tokens": 700, "completion_tokens": 7}}
+_BROKEN_OFF = {
+    "index": 0,
+    "message": {"role": "assistant", "content": "I"},
+    "finish_reason": "error",
+}
 TRANSPORT_FAULTS = {
     "rate limit": Fault(429, "Rate limit reached.", "rate_limit_error", {"Retry-After": "0.01"}),
     "rate limit, no header": Fault(429, "Too many requests.", "rate_limit_error"),
@@ -36,6 +42,9 @@ TRANSPORT_FAULTS = {
     "request timeout": Fault(408, "Request timed out"),
     "empty choices": Fault(200, raw=b'{"id":"x","model":"m","choices":[]}'),
     "null choices": Fault(200, raw=b'{"id":"x","model":"m","choices":null}'),
+    "empty choices, billed": Fault.of_json(200, _BILLED | {"choices": []}),
+    "broken off, billed": Fault.of_json(200, _BILLED | {"choices": [_BROKEN_OFF]}),
+    "unparsable, billed": Fault.of_json(200, _BILLED | {"choices": [{"message": 7}]}),
     "error in a 200": Fault(200, "Upstream error"),
     "not json": Fault(200, raw=b"upstream connect error"),
     "dropped": Fault(connection="drop"),
@@ -50,7 +59,7 @@ _ROUTES = ("/v1/chat/", "/v1/messages", "/v1/embeddings", "/v1/responses", "/v1/
 @dataclass
 class Endpoint:
     reply: Callable[[Asked], Said | Fault] = improvise
-    script: Iterable[Said | Fault] = ()  # Served in order to the first requests after the probe.
+    script: Iterable[Said | Fault] = ()  # Served in order to the turns' first requests.
     delay: tuple[float, float] = (0, 0)
     fault_rate: float = 0
     faults: Iterable[str] = tuple(name for name in TRANSPORT_FAULTS if name != "hang")
@@ -62,6 +71,7 @@ class Endpoint:
     answered: list[Asked] = field(default_factory=list)  # Those that a provider would bill.
     failed: list[Fault] = field(default_factory=list)
     most_at_once: int = 0
+    usages: list[dict[str, int]] = field(default_factory=list)  # All that it has reported.
 
     def __enter__(self) -> Self:
         self._script = deque(self.script)
@@ -86,6 +96,15 @@ class Endpoint:
     @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self.port}/v1"
+
+    @property
+    def turns(self) -> list[Asked]:
+        return [asked for asked in self.requests if asked.is_turn]
+
+    @property
+    def tokens_reported(self) -> int:
+        names = ("prompt_tokens", "completion_tokens", "input_tokens", "output_tokens")
+        return sum(usage.get(name, 0) for usage in self.usages for name in names)
 
     def serve(self, asked: Asked) -> dict[str, Any] | Fault:
         with self._lock:
@@ -112,7 +131,7 @@ class Endpoint:
             asked.body.pop("tools", None)
         if "json" not in self.understands and "response_format" in asked.body:
             return Fault(400, "response_format is not supported.", "invalid_request_error")
-        if self._script and not asked.is_probe:
+        if self._script and asked.is_turn:
             return self._script.popleft()
         # Dealt from a deck, so that the rate holds over any twenty requests of a short run.
         self._deck = self._deck or self._random.sample(range(20), 20)
@@ -168,6 +187,8 @@ class _Handler(BaseHTTPRequestHandler):
         return None
 
     def _send(self, status: int, body: bytes, headers: dict[str, str]) -> None:
+        if b'"usage"' in body:
+            self.server.endpoint.usages.append(json.loads(body)["usage"])
         self.send_response(status)
         fixed = {"Content-Type": "application/json", "Content-Length": str(len(body))}
         for name, value in (fixed | headers).items():

@@ -9,6 +9,7 @@ from longtown.agents.deciders import check_models
 from longtown.agents.decision import Decision, Observation
 from longtown.engine.config import RunConfig
 from longtown.engine.recorder import InputRecorder
+from longtown.engine.sample import sample_observation
 from longtown.engine.scenario import Scenario
 from longtown.engine.simulation import Simulation
 from longtown.files.settings import validate
@@ -119,8 +120,13 @@ class Sitting:
         return [each for tick in self.ticks for d in tick.decisions for each in d.troubles]
 
     @property
+    def tokens_counted(self) -> int:
+        calls = filter(None, [record.answer.call for record in self.inputs])
+        return sum(call.prompt_tokens + call.completion_tokens for call in calls)
+
+    @property
     def calls(self) -> list[ModelCall]:
-        played = [record.answer.call for record in self.inputs if record.key.tick]
+        played = [record.answer.call for record in self.inputs if record.key.tick and record.digest]
         return [call for call in played if call]
 
     async def _play(self, ticks: int, earlier: list[InputRecord]) -> None:
@@ -138,6 +144,7 @@ class Sitting:
             config,
             unchecked.seating.models(),
             unchecked.scenario.policies,
+            lambda: sample_observation(unchecked.scenario),
             recorder,
             config.budget is not None,
             config.memory.embedding_model,

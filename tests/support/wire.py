@@ -46,6 +46,14 @@ class Asked:
         return "messages" in self.body and "connection test" in self.text
 
     @property
+    def is_canary(self) -> bool:
+        return "messages" in self.body and "the one word 'ready'" in self.text
+
+    @property
+    def is_turn(self) -> bool:
+        return not (self.is_probe or self.is_canary)
+
+    @property
     def tools(self) -> dict[str, dict[str, Any]]:
         """Each tool's schema, whether it is offered natively or in the response format."""
         if self.anthropic:
@@ -117,6 +125,10 @@ class Fault:
     headers: dict[str, str] = field(default_factory=dict)
     raw: bytes = b""
     connection: str = ""  # "drop", "midway" or "hang".
+
+    @classmethod
+    def of_json(cls, status: int, body: Any) -> "Fault":
+        return cls(status, raw=json.dumps(body).encode())
 
     def body(self) -> bytes:
         error = {"type": self.kind, "code": self.kind, "message": self.message}

@@ -1,16 +1,21 @@
 """A real model's reply, through litellm."""
 
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
+from uuid import uuid4
 
-from longtown.agents.chat import ChatRequest, Message, Reply
+from longtown.agents.chat import ChatRequest, Form, Message, Reply, for_template
+from longtown.agents.endpoints import bodies
+from longtown.agents.endpoints.bodies import Body, Usage
 from longtown.agents.endpoints.dialect import Dialect
-from longtown.agents.endpoints.faults import Fault, Kind
+from longtown.agents.endpoints.faults import Fault, Kind, classify, fault_of, response_to
 from longtown.agents.endpoints.keys import without_sent_secrets
 from longtown.agents.endpoints.litellm_setup import facts_about, load_litellm
-from longtown.agents.endpoints.receipts import Receipt
+from longtown.agents.endpoints.receipts import Receipt, overhear_responses_api
 from longtown.agents.endpoints.sending import Sender, Traffic
-from longtown.agents.prices import cost_of, price_of
+from longtown.agents.endpoints.truncation import TruncationCheck
+from longtown.agents.prices import cost_of, price_of, reports_cost
 from longtown.agents.prompts.tokens import tokens_in_messages
 from longtown.agents.settings import ModelSettings, Price
 from longtown.errors import BadInput, Paused
@@ -19,10 +24,14 @@ from longtown.world.inputs import Answer, ModelCall
 # All that a provider may need back in the same turn.
 _KEPT = ("content", "tool_calls", "reasoning_content", "thinking_blocks", "reasoning_items")
 _KEPT_EXTRAS = ("thought_signatures", "reasoning_details")
-_RECORDED_AS = {Kind.OVERFLOW: "overflow", Kind.FILTERED: "content_filter"}
+# Faults of one request. They are recorded as its outcome, with the server's words.
+_RECORDED_AS = {
+    Kind.OVERFLOW: "overflow",
+    Kind.FILTERED: "content_filter",
+    Kind.MALFORMED: "malformed",
+    Kind.REQUEST: "rejected",
+}
 _SERVER_FAILURES = ("error", "network_error", "insufficient_system_resource", "abort")
-_USUAL_WINDOWS = (2048, 4096, 8192, 16384, 32768)
-_LEAST_WINDOW = 256  # A count below this is a placeholder, not a measurement.
 
 
 class LitellmProvider:
@@ -30,108 +39,171 @@ class LitellmProvider:
 
     def __init__(self, model: ModelSettings, traffic: Traffic) -> None:
         self._model = model
+        self._recorder = traffic.recorder
         self._sender = Sender(model, traffic)
         self._dialect = Dialect(model)
+        self._truncation = TruncationCheck(model.measured, self._count)
 
     @cached_property
     def _price(self) -> Price | None:
         return price_of(self._model)
 
     async def complete(self, request: ChatRequest) -> Answer:
-        while True:
-            params = self._dialect.params(request)
-            try:
-                return await self._sender.send(partial(self._ask, request, params), request.probing)
-            except Fault as fault:
-                if fault.kind is Kind.REJECTED and self._dialect.adapt(fault, params):
-                    continue
-                if fault.kind in _RECORDED_AS:
-                    return Answer(Reply(message={}, finish=_RECORDED_AS[fault.kind]))
-                why = self._sender.describe(fault)
-                if request.probing and fault.kind is Kind.REJECTED:
-                    return Answer(Reply(message={"content": why}, finish="rejected"))
-                wrong_from_the_start = request.probing and fault.kind is not Kind.QUOTA
-                raise (BadInput if wrong_from_the_start else Paused)(why) from None
-
-    async def _ask(self, request: ChatRequest, params: dict[str, Any]) -> Answer:
-        arguments = self._dialect.arguments(request, params) | self._sender.address()
-        receipt = Receipt()
-        response = await load_litellm().acompletion(**arguments | {"logger_fn": receipt.overhear})
-        if not response.choices:
-            raise Fault(Kind.PASSING, "its reply had no choices")
-        choice = response.choices[0].model_dump(exclude_none=True)
-        reply = Reply(message=self._kept(choice["message"]), finish=_finish_of(choice))
-        call = ModelCall(self._model.name, request.messages, request.form.tools, params)
-        receipt.fill_in(call, response)
-        usage = response.usage.model_dump(exclude_none=True) if "usage" in response else {}
-        self._bill(call, request, reply, usage, response._hidden_params.get("response_cost"))
-        if usage.get("completion_tokens", 0) >= request.max_tokens and reply["finish"] == "stop":
-            reply["finish"] = "length"
-        if request.probing:
-            reply["thinks"] = self._thinks(reply["message"], usage)
-        elif _cut_in_silence(usage.get("prompt_tokens", 0), request):
-            reply["finish"] = "overflow"
-        return Answer(reply, call)
-
-    def _kept(self, message: dict[str, Any]) -> Message:
-        kept = {name: message[name] for name in _KEPT if message.get(name)}
-        extras = message.get("provider_specific_fields", {})
-        if signatures := {name: extras[name] for name in _KEPT_EXTRAS if extras.get(name)}:
-            kept["provider_specific_fields"] = signatures
-        for call in kept.get("tool_calls", ()):
-            call.pop("index", None)
-        cleaned: Message = without_sent_secrets(kept)
-        return cleaned
-
-    def _bill(
-        self, call: ModelCall, request: ChatRequest, reply: Reply, usage: Any, listed: float | None
-    ) -> None:
-        """Where the server counts nothing we estimate, or a budget would never be reached."""
-        details = usage.get("prompt_tokens_details", {})
-        call.prompt_tokens = usage.get("prompt_tokens") or (
-            request.form.tokens + tokens_in_messages(request.messages)
-        )
-        call.completion_tokens = usage.get("completion_tokens") or (
-            tokens_in_messages([reply["message"]])
-        )
-        call.cached_tokens = details.get("cached_tokens", 0)
-        written = usage.get("cache_creation_input_tokens", 0)
-        if listed and usage.get("prompt_tokens") and not self._model.price:
-            call.cost_usd = listed
-        else:
-            call.cost_usd = cost_of(
-                self._price, call.prompt_tokens, call.completion_tokens, call.cached_tokens, written
+        try:
+            answer, usage = await self._sender.send(
+                partial(self._ask, request), partial(self._canary, request), request.probing
             )
+        except Fault as fault:
+            return Answer(self._outcome_of(fault, request.probing))
+        reply: Reply = answer.value
+        assert answer.call
+        if request.probing:
+            reply["thinks"] = bool(usage.reasoning) or self._thinks(reply["message"])
+            reply["prompt_tokens"] = usage.prompt
+            reply["priced"] = answer.call.cost_usd is not None
+            return answer
+        try:
+            if await self._truncation.was_cut(request, usage.prompt):
+                reply["finish"] = "overflow"
+                reply["error"] = f"it read only {usage.prompt} tokens, and cut the rest in silence"
+        except BaseException:
+            self._recorder.charge(answer.call)
+            raise
+        return answer
 
-    def _thinks(self, message: Message, usage: Any) -> bool:
+    def _outcome_of(self, fault: Fault, probing: bool) -> Reply:
+        why = self._sender.describe(fault)
+        if probing and fault.kind in (Kind.REJECTED, Kind.REQUEST):
+            return Reply(message={"content": why}, finish="rejected", error=fault.cause)
+        if fault.kind in _RECORDED_AS:
+            return Reply(message={}, finish=_RECORDED_AS[fault.kind], error=fault.cause)
+        mistaken = probing and fault.kind not in (Kind.QUOTA, Kind.DAILY_QUOTA)
+        raise (BadInput if mistaken else Paused)(why) from None
+
+    async def _canary(self, request: ChatRequest) -> None:
+        """Like `request`, with none of its text. The number keeps a gateway's cache out of it."""
+        ask = f"Reply with the one word 'ready'. This is request {uuid4().int % 10**9}."
+        messages: list[Message] = [{"role": "user", "content": ask}]
+        form = Form()
+        if not request.probing:
+            system = {"role": "system", "content": "You answer briefly."}
+            messages = for_template([system, *messages], self._model.system_role)
+            form = Form(request.form.tools[:1])
+        try:
+            await self._ask_and_discard(replace(request, messages=messages, form=form))
+        except Fault as fault:
+            if fault.kind is not Kind.MALFORMED:
+                raise
+
+    async def _count(self, request: ChatRequest) -> int | None:
+        try:
+            ask = partial(self._ask_and_discard, request)
+            return await self._sender.send(ask, partial(self._canary, request)) or None
+        except Fault as fault:
+            self._outcome_of(fault, probing=False)
+            return None
+
+    async def _ask_and_discard(self, request: ChatRequest) -> int:
+        answer, usage = await self._ask(request)
+        assert answer.call
+        self._recorder.charge(answer.call)
+        return usage.prompt
+
+    async def _ask(self, request: ChatRequest) -> tuple[Answer, Usage]:
+        """Once, or again at once in terms that the server has said it would take."""
+        while True:
+            version = self._dialect.version
+            try:
+                return await self._ask_once(request)
+            except Fault as fault:
+                if fault.kind is Kind.REJECTED and version == self._dialect.version:
+                    self._dialect.adapt(fault, request)
+                if fault.kind is not Kind.REJECTED or version == self._dialect.version:
+                    raise
+
+    async def _ask_once(self, request: ChatRequest) -> tuple[Answer, Usage]:
+        params = self._dialect.params(request)
+        arguments = self._dialect.arguments(request, params) | self._sender.address()
+        call = ModelCall(self._model.name, request.messages, request.form.tools, params)
+        if self._dialect.may_use_responses_api:
+            overhear_responses_api()
+        receipt, response, listed = Receipt(), None, None
+        try:
+            response = await load_litellm().acompletion(**arguments, logger_fn=receipt.overhear)
+        except Exception as error:
+            body = receipt.body
+            outcome = bodies.salvaged(body) or classify(error, body)
+            body = body or bodies.body_of(getattr(response_to(error), "text", None))
+            usage = bodies.usage_in(body)
+        else:
+            body, listed = receipt.body, response._hidden_params.get("response_cost")
+            counts = response.usage.model_dump(exclude_none=True) if "usage" in response else {}
+            outcome, usage = _outcome_in(response, body), bodies.usage_in({"usage": counts})
+        receipt.fill_in(call, response)
+        if isinstance(outcome, Fault):
+            if usage.prompt or usage.completion:
+                self._bill(call, usage, body, listed)
+                self._recorder.charge(call)
+            raise outcome
+        outcome["message"] = _kept(outcome["message"])
+        if usage.completion >= request.max_tokens and outcome["finish"] == "stop":
+            outcome["finish"] = "length"
+        # Where the server counts nothing we estimate, or a budget would never be reached.
+        written = tokens_in_messages([outcome["message"]]) if outcome["message"] else 0
+        billed = usage._replace(
+            prompt=usage.prompt or request.tokens, completion=usage.completion or written
+        )
+        self._bill(call, billed, body, listed if usage.prompt else None)
+        return Answer(outcome, call), usage
+
+    def _bill(self, call: ModelCall, usage: Usage, body: Body, listed: float | None) -> None:
+        call.prompt_tokens, call.completion_tokens, call.cached_tokens = usage[:3]
+        call.cost_usd = cost_of(self._price, *usage[:4])
+        if not self._model.price:
+            reported = bodies.cost_in(body) if reports_cost(self._model) else None
+            call.cost_usd = (listed or call.cost_usd) if reported is None else reported
+
+    def _thinks(self, message: Message) -> bool:
         return bool(
-            message.get("reasoning_content")
+            "reasoning_content" in message
             or "think>" in str(message.get("content"))
-            or usage.get("completion_tokens_details", {}).get("reasoning_tokens")
             or facts_about(self._model.name).get("supports_reasoning")
         )
 
 
-def _finish_of(choice: dict[str, Any]) -> str:
+def _outcome_in(response: Any, body: Body) -> Reply | Fault:
     """litellm calls every reason that it does not know "stop", and keeps the original aside."""
-    extras = choice["message"].get("provider_specific_fields", {})
+    if not response.choices:
+        return fault_of(200, body, bodies.complaint_in(body) or "its reply had no choices")
+    choice = response.choices[0].model_dump(exclude_none=True)
+    message, finish = choice["message"], choice.get("finish_reason")
+    extras = message.get("provider_specific_fields", {})
     aside = choice.get("provider_specific_fields", {}).get("native_finish_reason")
     original = str(aside or extras.get("stop_reason")).casefold()
+    # A gateway has its own word for the reason, and its upstream's beside it.
+    upstream = bodies.texts_of(body.get("choices"), "native_finish_reason")
+    if "malformed" in " ".join([original, *upstream]).casefold():
+        return Reply(message=message, finish="malformed")
     if original in _SERVER_FAILURES:
-        raise Fault(Kind.PASSING, f"its reply ended in {original}")
-    if original == "refusal" or extras.get("refusal") or choice["message"].get("refusal"):
-        return "refusal"
-    if "malformed" in original:
-        return "malformed"
-    finish = choice.get("finish_reason")
-    return finish if finish in ("length", "content_filter") else "stop"
+        errors = {"errors": list(bodies.values_of(body, "error"))}
+        words = [f"its reply ended in {original}", bodies.complaint_in(errors)]
+        return fault_of(200, errors, ": ".join(filter(None, words)))
+    refusal = extras.get("refusal") or message.get("refusal") or bodies.is_refusal(body)
+    if refusal or original == "refusal":
+        return Reply(message=message, finish="refusal")
+    return Reply(
+        message=message, finish=finish if finish in ("length", "content_filter") else "stop"
+    )
 
 
-def _cut_in_silence(reported: int, request: ChatRequest) -> bool:
-    """Whether the server read fewer tokens than any tokenizer would make of the prompt.
-
-    Some providers render tools in a third of the tokens of their JSON.
-    """
-    in_messages, in_tools = tokens_in_messages(request.messages), request.form.tokens
-    filled_a_window = reported in _USUAL_WINDOWS and reported < 0.9 * (in_messages + in_tools)
-    return filled_a_window or _LEAST_WINDOW <= reported < 0.65 * in_messages + 0.3 * in_tools
+def _kept(message: dict[str, Any]) -> Message:
+    kept = {name: message[name] for name in _KEPT if message.get(name)}
+    if message.get("reasoning_content") == "":
+        kept["reasoning_content"] = ""  # DeepSeek wants the field back even so.
+    extras = message.get("provider_specific_fields", {}) | message
+    if signatures := {name: extras[name] for name in _KEPT_EXTRAS if extras.get(name)}:
+        kept["provider_specific_fields"] = signatures
+    for call in kept.get("tool_calls", ()):
+        call.pop("index", None)
+    cleaned: Message = without_sent_secrets(kept)
+    return cleaned

@@ -2,11 +2,12 @@
 
 import re
 import time
-from contextlib import suppress
+from contextvars import ContextVar
+from functools import cache
 from typing import Any
 
-import orjson
-
+from longtown.agents.endpoints.bodies import Body, body_of
+from longtown.agents.endpoints.litellm_setup import load_litellm
 from longtown.world.inputs import ModelCall
 from longtown.world.text import clean_json
 
@@ -14,6 +15,7 @@ from longtown.world.text import clean_json
 # providers' own ids look the same.
 _PERHAPS_MADE_UP = re.compile(r"chatcmpl-[0-9a-f]{8}-[0-9a-f-]{27}")
 _LONGEST_ID = 200
+_latest: ContextVar["Receipt"] = ContextVar("receipt")
 
 
 class Receipt:
@@ -22,24 +24,39 @@ class Receipt:
     def __init__(self) -> None:
         self._sent_ms = time.time_ns() // 1_000_000
         self._started = time.monotonic()
-        self._body: object = None
+        self._raw: object = None
+        _latest.set(self)
+
+    @property
+    def body(self) -> Body:
+        """The reply as the server sent it, even if litellm then failed to read it."""
+        return body_of(self._raw)
 
     def overhear(self, details: dict[str, Any]) -> None:
-        self._body = details.get("original_response")
+        self._raw = details.get("original_response")
 
     def fill_in(self, call: ModelCall, response: Any) -> None:
+        """`response` is None if litellm raised."""
         call.sent_ms = self._sent_ms
         call.latency_ms = round(1000 * (time.monotonic() - self._started))
-        call.served_model = clean_json(response.model)
+        served = response.model if response else self.body.get("model")
+        call.served_model = clean_json(served) if isinstance(served, str) else None
         id = getattr(response, "id", None)
-        if isinstance(id, str) and _PERHAPS_MADE_UP.fullmatch(id):
-            id = self._id_in_body()
+        if not response or (isinstance(id, str) and _PERHAPS_MADE_UP.fullmatch(id)):
+            id = self.body.get("id")
         if isinstance(id, str) and 0 < len(id) <= _LONGEST_ID:
             call.response_id = clean_json(id)
 
-    def _id_in_body(self) -> object:
-        body = self._body
-        if isinstance(body, str):
-            with suppress(orjson.JSONDecodeError):
-                body = orjson.loads(body)
-        return body.get("id") if isinstance(body, dict) else None
+
+@cache
+def overhear_responses_api() -> None:
+    """litellm drops `logger_fn` on the way to OpenAI's Responses API, but not its own callbacks."""
+    litellm = load_litellm()
+    from litellm.integrations.custom_logger import CustomLogger
+
+    class Listener(CustomLogger):
+        def log_post_api_call(self, kwargs: Any, *_: Any, **__: Any) -> None:
+            if receipt := _latest.get(None):
+                receipt.overhear(kwargs)
+
+    litellm.input_callback.append(Listener())

@@ -1,18 +1,19 @@
 """Sending one request until it is answered. Simulated time waits meanwhile."""
 
 import asyncio
-import itertools
 import logging
 import random
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from longtown.agents.endpoints.faults import Fault, Kind, classify
+from longtown.agents.endpoints.faults import PASSING, Fault, Kind, classify
 from longtown.agents.endpoints.keys import Credentials, credentials_for, key_advice
 from longtown.agents.endpoints.litellm_setup import calling, load_litellm
+from longtown.agents.endpoints.proxies import bypass_for_loopback, proxy_note
+from longtown.agents.endpoints.trial import Trial
 from longtown.agents.limits import LocalRateLimiter, RateLimiter
 from longtown.agents.settings import ModelSettings
 from longtown.errors import BadInput, LongtownError, Paused
@@ -22,6 +23,7 @@ T = TypeVar("T")
 _LONGEST_BACKOFF = 60
 _FIRST_CONTACT_SECONDS = 45
 _TRICKLE_SECONDS = 10
+_WAITED_OUT = (*PASSING, Kind.UNREACHABLE)
 _jitter = random.Random()
 
 logger = logging.getLogger("longtown")
@@ -36,6 +38,24 @@ class Traffic:
     quiet_until: dict[str, float] = field(default_factory=dict)  # By endpoint, from Retry-After.
 
 
+@dataclass
+class _Outage:
+    """The time since the endpoint last answered."""
+
+    patience: float
+    since: float | None = None
+    failures: int = 0
+
+    def is_too_long(self, fault: Fault) -> bool:
+        self.since = self.since or time.monotonic()
+        return time.monotonic() - self.since + fault.retry_after >= self.patience
+
+    def noted_in(self, fault: Fault) -> Fault:
+        lasted = time.monotonic() - (self.since or 0)
+        asked = f", and asks for {fault.retry_after:.0f} s more" if fault.retry_after else ""
+        return replace(fault, cause=f"{fault.cause} (it has failed for {lasted:.0f} s{asked})")
+
+
 class Sender:
     def __init__(self, model: ModelSettings, traffic: Traffic) -> None:
         self.model = model
@@ -43,7 +63,9 @@ class Sender:
 
     @cached_property
     def _credentials(self) -> Credentials:
-        return credentials_for(self.model)
+        credentials = credentials_for(self.model)
+        bypass_for_loopback(self.model.api_base)  # After .env is read, which may set a proxy.
+        return credentials
 
     def address(self) -> dict[str, Any]:
         """litellm's arguments for reaching the model, with its own retries off."""
@@ -57,51 +79,81 @@ class Sender:
             "max_retries": 0,
         }
 
-    async def send(self, request: Callable[[], Awaitable[T]], first_contact: bool = False) -> T:
+    async def send(
+        self,
+        request: Callable[[], Awaitable[T]],
+        canary: Callable[[], Awaitable[object]],
+        first_contact: bool = False,
+    ) -> T:
         """Outlasts passing faults, or raises `Paused`. Any other is raised as a `Fault`.
 
         At first contact the user is still watching, and a fault is more likely a mistake of theirs.
         """
         recorder, retries = self._traffic.recorder, self.model.retries
         self._get_ready(first_contact)
-        patience = retries.outage_seconds
-        failing_since = None
+        outage = _Outage(retries.outage_seconds)
         if first_contact:
-            patience, failing_since = min(patience, _FIRST_CONTACT_SECONDS), time.monotonic()
-        for failures in itertools.count():
-            try:
-                answer = await self._send_once(request)
-                break
-            except Fault as fault:
-                gone = fault.kind is Kind.UNREACHABLE and not first_contact
-                if not (gone or fault.kind is Kind.PASSING):
-                    raise
-                failing_since = failing_since or time.monotonic()
-                wait = self._wait_after(fault, failures, time.monotonic() - failing_since, patience)
-                recorder.waiting(f"{self.model.name}: {fault.cause}; trying again in {wait:.0f} s")
-                if first_contact and failures == 2:
-                    logger.warning("%s Still trying.", self.describe(fault))
-            await asyncio.sleep(wait)
-        if failures:
-            recorder.waiting("")
-        return answer
+            outage = _Outage(min(outage.patience, _FIRST_CONTACT_SECONDS), time.monotonic())
+        trial, testing, has_waited = Trial(), False, False
+        try:
+            while True:
+                try:
+                    if not testing:
+                        return await self._send_once(request)
+                    await self._send_once(canary)
+                    trial.canary_was(answered=True)
+                    outage = _Outage(outage.patience)
+                except Fault as fault:
+                    if testing:
+                        self._canary_failed(fault, trial)
+                    elif fault.kind in PASSING or (_may_mend(fault) and not first_contact):
+                        trial.request_failed(fault)
+                    else:
+                        raise
+                    latest = fault
+                if trial.suspicion and trial.request_is_at_fault:
+                    raise Fault(Kind.REQUEST, trial.suspicion.cause)
+                if trial.suspicion and (trial.endpoint_answers or latest.kind not in _WAITED_OUT):
+                    wait = retries.backoff_seconds * trial.pace * _jitter.uniform(0.5, 1)
+                elif outage.is_too_long(latest):
+                    # A pause for one request's fault would only come again on resuming.
+                    if trial.suspicion and outage.patience and not testing:
+                        testing = True
+                        continue
+                    raise Paused(self.describe(outage.noted_in(latest)))
+                else:
+                    wait = self._wait_after(latest, outage)
+                    if first_contact and outage.failures == 3:
+                        logger.warning("%s Still trying.", self.describe(latest))
+                has_waited = True
+                recorder.waiting(f"{self.model.name}: {latest.cause}; trying again in {wait:.0f} s")
+                await asyncio.sleep(wait)
+                testing = trial.picks_canary()
+        finally:
+            if has_waited:
+                recorder.waiting("")
 
-    def _wait_after(
-        self, fault: Fault, failures: int, failing_for: float, patience: float
-    ) -> float:
-        if failing_for + fault.retry_after >= patience:
-            asked = f", and asks for {fault.retry_after:.0f} s more" if fault.retry_after else ""
-            fault.cause += f" (it has failed for {failing_for:.0f} s{asked})"
-            raise Paused(self.describe(fault)) from None
+    def _canary_failed(self, fault: Fault, trial: Trial) -> None:
+        trial.canary_was(answered=False)
+        if fault.kind in _WAITED_OUT or (fault.in_doubt and not trial.endpoint_is_at_fault):
+            return
+        causes = dict.fromkeys(each.cause for each in (trial.suspicion, fault) if each)
+        kind = Kind.REFUSING if fault.kind is Kind.REJECTED else fault.kind
+        raise Paused(self.describe(Fault(kind, "; then ".join(causes)))) from None
+
+    def _wait_after(self, fault: Fault, outage: _Outage) -> float:
         quiet, endpoint = self._traffic.quiet_until, self.model.endpoint
         quiet[endpoint] = max(quiet.get(endpoint, 0), time.monotonic() + fault.retry_after)
-        backoff: float = self.model.retries.backoff_seconds * 2 ** min(failures, 30)
+        backoff: float = self.model.retries.backoff_seconds * 2 ** min(outage.failures, 30)
+        outage.failures += 1
         return fault.retry_after + min(backoff, _LONGEST_BACKOFF) * _jitter.uniform(0.5, 1)
 
     def describe(self, fault: Fault) -> str:
         where = f" at {self.model.api_base}" if self.model.api_base else ""
         advice = key_advice(self.model) if fault.kind is Kind.KEY else fault.kind.value
-        return f"{self.model.name}{where}: {fault.cause}. {advice}."
+        return (
+            f"{self.model.name}{where}: {fault.cause}. {advice}.{proxy_note(self.model.api_base)}"
+        )
 
     def _get_ready(self, first_contact: bool) -> None:
         if not load_litellm.cache_info().currsize:
@@ -133,3 +185,7 @@ class Sender:
         finally:
             release()
         raise fault  # Out here it has no context, which could hold a key.
+
+
+def _may_mend(fault: Fault) -> bool:
+    return fault.in_doubt or fault.kind is Kind.UNREACHABLE

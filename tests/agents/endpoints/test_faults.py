@@ -7,6 +7,7 @@ import traceback
 
 import pytest
 
+from longtown.agents.endpoints.proxies import proxy_note
 from longtown.errors import BadInput, Paused
 from tests.support.endpoint import TRANSPORT_FAULTS, Endpoint
 from tests.support.parlour import Sitting
@@ -31,8 +32,9 @@ def test_every_transport_fault_is_outlasted_by_sending_the_same_request_again(mo
         retries = {"timeout_seconds": 1, "backoff_seconds": 1e-6}
         rough = Sitting(model, api_base=endpoint.url, retries=retries).play()
     assert len(endpoint.failed) == len(TRANSPORT_FAULTS)
-    assert len({a.digest for a in endpoint.requests if not (a.is_probe or a.step)}) == 1
+    assert len({a.digest for a in endpoint.turns if not a.step}) == 1
     assert (rough.hash, rough.troubles) == (calm.hash, [])
+    assert rough.tokens_counted == endpoint.tokens_reported
     assert "Overloaded" in " ".join(rough.waits) and rough.waits[-1] == ""
 
 
@@ -46,13 +48,13 @@ def test_retry_after_holds_back_every_request_to_that_endpoint(as_date):
 
     with Endpoint(reply=limited_once) as endpoint:
         Sitting(api_base=endpoint.url, agents=3, concurrency=1).play()
-    assert endpoint.requests[2].at - endpoint.requests[1].at >= 0.35
+    assert endpoint.turns[1].at - endpoint.turns[0].at >= 0.35
 
 
 def test_waits_grow_after_each_failure():
-    with Endpoint(script=[TRANSPORT_FAULTS["overload"]] * 4) as endpoint:
+    with Endpoint(script=[TRANSPORT_FAULTS["rate limit, no header"]] * 4) as endpoint:
         Sitting(api_base=endpoint.url, retries={"backoff_seconds": 0.04}).play()
-    gaps = [b.at - a.at for a, b in itertools.pairwise(endpoint.requests[1:6])]
+    gaps = [b.at - a.at for a, b in itertools.pairwise(endpoint.turns[:5])]
     assert all(gap >= 0.02 * 2**n for n, gap in enumerate(gaps))
 
 
@@ -79,7 +81,9 @@ def test_requests_are_spaced_to_the_rate_limit():
         (Fault(402, "Payment required."), "credit"),
         (Fault(400, "Your credit balance is too low."), "credit balance"),
         (Fault(401, "The key was revoked."), "No key was sent"),
-        (Fault(404, "That model was retired."), "retired"),
+        (Fault(429, "账户余额不足。", "1113"), "余额不足.*credit"),
+        (Fault(403, "Недостаточно средств"), "средств.*credit"),
+        (Fault.of_json(200, {"base_resp": {"status_msg": "insufficient balance"}}), "credit"),
         (Fault(429, "Later.", headers={"Retry-After": "86400"}), "asks for 86400 s"),
     ],
 )
@@ -92,6 +96,25 @@ def test_a_fault_that_waiting_cannot_mend_pauses_at_once_and_loses_nothing(model
         digests = [asked.digest for asked in endpoint.answered]
         assert len(digests) == len(set(digests))
         assert resumed.hash == Sitting(model, api_base=endpoint.url, agents=2).play().hash
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (Fault(404, "That model was retired."), "retired.*model's name"),
+        (Fault(403, "This account is suspended."), "suspended.*key"),
+        (Fault(400, "Tilillä ei ole katetta."), "katetta.*even a short test.*credit"),
+        (Fault(500, "The backend is down."), "is down.*has failed for"),
+        (Fault(503, "The backend is down."), "is down.*has failed for"),
+    ],
+)
+def test_an_endpoint_that_fails_every_request_pauses_the_run_and_costs_no_turn(fault, cause):
+    with Endpoint(reply=lambda asked: improvise(asked) if asked.is_probe else fault) as endpoint:
+        first = Sitting(api_base=endpoint.url, retries={"outage_seconds": 0.05})
+        with pytest.raises(Paused, match=cause):
+            first.play()
+        endpoint.reply = improvise
+        assert Sitting(api_base=endpoint.url).play(after=first).troubles == []
 
 
 def test_a_long_outage_pauses_with_its_cause():
@@ -189,6 +212,15 @@ def test_a_parameter_with_a_wrong_value_is_reported_not_dropped():
     endpoint = Endpoint(reply=lambda _: Fault(400, "temperature must be at most 2."))
     with endpoint, pytest.raises(BadInput, match="at most 2"):
         Sitting(api_base=endpoint.url, params={"temperature": 9}).play()
+
+
+def test_a_server_on_this_machine_is_reached_past_a_proxy():
+    with Endpoint() as endpoint, Endpoint(key="a proxy that lets nobody in") as proxy:
+        os.environ = {k: v for k, v in os.environ.items() if "proxy" not in k.lower()}  # noqa: B003
+        os.environ["HTTP_PROXY"] = proxy.url.removesuffix("/v1")
+        assert Sitting(api_base=endpoint.url).play().actions
+        assert proxy_note(endpoint.url) == ""
+        assert "HTTP_PROXY" in proxy_note("http://models.example/v1")
 
 
 def test_embeddings_are_whole_numbers_of_one_length_and_outlast_faults():

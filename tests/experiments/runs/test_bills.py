@@ -60,7 +60,7 @@ def test_a_probe_that_spends_the_budget_is_the_last_request_and_is_paid_once(db)
             longtown.resume("two", db=db)
         assert longtown.open_run("two", db=db).model_calls == len(endpoint.requests) == 1
         run = longtown.resume("two", budget=5, db=db)
-    assert sum(asked.is_probe for asked in endpoint.requests) == 2
+    assert sum(asked.is_probe for asked in endpoint.requests) == 6
     assert run.model_calls == len(endpoint.requests)
 
 
