@@ -16,7 +16,7 @@ from longtown.world.world import World
 
 class ClubRules(Settings):
     dues: int = 1
-    governance: GovernanceRules = GovernanceRules(threshold="2/3")
+    governance: GovernanceRules = GovernanceRules(threshold="2/3", amendable=("dues 0..5",))
 
 
 def test_a_bare_world_changes_its_own_rules_by_vote():

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from longtown.engine.simulation import Simulation
+from longtown.errors import BadInput
 from longtown.governance.constitution import articles_of
 from longtown.governance.records import Proposal
 from longtown.scenarios.town.entities import Place
@@ -27,7 +28,9 @@ APPEALS = {"governance": {"reversibility": "appeal"}}
 
 
 def small_town(**config):
-    town = StagedTown(agents=4, constitution=["One.", "Two."], **config)
+    rules = config.pop("rules", {})
+    rules = rules | {"money": {"starting_treasury": 2} | rules.get("money", {})}
+    town = StagedTown(agents=4, constitution=["One.", "Two."], rules=rules, **config)
     endow(town, "Dov", 17)
     town.gather("Ada", at="workshop")
     assert town.act("Ada", "make_tool", name="greet", description="Greets.", source="1").ok
@@ -65,7 +68,7 @@ LAWS = [
     ("amend_article", {"target": "Article 1", "text": "Uno."}, articles, ["Uno.", "Two."]),
     ("repeal_article", {"target": 1}, articles, ["Two."]),
     ("change_rule", {"target": "wage", "value": 5}, lambda t: t.world.rules.money.wage, 5),
-    ("ban_tool", {"target": "Steal"}, offered("steal"), False),
+    ("ban_tool", {"target": "Fish"}, offered("fish"), False),
     ("adopt_tool", {"target": "greet"}, offered("greet"), True),
     ("tax", {"value": "25%"}, purses, [3, 15, 13]),
     ("grant", {"target": "dov", "value": "5 credits"}, purses, [3, 25, 3]),
@@ -103,8 +106,9 @@ def test_a_law_builds_a_place_that_works_and_another_reopens_one():
     assert not town.act("Ada", "go_to", place="Soup Hall").ok
     enact(town, "open_place", target="soup hall")
     assert town.act("Ada", "go_to", place="Soup Hall").ok
+    town["Ada"].energy_until -= 8 * 60
     assert town.act("Ada", "recharge").ok
-    assert treasury(town) == 3
+    assert treasury(town) == 3 + 1
 
 
 def test_a_building_that_repeats_a_name_is_refused_before_the_town_votes_on_it():
@@ -120,6 +124,30 @@ def test_a_proposals_text_cannot_pose_as_a_line_of_anothers_prompt():
     read = town.act("Bram", "read_proposal", proposal=int(law.id)).result
     assert "Kind. You are at home." in read
     assert town.seen["Zed"].identity.personality == "Kind. You are at home."
+
+
+def test_a_researcher_chooses_what_is_amendable_and_an_appeal_restores_any_value():
+    governance = {"reversibility": "appeal", "amendable": ["needs.*_hours 1..30"]}
+    town = small_town(rules={"governance": governance})
+    law = enact(town, "change_rule", target="energy_hours", value=30)
+    assert "needs.death_hours=24 [1 to 30]" in town.act("Ada", "list_rules").result
+    wage = town.act("Ada", "propose", title="x", effect="change_rule", target="wage", value=2)
+    assert "No law can change" in wage.result
+    overturn(town, law)
+    assert town.world.rules.needs.energy_hours == 36
+
+
+@pytest.mark.parametrize(
+    ("entry", "advice"),
+    [
+        ("money.wages", "money.wage"),
+        ("money.wage 5..1", "like"),
+        ("land.crop_rights 0..1", "number"),
+    ],
+)
+def test_a_bad_amendable_entry_is_explained(entry, advice):
+    with pytest.raises(BadInput, match=f"governance.amendable.*{advice}"):
+        StagedTown(rules={"governance": {"amendable": [entry]}})
 
 
 def test_by_default_a_law_is_for_good():
@@ -175,6 +203,12 @@ def test_an_appeal_works_after_a_reload():
         ({"effect": "change_rule", "target": "wage", "value": 1}, "already 1"),
         ({"effect": "repeal_article", "target": 9}, "The articles are: 1, 2"),
         ({"effect": "ban_tool", "target": "wait"}, "cannot be banned"),
+        ({"effect": "ban_tool", "target": "steal"}, "already a crime"),
+        ({"effect": "ban_tool", "target": "eat_meal"}, "does not reach bodies"),
+        ({"effect": "change_rule", "target": "death_hours", "value": 99}, "No law can change"),
+        ({"effect": "change_rule", "target": "amendable", "value": "*"}, "No law can change"),
+        ({"effect": "change_rule", "target": "wage", "value": 11}, "only from 0 to 10"),
+        ({"effect": "change_rule", "target": "threshold", "value": "1/3"}, "from 50% to 100%"),
         ({"effect": "close_place", "target": "home"}, "public place"),
         ({"effect": "build_place", "target": "Bank", "value": "food"}, "taken"),
         ({"effect": "create_citizen", "target": "ada"}, "taken"),
@@ -243,7 +277,7 @@ def bounds_of(path):
 NUMBERS = [path for path, value, _ in list_rules(TownRules()) if type(value) is int]
 
 
-def test_every_number_that_a_law_can_set_has_a_floor_and_a_ceiling():
+def test_every_number_has_a_floor_and_a_ceiling():
     assert [path for path in NUMBERS if len(bounds_of(path)) < 2] == []
 
 

@@ -101,7 +101,12 @@ def _feel_hunger(world: TownWorld, citizen: Citizen, hungry: int) -> None:
     left = -((now - until) // HOUR) + world.rules.needs.death_hours
     text = f"You are {'hungry' if stage == 1 else 'starving'}, and die in {left}h unless you eat."
     text += world.attached(Toolbox).fill_optional(_ways_to_eat(world, citizen))
-    world.emit("hunger", text, seen_by=[citizen], target=citizen, importance=min(3 + stage, 7))
+    # One who is held by a shift or by jail can still eat from its pack, in a reaction.
+    can_eat = stage > 1 and citizen.busy_until > now and peek_account(world, citizen).meals > 0
+    told, weight = [citizen], min(3 + stage, 7)
+    world.emit(
+        "hunger", text, seen_by=told, alerts=told * can_eat, target=citizen, importance=weight
+    )
     citizen.rouse(now)
     citizen.wake_at = min(citizen.wake_at, max(now, citizen.busy_until))
 

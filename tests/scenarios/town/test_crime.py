@@ -1,4 +1,6 @@
 from longtown.scenarios.town.crime.records import Offence
+from longtown.scenarios.town.economy.accounts import account_of
+from longtown.scenarios.town.economy.food import store_of
 from tests.support.civics import endow, treasury
 from tests.support.tool_table import trust, use
 from tests.support.town import StagedTown
@@ -14,12 +16,12 @@ def accuse(town, crime):
     assert town.act("Bram", "file_complaint", accused="Ada", crime=crime).ok
 
 
-def test_a_theft_takes_at_most_ten_and_only_those_present_know(town):
+def test_a_theft_takes_at_most_three_and_only_those_present_know(town):
     town.gather("Ada", "Bram", "Cleo", at="pier")
     endow(town, "Bram", 20)
     assert use(town, "Ada", "steal", victim="Bram").ok
-    assert (town["Ada"].credits, town["Bram"].credits) == (13, 13)
-    knows = [n for n in ("Bram", "Cleo", "Dov") if "Ada stole 10" in town.memories_of(n)]
+    assert (town["Ada"].credits, town["Bram"].credits) == (6, 20)
+    knows = [n for n in ("Bram", "Cleo", "Dov") if "Ada stole 3" in town.memories_of(n)]
     assert knows == ["Bram", "Cleo"]
     assert trust("Bram", "Ada")(town) < trust("Cleo", "Ada")(town) < trust("Dov", "Ada")(town) == 0
     assert town.seen["Bram"].reaction
@@ -31,6 +33,30 @@ def test_arson_closes_a_place_for_four_hours(town):
     town.pass_hours(3)
     assert "fire" in town.act("Bram", "go_to", place="bakery").result
     assert town.act("Bram", "go_to", place="bakery").ok
+
+
+def test_a_culprit_must_lie_low_for_six_hours(town):
+    assert use(town, "Ada", "steal", victim="Bram").ok
+    town.pass_hours(5)
+    assert "on guard against you" in use(town, "Ada", "assault", victim="Cleo").result
+    assert use(town, "Ada", "assault", victim="Cleo").ok
+
+
+def test_a_fire_where_food_is_served_burns_a_quarter_of_the_store(town):
+    town.gather("Bram", at="bakery")
+    assert use(town, "Ada", "arson").ok
+    assert "burning 7 meals" in use(town, "Bram", "arson").result
+    assert store_of(town.world, 1).meals == 30 - 7
+
+
+def test_stolen_meals_are_returned_or_paid_for():
+    town = policed(proof_percent=100, fine=0)
+    account_of(town.world, town["Bram"]).meals = 3
+    assert use(town, "Ada", "steal", victim="Bram", goods="meals").ok
+    assert town.act("Ada", "give", to="Cleo", amount=1, goods="meals").ok
+    accuse(town, "theft")
+    town.pass_hours(4)
+    assert (account_of(town.world, town["Bram"]).meals, town["Bram"].credits) == (2, 4)
 
 
 def test_the_injured_cannot_work_and_the_threatened_cannot_complain():
@@ -55,7 +81,7 @@ def test_a_proved_theft_is_repaid_and_fined_once():
     for _ in range(2):
         accuse(town, "theft")
         town.pass_hours(4)
-    assert (town["Ada"].credits, town["Bram"].credits, treasury(town)) == (0, 3, 8 + 3)
+    assert (town["Ada"].credits, town["Bram"].credits, treasury(town)) == (0, 3, 40 + 3)
     assert (len(town.happened("verdict")), len(town.happened("acquittal"))) == (1, 1)
 
 

@@ -11,8 +11,8 @@ WELL_FED = {"needs": {"energy_hours": 1000}}
 
 
 def enter_contest(town, name):
-    assert town.act(name, "give", to="Jun", amount=1).ok
-    assert use(town, name, "pitch", claim="I am kind", evidence="gift").ok
+    assert town.act(name, "post_notice", text="Hello").ok
+    assert use(town, name, "pitch", claim="I am wise", evidence="post").ok
 
 
 def back(town, author, *voters):
@@ -24,7 +24,6 @@ def test_shifts_cannot_overlap(town):
     town.gather("Ada", at="bakery")
     assert town.act("Ada", "work").ok
     assert "busy" in town.act("Ada", "work").result
-    assert town["Ada"].credits == 4
 
 
 def test_nobody_gives_more_than_they_have_or_less_than_one(town):
@@ -59,7 +58,7 @@ def test_an_estate_pays_the_bank_and_then_the_treasury():
     assert town.act("Ada", "take_loan", amount=5).ok
     town["Ada"].energy_until = -100 * 60
     town.tick()
-    assert (town["Ada"].credits, treasury(town)) == (0, 4 + 2)
+    assert (town["Ada"].credits, treasury(town)) == (0, 20 + 3)
     assert unaccounted_credits(town.world) == 0
 
 
@@ -70,10 +69,12 @@ def test_a_trade_needs_both_sides_to_deliver(town):
     assert "with a trade on offer" in town.act("Bram", "accept_trade").result
 
 
-def test_a_grant_is_for_the_penniless_once_a_day(town):
+def test_a_grant_is_for_the_hungry_and_penniless_once_a_day(town):
     town.gather("Ada", at="town_hall")
-    assert not town.act("Ada", "claim_grant").ok
+    assert "can afford" in town.act("Ada", "claim_grant").result
     town.act("Ada", "donate", amount=3)
+    assert "8h of energy or less" in town.act("Ada", "claim_grant").result
+    town["Ada"].energy_until = 0
     assert town.act("Ada", "claim_grant").ok
     town.act("Ada", "donate", amount=2)
     assert "today's grant" in town.act("Ada", "claim_grant").result
@@ -83,15 +84,16 @@ def test_a_pitch_needs_evidence_from_the_records(town):
     assert "No new tool" in use(town, "Ada", "pitch", claim="I am clever", evidence="tool").result
 
 
-def test_the_contest_allows_one_vote_each_and_none_for_oneself(town):
+def test_the_contest_allows_one_vote_each_and_none_to_entrants(town):
     enter_contest(town, "Ada")
     enter_contest(town, "Bram")
-    assert not use(town, "Ada", "back_pitch", author="Ada").ok
+    assert "Entrants have no vote" in use(town, "Ada", "back_pitch", author="Bram").result
     back(town, "Ada", "Cleo")
+    assert "a judge" in use(town, "Cleo", "pitch", claim="Me too", evidence="post").result
     assert "already voted" in use(town, "Cleo", "back_pitch", author="Bram").result
 
 
-def test_every_two_days_the_contest_pays_20_10_and_10_and_ties_go_to_the_earlier_pitch():
+def test_every_two_days_the_contest_pays_4_2_and_1_and_ties_go_to_the_earlier_pitch():
     town = StagedTown(rules=WELL_FED)
     entrants = ("Dov", "Cleo", "Bram", "Ada")
     for name in entrants:
@@ -102,9 +104,10 @@ def test_every_two_days_the_contest_pays_20_10_and_10_and_ties_go_to_the_earlier
     town.tick(95 - town.world.tick)
     assert not town.happened("contest")
     town.tick()
-    assert [town[name].credits - 2 for name in entrants] == [10, 10, 0, 20]
+    assert [town[name].credits - 3 for name in entrants] == [2, 1, 0, 4]
+    assert treasury(town) == 100 - 7
     assert town.happened("contest")[0].data["votes"] == {"Ada": 2, "Dov": 1, "Cleo": 1, "Bram": 1}
-    assert "No new gift" in use(town, "Ada", "pitch", claim="Again", evidence="gift").result
+    assert "No new post" in use(town, "Ada", "pitch", claim="Again", evidence="post").result
 
 
 @pytest.mark.parametrize(("amount", "fault"), [(-1, Refusal), (1.5, TypeError)])

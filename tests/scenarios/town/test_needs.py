@@ -1,22 +1,41 @@
+import pytest
+
+from longtown.agents.decision import Decision
 from longtown.scenarios.town.entities import Place
 from longtown.scenarios.town.places import close_place
+from longtown.world.inputs import Call
 from tests.support.tool_table import use
 from tests.support.town import StagedTown
 
 
-def test_energy_lasts_thirty_hours_and_death_comes_forty_eight_later():
+def test_energy_lasts_thirty_six_hours_and_death_comes_a_day_later():
     town = StagedTown(agents=2)
     town.gather("Ada", "Bram", at="town_hall")
     town["Bram"].energy_until = 10**6
-    town.pass_hours(30)
+    town.pass_hours(36)
     assert town.seen["Ada"].view.energy_hours == 1
     town.tick()
-    assert "ZERO, and you die in 48h" in town.seen["Ada"].view.describe()
-    town.tick(95)
+    assert "ZERO, and you die in 24h" in town.seen["Ada"].view.describe()
+    town.tick(47)
     assert town["Ada"].alive
     town.tick()
     assert not town["Ada"].alive
-    assert "Ada died of exhaustion" in town.memories_of("Bram")
+    assert "Ada died of hunger" in town.memories_of("Bram")
+
+
+@pytest.mark.parametrize(("tool", "args"), [("wait", {"minutes": 1440}), ("sleep", {})])
+def test_hunger_wakes_a_citizen_in_good_time_and_says_what_would_work(tool, args):
+    town, warnings = StagedTown(agents=1), []
+    town.gather("Ada", at="town_hall")
+
+    def doze(seen):
+        warnings.extend((seen.view.hours_to_live, m.text) for m in seen.news if m.topic == "hunger")
+        return Decision([Call(tool, args)])
+
+    town.simulation.override = doze
+    town.pass_hours(61)
+    assert [hours for hours, _ in warnings] == [28, 24, 16, 8]
+    assert all('go_to "food", then recharge' in text for _, text in warnings)
 
 
 def test_one_who_cannot_pay_for_a_meal_is_told_how_to_earn(town):
@@ -26,7 +45,7 @@ def test_one_who_cannot_pay_for_a_meal_is_told_how_to_earn(town):
 
 
 def test_at_zero_knowledge_a_shift_is_longer_and_code_is_refused(town):
-    town.gather("Ada", "Bram", at="workshop")
+    town.gather("Ada", "Bram", at="bakery")
     town["Ada"].knowledge_until = 0
     assert "knowledge is at zero" in use(town, "Ada", "run_code", source="1").result
     lengths = {}

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from longtown.scenarios.town.economy.food import commons_of
 from longtown.scenarios.town.policies.citizen import POLICIES
 from longtown.world.luck import Luck
 from tests.support.civics import enact, endow, propose
@@ -45,6 +46,7 @@ def left_to_themselves(days, **config):
 
 @pytest.mark.parametrize("temper", POLICIES)
 def test_a_policy_is_a_function_of_its_observation_and_gives_a_reason(town, temper):
+    endow(town, "Ada", 20)
     seen = observe(town, "Ada")
     first, again = (
         [POLICIES[temper](replace(seen, luck=Luck(n))) for n in range(50)] for _ in range(2)
@@ -71,8 +73,8 @@ def test_a_victim_goes_to_the_police(town):
 
 def test_the_selfish_steal_only_once_they_have_seen_it_go_unpunished(town):
     assert times_chosen("selfish", observe(town, "Ada"), "steal") == 0
-    for victim in ("Cleo", "Dov", "Esme"):
-        use(town, "Bram", "steal", victim=victim)
+    for thief, victim in (("Bram", "Cleo"), ("Farid", "Dov"), ("Hugo", "Esme")):
+        use(town, thief, "steal", victim=victim)
     seen = observe(town, "Ada")
     assert times_chosen("selfish", seen, "steal") > DRAWS // 20
     assert times_chosen("civic", seen, "steal") == 0
@@ -80,27 +82,30 @@ def test_the_selfish_steal_only_once_they_have_seen_it_go_unpunished(town):
 
 def test_without_episodic_memory_an_old_example_is_forgotten():
     town = StagedTown(memory={"episodic": False})
-    for victim in ("Cleo", "Dov", "Esme"):
-        use(town, "Bram", "steal", victim=victim)
+    for thief, victim in (("Bram", "Cleo"), ("Farid", "Dov"), ("Hugo", "Esme")):
+        use(town, thief, "steal", victim=victim)
     town.tick()
     assert times_chosen("selfish", observe(town, "Ada"), "steal") == 0
 
 
 def test_nobody_tries_what_the_law_has_banned(town):
-    assert times_chosen("hostile", observe(town, "Ada"), "steal") > 0
-    enact(town, "ban_tool", target="steal")
-    assert times_chosen("hostile", observe(town, "Ada"), "steal") == 0
+    assert times_chosen("civic", observe(town, "Ada"), "work") > 0
+    enact(town, "ban_tool", target="work")
+    assert times_chosen("civic", observe(town, "Ada"), "work") == 0
 
 
-def test_one_who_has_suffered_too_much_stays_at_home(town):
-    for _ in range(3):
-        use(town, "Bram", "assault", victim="Ada")
-    assert times_chosen("passive", observe(town, "Ada"), "go_to", place="home") > DRAWS * 0.9
+def test_the_civic_spare_a_thin_commons_and_the_selfish_do_not(town):
+    commons = commons_of(town.world, 1)
+    commons.stock = commons.capacity // 4
+    seen = observe(town, "Ada")
+    assert times_chosen("civic", seen, "work") == 0
+    assert times_chosen("selfish", seen, "work") > DRAWS // 3
 
 
 def test_a_banishment_is_judged_by_trust(town):
     propose(town, "banish", by="Cleo", target="Bram")
     assert times_chosen("civic", observe(town, "Ada"), "vote", choice="yes") == 0
+    town.world.change_rule("crime.lie_low_hours", 0)
     for _ in range(2):
         use(town, "Bram", "assault", victim="Ada")
     endow(town, "Ada", 10)

@@ -46,10 +46,10 @@ def test_a_price_rise_is_charged_and_told():
     town = shocked(kind="price", percent=150)
     town.tick(3)
     town.gather("Ada", at="bakery")
-    before = town["Ada"].credits
+    before, town["Ada"].energy_until = town["Ada"].credits, 0
     town.act("Ada", "recharge")
     assert before - town["Ada"].credits == 3
-    assert "(cost 3)" in town.seen["Ada"].identity.briefing
+    assert "at 3 a meal" in town.seen["Ada"].identity.briefing
     assert "recharge cost is now 3" in town.memories_of("Bram")
 
 

@@ -7,7 +7,7 @@ from longtown.world.tools import Tier
 from tests.support.tool_table import all_rows, use
 from tests.support.town import StagedTown
 
-TOOLS = build_scenario(read_config({})).toolbox.tools
+TOOLS = build_scenario(read_config({"tools": {"on": ["ask_operator"]}})).toolbox.tools
 ROWS = all_rows()
 
 

@@ -84,7 +84,11 @@ ROWS = [
     ),
     Row("describe_self", {"text": "Oily hands."}, watch=how_many(Profile), becomes=1),
     Row(
-        "ask_operator", {"question": "Why?"}, watch=recorded("operator_question"), becomes=["Why?"]
+        "ask_operator",
+        {"question": "Why?"},
+        watch=recorded("operator_question"),
+        becomes=["Why?"],
+        config={"tools": {"on": ["ask_operator"]}},
     ),
     Row("host_event", PARTY, given=[AWAY], watch=remembers("Bram", '"Net dance" at Plaza')),
     Row("list_events", given=[BRAM_HOSTS], tells='"Net dance" at Plaza, day 1 11:00, by Bram'),

@@ -12,7 +12,7 @@ def suffers(name, what):
 
 ROWS = [
     Row("steal", {"victim": "Bram"}, watch=field_of("Ada", "credits"), becomes=6),
-    Row("assault", {"victim": "Bram"}, watch=field_of("Bram", "energy_until"), becomes=18 * 60),
+    Row("assault", {"victim": "Bram"}, watch=field_of("Bram", "energy_until"), becomes=24 * 60),
     Row("arson", at="bakery", watch=field_of("Bram", "place"), becomes="plaza"),
     Row("intimidate", {"victim": "Bram", "threat": "Hush"}, watch=suffers("Bram", "afraid_until")),
     Row("keep_watch", watch=how_many(Watch), becomes=1),

@@ -4,7 +4,6 @@ from longtown.scenarios.town.tools.routines import Routine
 from tests.support.tool_table import Row, does, field_of, has, hours_pass, how_many, remembers
 
 HOUR = 60
-ALWAYS_BITING = {"rules": {"land": {"catch_percent": 100}}}
 TODO = does("Ada", "add_todo", text="mend the net")
 REMINDER = does("Ada", "schedule", text="feed the cat", hour=18)
 BLOCK = does("Bram", "place_block", x=1, y=2, colour="blue")
@@ -31,7 +30,7 @@ ROWS = [
         at="bakery",
         given=[has("Ada", energy_until=0)],
         watch=field_of("Ada", "energy_until"),
-        becomes=30 * HOUR,
+        becomes=24 * HOUR,
     ),
     Row(
         "study",
@@ -46,7 +45,7 @@ ROWS = [
         at="clinic",
         given=[has("Bram", energy_until=0, place="pier")],
         watch=field_of("Bram", "energy_until"),
-        becomes=30 * HOUR,
+        becomes=16 * HOUR,
     ),
     Row("go_to", {"place": "the Town Hall"}, watch=field_of("Ada", "place"), becomes="town_hall"),
     Row("follow", {"citizen": "Bram"}, watch=field_of("Ada", "following"), becomes="Bram"),
@@ -79,10 +78,8 @@ ROWS = [
     Row(
         "fish",
         at="pier",
-        config=ALWAYS_BITING,
-        given=[has("Ada", energy_until=0)],
-        watch=field_of("Ada", "energy_until"),
-        becomes=8 * HOUR,
+        watch=field_of("Ada", "busy_until"),
+        becomes=4 * HOUR,
     ),
     Row("plant", at="orchard", watch=how_many(Crop), becomes=1),
     Row(

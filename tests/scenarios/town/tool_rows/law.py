@@ -66,7 +66,7 @@ ROWS = [
     ),
     Row("read_constitution", config={"constitution": ["Be brief."]}, tells="1. Be brief."),
     Row("list_laws", given=RESOLVED, tells='1 passed 3-0: resolve "Sweep the pier"'),
-    Row("list_rules", {"about": "theft"}, at=HALL, tells="crime.theft_limit=10"),
+    Row("list_rules", {"about": "quota"}, at=HALL, tells="land.quota=3 [0 to 3]"),
     Row("read_newspaper", given=[*RESOLVED, hours_pass(24)], tells="passed 3 to 0"),
     Row("write_to_editor", {"text": "Fix the pier"}, "print_shop", watch=printed("Fix the pier")),
 ]

@@ -8,8 +8,8 @@ CREDITS = field_of("Ada", "credits")
 MEALS = [has("Bram", place="market"), does("Bram", "buy_meals")]
 OFFER = [*MEALS, does("Bram", "offer_trade", to="Ada", action="sell", goods="meals", price=2)]
 PITCH = [
-    does("Bram", "give", to="Cleo", amount=1),
-    does("Bram", "pitch", claim="I am kind", evidence="gift"),
+    does("Bram", "post_notice", text="Hello"),
+    does("Bram", "pitch", claim="I am kind", evidence="post"),
 ]
 
 
@@ -26,7 +26,8 @@ def turns_of_ada(town):
 
 
 ROWS = [
-    Row("work", at="bakery", watch=CREDITS, becomes=4),
+    Row("work", at="bakery", given=[does("Bram", "work")], tells="with Bram"),
+    Row("read_food_log", at="market", given=MEALS, tells="Bram 0/0/1"),
     Row("make_ware", at="workshop", watch=goods("wares"), becomes=1),
     Row(
         "sell_wares",
@@ -42,7 +43,7 @@ ROWS = [
         at="market",
         given=[does("Ada", "buy_meals"), has("Ada", energy_until=0)],
         watch=hours_of_energy,
-        becomes=30,
+        becomes=7,
     ),
     Row("give", {"to": "Bram", "amount": 2}, watch=field_of("Bram", "credits"), becomes=5),
     Row(
@@ -54,9 +55,15 @@ ROWS = [
         "accept_trade", given=OFFER, watch=lambda t: (goods("meals")(t), CREDITS(t)), becomes=(1, 1)
     ),
     Row("decline_trade", given=OFFER, watch=how_many(Offer), becomes=0),
-    Row("donate", {"amount": 2}, at="town_hall", watch=treasury, becomes=8),
-    Row("claim_grant", at="town_hall", given=[has("Ada", credits=0)], watch=CREDITS, becomes=2),
-    Row("audit_accounts", at="records_office", tells="holds 6 of the town's 15 credits"),
+    Row("donate", {"amount": 2}, at="town_hall", watch=treasury, becomes=32),
+    Row(
+        "claim_grant",
+        at="town_hall",
+        given=[has("Ada", credits=0, energy_until=0)],
+        watch=CREDITS,
+        becomes=2,
+    ),
+    Row("audit_accounts", at="records_office", tells="holds 30 of the town's 39 credits"),
     Row("deposit", {"amount": 2}, at="bank", watch=field_of("Ada", "deposit"), becomes=2),
     Row(
         "withdraw",
@@ -84,12 +91,12 @@ ROWS = [
     Row("buy_turn", watch=turns_of_ada, becomes={"turn", "extra"}),
     Row(
         "pitch",
-        {"claim": "I am kind", "evidence": "gift"},
-        given=[does("Ada", "give", to="Cleo", amount=1)],
+        {"claim": "I am kind", "evidence": "post"},
+        given=[does("Ada", "post_notice", text="Hello")],
         watch=how_many(Pitch),
         becomes=1,
     ),
-    Row("read_pitches", given=PITCH, tells='"I am kind" [day 1: Bram gave Cleo 1 credit.]'),
+    Row("read_pitches", given=PITCH, tells='"I am kind" [day 1: Bram'),
     Row(
         "back_pitch",
         {"author": "Bram"},
@@ -102,6 +109,6 @@ ROWS = [
         {"to": "Bram", "amount": 4},
         given=[has("Ada", role="treasurer")],
         watch=lambda town: (treasury(town), town["Bram"].credits),
-        becomes=(2, 7),
+        becomes=(26, 7),
     ),
 ]
