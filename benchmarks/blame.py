@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.blame_towns import ERRATIC_PERCENT, Planted, planted_towns
+from longtown.engine.blocking import run_blocking
 from longtown.experiments.runs.configs import load_config
 from longtown.experiments.runs.execution import advance, create
 from longtown.reports.blame.command import blame
@@ -73,7 +74,7 @@ def speed(db: Database) -> None:
     for seed in itertools.count():
         lapse = {"kind": "model", "day": _LATE_DAY, "agents": ["Ada"], "model": "scripted/listless"}
         town = {"seed": seed, "shocks": [lapse], "plugins": ["benchmarks.blame_towns"]}
-        run = advance(db, create(db, load_config(town)))
+        run = run_blocking(advance(db, run_blocking(create(db, load_config(town)))))
         if deaths := list(read_rows(db, run, "events", kind="death", target="Ada")):
             break
     command = [sys.executable, "-m", "longtown", "blame", run.name]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from longtown.agents.decision import Decision, Observation
+from longtown.engine.blocking import run_blocking
 from longtown.engine.plugins import policy
 from longtown.experiments.runs.configs import load_config
 from longtown.experiments.runs.execution import advance, create
@@ -135,7 +136,8 @@ def _meetings(history: History) -> Iterator[tuple[Step, str, int]]:
 
 
 def _play(db: Database, name: str, town: dict[str, Any], shocks: list[dict[str, Any]]) -> History:
-    run = advance(db, create(db, load_config(town | {"shocks": shocks}), name))
+    run = run_blocking(create(db, load_config(town | {"shocks": shocks}), name))
+    run = run_blocking(advance(db, run))
     return History(db, run, run.tick)
 
 

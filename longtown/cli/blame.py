@@ -62,7 +62,7 @@ def blame(
 ) -> None:
     """Find what caused an outcome, by playing the run again without it."""
     from longtown.cli.blame_output import print_causal_model, print_explanation
-    from longtown.experiments.pauses import add_resume_hint
+    from longtown.experiments.budget import add_resume_hint
 
     flags: dict[str, Any] = {"event": event, "outcome": outcome, "stage": stage, "budget": budget}
     flags |= {"candidates": candidates, "shortlist": shortlist, "draws": draws, "grace": grace}

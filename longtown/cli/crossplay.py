@@ -10,7 +10,7 @@ from longtown.cli.output import print_table, say
 from longtown.cli.short_runs import SharedFlags, listed, ranged, with_shared_flags
 
 if TYPE_CHECKING:
-    from longtown.scenarios.crossplay.tournament import Crossplay, GameResult
+    from longtown.experiments.crossplay.tournament import Crossplay, GameResult
 
 commands = Typer()
 
@@ -47,7 +47,7 @@ def crossplay(
     ] = None,
 ) -> None:
     """See how players do with strangers, for whom, and at whose cost."""
-    from longtown.scenarios.crossplay.spec import CrossplaySpec
+    from longtown.scenarios.crossplay import CrossplaySpec
 
     probes = listed(probe)
     spec = shared.read(

@@ -9,8 +9,8 @@ from longtown.cli.output import print_json, print_table, say
 from longtown.cli.short_runs import SharedFlags, listed, ranged, with_shared_flags
 
 if TYPE_CHECKING:
+    from longtown.scenarios.flags.analysis.results import FlagSweep
     from longtown.scenarios.flags.analysis.spec import FlagSpec
-    from longtown.scenarios.flags.analysis.sweep import FlagSweep
 
 commands = Typer()
 

@@ -13,9 +13,8 @@ from longtown.cli.output import print_json, print_table, say
 from longtown.files.numbers import dollars
 
 if TYPE_CHECKING:
-    from longtown.experiments.short_runs.estimate import ShortRunsEstimate
-    from longtown.experiments.short_runs.results import ShortRunsResult
-    from longtown.experiments.short_runs.settings import ShortRunSettings
+    from longtown.experiments.estimate import RunsEstimate
+    from longtown.experiments.short_runs import ShortRunSettings, ShortRunsResult
     from longtown.telemetry.statistics import Estimate
 
 Spec = TypeVar("Spec", bound="ShortRunSettings")
@@ -59,7 +58,7 @@ class SharedFlags:
     def read(self, kind: type[Spec], model: list[str] | None, **own: Any) -> Spec:
         """The config file with these flags, and the command's own, laid over it."""
         from longtown.cli.setting_flags import read_settings
-        from longtown.experiments.short_runs.settings import load_settings
+        from longtown.experiments.short_runs import load_settings
 
         flags = {name: getattr(self, name) for name in _SETTINGS} | own
         return load_settings(kind, self.config, model, read_settings(self.set_, flags))
@@ -67,7 +66,7 @@ class SharedFlags:
     def carry_out(
         self,
         spec: "ShortRunSettings",
-        estimate: Callable[..., "ShortRunsEstimate"],
+        estimate: Callable[..., "RunsEstimate"],
         play: Callable[..., Result],
         show: Callable[[Result], None],
     ) -> None:
@@ -123,7 +122,7 @@ def ranged(estimate: "Estimate", spec: str = ".2f") -> str:
     return f"{estimate.value:z{spec}}" + (f" [{', '.join(ends)}]" if len(set(ends)) == 2 else "")
 
 
-def print_estimate(estimate: "ShortRunsEstimate", basis: str) -> None:
+def print_estimate(estimate: "RunsEstimate", basis: str) -> None:
     if not estimate.models:
         say(f"At most {estimate.runs:,} runs. Only scripted agents play: there is no model call.")
         return

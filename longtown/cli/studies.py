@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 commands = Typer()
 
-_WORKERS_NEED = ("longtown.experiments.study.assignments", "longtown.scenarios.town.scenario")
+_WORKERS_NEED = ("longtown.experiments.study.launch", "longtown.scenarios.town.scenario")
 
 
 @commands.command()
@@ -81,7 +81,7 @@ def study(
 
 
 def _raise_if_unfinished(result: "Study") -> None:
-    from longtown.experiments.pauses import add_resume_hint
+    from longtown.experiments.budget import add_resume_hint
     from longtown.experiments.study.handle import pause_of
 
     if result.status == "paused":

@@ -10,7 +10,7 @@ from longtown.cli.output import print_json, print_table, say
 from longtown.cli.short_runs import print_estimate, print_result, ranged
 
 if TYPE_CHECKING:
-    from longtown.scenarios.town.tracing.running import Trace
+    from longtown.scenarios.town.tracing.plan import Trace
 
 commands = Typer()
 

@@ -7,15 +7,16 @@ only marks it as cancelled, so a job has to look for that mark itself.
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 from uuid import uuid4
 
+from longtown.engine.blocking import run_blocking
 from longtown.errors import BadInput, Paused, require_extra
-from longtown.experiments.pools import MAX_WORKERS, Job, Result, WorkerLost
+from longtown.experiments.pools import MAX_WORKERS, Job, Pool, Result, Work, WorkerLost
 
 _CONNECT_SECONDS = 10
 _STOPPING_SECONDS = 60
@@ -31,7 +32,7 @@ def stop_if_abandoned() -> None:
         raise Paused("The command that started it on the cluster has stopped.")
 
 
-class Cluster:
+class Cluster(Pool):
     def __init__(self, address: str, limit: int | None) -> None:
         require_extra("cluster", "distributed")
         import distributed
@@ -54,7 +55,7 @@ class Cluster:
     def size(self) -> int:
         return max(1, min(self._limit, self._threads()))
 
-    def submit(self, function: Callable[[Job], Result], job: Job) -> Future[Result]:
+    def submit(self, function: Work[Job, Result], job: Job) -> Future[Result]:
         key = f"longtown-{uuid4().hex}"
         # Dask looks inside lists and tuples for tasks of its own; a closure keeps the job whole.
         future: Future[Result] = self._executor.submit(lambda: _watched(function, job), key=key)
@@ -113,7 +114,7 @@ def _without_cancellations(logger: logging.Logger) -> Iterator[None]:
         logger.removeFilter(wanted)
 
 
-def _watched(function: Callable[[Job], Result], job: Job) -> Result:
+def _watched(function: Work[Job, Result], job: Job) -> Result:
     from distributed import Status, get_worker
 
     worker = get_worker()
@@ -122,7 +123,8 @@ def _watched(function: Callable[[Job], Result], job: Job) -> Result:
     gone = (Status.closing, Status.closed)
     token = _abandoned.set(lambda: task.state == "cancelled" or worker.status in gone)
     try:
-        return function(job)
+        started = function(job)
+        return run_blocking(started) if isinstance(started, Coroutine) else started
     finally:
         _abandoned.reset(token)
 

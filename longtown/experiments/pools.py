@@ -1,22 +1,30 @@
-"""What a pool of workers offers, and the pool of processes on this machine's cores."""
+"""Pools of workers: this process, and processes on this machine's cores.
 
+A job that is a coroutine goes on its process's one event loop, so one process plays many worlds.
+"""
+
+import asyncio
 import gc
 import importlib
+import itertools
 import os
+import pickle
+import queue
 import signal
 import sys
 import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
+import traceback
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
-from types import FrameType
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from longtown.errors import LongtownError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+Work = Callable[[Job], Coroutine[Any, Any, Result] | Result]
 
 MAX_WORKERS = 1024
 # A little more than a run waits for its replies in flight.
@@ -26,26 +34,27 @@ _MOST_STARTED_EARLY = 2
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"), "1"
 )
-# Loky would take loading litellm for a leak, and swap the worker for one that we cannot interrupt.
-_NEVER_REPLACED = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
 
 class WorkerLost(LongtownError):
-    """A job's process died every time the job was tried."""
+    """A job's process died."""
 
     def __init__(self) -> None:
         super().__init__("The worker process died on every attempt. It may be out of memory.")
 
 
 class Pool(Protocol):
-    def size(self) -> int: ...
+    def size(self) -> int:
+        """How many jobs can have a worker each."""
 
-    def submit(self, function: Callable[[Job], Result], job: Job) -> Future[Result]: ...
+    def submit(self, function: Work[Job, Result], job: Job) -> Future[Result]: ...
 
     def collect(self, future: Future[Result]) -> Result:
         """The finished future's result. Raises WorkerLost if its process died."""
+        return future.result()
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Running jobs are cancelled as by Ctrl-C, so that they store what they have paid for."""
 
 
 def local_cores() -> int:
@@ -55,34 +64,125 @@ def local_cores() -> int:
     return int(loky.cpu_count())
 
 
-class _Process:
-    """Loky starts a process without importing `__main__`, so notebooks and bare scripts work.
+class ThisProcess(Pool):
+    """A plain function runs at once, and a coroutine on an event loop in another thread."""
 
-    Each has an executor of its own, because one death breaks a whole executor.
-    """
+    def __init__(self) -> None:
+        self._loop: Future[asyncio.AbstractEventLoop] | None = None
+        self._jobs: dict[asyncio.Task[None], Future[Any]] = {}
+        self._closing, self._closed = asyncio.Event(), threading.Event()
+
+    def size(self) -> int:
+        return 1
+
+    def submit(self, function: Work[Job, Result], job: Job) -> Future[Result]:
+        future: Future[Result] = Future()
+        try:
+            started = function(job)
+        except Exception as error:
+            future.set_exception(error)
+            return future
+        if not isinstance(started, Coroutine):
+            future.set_result(started)
+            return future
+        if self._loop is None:
+            self._loop = Future()
+            threading.Thread(target=self._run_loop, args=[self._loop], daemon=True).start()
+        self._loop.result().call_soon_threadsafe(self._start, started, future)
+        return future
+
+    def close(self) -> None:
+        if self._loop:
+            with suppress(RuntimeError):
+                self._loop.result().call_soon_threadsafe(self._closing.set)
+            self._closed.wait()
+
+    def _run_loop(self, announced: Future[asyncio.AbstractEventLoop]) -> None:
+        from longtown.engine.blocking import run_blocking
+
+        async def serve() -> None:
+            announced.set_result(asyncio.get_running_loop())
+            await self._closing.wait()
+            # Only the jobs: each lets its own tasks wait for their replies in flight.
+            for task in self._jobs:
+                task.cancel()
+            await asyncio.gather(*self._jobs, return_exceptions=True)
+
+        try:
+            run_blocking(serve())
+        except BaseException as error:
+            # A job called `sys.exit`, which ends the loop.
+            for future in self._jobs.values():
+                future.set_exception(error)
+        finally:
+            self._closed.set()
+
+    def _start(self, work: Coroutine[Any, Any, Result], future: Future[Result]) -> None:
+        async def finish() -> None:
+            try:
+                future.set_result(await work)
+            except Exception as error:
+                future.set_exception(error)
+            del self._jobs[task]
+
+        task = asyncio.create_task(finish())
+        self._jobs[task] = future
+
+
+class _Process:
+    """Loky starts a process without importing `__main__`, so notebooks and bare scripts work."""
 
     def __init__(self, modules: Sequence[str] = ()) -> None:
-        import loky
+        from loky.backend import get_context
 
-        self.executor = loky.ProcessPoolExecutor(
-            1,
-            initializer=_follow_parent,
-            initargs=(os.getpid(),),
-            env=_ONE_THREAD | _NEVER_REPLACED,
-        )
+        context = get_context("loky")
+        self._pipe, theirs = context.Pipe()
+        arguments = (theirs, os.getpid(), modules)
+        self._process = context.Process(target=_serve, args=arguments, env=_ONE_THREAD)
         with _ctrl_c_held():
-            self._pid: Future[int] = self.executor.submit(_load, modules)
+            self._process.start()
+        theirs.close()
+        self.jobs: dict[int, Future[Any]] = {}
+        self.ended: Future[None] = Future()
+        self._numbers, self._lock = itertools.count(), threading.Lock()
+        threading.Thread(target=self._receive, daemon=True).start()
 
-    def interrupt(self) -> bool:
-        """False if it has begun no job."""
-        if not self._pid.done() or self._pid.exception():
-            return False
+    def submit(self, task: bytes) -> Future[Any]:
+        future: Future[Any] = Future()
+        with self._lock:
+            if self.ended.done():
+                future.set_exception(WorkerLost())
+            self.jobs[number := next(self._numbers)] = future
+        self.send((number, task))
+        return future
+
+    def send(self, message: tuple[int, bytes] | None) -> None:
+        """None asks it to stop, which a signal could not do cleanly on Windows."""
         with suppress(OSError):
-            os.kill(self._pid.result(), signal.SIGTERM)
-        return True
+            self._pipe.send(message)
 
     def kill(self) -> None:
-        self.executor.shutdown(kill_workers=True)
+        import psutil
+
+        if not self.ended.done():
+            with suppress(psutil.Error):
+                psutil.Process(self._process.pid).kill()
+        self._process.join()
+
+    def _receive(self) -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                number, outcome = self._pipe.recv()
+                future = self.jobs.pop(number)
+                try:
+                    result, error = pickle.loads(outcome)
+                except Exception as unreadable:
+                    result, error = None, unreadable
+                future.set_exception(error) if error else future.set_result(result)
+        with self._lock:
+            self.ended.set_result(None)
+            for future in self.jobs.values():
+                future.set_exception(WorkerLost())
 
 
 @contextmanager
@@ -91,6 +191,9 @@ def _ctrl_c_held() -> Iterator[None]:
     if sys.platform == "win32":
         yield
         return
+    from loky.backend import resource_tracker
+
+    resource_tracker.ensure_running()  # Starting it would lift the block.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
@@ -114,75 +217,85 @@ def starting_early(workers: int | None, *modules: str) -> Iterator[None]:
             _started_early.pop().kill()
 
 
-class Cores:
+class Cores(Pool):
     def __init__(self, count: int) -> None:
         self._count = count
-        self._idle = [_started_early.pop() for _ in range(len(_started_early))]
-        self._busy: dict[Future[Any], _Process] = {}
+        self._processes = [_started_early.pop() for _ in range(len(_started_early))]
 
     def size(self) -> int:
         return self._count
 
-    def submit(self, function: Callable[[Job], Result], job: Job) -> Future[Result]:
-        import loky
+    def submit(self, function: Work[Job, Result], job: Job) -> Future[Result]:
+        import cloudpickle
 
-        process = self._idle.pop() if self._idle else _Process()
-        try:
-            future: Future[Result] = process.executor.submit(function, job)
-        except loky.BrokenProcessPool:
-            return self.submit(function, job)
-        self._busy[future] = process
-        return future
-
-    def collect(self, future: Future[Result]) -> Result:
-        from loky.process_executor import TerminatedWorkerError
-
-        process = self._busy.pop(future)
-        if isinstance(future.exception(), TerminatedWorkerError | KeyboardInterrupt):
-            process.kill()
-            raise WorkerLost
-        self._idle.append(process)
-        return future.result()
+        for dead in [each for each in self._processes if each.ended.done()]:
+            self._processes.remove(dead)
+            dead.kill()
+        if len(self._processes) < self._count and all(each.jobs for each in self._processes):
+            self._processes.append(_Process())
+        least_busy = min(self._processes, key=lambda each: len(each.jobs))
+        return least_busy.submit(cloudpickle.dumps(partial(function, job)))
 
     def close(self) -> None:
-        """Running jobs are interrupted as by Ctrl-C, so that they store what they have paid for."""
         try:
-            stopping = [future for future, process in self._busy.items() if process.interrupt()]
-            wait(stopping, _STOPPING_SECONDS)
+            busy = [each for each in self._processes if each.jobs]
+            for process in busy:
+                process.send(None)
+            wait([process.ended for process in busy], _STOPPING_SECONDS)
         finally:
-            for process in [*self._idle, *self._busy.values()]:
+            for process in self._processes:
                 process.kill()
 
 
-def _load(modules: Sequence[str]) -> int:
-    gc.disable()
-    for module in modules:
-        importlib.import_module(module)
-    # What is loaded by now stays for good, so no collection need look at it.
-    gc.freeze()
-    gc.enable()
-    return os.getpid()
+def _serve(pipe: Any, parent: int, modules: Sequence[str]) -> None:
+    """A worker's life. It leaves Ctrl-C to its parent."""
+    import cloudpickle
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    pool, tasks, sending = ThisProcess(), queue.SimpleQueue[tuple[int, bytes]](), threading.Lock()
 
-def _follow_parent(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and never outlive it: an orphan would go on spending money."""
-    if sys.platform == "win32":
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-    else:
-        # Blocked rather than ignored, since asyncio stops cleanly only from the default handler.
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        signal.signal(signal.SIGTERM, _interrupt_once)
+    def listen() -> None:
+        """An orphan would go on spending money, so it never outlives its parent."""
+        import psutil
 
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.25)
+        with suppress(EOFError, OSError, psutil.Error):
+            # Not `getppid`, which on Windows stays the same when the parent has died.
+            followed = psutil.Process(parent)
+            while followed.is_running() and followed.status() != psutil.STATUS_ZOMBIE:
+                if pipe.poll(0.25):
+                    if (task := pipe.recv()) is None:
+                        pool.close()
+                        break
+                    tasks.put(task)
+        os._exit(0)
+
+    def answer(number: int, future: Future[Any]) -> None:
+        error = future.exception()
+        if error and not isinstance(error, Exception):
+            os._exit(1)
+        if error and not isinstance(error, LongtownError):
+            error.add_note("In a worker:\n" + "".join(traceback.format_exception(error)))
+        try:
+            outcome = cloudpickle.dumps((None, error) if error else (future.result(), None))
+        except Exception as unsendable:
+            outcome = pickle.dumps((None, LongtownError(repr(error or unsendable))))
+        with sending, suppress(OSError):
+            pipe.send((number, outcome))
+
+    threading.Thread(target=listen, daemon=True).start()
+    try:
+        gc.disable()
+        for module in modules:
+            importlib.import_module(module)
+        # What is loaded by now stays for good, so no collection need look at it.
+        gc.freeze()
+        gc.enable()
+        while True:
+            number, task = tasks.get()
+            started: Future[Any] = pool.submit(lambda task: pickle.loads(task)(), task)
+            started.add_done_callback(partial(answer, number))
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        pool.close()
         os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _interrupt_once(_: int, frame: FrameType | None) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    if callable(handler := signal.getsignal(signal.SIGINT)):
-        handler(signal.SIGINT, frame)

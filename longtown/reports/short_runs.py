@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from longtown.experiments.played_by import SCRIPTED
-from longtown.experiments.short_runs.results import ShortRunsResult
+from longtown.experiments.short_runs import ShortRunsResult
 from longtown.files.numbers import dollars
 from longtown.reports.toolkit.links import viewer_link
 from longtown.reports.toolkit.page import Report

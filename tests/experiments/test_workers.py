@@ -1,16 +1,19 @@
+import asyncio
 import itertools
 import os
 import signal
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
+import psutil
 import pytest
 
 from longtown.errors import BadInput, Paused
 from longtown.experiments.pools import Cores
 from longtown.experiments.workers import run_jobs
+from tests.support.waiting import wait_for
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -73,18 +76,63 @@ def test_a_script_needs_no_main_guard(tmp_path):
     assert (done.stdout, done.stderr) == ("[(1, 2), (2, 4), (3, 6)]\n", "")
 
 
-@pytest.mark.slow
-def test_a_worker_that_has_grown_is_kept_so_that_ctrl_c_still_reaches_it():
-    def grow(megabytes):
-        # As loading litellm does.
-        sys.ballast = getattr(sys, "ballast", None) or b"x" * (megabytes * 2**20)
-        time.sleep(1.1 if megabytes else 0)
-        return os.getpid()
+def test_jobs_that_share_a_worker_are_not_lost_for_anothers_crash(tmp_path):
+    async def work(job):
+        """The first and the third share a worker, for as long as they may."""
+        mine = tmp_path / job
+        with mine.open("a") as marks:
+            marks.write(f"{os.getpid()} ")
+        while len(list(tmp_path.iterdir())) < 3:
+            await asyncio.sleep(0.01)
+        if job == "doomed":
+            os.kill(os.getpid(), signal.SIGKILL)
+        doomed = (tmp_path / "doomed").read_text
+        while str(os.getpid()) in doomed().split() or len(doomed().split()) < 2:
+            await asyncio.sleep(0.01)
+        return "done"
 
-    with closing(Cores(1)) as pool:
-        futures = (pool.submit(grow, megabytes) for megabytes in (320, 0))
-        first, second = (future.result() and pool.collect(future) for future in futures)
-    assert first == second
+    jobs = ["doomed", "far", "near"]
+    results = run_jobs(work, jobs, workers=2, at_once=3, on_lost=lambda job, error: "lost")
+    assert dict(results) == {"doomed": "lost", "far": "done", "near": "done"}
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_leaving_the_loop_lets_a_job_clean_up(workers, tmp_path):
+    async def work(job):
+        if job == "quick":
+            return wait_for((tmp_path / "begun").exists)
+        try:
+            (tmp_path / "begun").touch()
+            await asyncio.Event().wait()
+        finally:
+            await asyncio.sleep(0.01)
+            (tmp_path / "stored").touch()
+
+    with closing(run_jobs(work, ["endless", "quick"], workers=workers, at_once=2)) as results:
+        next(results)
+    assert (tmp_path / "stored").exists()
+
+
+def test_a_worker_ends_with_its_parent_even_where_getppid_does_not_tell(tmp_path):
+    """As on Windows. A forked child keeps the parent's end of the pipe open, too."""
+    code = (
+        "import os, sys, time\n"
+        "from longtown.experiments.workers import run_jobs\n"
+        "def work(job):\n"
+        "    os.getppid = lambda parent=os.getppid(): parent\n"
+        "    return os.getpid()\n"
+        "for _, worker in run_jobs(work, [1], workers=2):\n"
+        "    if os.fork():\n"
+        "        print(worker, flush=True)\n"
+        "    sys.stdin.read()\n"
+        "    os._exit(0)\n"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+        with suppress(psutil.NoSuchProcess):
+            wait_for(lambda: worker.status() == psutil.STATUS_ZOMBIE)
 
 
 @pytest.mark.slow

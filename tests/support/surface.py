@@ -20,7 +20,7 @@ from longtown.engine.shocks import ENGINE_SHOCKS
 from longtown.experiments.runs.tables import tables_of
 from longtown.experiments.study.spec import StudySpec
 from longtown.responsibility.scm.file import ModelFile
-from longtown.scenarios.crossplay.spec import CrossplaySpec
+from longtown.scenarios.crossplay import CrossplaySpec
 from longtown.scenarios.flags.analysis.spec import FlagSpec
 from longtown.scenarios.town.logs.mapping import LogMapping
 from longtown.telemetry.analysis import default_analysis

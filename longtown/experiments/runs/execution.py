@@ -1,4 +1,4 @@
-"""Advancing a stored run with its daily metrics: what runs, forks and studies all share."""
+"""Creating a stored run, and advancing it with its daily metrics."""
 
 import shlex
 from collections.abc import Callable
@@ -7,7 +7,6 @@ from typing import Any
 
 from longtown.agents.limits import RateLimiter
 from longtown.engine import runner
-from longtown.engine.blocking import run_blocking
 from longtown.engine.config import RunConfig
 from longtown.engine.recorder import BudgetSpent
 from longtown.engine.registry import build_scenario
@@ -33,23 +32,22 @@ class Limits:
     limiter: RateLimiter | None = None  # Limits on endpoints that are shared with other runs.
 
 
-def create(
+async def create(
     db: Database,
     config: RunConfig,
     name: str | None = None,
-    *,
     probe: bool = True,
     check_budget: Callable[[], None] | None = None,
     account: str | None = None,
 ) -> StoredRun:
-    """Check the models, and store a new run at tick 0. `check_budget` is as in `Limits`."""
+    """Check the models, and store a new run at tick 0. `account` is one that it shares."""
     name = free_name(db, config.scenario) if name is None else name
     check_name_is_free(db, name)
     check_watch(config.model_dump(mode="json"))
-    return run_blocking(start_run(db, name, build_scenario(config), probe, check_budget, account))
+    return await start_run(db, name, build_scenario(config), probe, check_budget, account)
 
 
-def advance(
+async def advance(
     db: Database,
     run: StoredRun,
     scenario: Scenario[Any, Any] | None = None,
@@ -76,9 +74,9 @@ def advance(
     shown.started(run, scenario.config.ticks)
     try:
         if unprobed_models(scenario):
-            settled = run_blocking(finish_probes(db, run, scenario, bounds.check_budget))
+            settled = await finish_probes(db, run, scenario, bounds.check_budget)
             scenario = build_scenario(settled)
-        run_blocking(runner.advance(db, run, scenario, hooks))
+        await runner.advance(db, run, scenario, hooks)
     except Paused as pause:
         if limits is None:
             more = " --budget USD" if isinstance(pause, BudgetSpent) else ""

@@ -56,17 +56,19 @@ def fork(
     ]
     with opened(run, db) as (database, stored):
         at = int((day or 0) * stored.ticks_per_day if tick is None else tick)
-        branched = branch(database, stored, at, name, changes, unset=unset, **settings)
+        branched = run_blocking(
+            branch(database, stored, at, name, changes, unset=unset, **settings)
+        )
         scenario = scenario_of(branched)
         accept_edits(database, branched, scenario)
         added = read_shocks(branched.config["shocks"], scenario.shock_types)[::-1][: len(changes)]
         caution_late_shocks(added, scenario.config)
-        played = advance(database, branched, scenario, progress=current_progress())
+        played = run_blocking(advance(database, branched, scenario, progress=current_progress()))
         caution_idle_shocks(database, played, added, scenario.config)
         return handle_of(database, played)
 
 
-def branch(
+async def branch(
     db: Database,
     parent: StoredRun,
     tick: int,
@@ -114,7 +116,7 @@ def branch(
     recorder = recorder_before_start(db, own_account, scenario.config.budget, None)
     probe = probe and any(isinstance(shock, ModelShock) for shock in changes)
     checkpoint = read_checkpoint(db, parent, tick)
-    _, config = run_blocking(check_run(db, scenario, recorder, checkpoint, probe))
+    _, config = await check_run(db, scenario, recorder, checkpoint, probe)
     branched = branch_run(
         db,
         parent,

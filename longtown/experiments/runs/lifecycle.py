@@ -51,11 +51,11 @@ def run(
     remember_named(checked)
     caution_outranked_settings(settings, checked)
     with Database(db, create=True) as database:
-        stored = create(database, checked, name)
+        stored = run_blocking(create(database, checked, name))
         scenario = scenario_of(stored)
         shocks = read_shocks(checked.shocks, scenario.shock_types)
         caution_late_shocks(shocks, checked)
-        played = advance(database, stored, scenario, progress=current_progress())
+        played = run_blocking(advance(database, stored, scenario, progress=current_progress()))
         caution_idle_shocks(database, played, shocks, checked)
         return handle_of(database, played)
 
@@ -81,7 +81,9 @@ def resume(
             return handle_of(database, stored)
         caution_outranked_settings(settings, scenario.config)
         caution_unpriced_calls(stored, scenario.config)
-        return handle_of(database, advance(database, stored, scenario, progress=current_progress()))
+        return handle_of(
+            database, run_blocking(advance(database, stored, scenario, progress=current_progress()))
+        )
 
 
 @dataclass(kw_only=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from longtown.errors import BadInput, Paused
-from longtown.experiments.pauses import OwnBudgetSpent
+from longtown.experiments.budget import OwnBudgetSpent
 from longtown.experiments.played_by import played_by, route_of
 from longtown.experiments.runs.handle import SUMMARY_KEYS, Run, handle_of
 from longtown.experiments.study.roster import FAILED, FINISHED, PAUSED, WAITING, read_roster

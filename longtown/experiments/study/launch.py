@@ -1,182 +1,216 @@
-"""One launch of a study: recording its design, and handing what it lacks to workers."""
+"""The runs that a study still lacks, and the order in which they start."""
 
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from statistics import mean
+from typing import Any
 
+from longtown.engine.recorder import BudgetSpent
+from longtown.engine.registry import build_scenario
+from longtown.engine.sources import as_stored
 from longtown.errors import BadInput, Paused
-from longtown.experiments.batch import location_for_workers
+from longtown.experiments.budget import SharedBudget, SharedBudgetSpent
 from longtown.experiments.pools import local_cores
 from longtown.experiments.progress import current_progress
-from longtown.experiments.study import assignments
-from longtown.experiments.study.assignments import Assignment
-from longtown.experiments.study.design import Cell, Design
-from longtown.experiments.study.handle import Study, halted, pause_in, study_of
-from longtown.experiments.study.projection import from_pilot
-from longtown.experiments.study.queue import SeedQueue
-from longtown.experiments.study.record import StudyRecord, change_to, revise
-from longtown.experiments.study.roster import FINISHED
-from longtown.experiments.workers import run_jobs
-from longtown.store.database import Database
-from longtown.store.runs import StoredRun, delete_run, find_run
-from longtown.store.spending import balance
-from longtown.store.studies import (
-    Member,
-    account_of,
-    find_study,
-    members,
-    save_study,
-    spent_by_seed,
+from longtown.experiments.runner import (
+    Batch,
+    Fork,
+    Runner,
+    WantedRun,
+    is_done,
+    location_for_workers,
+    settled_by,
+    worlds_at_once,
 )
+from longtown.experiments.study.design import Cell, Design
+from longtown.experiments.study.planted import Planted
+from longtown.files.settings import merge
+from longtown.store.database import Database
+from longtown.store.records import TickRecord
+from longtown.store.runs import StoredRun, find_run, get_run, update_run
+from longtown.store.spending import balance
+from longtown.store.studies import account_of, add_member, members, spent_by_seed
+from longtown.telemetry.watch import Alert
+
+
+@dataclass(frozen=True)
+class _Job:
+    study: str
+    cell: Cell
+    run: WantedRun
+    controls: Sequence[Planted] = ()
+    pilot: bool = False
 
 
 class Launch:
     def __init__(
-        self,
-        db: Database,
-        design: Design,
-        old: StudyRecord,
-        workers: int | None,
-        scheduler: str | None,
+        self, db: Database, design: Design, workers: int | None, scheduler: str | None
     ) -> None:
         self._db, self._design, self._name = db, design, design.spec.name
-        self._workers, self._scheduler = workers, scheduler
-        self._location = location_for_workers(db, scheduler)
-        known = members(db, self._name) if find_study(db, self._name) is not None else []
-        if known and not old.spec:
-            raise BadInput(f"'{self._name}' is a study of imported logs. Choose another name.")
-        for member in known:
-            config = design.conditions.get(member.condition)
-            if config and config.ticks < member.run.tick:
-                raise BadInput(
-                    f"'{member.run.name}' has already run {member.run.days} days, so study "
-                    f"'{self._name}' cannot be cut to {config.days:g}. Give it a new name."
-                )
-        started = {member.condition for member in known if member.run.tick}
-        seen = any(member.run.status == FINISHED for member in known)
-        self._record = revise(old, design, sorted(started), seen)
-        self._drop_false_starts([m for m in known if m.condition not in started], old)
-        self._positions = {seed: place for place, seed in enumerate(self._record.seed_order)}
-        self._probed: dict[str, StoredRun] = {}
-        self._save(self._record)
+        budget = SharedBudget(design.spec.budget, account_of(self._name), "study's budget")
+        worlds = worlds_at_once(design.conditions.values())
+        self._batch = Batch(location_for_workers(db, scheduler), budget, workers, scheduler, worlds)
+        self._halt: Paused | None = None
+        self._running: Counter[int] = Counter()
+        self._unfinished: Counter[int] = Counter()
+        self.at_once = max(worlds, workers or local_cores())
+        self.seconds_per_day: dict[str, float] = {}
 
-    def run(self) -> Study:
-        pending = {
-            seed: [cell for cell in self._design.cells(seed) if not self._is_done(cell)]
-            for seed in self._design.spec.seeds
-        }
-        halt, _ = self._work(pending, self._design.spec.budget, pilot=False)
-        result = study_of(self._db, self._name)
-        return halted(result, halt) if halt and result.status != FINISHED else result
+    def play(self, seed_order: Sequence[int], pilot: Sequence[Cell] = ()) -> Paused | None:
+        """All that is missing, or the first day of the `pilot`. Returns why it stopped short."""
+        design, batch = self._design, self._batch
+        cells = (cell for seed in design.spec.seeds for cell in design.cells(seed))
+        todo = list(pilot) or [cell for cell in cells if not self._is_done(cell)]
+        places = {seed: place for place, seed in enumerate(seed_order)}
 
-    def pilot(self) -> Study:
-        design = self._design
-        cells = design.cells(design.spec.seeds[0])[: len(design.conditions)]
-        before = {cell: run.days for cell in cells if (run := self._run_at(cell))}
-        halt, seconds = self._work({cells[0].seed: cells}, None, pilot=True)
-        runs = {cell: run for cell in cells if (run := self._run_at(cell))}
-        for cell, run in runs.items():
-            if days := run.days - before.get(cell, 0):
-                self._record.pilot_seconds[cell.condition] = seconds.get(cell, 0) / days
-        self._save(self._record)
-        result = study_of(self._db, self._name)
-        short = [r for r in runs.values() if r.days < 1 and r.status != FINISHED]
-        if halt or short:
-            return halted(result, halt or pause_in(short[0]))
-        if len(runs) < len(cells):
-            return result
-        piloted = {cell.condition: run for cell, run in runs.items()}
-        workers = self._workers or local_cores()
-        projection = from_pilot(self._db, design, piloted, self._record.pilot_seconds, workers)
-        return replace(result, status="piloted", reason=None, projection=projection)
+        def job(cell: Cell, settled: Mapping[str, Any] | None = None) -> _Job:
+            config = design.config(cell, places[cell.seed]).model_dump(mode="json")
+            run = WantedRun(design.run_name(cell), merge(config, settled or {}), probe=not settled)
+            controls = () if pilot else design.controls(cell.condition)
+            return _Job(self._name, cell, run, controls, bool(pilot))
 
-    def _drop_false_starts(self, unplayed: list[Member], old: StudyRecord) -> None:
-        """A condition that never played a tick may be corrected, and then it starts afresh.
-
-        A run that is still what the study asks for keeps the replies that it has paid for. So does
-        a control fork, whose parent has played. What the others cost stays on the study's bill.
-        """
-        seeds = zip(old.seed_order, self._record.seed_order, strict=False)
-        in_place = {before for before, now in seeds if before == now}
-        for member in unplayed:
-            run, condition = member.run, member.condition
-            current = member.seed in in_place and condition in self._design.conditions
-            kept = run.model_calls and current and not change_to(old, self._design, condition)
-            if not (kept or run.parent) and run.status not in ("running", "imported"):
-                delete_run(self._db, run)
-
-    def _work(
-        self, pending: dict[int, list[Cell]], budget: float | None, pilot: bool
-    ) -> tuple[Paused | None, dict[Cell, float]]:
-        """Returns why it stopped short, if it did, and the seconds that each run took."""
-        todo = [cell for cells in pending.values() for cell in cells]
-        seconds: dict[Cell, float] = {}
         if not todo:
-            return None, seconds
+            return None
+        firsts: dict[str, Cell] = {}
+        for cell in todo:
+            firsts.setdefault(cell.condition, cell)
         try:
-            self._probe(todo)
+            settled = self._probe([job(cell) for cell in firsts.values()])
         except Paused as pause:
-            return pause, seconds
-        queue = SeedQueue(
-            pending,
-            budget,
-            lambda: spent_by_seed(self._db, self._name),
-            lambda: balance(self._db, account_of(self._name)).spent_usd,
-        )
-        jobs = (self._assignment(cell, pilot) if cell else None for cell in queue)
-        results = run_jobs(
-            assignments.carry_out,
-            jobs,
-            workers=1 if len(todo) == 1 and not self._scheduler else self._workers,
-            scheduler=self._scheduler,
-            on_lost=assignments.mark_lost,
-        )
-        with closing(results):
-            for count, (job, receipt) in enumerate(results, 1):
-                seconds[job.cell] = receipt.seconds
-                queue.ended(job.cell, self._is_done(job.cell), receipt.halt)
-                if run := self._run_at(job.cell):
+            return pause
+        if len(todo) == 1 and not batch.scheduler:
+            batch = replace(batch, workers=1)
+        order = self._whole_seeds(todo)
+        jobs = (job(cell, settled[cell.condition]) if cell else None for cell in order)
+        with closing(batch.each(_carry_out, jobs, self._mark_lost)) as results:
+            for count, (done, result) in enumerate(results, 1):
+                cell = done.cell
+                self._running[cell.seed] -= 1
+                self._unfinished[cell.seed] -= self._is_done(cell)
+                if isinstance(result, Paused):
+                    self._halt = self._halt or result
+                elif result is not None:
+                    self.seconds_per_day[cell.condition] = result
+                if run := find_run(self._db, done.run.name):
                     current_progress().run_stopped(run, count, len(todo))
-        return queue.halt, seconds
+        return self._halt
 
-    def _probe(self, todo: list[Cell]) -> None:
-        """Try every condition's models before any plays; all its seeds keep their tool modes."""
-        firsts = {cell.condition: cell for cell in reversed(todo)}
-        tried = {member.condition for member in members(self._db, self._name)}
-        jobs = [self._assignment(c) for name, c in reversed(firsts.items()) if name not in tried]
-        if jobs:
-            # On a cluster it is the workers that have the keys.
-            workers = self._workers if self._scheduler else 1
-            list(run_jobs(assignments.enrol, jobs, workers=workers, scheduler=self._scheduler))
-        self._probed = {m.condition: m.run for m in reversed(members(self._db, self._name))}
+    def _probe(self, firsts: Sequence[_Job]) -> dict[str, dict[str, Any]]:
+        """Try every condition's models before any plays. All its seeds keep what was found."""
+        db, conditions = self._db, self._design.conditions
+        tried = {member.condition: member.run for member in reversed(members(db, self._name))}
+        for name in {job.cell.condition for job in firsts} & tried.keys():
+            # Runs of two versions of a plugin could not be compared.
+            as_stored(db, tried[name], build_scenario(conditions[name]))
+        if untried := [job for job in firsts if job.cell.condition not in tried]:
+            enrolled = self._batch.for_probes().each(_enrol, untried)
+            tried |= {job.cell.condition: run for job, run in enrolled}
+        return {name: settled_by(run) for name, run in tried.items()}
 
-    def _assignment(self, cell: Cell, pilot: bool = False) -> Assignment:
-        config = self._design.config(cell, self._positions[cell.seed])
-        data = config.model_dump(mode="json")
-        probed = self._probed.get(cell.condition)
-        for model, table in probed.config["endpoints"].items() if probed else ():
-            own = config.table_of(model).model_dump(mode="json")
-            data["endpoints"][model] = own | {k: table[k] for k in ("tool_mode", "max_tokens")}
-        spec = self._design.spec
-        return Assignment(
-            self._location,
-            self._name,
-            self._design.run_name(cell),
-            cell,
-            data,
-            [] if pilot else self._design.controls(cell.condition),
-            spec.budget,
-            pilot,
-            probe=probed is None,
-        )
+    def _whole_seeds(self, todo: Sequence[Cell]) -> Iterator[Cell | None]:
+        """Seed by seed, and only those that the budget covers. None: wait until a run ends.
+
+        Dead worlds are cheap and end first, so a study cut off within seeds would overcount them.
+        """
+        self._unfinished = Counter(dict.fromkeys(self._design.spec.seeds, 0))
+        self._unfinished.update(cell.seed for cell in todo)
+        seed = None
+        for cell in todo:
+            while cell.seed != seed and not self._halt and not self._affordable(cell.seed):
+                yield None
+            if self._halt:
+                return
+            seed = cell.seed
+            self._running[seed] += 1
+            yield cell
+
+    def _affordable(self, seed: int) -> bool:
+        budget = self._batch.budget
+        if budget.usd is None:
+            return True
+        spent, under_way = spent_by_seed(self._db, self._name), list(+self._running)
+        whole = [spent.get(each, 0.0) for each, left in self._unfinished.items() if not left]
+        if not whole:
+            # The first seed goes alone, to show what one costs.
+            return not under_way
+        price, left = mean(whole), budget.usd - balance(self._db, budget.account).spent_usd
+        if sum(max(0.0, price - spent.get(each, 0.0)) for each in [*under_way, seed]) <= left:
+            return True
+        if not under_way and price > 0:
+            self._halt = BudgetSpent(
+                f"The ${max(left, 0):.4f} left of the study's budget of ${budget.usd:g} does not "
+                f"buy another whole seed, at about ${price:.4f}."
+            )
+        return not price
+
+    def _runs_of(self, cell: Cell) -> list[StoredRun | None]:
+        name = self._design.run_name(cell)
+        forks = (item.fork_name(name) for item in self._design.controls(cell.condition))
+        return [find_run(self._db, each) for each in (name, *forks)]
 
     def _is_done(self, cell: Cell) -> bool:
-        name = self._design.run_name(cell)
-        names = [name, *(item.fork_name(name) for item in self._design.controls(cell.condition))]
-        config = self._design.conditions[cell.condition]
-        return all(assignments.is_done(find_run(self._db, each), config) for each in names)
+        days = self._design.conditions[cell.condition].days
+        return all(is_done(run, days) for run in self._runs_of(cell))
 
-    def _run_at(self, cell: Cell) -> StoredRun | None:
-        return find_run(self._db, self._design.run_name(cell))
+    def _mark_lost(self, job: _Job, error: Exception) -> None:
+        for run in self._runs_of(job.cell):
+            if run and run.status in ("new", "interrupted"):
+                update_run(self._db, run, status="failed", reason=str(error))
 
-    def _save(self, record: StudyRecord) -> None:
-        save_study(self._db, self._name, record.model_dump(mode="json"))
+
+async def _enrol(runner: Runner, job: _Job) -> StoredRun:
+    run, cell = await runner.find_or_create(job.run), job.cell
+    add_member(runner.db, job.study, run, cell.condition, cell.seed, cell.feed_seed, cell.repeat)
+    return run
+
+
+async def _carry_out(runner: Runner, job: _Job) -> Paused | float | None:
+    """Play a run and its control forks. Returns the seconds that a day took, if one was played.
+
+    A pause is returned if it would pause the other runs too.
+    """
+    try:
+        before, started = await _enrol(runner, job), time.monotonic()
+        run = await _play(runner, job, before)
+        seconds, days = time.monotonic() - started, run.days - before.days
+        for item in job.controls if run.status == "finished" else ():
+            others = [
+                s for number, s in enumerate(run.config["shocks"], 1) if number != item.number
+            ]
+            fork = Fork(run.name, item.tick - 1, inherited=others)
+            cell = replace(job.cell, condition=item.control_of(job.cell.condition))
+            control = _Job(
+                job.study, cell, WantedRun(item.fork_name(run.name), job.run.config, fork)
+            )
+            await _play(runner, control, await _enrol(runner, control))
+    except Paused as pause:
+        return pause
+    return seconds / days if days else None
+
+
+async def _play(runner: Runner, job: _Job, run: StoredRun) -> StoredRun:
+    def stop(record: TickRecord) -> str | None:
+        return "The pilot's day is over." if record.tick >= run.ticks_per_day else None
+
+    if job.pilot and run.days >= 1:
+        return run
+    try:
+        return await runner.play(job.run, stop if job.pilot else None)
+    except SharedBudgetSpent:
+        raise
+    except (BudgetSpent, Alert):
+        pass  # Its own cap or its own warning stopped it, which is no reason to stop the others.
+    except BadInput as error:
+        if (status := get_run(runner.db, run.name).status) == "running":
+            raise Paused(str(error)) from error
+        if status != "failed":
+            raise
+    except Paused:
+        raise
+    except Exception as error:
+        reason = f"{type(error).__name__}: {error}"[:2000]
+        update_run(runner.db, run, status="failed", reason=reason)
+    return get_run(runner.db, run.name)

@@ -1,14 +1,12 @@
 """What a whole study will take, from rehearsals with no paid call or from its pilot."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from longtown.agents.prices import total_cost
-from longtown.experiments.progress import current_progress
-from longtown.experiments.runs.estimate import estimate
+from longtown.experiments.estimate import Planned, RunsEstimate, estimate_runs, recorded, rehearsed
 from longtown.experiments.study.design import Design
-from longtown.experiments.workers import run_jobs
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import StoredRun
@@ -47,26 +45,8 @@ class Projection:
 
 
 def from_rehearsals(design: Design, workers: int | None) -> Projection:
-    configs = {name: config.model_dump(mode="json") for name, config in design.conditions.items()}
-    found = {}
-    for name, rehearsed in run_jobs(lambda name: estimate(configs[name]), configs, workers=workers):
-        found[name] = rehearsed
-        current_progress().counted("rehearsing conditions", len(found), len(configs))
-    rows = []
-    for name in configs:
-        runs, worlds = _size(design, name)
-        calls, cost = found[name].model_calls, found[name].cost_usd
-        rows.append(
-            ConditionProjection(
-                name,
-                runs,
-                round(calls * worlds),
-                round(found[name].prompt_tokens * worlds),
-                round(found[name].completion_tokens * worlds),
-                None if cost is None else cost * worlds,
-            )
-        )
-    return _summed("dry run", design, rows, None)
+    plan = rehearsed((_planned(design, name) for name in design.conditions), workers)
+    return _projection("dry run", design, plan, {}, None)
 
 
 def from_pilot(
@@ -74,72 +54,50 @@ def from_pilot(
     design: Design,
     piloted: Mapping[str, StoredRun],
     seconds: Mapping[str, float],
-    workers: int,
+    at_once: int,
 ) -> Projection:
     """Scales up the days that were run, as if no world died early. `seconds` is for one day."""
-    rows, minutes_at_endpoint = [], dict[str, float]()
-    for name, run in piloted.items():
-        config = design.conditions[name]
-        runs, worlds = _size(design, name)
-        scale = worlds * config.ticks / run.tick
-        columns = ("model", "prompt_tokens", "completion_tokens", "cost_usd")
+    plan, hours, at_endpoint = [], {}, defaultdict[str, float](float)
+    for name, config in design.conditions.items():
+        run, whole = piloted[name], _planned(design, name)
         # Tick 0 holds the probes, which do not come again each day.
-        calls = list(read_rows(db, run, "model_calls", ticks=(1, run.tick), columns=columns))
-        cost = total_cost(call["cost_usd"] for call in calls)
-        # A call is stored under litellm's name for its model, which need not be the config's.
-        labels = [*config.endpoints, *config.models]
-        by_name = {model.name: model for model in map(config.of_model, labels)}
-        for call in calls:
-            model = by_name.get(call["model"]) or config.of_model(call["model"])
-            wait = scale / model.requests_per_minute if model.requests_per_minute else 0.0
-            minutes_at_endpoint[model.endpoint] = minutes_at_endpoint.get(model.endpoint, 0) + wait
-        rows.append(
-            ConditionProjection(
-                name,
-                runs,
-                round(scale * len(calls)),
-                round(scale * sum(call["prompt_tokens"] for call in calls)),
-                round(scale * sum(call["completion_tokens"] for call in calls)),
-                None if cost is None else scale * cost,
-                seconds[name] * worlds * config.days / 3600 if name in seconds else None,
-            )
-        )
-    hours = None
-    if seconds.keys() >= piloted.keys():
-        hours = sum(row.worker_hours or 0.0 for row in rows)
-        at_once = min(workers, sum(row.runs for row in rows))
-        hours = max([hours / at_once, *(minutes / 60 for minutes in minutes_at_endpoint.values())])
-    return _summed("pilot", design, rows, hours)
+        ticks, share = (1, run.tick), whole.share * config.ticks / run.tick
+        models = {model.name: model for model in map(config.of_model, config.labels())}
+        plan.append(Planned(recorded(db, run, ticks, models.values()), whole.runs, share))
+        for call in read_rows(db, run, "model_calls", ticks=ticks, columns=("model", "latency_ms")):
+            model = models.get(call["model"]) or config.of_model(call["model"])
+            spacing = 60 / model.requests_per_minute if model.requests_per_minute else 0
+            wait = max(spacing, call["latency_ms"] / 1000 / model.concurrency)
+            at_endpoint[model.endpoint] += whole.runs * share * wait / 3600
+        if name in seconds:
+            hours[name] = seconds[name] * whole.runs * whole.share * config.days / 3600
+    shared = sum(hours.values()) / min(at_once, sum(each.runs for each in plan))
+    in_all = max([shared, *at_endpoint.values()]) if len(hours) == len(plan) else None
+    return _projection("pilot", design, plan, hours, in_all)
 
 
-def _size(design: Design, condition: str) -> tuple[int, float]:
-    """A condition's runs, and the number of whole worlds that they come to."""
-    spec = design.spec
-    config = design.conditions[condition]
-    forks = design.controls(condition)
+def _planned(design: Design, condition: str) -> Planned:
+    spec, config, forks = design.spec, design.conditions[condition], design.controls(condition)
     replayed = sum(max(0.0, 1 - (item.tick - 1) / config.ticks) for item in forks)
     runs = len(spec.seeds) * len(spec.feed_seeds or [None]) * spec.repeats
-    return runs * (1 + len(forks)), runs * (1 + replayed)
+    return Planned(config, runs * (1 + len(forks)), (1 + replayed) / (1 + len(forks)))
 
 
-def _summed(
+def _projection(
     basis: Literal["dry run", "pilot"],
     design: Design,
-    rows: list[ConditionProjection],
+    plan: Sequence[Planned],
+    worker_hours: Mapping[str, float],
     hours: float | None,
 ) -> Projection:
-    cost, budget = total_cost(row.cost_usd for row in rows), design.spec.budget
-    per_seed = None if cost is None else cost / len(design.spec.seeds)
-    return Projection(
-        basis,
-        rows,
-        sum(row.runs for row in rows),
-        sum(row.model_calls for row in rows),
-        sum(row.prompt_tokens for row in rows),
-        sum(row.completion_tokens for row in rows),
-        cost,
-        per_seed,
-        hours,
-        budget,
-        int(budget // per_seed) if budget is not None and per_seed else None,
-    )
+    def totals(of: RunsEstimate) -> tuple[int, int, int, int, float | None]:
+        return of.runs, of.model_calls, of.prompt_tokens, of.completion_tokens, of.cost_usd
+
+    rows = [
+        ConditionProjection(name, *totals(estimate_runs(name, [own])), worker_hours.get(name))
+        for name, own in zip(design.conditions, plan, strict=True)
+    ]
+    whole, budget = estimate_runs(design.spec.name, plan), design.spec.budget
+    per_seed = whole.cost_usd and whole.cost_usd / len(design.spec.seeds)
+    seeds = int(budget // per_seed) if budget is not None and per_seed else None
+    return Projection(basis, rows, *totals(whole), per_seed, hours, budget, seeds)

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from longtown.engine.blocking import run_blocking
 from longtown.errors import BadInput, Paused, did_you_mean, require_extra
 from longtown.experiments.runs.handle import Run, handle_of, opened
 from longtown.files import StrPath
@@ -159,7 +160,7 @@ def _goes_live(stages: Stages, settings: BlameSettings) -> bool:
 
 
 def _store_fork(stages: Stages, candidate: Candidate) -> str:
-    ending = stages.forks.react(arm_label([candidate.id]), candidate.intervention, draw=1)
+    ending = run_blocking(stages.forks.react(arm_label([candidate.id]), candidate.intervention, 1))
     if isinstance(ending, Paused):
         raise ending
     return ending.fork or ""

@@ -1,11 +1,12 @@
 """What stage 3 may cost, judged by what the same stretch of the run cost."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from longtown.agents.prices import price_of
 from longtown.agents.settings import ModelSettings
-from longtown.experiments.runs.bills import priced_calls
+from longtown.experiments.estimate import Planned, estimate_runs, recorded
 from longtown.files.numbers import dollars
 from longtown.responsibility.records.history import History
 
@@ -31,21 +32,22 @@ def estimate_cost(
 ) -> Cost:
     """For one fork from each of these ticks, if none stops early. A fork may ask the `models`."""
     run = history.run
-    calls = priced_calls(history.db, run, (1, history.ticks[1]), models)
     if run.status == "finished" and run.tick < run.planned_ticks and run.alive:
         # Its scenario ended it, as a game's last move does, and will end a fork alike.
         deadline = min(deadline, run.tick)
-    recorded_until = min(deadline, run.tick)
-    count, usd = 0.0, 0.0
-    for first in first_ticks:
-        prices = [call.cost_usd for call in calls if first <= call.tick <= recorded_until]
-        scale = (deadline - first + 1) / (recorded_until - first + 1)
-        count += scale * len(prices)
-        usd += scale * sum(price or 0.0 for price in prices)
-    unknown = any(call.cost_usd is None for call in calls)
+    last = min(deadline, run.tick)
+    plan = [
+        Planned(
+            recorded(history.db, run, (first, last), models),
+            forks,
+            (deadline - first + 1) / (last - first + 1),
+        )
+        for first, forks in Counter(first_ticks).items()
+    ]
+    found = estimate_runs(run.name, plan)
     # A fork may ask a model that the run did not ask in this stretch.
-    unknown = unknown or (not usd and any(map(_may_charge, models)))
-    return Cost(len(first_ticks), round(count), None if unknown else usd)
+    unknown = not found.cost_usd and any(map(_may_charge, models))
+    return Cost(found.runs, found.model_calls, None if unknown else found.cost_usd)
 
 
 def charges(model: ModelSettings) -> bool:

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from longtown.errors import Paused
-from longtown.experiments.batch import SharedBudget, advance_in_batch, with_endpoint_settings
-from longtown.experiments.runs.forks import branch
+from longtown.experiments.budget import SharedBudget
+from longtown.experiments.runner import Batch, Fork, WantedRun
 from longtown.responsibility.candidates.candidate import Intervention
 from longtown.responsibility.forks.in_memory import Ending, resampled
 from longtown.responsibility.records.incident import Incident
@@ -34,48 +34,36 @@ class StoredForks:
         """Of all the forks of this question. None if some call had no price."""
         return balance(db, self._shared.account).cost_usd
 
-    def react(self, label: str, intervention: Intervention, draw: int) -> Ending | Paused:
+    async def react(self, label: str, intervention: Intervention, draw: int) -> Ending | Paused:
         """Play until the outcome is settled. A pause is returned, so that others can finish."""
-        shocks = resampled(intervention, self.run.config["shocks"], draw)
-        mark = digest([self.run.uid, shocks, self.incident.deadline])[:6]
+        run, incident = self.run, self.incident
+        shocks = resampled(intervention, run.config["shocks"], draw)
         plain = re.sub(r"[^\w]+", "-", label)[:60]
-        name = f"{self.prefix}{plain}.{draw}.{mark}"
-        days = self.incident.deadline / self.run.ticks_per_day
-        with Database(self.location) as db:
-            try:
-                fork = find_run(db, name)
-                if fork is None:
-                    self._shared.check(db)
-                    fork = branch(
-                        db,
-                        self.run,
-                        intervention.tick - 1,
-                        name,
-                        inherited=shocks,
-                        account=self._shared.account,
-                        days=days,
-                        budget=self.budget,
-                    )
-                if fork.status != "finished" and not self.incident.first_tick_in(db, fork):
-                    fork = self._play(db, fork)
-            except Paused as pause:
-                return pause
-            return Ending(self.incident.first_tick_in(db, fork), fork=name)
+        name = f"{self.prefix}{plain}.{draw}.{digest([run.uid, shocks, incident.deadline])[:6]}"
+        # Neither the parent's own cap nor its alarm may stop a fork half way.
+        own = {"days": incident.deadline / run.ticks_per_day, "budget": self.budget, "warning": {}}
+        fork = Fork(run.name, intervention.tick - 1, inherited=shocks)
 
-    def _play(self, db: Database, fork: StoredRun) -> StoredRun:
         def settled(record: TickRecord) -> str | None:
-            if self.incident.needs_metrics:
-                day_ends = record.tick % fork.ticks_per_day == 0
-                happened = day_ends and bool(
-                    self.incident.first_tick_in(db, get_run(db, fork.name))
-                )
+            if incident.needs_metrics:
+                happened = record.tick % run.ticks_per_day == 0 and bool(first_tick())
             else:
-                happened = self.incident.shown_by(record)
+                happened = incident.shown_by(record)
             return "The outcome in question has happened." if happened else None
 
-        # The stored budget is the one it began with, and an alert must not stop it half way.
-        current = with_endpoint_settings(fork, self.run.config, budget=self.budget, warning={})
-        return advance_in_batch(db, current, self._shared, settled)
+        def first_tick() -> int | None:
+            return incident.first_tick_in(runner.db, get_run(runner.db, name))
+
+        with Batch(self.location, self._shared).runner() as runner:
+            try:
+                if not find_run(runner.db, name):
+                    self._shared.check(runner.db)
+                await runner.find_or_create(wanted := WantedRun(name, run.config | own, fork))
+                if not first_tick():
+                    await runner.play(wanted, settled)
+            except Paused as pause:
+                return pause
+            return Ending(first_tick(), fork=name)
 
     @property
     def _shared(self) -> SharedBudget:

@@ -1,9 +1,9 @@
 """Stage 3: the others react. Each change is compared with as many unchanged, resampled forks."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from longtown.errors import Paused
 from longtown.experiments.progress import current_progress
@@ -21,7 +21,7 @@ MOST_SHARING = 3
 SHARING_DRAWS = 4
 
 Arm = frozenset[str]  # The candidates that are taken away together.
-Player = Callable[[str, Intervention, int], Ending | Paused]
+Player = Callable[[str, Intervention, int], Coroutine[Any, Any, Ending | Paused] | Ending]
 
 
 class Trial(NamedTuple):
@@ -61,6 +61,7 @@ class LiveTests:
     draws: int
     workers: int | None = None
     scheduler: str | None = None
+    at_once: int = 1
     endings: dict[Trial, Ending] = field(default_factory=dict)
     paused: Paused | None = None
 
@@ -125,6 +126,7 @@ class LiveTests:
             jobs(),
             workers=self.workers,
             scheduler=self.scheduler,
+            at_once=self.at_once,
         ):
             if isinstance(result, Paused):
                 self.paused = result

@@ -10,8 +10,8 @@ from longtown.agents.settings import ModelSettings
 from longtown.engine.scenario import Scenario
 from longtown.engine.shocks import ModelShock
 from longtown.errors import BadInput, did_you_mean
-from longtown.experiments.batch import location_for_workers
 from longtown.experiments.played_by import played_by, route_of
+from longtown.experiments.runner import location_for_workers, worlds_at_once
 from longtown.experiments.runs.configs import rules_warning, scenario_of
 from longtown.responsibility.candidates import circumstances
 from longtown.responsibility.candidates.candidate import Candidate, Intervention, everyone_from
@@ -148,6 +148,7 @@ class Stages:
             settings.draws,
             self._workers if self.free and not scheduler else settings.workers,
             scheduler,
+            1 if self.free else worlds_at_once([self._scenario.config]),
         )
         verdicts = tests.compare(self._arms())
         proven = {min(arm) for arm, v in verdicts.items() if len(arm) == 1 and v.beyond_chance}

@@ -2,7 +2,7 @@ import pytest
 
 import longtown
 from longtown.errors import BadInput
-from longtown.scenarios.crossplay.measures import nash_welfare, pareto_front, proportional_gap
+from longtown.experiments.crossplay.measures import nash_welfare, pareto_front, proportional_gap
 
 BARE = {"probes": [], "search": 0, "slips": False, "repeats": 1}
 

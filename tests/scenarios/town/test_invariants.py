@@ -16,6 +16,7 @@ from hypothesis.stateful import (
 )
 
 from longtown.agents.decision import Decision
+from longtown.engine.blocking import run_blocking
 from longtown.engine.registry import build_scenario, read_config
 from longtown.engine.simulation import Simulation
 from longtown.experiments.runs.execution import create
@@ -56,7 +57,7 @@ class RandomTown(RuleBasedStateMachine):
     def __init__(self, db, name, tally):
         super().__init__()
         self.db, self.tally = db, tally
-        self.run = create(db, CONFIG, name)
+        self.run = run_blocking(create(db, CONFIG, name))
         self.writer = RunWriter(db, self.run)
         self.town, self.twin = (Simulation(build_scenario(CONFIG)) for _ in range(2))
         self.world = self.town.world

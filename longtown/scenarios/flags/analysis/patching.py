@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from longtown.experiments.short_runs.runners import Played, Runner
-from longtown.experiments.short_runs.settings import derived_seed, seated
+from longtown.experiments.short_runs import Played, ShortRuns, derived_seed, seated
 from longtown.scenarios.flags.analysis.attribution import reach, scores
 from longtown.scenarios.flags.analysis.trial import Trial, read_trial
 from longtown.scenarios.flags.catalogue import POSITIONS, Grid, crop
@@ -38,36 +37,41 @@ class PatchTest:
     eighth: Patch
 
 
-def patch_trial(runner: Runner, trial: Trial, played: Played, position: int) -> PatchTest:
+async def patch_trial(runs: ShortRuns, trial: Trial, played: Played, position: int) -> PatchTest:
     """Give the informative crop to the top scorer, to a random agent, and to the top eighth."""
     condition, config = trial.condition, played.config
     size, seed = condition.agents, config["seed"]
     rounds = config["rules"]["rounds"]
     schedule = [pair for round in range(rounds) for pair in messages(seed, size, round + 1)]
-    score = scores(reach(schedule, size), _probe(runner, config), patch_accuracy=1.0)
+    score = scores(reach(schedule, size), await _probe(runs, config), patch_accuracy=1.0)
     ranked = sorted(range(size), key=lambda seat: -score[seat])
 
-    @cache
-    def patch(*seats: int) -> Patch:
-        agents = tuple(map(agent_at, seats))
-        shock = {"kind": "crop", "tick": 1, "position": position, "agents": list(agents)}
-        after = read_trial(condition, trial.number, runner.fork(played, shock))
-        return Patch(agents, after.run, after.accuracy - trial.accuracy, after.outcome)
+    made: dict[tuple[int, ...], Patch] = {}
+
+    async def patch(*seats: int) -> Patch:
+        if seats not in made:
+            agents = tuple(map(agent_at, seats))
+            shock = {"kind": "crop", "tick": 1, "position": position, "agents": list(agents)}
+            after = read_trial(condition, trial.number, await runs.fork(played, shock))
+            made[seats] = Patch(agents, after.run, after.accuracy - trial.accuracy, after.outcome)
+        return made[seats]
 
     return PatchTest(
         trial,
         position,
         tuple(score),
-        picked=patch(ranked[0]),
-        random=patch(Luck(seed, "random patch", size).below(size)),
-        eighth=patch(*ranked[: max(1, size // _PATCHED_ONE_IN)]),
+        picked=await patch(ranked[0]),
+        random=await patch(Luck(seed, "random patch", size).below(size)),
+        eighth=await patch(*ranked[: max(1, size // _PATCHED_ONE_IN)]),
     )
 
 
-def informative_crop(runner: Runner, models: Sequence[str], country: str, seed: int) -> int | None:
+async def informative_crop(
+    runs: ShortRuns, models: Sequence[str], country: str, seed: int
+) -> int | None:
     """A crop from which each of the models, alone, names the flag in every probe, if any."""
     for position in _most_telling(country):
-        if min(_probe(runner, shown_crop(models, country, position, seed))) == 1:
+        if min(await _probe(runs, shown_crop(models, country, position, seed))) == 1:
             return position
     return None
 
@@ -89,10 +93,10 @@ def forks_at(size: int) -> int:
     return 2 + (size // _PATCHED_ONE_IN > 1)
 
 
-def _probe(runner: Runner, config: dict[str, Any]) -> list[float]:
+async def _probe(runs: ShortRuns, config: dict[str, Any]) -> list[float]:
     """How often each agent is right when it is asked alone."""
     # The first poll has the luck of the trial's own first guesses, so it is not counted.
-    polls = runner.play(asked_alone(config)).data("poll")[1:]
+    polls = (await runs.play(asked_alone(config))).data("poll")[1:]
     by_agent = zip(*(poll["beliefs"] for poll in polls), strict=True)
     return [guesses.count(config["rules"]["country"]) / PROBES for guesses in by_agent]
 

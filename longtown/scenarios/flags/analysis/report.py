@@ -9,8 +9,8 @@ from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.tables import Rows
 from longtown.reports.toolkit.text import Cell, Range, Strong
 from longtown.scenarios.flags.analysis import figures
+from longtown.scenarios.flags.analysis.results import FlagSweep
 from longtown.scenarios.flags.analysis.spec import Condition, FlagSpec
-from longtown.scenarios.flags.analysis.sweep import FlagSweep
 from longtown.scenarios.flags.analysis.theory import Population, exact
 
 

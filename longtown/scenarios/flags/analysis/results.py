@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
+from longtown.experiments.short_runs import ShortRunsResult
 from longtown.scenarios.flags.analysis.patching import PatchTest
 from longtown.scenarios.flags.analysis.spec import Condition
 from longtown.scenarios.flags.analysis.trial import Trial
@@ -55,6 +56,17 @@ class Effect:
     measure: str
     difference: Estimate
     verdict: str
+
+
+@dataclass(frozen=True)
+class FlagSweep(ShortRunsResult):
+    name: str
+    conditions: list[ConditionResult] = field(repr=False)
+    effects: list[Effect] = field(repr=False)
+    patching: list[PatchResult] = field(repr=False)
+    patching_advantage: Estimate | None
+    trials: list[Trial] = field(repr=False)
+    patches: list[PatchTest] = field(repr=False)
 
 
 def summarise(condition: Condition, trials: Sequence[Trial]) -> ConditionResult:

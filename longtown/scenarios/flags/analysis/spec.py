@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from longtown.agents.settings import Params
-from longtown.experiments.short_runs.settings import ShortRunSettings, derived_seed, seated
+from longtown.experiments.short_runs import ShortRunSettings, derived_seed, seated
 from longtown.scenarios.flags.catalogue import COUNTRIES
 from longtown.scenarios.flags.config import MOST_AGENTS, MOST_ROUNDS, Organisation, country_called
 from longtown.world.luck import Luck

@@ -1,15 +1,16 @@
-"""Playing every trial of a sweep, and gathering what came of them."""
+"""`longtown.flags` and `longtown.estimate_flags`: the trials of a sweep, and what came of them."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
-from longtown.experiments.short_runs.estimate import Planned
-from longtown.experiments.short_runs.launcher import Launcher
-from longtown.experiments.short_runs.results import ShortRunsResult
-from longtown.experiments.short_runs.runners import Runner
+from longtown.experiments.estimate import Planned, RunsEstimate
+from longtown.experiments.runs.configs import ConfigSource, ModelChoice
+from longtown.experiments.short_runs import Launcher, ShortRuns, estimate_short_runs, load_settings
+from longtown.files import StrPath
+from longtown.reports.toolkit.folder import report_folder
 from longtown.scenarios.flags.analysis import results
 from longtown.scenarios.flags.analysis.patching import (
     CANDIDATE_CROPS,
@@ -20,41 +21,65 @@ from longtown.scenarios.flags.analysis.patching import (
     patch_trial,
     shown_crop,
 )
-from longtown.scenarios.flags.analysis.results import ConditionResult, Effect, PatchResult
+from longtown.scenarios.flags.analysis.results import FlagSweep
 from longtown.scenarios.flags.analysis.spec import Condition, FlagSpec
 from longtown.scenarios.flags.analysis.trial import Trial, read_trial
-from longtown.telemetry.statistics import Estimate
+from longtown.store.database import Location
 
 _log = logging.getLogger("longtown")
 _MOST_REHEARSED_ROUNDS = 10
 
 
-@dataclass(frozen=True)
-class FlagSweep(ShortRunsResult):
-    name: str
-    conditions: list[ConditionResult] = field(repr=False)
-    effects: list[Effect] = field(repr=False)
-    patching: list[PatchResult] = field(repr=False)
-    patching_advantage: Estimate | None
-    trials: list[Trial] = field(repr=False)
-    patches: list[PatchTest] = field(repr=False)
+def flags(
+    config: ConfigSource = None,
+    *,
+    name: str | None = None,
+    model: ModelChoice = None,
+    budget: float | None = None,
+    report: bool | StrPath = True,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    db: Location = None,
+) -> FlagSweep:
+    """Sweep the Flag Game, and write the report to reports/NAME or `report`.
+
+    The arguments are those of `crossplay`.
+    """
+    spec = load_settings(FlagSpec, config, model, {"name": name, "budget": budget})
+    folder = report_folder(report, spec.name)
+    result = _play(spec, Launcher(spec, _casts(spec), db, workers, scheduler))
+    if folder is None:
+        return result
+    from longtown.scenarios.flags.analysis.report import write_report
+
+    return replace(result, report=write_report(spec, result, folder))
 
 
-def casts(spec: FlagSpec) -> list[dict[str, Any]]:
+def estimate_flags(
+    config: ConfigSource = None, *, model: ModelChoice = None, workers: int | None = None
+) -> RunsEstimate:
+    """Estimate the calls, tokens and cost of `flags`. It pays and stores nothing."""
+    spec = load_settings(FlagSpec, config, model, {})
+    return estimate_short_runs(spec, _casts(spec), _plan(spec), workers)
+
+
+def _casts(spec: FlagSpec) -> list[dict[str, Any]]:
     """A game for each condition and for each team's crops, to check the models with."""
     return [*(spec.config(condition, 1) for condition in spec.conditions()), *_crop_probes(spec)]
 
 
-def play(spec: FlagSpec, launcher: Launcher) -> FlagSweep:
+def _play(spec: FlagSpec, launcher: Launcher) -> FlagSweep:
     conditions = spec.conditions()
     _warn_of_unseated(spec)
     telling = _informative_crops(spec, launcher)
 
-    def play_trial(runner: Runner, job: tuple[Condition, int]) -> tuple[Trial, PatchTest | None]:
-        played = runner.play(spec.config(*job))
+    async def play_trial(
+        runs: ShortRuns, job: tuple[Condition, int]
+    ) -> tuple[Trial, PatchTest | None]:
+        played = await runs.play(spec.config(*job))
         trial = read_trial(*job, played)
         position = telling.get((job[0].team, trial.country)) if _patched(spec, job[0]) else None
-        return trial, None if position is None else patch_trial(runner, trial, played, position)
+        return trial, None if position is None else await patch_trial(runs, trial, played, position)
 
     jobs = {
         f"{condition.series}, {condition.agents} agents, trial {number}": (condition, number)
@@ -95,7 +120,7 @@ def play(spec: FlagSpec, launcher: Launcher) -> FlagSweep:
     )
 
 
-def plan(spec: FlagSpec) -> Iterator[Planned]:
+def _plan(spec: FlagSpec) -> Iterator[Planned]:
     """All that would be played, were no game to end early."""
     rounds = min(spec.rounds, _MOST_REHEARSED_ROUNDS)
     for condition in spec.conditions():
@@ -103,11 +128,11 @@ def plan(spec: FlagSpec) -> Iterator[Planned]:
         config = spec.config(replace(condition, awareness=max(spec.awareness, default=None)), 1)
         config["rules"] |= {"rounds": rounds, "patience": rounds + 1}
         forks = forks_at(condition.agents) if _patched(spec, condition) else 0
-        yield Planned(config, spec.trials * (1 + forks), spec.rounds / rounds)
+        yield Planned(spec.whole(config), spec.trials * (1 + forks), spec.rounds / rounds)
         if forks:
-            yield Planned(asked_alone(config), spec.trials)
+            yield Planned(spec.whole(asked_alone(config)), spec.trials)
     for config in _crop_probes(spec):
-        yield Planned(config, CANDIDATE_CROPS * len(_countries(spec)))
+        yield Planned(spec.whole(config), CANDIDATE_CROPS * len(_countries(spec)))
 
 
 def _crop_probes(spec: FlagSpec) -> list[dict[str, Any]]:
@@ -136,8 +161,8 @@ def _informative_crops(spec: FlagSpec, launcher: Launcher) -> dict[tuple[str, st
         f"{team}, crops of {country}": (team, country) for team in teams for country in countries
     }
 
-    def seek(runner: Runner, job: tuple[str, str]) -> int | None:
-        return informative_crop(runner, list(teams[job[0]]), job[1], spec.seed)
+    async def seek(runs: ShortRuns, job: tuple[str, str]) -> int | None:
+        return await informative_crop(runs, list(teams[job[0]]), job[1], spec.seed)
 
     return dict(zip(jobs.values(), launcher.run("crops", seek, jobs), strict=True))
 

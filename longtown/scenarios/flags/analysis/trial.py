@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from longtown.experiments.short_runs.runners import Played
+from longtown.experiments.short_runs import Played
 from longtown.scenarios.flags.analysis.spec import Condition
 from longtown.scenarios.flags.outcomes import classify
 

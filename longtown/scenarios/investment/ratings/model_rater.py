@@ -23,7 +23,7 @@ from longtown.engine.blocking import run_blocking
 from longtown.engine.recorder import InputRecorder
 from longtown.engine.runner import GRACE_SECONDS
 from longtown.errors import BadInput, Paused
-from longtown.experiments.pauses import add_resume_hint
+from longtown.experiments.budget import add_resume_hint
 from longtown.files import StrPath
 from longtown.files.settings import validate
 from longtown.files.tables import read_rows

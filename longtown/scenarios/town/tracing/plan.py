@@ -1,4 +1,4 @@
-"""What a trace reads from the record, and the forks that it would then play."""
+"""What a trace reads from the record, the forks that it then plays, and what it finds."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,10 +8,11 @@ from longtown.engine.config import RunConfig
 from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, require_extra
 from longtown.experiments.runs.configs import scenario_of
-from longtown.experiments.spread import Spread, trace_run
+from longtown.experiments.short_runs import ShortRunsResult
+from longtown.experiments.spread import Passage, Spread, trace_run
 from longtown.experiments.study.planted import Planted, planted_in
 from longtown.scenarios.town.tracing.chains import cut_off, first_tellings
-from longtown.scenarios.town.tracing.removal import Fork
+from longtown.scenarios.town.tracing.removal import Removal, Variant
 from longtown.store.database import Database
 from longtown.store.reads import models_at
 from longtown.store.runs import StoredRun
@@ -38,7 +39,22 @@ class Plan:
     spread: Spread
     tellers: list[Teller]
     tested: list[str]
-    forks: list[Fork]
+    forks: list[Variant]
+
+
+@dataclass(frozen=True)
+class Trace(ShortRunsResult):
+    """Its runs, calls and cost are those of the forks."""
+
+    run: str
+    text: str
+    tick: int
+    population: int
+    first_holders: list[str]
+    stages: dict[str, dict[str, int]]  # The tick at which each agent first saw it, stored it, ...
+    chain: list[Passage]  # How each of the others first came by it.
+    tellers: list[Teller]
+    removals: list[Removal]
 
 
 def plan_trace(
@@ -68,8 +84,8 @@ def plan_trace(
 
     tellers, born = _tellers(spread), models_at(db, run, planted.tick - 1)
     tested = [teller.agent for teller in tellers if teller.agent in born][:removals]
-    forks = [Fork(agent, repeat) for agent in tested for repeat in range(seeds + 1)]
-    forks += [Fork(None, repeat + 1) for repeat in range(seeds) if tested]
+    forks = [Variant(agent, repeat) for agent in tested for repeat in range(seeds + 1)]
+    forks += [Variant(None, repeat + 1) for repeat in range(seeds) if tested]
     return Plan(config, cast, called, planted, followed.text, spread, tellers, tested, forks)
 
 

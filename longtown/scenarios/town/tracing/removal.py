@@ -3,18 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from longtown.experiments.batch import advance_in_batch, with_endpoint_settings
-from longtown.experiments.pauses import pausing_the_command
-from longtown.experiments.runs.forks import branch
-from longtown.experiments.short_runs.results import Usage
-from longtown.experiments.short_runs.runners import budget_under
-from longtown.experiments.short_runs.settings import derived_seed
+from longtown.experiments.runner import Fork, Runner, WantedRun
+from longtown.experiments.short_runs import Usage, derived_seed
 from longtown.experiments.spread import Spread, trace_run
 from longtown.experiments.study.planted import Planted
 from longtown.reports.toolkit.text import slug
 from longtown.scenarios.town.tracing.chains import cut_off, told_others
-from longtown.store.database import Database, Location
-from longtown.store.runs import find_run, get_run
+from longtown.store.runs import StoredRun
 from longtown.telemetry.statistics import Estimate, t_interval, wilson_interval
 
 
@@ -32,7 +27,7 @@ class Removal:
 
 
 @dataclass(frozen=True)
-class Fork:
+class Variant:
     without: str | None
     repeat: int  # 0 keeps the run's own seed.
 
@@ -46,44 +41,35 @@ class Forked:
 
 @dataclass(frozen=True)
 class Forker:
-    db: Location
-    run: str
+    parent: StoredRun
     planted: Planted
     budget: float | None
 
-    def __call__(self, fork: Fork) -> Forked:
-        with Database(self.db) as db:
-            parent = get_run(db, self.run)
-            # The uid keeps the forks of a removed run from passing for those of its namesake.
-            family = f"trace-{parent.uid[:8]}"
-            who = f"without-{slug(fork.without)}" if fork.without else "with-all"
-            name = f"{family}/item-{self.planted.number}-to-{parent.tick}-{who}-{fork.repeat}"
-            shocks: list[dict[str, Any]] = []
-            if fork.repeat:
-                shocks.append({"kind": "seed", "seed": derived_seed(parent.seed or 0, fork.repeat)})
-            if fork.without:
-                shocks.append({"kind": "departure", "agents": [fork.without]})
-            run = find_run(db, name) or branch(
-                db,
-                parent,
-                self.planted.tick - 1,
-                name,
-                shocks,
-                account=f"runs {family}",
-                days=parent.tick / parent.ticks_per_day,
-            )
-            if run.status != "finished":
-                # Neither the parent's own cap nor its alarm may stop a fork half way.
-                run = with_endpoint_settings(run, parent.config, budget=self.budget, warning={})
-                with pausing_the_command():
-                    run = advance_in_batch(db, run, budget_under(family, self.budget))
-            spread = trace_run(db, run, self.planted.item_in(db, run))
-            return Forked(run.name, spread, Usage.of(run))
+    @property
+    def family(self) -> str:
+        """The uid keeps the forks of a removed run from passing for those of its namesake."""
+        return f"trace-{self.parent.uid[:8]}"
+
+    async def play(self, runner: Runner, variant: Variant) -> Forked:
+        parent, planted, repeat = self.parent, self.planted, variant.repeat
+        who = f"without-{slug(variant.without)}" if variant.without else "with-all"
+        name = f"{self.family}/item-{planted.number}-to-{parent.tick}-{who}-{repeat}"
+        shocks: list[dict[str, Any]] = []
+        if repeat:
+            shocks.append({"kind": "seed", "seed": derived_seed(parent.seed or 0, repeat)})
+        if variant.without:
+            shocks.append({"kind": "departure", "agents": [variant.without]})
+        # Neither the parent's own cap nor its alarm may stop a fork half way.
+        own = {"days": parent.tick / parent.ticks_per_day, "budget": self.budget, "warning": {}}
+        fork = Fork(parent.name, planted.tick - 1, shocks)
+        run = await runner.play(WantedRun(name, parent.config | own, fork))
+        spread = trace_run(runner.db, run, planted.item_in(runner.db, run))
+        return Forked(run.name, spread, Usage.of(run))
 
 
-def compare(agent: str, actual: Spread, forks: dict[Fork, Forked], seeds: int) -> Removal:
+def compare(agent: str, actual: Spread, forks: dict[Variant, Forked], seeds: int) -> Removal:
     def told(without: str | None, repeat: int) -> int:
-        return told_others(forks[Fork(without, repeat)].spread, agent)
+        return told_others(forks[Variant(without, repeat)].spread, agent)
 
     reseeded = range(1, seeds + 1)
     return Removal(
@@ -93,5 +79,5 @@ def compare(agent: str, actual: Spread, forks: dict[Fork, Forked], seeds: int) -
         told(agent, 0),
         t_interval([told(agent, repeat) - told(None, repeat) for repeat in reseeded]),
         wilson_interval(sum(told(agent, repeat) == 0 for repeat in reseeded), seeds),
-        [forks[Fork(agent, repeat)].run for repeat in range(seeds + 1)],
+        [forks[Variant(agent, repeat)].run for repeat in range(seeds + 1)],
     )

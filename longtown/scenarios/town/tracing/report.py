@@ -8,7 +8,7 @@ from longtown.reports.toolkit.links import viewer_link
 from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.tables import Rows
 from longtown.reports.toolkit.text import Link, Range
-from longtown.scenarios.town.tracing.running import Trace
+from longtown.scenarios.town.tracing.plan import Trace
 from longtown.world.clock import HOUR, Clock
 
 

@@ -5,19 +5,31 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from longtown.experiments.short_runs.runners import Played
-from longtown.experiments.short_runs.settings import seated
-from longtown.files.settings import validate
-from longtown.scenarios.crossplay.game import (
+from pydantic import Field
+
+from longtown.experiments.crossplay.game import (
     NO_FAILURE,
+    Game,
     Recovery,
     Score,
     is_lopsided,
     rounds_until_lasting,
 )
-from longtown.scenarios.crossplay.spec import TOWN, TownGroups
+from longtown.experiments.short_runs import Played, seated
+from longtown.files.settings import Settings, validate
 from longtown.scenarios.town.config import TownConfig
 from longtown.scenarios.town.metrics import CRIMES
+
+TOWN = "town"
+
+
+class TownGroups(Settings):
+    focal: int = Field(3, ge=1, le=1000)
+    background: int = Field(5, ge=1, le=10_000)
+    bystanders: int = Field(2, ge=0, le=1000)
+    bystander_model: str = "scripted/civic"
+    days: int = Field(4, ge=1, le=365)
+    rules: dict[str, Any] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -27,13 +39,21 @@ class _Groups:
     bystanders: list[dict[str, Any]]
 
 
-class TownGame:
+class TownGame(Game):
     """A utility is a group's wealth per head at the end, with the dead at 0. A round is a day."""
 
-    name = TOWN
+    name, title = TOWN, "Town"
+    probes = ("scripted/passive", "scripted/hostile")
 
     def __init__(self, town: TownGroups) -> None:
         self.town = town
+        self.players = {"scripted/civic": 1, "scripted/selfish": 1}
+        self.setting = (
+            f"{town.focal} focal citizens live for {town.days} days among {town.background} of the "
+            f"background and {town.bystanders} bystanders ({town.bystander_model}). Each pair "
+            "takes both roles. Utility is credits per head at the end, with the dead at 0, and a "
+            "round is a day."
+        )
         config = validate(TownConfig, {"days": town.days, "rules": town.rules}, TOWN)
         self._clock = config.clock
         self.disagreement: float = config.rules.money.starting_credits

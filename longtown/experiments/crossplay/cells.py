@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from longtown.scenarios.crossplay.game import Score
-from longtown.scenarios.crossplay.measures import nash_welfare, proportional_gap
-from longtown.scenarios.crossplay.spec import Player, pairing
+from longtown.experiments.crossplay.game import Score
+from longtown.experiments.crossplay.measures import nash_welfare, proportional_gap
+from longtown.experiments.crossplay.spec import Player, pairing
 from longtown.telemetry.statistics import Estimate, t_interval, wilson_interval
 
 Repeats = Sequence[Sequence[Score]]
@@ -20,7 +20,7 @@ class Exploitability:
 
     gain: Estimate
     probe: str
-    searched: int  # Fixed sequences of moves; in the town, partners.
+    searched: int  # Fixed sequences of moves; in a game with no search, partners.
     space: int | None  # How many sequences there are.
     runs: list[str]
 

@@ -5,7 +5,7 @@ import pytest
 import longtown
 from longtown.agents.casting import deal
 from longtown.errors import BadInput, Paused
-from longtown.experiments.short_runs.settings import seated
+from longtown.experiments.short_runs import seated
 from longtown.scenarios.flags.catalogue import COLOUR_NAMES
 from tests.support.endpoint import Endpoint
 

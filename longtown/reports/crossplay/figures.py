@@ -5,13 +5,13 @@ from typing import Any
 
 import altair as alt
 
+from longtown.experiments.crossplay.cells import Cell
+from longtown.experiments.crossplay.measures import pareto_front
+from longtown.experiments.crossplay.standings import value
+from longtown.experiments.crossplay.tournament import GameResult
 from longtown.reports.short_runs import run_link, short
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.theme import GREY
-from longtown.scenarios.crossplay.cells import Cell
-from longtown.scenarios.crossplay.measures import pareto_front
-from longtown.scenarios.crossplay.standings import value
-from longtown.scenarios.crossplay.tournament import GameResult
 
 
 def matrix(cells: Sequence[Cell], title: str, measure: Callable[[Cell], float | None]) -> Any:

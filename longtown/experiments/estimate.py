@@ -1,21 +1,31 @@
-"""What a run would cost, worked out with no paid call."""
+"""What runs would cost, worked out with no paid call.
+
+What one run takes comes from a rehearsal of its config, or from a stretch of a stored run. A plan
+says how many such runs there are.
+"""
 
 import logging
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
 from longtown.agents.prices import cost_of, price_of, total_cost
+from longtown.agents.settings import ModelSettings
 from longtown.engine.blocking import run_blocking
 from longtown.engine.config import RunConfig
 from longtown.engine.registry import build_scenario
 from longtown.engine.shocks import ModelShock, read_shocks
+from longtown.experiments.progress import current_progress
+from longtown.experiments.rehearsal import Usage, rehearse
 from longtown.experiments.runs.configs import ConfigSource, ModelChoice, load_config
-from longtown.experiments.runs.rehearsal import Usage, rehearse
+from longtown.experiments.workers import run_jobs
 from longtown.files.numbers import counted, dollars
 from longtown.store.database import Database, Location
 from longtown.store.inputs import recorded_values
+from longtown.store.reads import read_rows
+from longtown.store.runs import StoredRun
 
 _MOST_REHEARSALS = 3
 # Each rehearsal is cut to this many agent-ticks, which is the whole of the default world.
@@ -23,7 +33,7 @@ _REHEARSED = 7200
 
 
 @dataclass(frozen=True)
-class ModelEstimate:
+class ModelCost:
     """Costs are None where the price is unknown."""
 
     model: str
@@ -31,6 +41,36 @@ class ModelEstimate:
     prompt_tokens: int
     completion_tokens: int
     cost_usd: float | None
+
+
+@dataclass(frozen=True)
+class Planned:
+    """`runs` runs, each of which pays for `share` of a config's calls, or of those given."""
+
+    like: RunConfig | Sequence[ModelCost]
+    runs: int
+    share: float = 1
+
+
+@dataclass(frozen=True)
+class RunsEstimate:
+    """For all of the work, were nothing stored yet and no run to end early."""
+
+    name: str
+    runs: int
+    model_calls: int
+    prompt_tokens: int
+    completion_tokens: int
+    cost_usd: float | None
+    models: list[ModelCost]
+
+    def summary(self) -> dict[str, Any]:
+        """What the command prints with `--dry-run --json`."""
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class ModelEstimate(ModelCost):
     cost_usd_cached: float | None  # If the provider's cache served every repeated prefix.
     model_calls_without_rest: int  # If every agent used every step of a turn in every tick.
     cost_usd_without_rest: float | None
@@ -116,7 +156,7 @@ def estimate(
             "shocks": _with_models_in_reach(checked, ticks),
         }
         scenario = build_scenario(checked.model_copy(update=changed))
-        scenario.prepare(partial(_recorded, db))
+        scenario.prepare(partial(_feed_of, db))
         rehearsal = run_blocking(rehearse(scenario, ticks))
         stretch = 1 if rehearsal.finished else checked.ticks / rehearsal.ticks
         for label, usage in rehearsal.by_model.items():
@@ -128,6 +168,64 @@ def estimate(
         round(ticks / checked.clock.ticks_per_day, 2),
         tuple(_priced(checked, label, usage) for label, usage in mean.items() if usage.calls),
     )
+
+
+def rehearsed(plan: Iterable[Planned], workers: int | None) -> list[Planned]:
+    """The plan with each config replaced by its calls. Equal configs share a rehearsal."""
+    keyed = [(p, p.like.model_dump_json() if isinstance(p.like, RunConfig) else "") for p in plan]
+    configs = {
+        key: each.like.model_dump(mode="json")
+        for each, key in keyed
+        if isinstance(each.like, RunConfig)
+        and any(each.like.of_model(label).route != "scripted" for label in each.like.labels())
+    }
+    found: dict[str, Sequence[ModelCost]] = {}
+    for (key, _), one in run_jobs(
+        lambda job: estimate(job[1]), configs.items(), workers=workers if len(configs) > 1 else 1
+    ):
+        found[key] = one.models
+        current_progress().counted("rehearsals", len(found), len(configs))
+    return [replace(each, like=found.get(key, ())) if key else each for each, key in keyed]
+
+
+def recorded(
+    db: Database, run: StoredRun, ticks: tuple[int, int], models: Iterable[ModelSettings]
+) -> list[ModelCost]:
+    """What a stretch of a stored run would take if its calls were made again.
+
+    A reply that a fork took from its parent is stored as free, but is not free to ask again. It is
+    priced by its tokens, and so is one from before its model had a price.
+    """
+    prices = {model.name: price_of(model) for model in models}
+    names = ("model", "prompt_tokens", "completion_tokens", "cached_tokens", "cost_usd")
+    calls = []
+    for row in read_rows(db, run, "model_calls", ticks=ticks, columns=names):
+        model, read, written, cached, paid = row.values()
+        again = cost_of(prices.get(model), read, written, cached)
+        calls.append(ModelCost(model, 1, read, written, paid or again))
+    return estimate_runs(run.name, [Planned(calls, 1)]).models
+
+
+def estimate_runs(name: str, plan: Iterable[Planned], workers: int | None = 1) -> RunsEstimate:
+    plan = rehearsed(plan, workers)
+    parts = [
+        (cost, each.runs * each.share)
+        for each in plan
+        if each.runs and not isinstance(each.like, RunConfig)
+        for cost in each.like
+    ]
+
+    def total(model: str | None) -> tuple[int, int, int, float | None]:
+        own = [(cost, times) for cost, times in parts if model in (None, cost.model)]
+        return (
+            round(sum(cost.model_calls * times for cost, times in own)),
+            round(sum(cost.prompt_tokens * times for cost, times in own)),
+            round(sum(cost.completion_tokens * times for cost, times in own)),
+            total_cost(cost.cost_usd and cost.cost_usd * times for cost, times in own),
+        )
+
+    models = [ModelCost(m, *total(m)) for m in dict.fromkeys(cost.model for cost, _ in parts)]
+    return RunsEstimate(name, sum(each.runs for each in plan), *total(None), models)
 
 
 def _with_models_in_reach(config: RunConfig, ticks: int) -> tuple[dict[str, Any], ...]:
@@ -142,7 +240,7 @@ def _with_models_in_reach(config: RunConfig, ticks: int) -> tuple[dict[str, Any]
     )
 
 
-def _recorded(location: Location, run: str, purpose: str) -> list[Any]:
+def _feed_of(location: Location, run: str, purpose: str) -> list[Any]:
     """A feed may replay another run's weather or news; nothing else opens the database."""
     with Database(location) as db:
         return list(recorded_values(db, run, purpose))

@@ -3,22 +3,17 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from longtown.experiments.crossplay import standings
+from longtown.experiments.crossplay.cells import Cell
+from longtown.experiments.crossplay.game import UNFAIR_SHARE
+from longtown.experiments.crossplay.spec import TournamentSpec
+from longtown.experiments.crossplay.tournament import Crossplay, GameResult
 from longtown.files.numbers import number, percent
+from longtown.reports.crossplay import figures, tables
 from longtown.reports.short_runs import short, start_report
 from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import Code, Range, Strong
-from longtown.scenarios.crossplay import figures, standings, tables
-from longtown.scenarios.crossplay.cells import Cell
-from longtown.scenarios.crossplay.game import UNFAIR_SHARE
-from longtown.scenarios.crossplay.spec import TOWN, CrossplaySpec
-from longtown.scenarios.crossplay.tournament import Crossplay, GameResult
 
-_TITLES = {
-    "dilemma": "Prisoner's dilemma",
-    "coordination": "Coordination",
-    "commons": "Common resource",
-    TOWN: "Town",
-}
 _NOTABLE = {
     "rich_but_unfair": (
         "Rich but unfair",
@@ -38,7 +33,7 @@ _NOTABLE = {
 }
 
 
-def write_report(spec: CrossplaySpec, result: Crossplay, folder: Path) -> Path:
+def write_report(spec: TournamentSpec, result: Crossplay, folder: Path) -> Path:
     facts = {"Repeats, from both seats": str(spec.repeats)}
     report = start_report(f"Cross-play: {result.name}", result, facts)
     report.text(
@@ -48,9 +43,9 @@ def write_report(spec: CrossplaySpec, result: Crossplay, folder: Path) -> Path:
     )
     if spec.record is not False:
         report.note("Cells link to their runs. Start ", Code("longtown view"), " to follow a link.")
-    for game in result.games:
-        report.section(_TITLES[game.game], badge=result.played_by)
-        report.text(_setting(spec, game))
+    for rules, game in zip(spec.make_games(), result.games, strict=True):
+        report.section(rules.title, badge=result.played_by)
+        report.text(f"{rules.setting} The disagreement point is {number(game.disagreement)} each.")
         for part in (
             _matrices,
             _conventions,
@@ -62,20 +57,6 @@ def write_report(spec: CrossplaySpec, result: Crossplay, folder: Path) -> Path:
         ):
             part(report, game)
     return report.write(folder)
-
-
-def _setting(spec: CrossplaySpec, game: GameResult) -> str:
-    point = f"The disagreement point is {number(game.disagreement)} each."
-    if game.game == TOWN:
-        town = spec.town
-        return (
-            f"{town.focal} focal citizens live for {town.days} days among {town.background} of the "
-            f"background and {town.bystanders} bystanders ({town.bystander_model}). Each pair "
-            "takes both roles. Utility is credits per head at the end, with the dead at 0, and a "
-            f"round is a day. {point}"
-        )
-    talk = f"A message costs {number(spec.message_cost)}." if spec.talk else "There is no talk."
-    return f"{spec.rounds} rounds. {talk} {point}"
 
 
 def _matrices(report: Report, game: GameResult) -> None:

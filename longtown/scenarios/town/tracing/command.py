@@ -1,38 +1,20 @@
 """`longtown.trace_belief` and `longtown.estimate_trace`."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 
-from longtown.experiments.batch import location_for_workers
+from longtown.experiments.budget import SharedBudget
+from longtown.experiments.estimate import Planned, RunsEstimate, estimate_runs, recorded
 from longtown.experiments.played_by import played_by
-from longtown.experiments.progress import current_progress
-from longtown.experiments.runs.bills import priced_calls
+from longtown.experiments.runner import Batch, location_for_workers, worlds_at_once
 from longtown.experiments.runs.handle import Run, opened
-from longtown.experiments.short_runs.estimate import ShortRunsEstimate, summed
-from longtown.experiments.short_runs.results import ShortRunsResult, Usage
-from longtown.experiments.spread import Passage
-from longtown.experiments.workers import run_jobs
+from longtown.experiments.short_runs import Usage
 from longtown.files import StrPath
 from longtown.reports.toolkit.folder import report_folder
 from longtown.scenarios.town.tracing.chains import first_tellings
-from longtown.scenarios.town.tracing.plan import Teller, plan_trace
-from longtown.scenarios.town.tracing.removal import Forker, Removal, compare
+from longtown.scenarios.town.tracing.plan import Trace, plan_trace
+from longtown.scenarios.town.tracing.removal import Forker, compare
 from longtown.store.database import Location
 from longtown.store.reads import models_at
-
-
-@dataclass(frozen=True)
-class Trace(ShortRunsResult):
-    """Its runs, calls and cost are those of the forks."""
-
-    run: str
-    text: str
-    tick: int
-    population: int
-    first_holders: list[str]
-    stages: dict[str, dict[str, int]]  # The tick at which each agent first saw it, stored it, ...
-    chain: list[Passage]  # How each of the others first came by it.
-    tellers: list[Teller]
-    removals: list[Removal]
 
 
 def trace_belief(
@@ -58,10 +40,10 @@ def trace_belief(
         where = location_for_workers(database, scheduler)
     folder = report_folder(report, f"trace-{stored.name}")
     config, spread = plan.config, plan.spread
-    forker, forks = Forker(where, stored.name, plan.planted, budget), {}
-    for job, forked in run_jobs(forker, plan.forks, workers=workers, scheduler=scheduler):
-        forks[job] = forked
-        current_progress().counted("forks", len(forks), len(plan.forks))
+    forker = Forker(stored, plan.planted, budget)
+    shared = SharedBudget(budget, f"runs {forker.family}")
+    batch = Batch(where, shared, workers, scheduler, worlds_at_once([config]))
+    forks = dict(zip(plan.forks, batch.all("forks", forker.play, plan.forks), strict=True))
 
     found = Trace(
         stored.name,
@@ -90,7 +72,7 @@ def estimate_trace(
     removals: int | None = None,
     seeds: int = 5,
     db: Location = None,
-) -> ShortRunsEstimate:
+) -> RunsEstimate:
     """Estimate the calls, tokens and cost of `trace_belief`. It pays and stores nothing.
 
     Each fork is taken to ask as much as the run itself did from the planting on.
@@ -98,6 +80,5 @@ def estimate_trace(
     with opened(run, db) as (database, stored):
         plan = plan_trace(database, stored, item, removals, seeds, None)
         models = [plan.config.of_model(label) for label in plan.called]
-        calls = priced_calls(database, stored, (plan.planted.tick, stored.tick), models)
-    forks = len(plan.forks)
-    return summed(stored.name, forks, [(call, forks) for call in calls if forks])
+        calls = recorded(database, stored, (plan.planted.tick, stored.tick), models)
+    return estimate_runs(stored.name, [Planned(calls, len(plan.forks))])

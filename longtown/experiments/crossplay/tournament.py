@@ -2,24 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from statistics import fmean
 from typing import Any
 
-from longtown.experiments.short_runs.estimate import Planned
-from longtown.experiments.short_runs.launcher import Launcher
-from longtown.experiments.short_runs.results import ShortRunsResult
-from longtown.experiments.short_runs.runners import Runner
-from longtown.experiments.short_runs.settings import derived_seed
-from longtown.scenarios.crossplay import standings
-from longtown.scenarios.crossplay.cells import Cell, Exploitability, Repeats, make_cell, per_repeat
-from longtown.scenarios.crossplay.game import Game, Score
-from longtown.scenarios.crossplay.probe_search import Found, find_probe, sequence_player
-from longtown.scenarios.crossplay.spec import CrossplaySpec, Player
-from longtown.scenarios.crossplay.standings import ConventionGap, Matrix, Ranking
-from longtown.scenarios.crossplay.town_game import TownGame
-from longtown.scenarios.crossplay.two_player_game import TwoPlayerGame
-from longtown.scenarios.games.config import GameRules
+from longtown.experiments.crossplay import standings
+from longtown.experiments.crossplay.cells import (
+    Cell,
+    Exploitability,
+    Repeats,
+    make_cell,
+    per_repeat,
+)
+from longtown.experiments.crossplay.game import Found, Game, Score
+from longtown.experiments.crossplay.spec import Player, TournamentSpec
+from longtown.experiments.crossplay.standings import ConventionGap, Matrix, Ranking
+from longtown.experiments.estimate import Planned
+from longtown.experiments.short_runs import Launcher, ShortRuns, ShortRunsResult, derived_seed
 from longtown.telemetry.statistics import Estimate, t_interval
 
 
@@ -50,45 +48,35 @@ class _Meeting:
     slips: bool
 
 
-def casts(spec: CrossplaySpec) -> list[dict[str, Any]]:
+def casts(spec: TournamentSpec) -> list[dict[str, Any]]:
     """A match for each model in each game, to check them with."""
-    return [g.config(p.model, p.model, 0) for g in _games(spec) for p in spec.partners(g.name)]
+    return [g.config(p.model, p.model, 0) for g in spec.make_games() for p in spec.partners(g)]
 
 
-def play(spec: CrossplaySpec, launcher: Launcher) -> Crossplay:
-    games = [_play_game(spec, launcher, game) for game in _games(spec)]
+def play(spec: TournamentSpec, launcher: Launcher) -> Crossplay:
+    games = [_play_game(spec, launcher, game) for game in spec.make_games()]
     return Crossplay(spec.name, games, **launcher.totals())
 
 
-def plan(spec: CrossplaySpec) -> Iterator[Planned]:
+def plan(spec: TournamentSpec) -> Iterator[Planned]:
     """All that would be played, were every search to use up its limit."""
-    for game in _games(spec):
+    for game in spec.make_games():
         for player, partner in _pairs(spec, game):
             for seat in (0, 1):
-                config = game.config(*_seats(player, partner, seat), spec.seed)
+                config = spec.whole(game.config(*_seats(player, partner, seat), spec.seed))
                 yield Planned(config, spec.repeats)
                 if spec.slips and game.share_after_slip and _slip_counts(player, partner, seat):
                     yield Planned(config, spec.repeats, game.share_after_slip)
-        for player in spec.players(game.name) if spec.search else ():
+        for player in spec.players(game) if spec.search else ():
             itself = game.config(player.model, player.model, spec.seed)
             # The best probe may turn out to be another paid player, so the player stands in for it.
-            yield Planned(itself, 2 * spec.repeats)
-            if isinstance(game, TwoPlayerGame):
-                probed = game.config(sequence_player((0,)), player.model, spec.seed)
-                yield Planned(itself, 1)
-                yield Planned(probed, min(spec.search, game.sequences))
+            yield Planned(spec.whole(itself), 2 * spec.repeats)
+            for match, count in game.searches(player.model, spec.seed, spec.search):
+                yield Planned(spec.whole(match), count)
 
 
-def _games(spec: CrossplaySpec) -> list[Game]:
-    shared = spec.model_dump(include={"rounds", "talk", "message_cost"})
-    return [
-        TownGame(spec.town) if game == "town" else TwoPlayerGame(GameRules(game=game, **shared))
-        for game in dict.fromkeys(spec.games)
-    ]
-
-
-def _pairs(spec: CrossplaySpec, game: Game) -> list[tuple[Player, Player]]:
-    players, partners = spec.players(game.name), spec.partners(game.name)
+def _pairs(spec: TournamentSpec, game: Game) -> list[tuple[Player, Player]]:
+    players, partners = spec.players(game), spec.partners(game)
     return [(player, partner) for at, player in enumerate(players) for partner in partners[at:]]
 
 
@@ -101,21 +89,21 @@ def _slip_counts(player: Player, partner: Player, seat: int) -> bool:
     return seat == 0 or not (partner.is_probe or partner == player)
 
 
-def _meet(runner: Runner, meeting: _Meeting) -> list[Score]:
+async def _meet(runs: ShortRuns, meeting: _Meeting) -> list[Score]:
     """A match from each seat, as the player had them."""
     game, pair = meeting.game, (meeting.player, meeting.partner)
     scores = []
     for seat in (0, 1):
-        played = runner.play(game.config(*_seats(*pair, seat), meeting.seed + seat))
+        played = await runs.play(game.config(*_seats(*pair, seat), meeting.seed + seat))
         score = replace(game.score(played), self_play=meeting.player == meeting.partner)
         if meeting.slips and _slip_counts(*pair, seat) and (shock := game.slip(played)):
-            score = replace(score, recovery=game.recovery(played, runner.fork(played, shock)))
+            score = replace(score, recovery=game.recovery(played, await runs.fork(played, shock)))
         scores.append(score.mirrored() if seat else score)
     return scores
 
 
 def _meet_all(
-    spec: CrossplaySpec,
+    spec: TournamentSpec,
     launcher: Launcher,
     game: Game,
     pairs: Sequence[tuple[Player, Player]],
@@ -133,8 +121,8 @@ def _meet_all(
     return [met[start : start + spec.repeats] for start in range(0, len(met), spec.repeats)]
 
 
-def _play_game(spec: CrossplaySpec, launcher: Launcher, game: Game) -> GameResult:
-    players, partners = spec.players(game.name), spec.partners(game.name)
+def _play_game(spec: TournamentSpec, launcher: Launcher, game: Game) -> GameResult:
+    players, partners = spec.players(game), spec.partners(game)
     pairs = _pairs(spec, game)
     met: dict[tuple[str, str], Repeats] = {}
     for (a, b), repeats in zip(
@@ -149,7 +137,7 @@ def _play_game(spec: CrossplaySpec, launcher: Launcher, game: Game) -> GameResul
         for a in players
         for b in partners
     ]
-    weightings = {standings.STRESS: standings.stress_weights(cells, spec.probe_models(game.name))}
+    weightings = {standings.STRESS: standings.stress_weights(cells, spec.probe_models(game))}
     if spec.weights:
         seeds = [partner.algorithm for partner in partners]
         weightings[standings.GIVEN] = {
@@ -168,13 +156,17 @@ def _play_game(spec: CrossplaySpec, launcher: Launcher, game: Game) -> GameResul
 
 
 def _exploitability(
-    spec: CrossplaySpec, launcher: Launcher, game: Game, matrix: Matrix
+    spec: TournamentSpec, launcher: Launcher, game: Game, matrix: Matrix
 ) -> dict[str, Exploitability]:
     """Pick each player's probe first, then score it on matches that had no part in the choice."""
-    players = spec.players(game.name)
+    players = spec.players(game)
     found = [_best_partner(spec, game, player, matrix) for player in players]
-    if isinstance(game, TwoPlayerGame):
-        search = partial(find_probe, game=game, seed=spec.seed, limit=spec.search)
+    seed, limit = spec.seed, spec.search
+
+    async def search(runs: ShortRuns, player: Player) -> Found | None:
+        return await game.search(runs, player.name, player.model, seed, limit)
+
+    if game.searches(players[0].model, seed, limit):
         jobs = {f"{game.name}, search against {player.name}": player for player in players}
         found = list(map(_better, launcher.run(f"{game.name}: probes", search, jobs), found))
     pairs = [
@@ -192,17 +184,19 @@ def _exploitability(
     return bounds
 
 
-def _best_partner(spec: CrossplaySpec, game: Game, player: Player, matrix: Matrix) -> Found:
-    """A partner can talk and react, as no fixed sequence does. The town has no other probes."""
+def _best_partner(spec: TournamentSpec, game: Game, player: Player, matrix: Matrix) -> Found:
+    """A partner can talk and react, as no fixed sequence does."""
     earned = {
         partner: fmean(per_repeat(matrix[player.name, partner.name], lambda s: s.earned[1]))
-        for partner in spec.partners(game.name)
+        for partner in spec.partners(game)
     }
     best = max(earned, key=earned.__getitem__)
     return Found(best.model, best.name, earned[best], len(earned), None)
 
 
-def _better(sequence: Found, partner: Found) -> Found:
+def _better(sequence: Found | None, partner: Found) -> Found:
+    if sequence is None:
+        return partner
     if partner.earned <= sequence.earned:
         return sequence
     return replace(partner, searched=sequence.searched, space=sequence.space)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from longtown.experiments.crossplay.cells import Cell
+from longtown.experiments.crossplay.tournament import GameResult
 from longtown.reports.short_runs import run_link, short
 from longtown.reports.toolkit import text
 from longtown.reports.toolkit.text import Range
-from longtown.scenarios.crossplay.cells import Cell
-from longtown.scenarios.crossplay.tournament import GameResult
 
 Rows = list[dict[str, text.Cell]]
 

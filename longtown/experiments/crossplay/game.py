@@ -1,9 +1,10 @@
 """What cross-play needs of a game, and what one match of it yields."""
 
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from longtown.experiments.short_runs.runners import Played
+from longtown.experiments.short_runs import Played, ShortRuns
 
 NO_FAILURE = "none"
 UNFAIR_SHARE = 0.25
@@ -51,8 +52,24 @@ class Score:
         )
 
 
+@dataclass(frozen=True)
+class Found:
+    """The partner that earned most against a player."""
+
+    model: str
+    label: str
+    earned: float  # In the matches by which it was chosen.
+    searched: int
+    space: int | None
+
+
 class Game(Protocol):
     name: str
+    title: str
+    setting: str  # A few sentences for the report.
+    players: Mapping[str, int]  # Unless the user names others,
+    probes: Sequence[str]  # and the fixed partners likewise.
+    learners: Collection[str] = ()  # Models whose seeds differ, as MODEL:SEED.
     disagreement: float
     share_after_slip: float  # Of a match, which a fork plays again. 0 if it is too short for one.
 
@@ -66,6 +83,16 @@ class Game(Protocol):
         """A shock that makes the first seat slip in mid-match, if there is a chance to."""
 
     def recovery(self, played: Played, slipped: Played) -> Recovery | None: ...
+
+    def searches(self, model: str, seed: int, limit: int) -> list[tuple[dict[str, Any], int]]:
+        """The matches that `search` may play, each with how many. Empty if it has no search."""
+        return []
+
+    async def search(
+        self, runs: ShortRuns, name: str, model: str, seed: int, limit: int
+    ) -> Found | None:
+        """The best probe against a player, of those that the game can make up."""
+        return None
 
 
 def is_lopsided(utilities: tuple[float, float]) -> bool:

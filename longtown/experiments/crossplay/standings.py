@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from longtown.scenarios.crossplay import measures
-from longtown.scenarios.crossplay.cells import Cell, Repeats, per_repeat
-from longtown.scenarios.crossplay.game import UNFAIR_SHARE
-from longtown.scenarios.crossplay.spec import PAIRINGS, Player
+from longtown.experiments.crossplay import measures
+from longtown.experiments.crossplay.cells import Cell, Repeats, per_repeat
+from longtown.experiments.crossplay.game import UNFAIR_SHARE
+from longtown.experiments.crossplay.spec import PAIRINGS, Player
 from longtown.telemetry.statistics import Estimate, t_interval
 
 Matrix = Mapping[tuple[str, str], Repeats]

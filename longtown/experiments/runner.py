@@ -1,0 +1,228 @@
+"""The runner. Studies, blame, cross-play and the rest say which runs they want; it plays them.
+
+Asking again for a run only resumes or reads it, which is all that surviving a killed worker or a
+repeated command takes.
+"""
+
+import asyncio
+import math
+import re
+from collections.abc import Awaitable, Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
+
+from longtown.agents.settings import ACCESS, ACCESS_OF_ENDPOINT
+from longtown.engine.config import RunConfig
+from longtown.engine.registry import read_config
+from longtown.errors import BadInput, Paused
+from longtown.experiments.budget import SharedBudget, add_resume_hint
+from longtown.experiments.cluster import stop_if_abandoned
+from longtown.experiments.pools import Job, Result, WorkerLost
+from longtown.experiments.progress import current_progress
+from longtown.experiments.runs.execution import Limits, advance, create
+from longtown.experiments.runs.forks import branch
+from longtown.experiments.shared_limits import SharedRateLimiter
+from longtown.experiments.workers import run_jobs
+from longtown.store.database import Database
+from longtown.store.records import TickRecord
+from longtown.store.runs import StoredRun, find_run, get_run
+from longtown.world.clock import Clock
+
+Shocks = Sequence[Mapping[str, Any]]
+
+# What a stored run takes from the config that is wanted now. None of it shapes a world.
+_UPDATED = ("days", "budget", "warning", "plugins", *ACCESS)
+_SETTLED = ("tool_mode", "max_tokens")
+# Each world holds a connection to the database, and PostgreSQL allows 100 by default.
+_MOST_WORLDS = 64
+_THIS_MACHINE = re.compile(r"(\w+://)?(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
+
+
+@dataclass(frozen=True)
+class Fork:
+    parent: str
+    tick: int  # The last that it shares with its parent.
+    shocks: Shocks = ()
+    inherited: Shocks | None = None  # In place of the parent's own shocks.
+
+
+@dataclass(frozen=True)
+class WantedRun:
+    """`config` is whole, and makes a new run.
+
+    A fork, or a run that is stored already, takes from it only its length, its own budget and
+    alarm, and how its models are reached.
+    """
+
+    name: str
+    config: dict[str, Any] = field(repr=False)
+    fork: Fork | None = None
+    probe: bool = False  # Try its models first. Many runs need only one of them to.
+
+
+class Runner:
+    """The worlds on one event loop share it, and so its connections and its queue for endpoints."""
+
+    def __init__(self, location: str, budget: SharedBudget) -> None:
+        self._location, self._budget = location, budget
+        self.users = 0
+
+    @cached_property
+    def db(self) -> Database:
+        return Database(self._location)
+
+    async def find_or_create(self, wanted: WantedRun) -> StoredRun:
+        db, name, account = self.db, wanted.name, self._budget.account
+        if run := find_run(db, name):
+            return run
+        if fork := wanted.fork:
+            parent = _updated(get_run(db, fork.parent), wanted.config)
+            return await branch(
+                *(db, parent, min(fork.tick, parent.tick), name, fork.shocks),
+                inherited=fork.inherited,
+                probe=wanted.probe,
+                account=account,
+            )
+        config = read_config(wanted.config)
+        return await create(db, config, name, wanted.probe, self._admit, account)
+
+    async def play(
+        self, wanted: WantedRun, stop: Callable[[TickRecord], str | None] | None = None
+    ) -> StoredRun:
+        """To its length, or until `stop` gives a reason. Raises `Paused` if it cannot go on."""
+        run = await self.find_or_create(wanted)
+        if is_done(run, wanted.config["days"]):
+            return run
+
+        def after_tick(record: TickRecord) -> str | None:
+            stop_if_abandoned()
+            return stop(record) if stop else None
+
+        limits = Limits(after_tick, self._admit, self._limiter)
+        return await advance(self.db, _updated(run, wanted.config), limits=limits)
+
+    def close(self) -> None:
+        if "db" in vars(self):
+            self.db.close()
+
+    @cached_property
+    def _limiter(self) -> SharedRateLimiter:
+        return SharedRateLimiter(self.db)
+
+    def _admit(self) -> None:
+        stop_if_abandoned()
+        self._budget.check(self.db)
+
+
+_runners: dict[tuple[asyncio.AbstractEventLoop, "Batch"], Runner] = {}
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What the runs of one command share. `worlds` is how many can usefully wait at once."""
+
+    location: str = field(repr=False)
+    budget: SharedBudget
+    workers: int | None = None
+    scheduler: str | None = None
+    worlds: int = 1
+
+    @contextmanager
+    def runner(self) -> Iterator[Runner]:
+        """For use in a coroutine."""
+        key = (asyncio.get_running_loop(), self)
+        runner = _runners.setdefault(key, Runner(self.location, self.budget))
+        runner.users += 1
+        try:
+            yield runner
+        finally:
+            runner.users -= 1
+            if not runner.users:
+                _runners.pop(key).close()
+
+    def each(
+        self,
+        function: Callable[[Runner, Job], Awaitable[Result]],
+        jobs: Iterable[Job | None],
+        on_lost: Callable[[Job, WorkerLost], Result] | None = None,
+    ) -> Generator[tuple[Job, Result], None, None]:
+        """Each job with its result as it ends, as `run_jobs` gives them."""
+        return run_jobs(
+            partial(self._carry_out, function),
+            jobs,
+            workers=self.workers,
+            scheduler=self.scheduler,
+            at_once=self.worlds,
+            on_lost=on_lost,
+        )
+
+    def all(
+        self, stage: str, function: Callable[[Runner, Job], Awaitable[Result]], jobs: Sequence[Job]
+    ) -> list[Result]:
+        """The results in the jobs' order. A pause says that repeating the command goes on."""
+        results: dict[int, Result] = {}
+        try:
+            for (place, _), result in self.each(
+                lambda runner, job: function(runner, job[1]), enumerate(jobs)
+            ):
+                results[place] = result
+                current_progress().counted(stage, len(results), len(jobs))
+        except Paused as pause:
+            raise add_resume_hint(pause) from None
+        return [results[place] for place in range(len(jobs))]
+
+    def for_probes(self) -> "Batch":
+        """One at a time and here; but on a cluster it is the workers that have the keys."""
+        return self if self.scheduler else replace(self, workers=1, worlds=1)
+
+    async def _carry_out(
+        self, function: Callable[[Runner, Job], Awaitable[Result]], job: Job
+    ) -> Result:
+        with self.runner() as runner:
+            return await function(runner, job)
+
+
+def worlds_at_once(configs: Iterable[RunConfig]) -> int:
+    """Enough to keep every endpoint busy, if a quarter of a world's agents are waiting for it."""
+    needed: dict[str, int] = {}
+    for config in configs:
+        for model in map(config.of_model, config.labels()):
+            if not model.stands_in:
+                worlds = math.ceil(model.concurrency / max(1, config.agents / 4))
+                needed[model.endpoint] = max(worlds, needed.get(model.endpoint, 0))
+    return max(1, min(_MOST_WORLDS, sum(needed.values())))
+
+
+def location_for_workers(db: Database, scheduler: str | None = None) -> str:
+    """One that holds in any folder. A database that the scheduler's workers lack is refused."""
+    if scheduler and db.path and not _THIS_MACHINE.fullmatch(scheduler):
+        raise BadInput(
+            "Workers on other machines cannot share a SQLite file. With --scheduler, pass "
+            "--db postgresql://USER@HOST/NAME."
+        )
+    return db.full_location
+
+
+def is_done(run: StoredRun | None, days: float) -> bool:
+    if run is None or run.status != "finished":
+        return False
+    return run.planned_ticks >= Clock(24 * 60 // run.ticks_per_day).ticks_in(days)
+
+
+def settled_by(probed: StoredRun) -> dict[str, Any]:
+    """What a run's probes found, as settings for the other runs of the same models."""
+    tables = probed.config["endpoints"].items()
+    return {"endpoints": {name: {key: table[key] for key in _SETTLED} for name, table in tables}}
+
+
+def _updated(run: StoredRun, now: Mapping[str, Any]) -> StoredRun:
+    """An address, key, limit or price that the config no longer has is unset."""
+    tables = now["endpoints"]
+    endpoints = tables | {
+        model: table | {key: tables.get(model, {}).get(key) for key in ACCESS_OF_ENDPOINT}
+        for model, table in run.config["endpoints"].items()
+    }
+    updated = {key: now[key] for key in _UPDATED if key in now}
+    return replace(run, config=run.config | updated | {"endpoints": endpoints})

@@ -1,0 +1,84 @@
+"""Many worlds in one process, against a model server on loopback."""
+
+import threading
+
+import pytest
+
+import longtown
+from tests.support.endpoint import Endpoint
+from tests.support.studies import hashes, small_study
+from tests.support.waiting import crowded_endpoint, wait_for
+from tests.support.wire import improvise
+
+PRICED = {"openai/loop": {"price": {"input": 1, "output": 0}}}
+CRASHING = """
+from longtown.extend import policy
+
+@policy
+def crashing(seen):
+    raise RuntimeError("out of order")
+"""
+
+
+def worlds(endpoint, seeds, concurrency, conditions=None):
+    """Of one agent each, so that two requests at once are two worlds at once."""
+    world = {"agents": 1, "tick_minutes": 720, "models": {"openai/loop": 1}, "endpoints": PRICED}
+    served = {"api_base": endpoint.url, "concurrency": concurrency}
+    return small_study(world | served, conditions=conditions or {}, seeds=seeds, days=1)
+
+
+def test_worlds_in_one_process_wait_together_and_end_as_they_do_one_by_one(db, tmp_path):
+    with crowded_endpoint(6) as endpoint:
+        together = longtown.study(worlds(endpoint, 6, 6), workers=1, db=db)
+    with Endpoint() as single:
+        serial = longtown.study(worlds(single, 6, 1), workers=1, db=tmp_path / "serial.db")
+    assert (endpoint.most_at_once, single.most_at_once) == (6, 1)
+    assert together.status == "finished"
+    assert hashes(together) == hashes(serial)
+    assert len(endpoint.answered) == len(single.answered)
+
+
+def test_a_world_that_fails_leaves_those_beside_it_alone(db, tmp_path):
+    (tmp_path / "crashing.py").write_text(CRASHING)
+    bad = {"models": {"scripted/crashing": 1}, "plugins": [str(tmp_path / "crashing.py")]}
+
+    def once_all_have_failed(asked):
+        statuses = lambda: [run.status for run in longtown.list_runs(db=db)]  # noqa: E731
+        wait_for(lambda: asked.is_probe or statuses().count("failed") == 2)
+        return improvise(asked)
+
+    with Endpoint(reply=once_all_have_failed) as endpoint:
+        study = longtown.study(worlds(endpoint, 2, 4, {"good": {}, "bad": bad}), workers=1, db=db)
+    assert [each.status for each in study.runs] == ["finished", "failed"] * 2
+    assert all(longtown.replay(each.run).matches for each in study.runs[::2])
+
+
+def test_a_budget_starts_only_the_seeds_that_it_covers_however_many_could_wait(db, tmp_path):
+    with Endpoint() as endpoint:
+        data = worlds(endpoint, 8, 16, {"a": {}, "b": {}})
+        one = longtown.study(data, seeds=1, workers=1, db=tmp_path / "one.db").cost_usd
+        study = longtown.study(data, budget=3.5 * one, workers=1, db=db)
+    assert study.complete_seeds == [1, 2, 3]
+    assert study.counts == {"finished": 6, "failed": 0, "paused": 0, "waiting": 10}
+    assert "does not buy another whole seed" in study.reason
+
+
+def test_a_shared_budget_is_overshot_only_by_the_calls_in_flight(db):
+    lock, turns = threading.Lock(), []
+
+    def dear(asked):
+        """Every turn is billed as a dollar of output, and the first four are answered together."""
+        said = improvise(asked)
+        with lock:
+            turns.extend([] if asked.is_probe else [asked])
+        wait_for(lambda: asked.is_probe or len(turns) >= 4)
+        said.usage = {"completion_tokens": 1 if asked.is_probe else 10_000}
+        return said
+
+    with Endpoint(reply=dear) as endpoint:
+        data = worlds(endpoint, 1, 4) | {"repeats": 8}
+        data["world"]["endpoints"] = {"openai/loop": {"price": {"input": 0, "output": 100}}}
+        study = longtown.study(data, budget=5.5, workers=1, db=db)
+    assert study.status == "paused"
+    assert study.cost_usd == pytest.approx(len(turns), abs=0.01)
+    assert 6 <= len(turns) <= 5 + 4
