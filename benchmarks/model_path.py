@@ -24,8 +24,8 @@ from longtown.agents.endpoints.litellm_setup import close_connections, load_lite
 from longtown.agents.endpoints.sending import Traffic
 from longtown.agents.settings import AgentSettings
 from longtown.engine.recorder import InputRecorder
+from longtown.experiments.estimate import estimate
 from longtown.experiments.progress import Progress, reporting_to
-from longtown.experiments.runs.estimate import estimate
 from longtown.experiments.runs.handle import Run
 from longtown.experiments.runs.lifecycle import run
 from longtown.store.database import Database

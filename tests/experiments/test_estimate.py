@@ -61,7 +61,7 @@ def test_a_model_that_takes_over_after_the_rehearsed_days_is_counted(monkeypatch
     world = {"days": 4, "agents": 2, "tick_minutes": 360, "models": {"scripted/civic": 2}}
     shocks = [{"kind": "model", "day": 3, "model": "mock/civic"}]
     whole = longtown.estimate(world, shocks=shocks)
-    monkeypatch.setattr("longtown.experiments.runs.estimate._REHEARSED", 16)
+    monkeypatch.setattr("longtown.experiments.estimate._REHEARSED", 16)
     in_part = longtown.estimate(world, shocks=shocks)
     assert in_part.rehearsed_days == 2
     assert in_part.model_calls == pytest.approx(whole.model_calls, rel=0.25)
