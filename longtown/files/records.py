@@ -21,6 +21,7 @@ _LINES_SAMPLED = 60
 _REMARKS = ("#", "//", "```")
 _REMARK_LINE = re.compile(rf"\n(?:{'|'.join(_REMARKS)}).*")
 _PADDING = " \t\n\ufeff\x1a\x1e"
+_DEEPER = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 _JSON = re.compile(r'\{\s*["}]|\[\s*[\[{\]]')
 
 Records = Iterator[tuple[int, dict[str, Any]]]  # Each with its number.
@@ -131,18 +132,21 @@ def _json_lines(path: StrPath, name: Naming) -> Records:
 
 
 def _json_values(path: StrPath, name: Naming) -> Records:
-    """The objects in an array, or objects of several lines that follow each other."""
+    """The objects in an array, or objects of several lines that follow each other.
+
+    `ijson.items` has no limit on nesting, and its memory grows with the square of the depth.
+    """
     import ijson
 
     builder, depth, count = ijson.ObjectBuilder(), 0, 1
     source = ijson.from_iter(_without_remarks(path))
     try:
         for event, value in ijson.basic_parse(source, multiple_values=True, use_float=True):
-            if not depth and event.endswith("array"):
-                continue
-            depth += event.startswith("start") - event.startswith("end")
-            if depth > MAX_JSON_NESTING:
-                raise TooDeep
+            if event in _DEEPER:
+                if not depth and event.endswith("array"):
+                    continue
+                if (depth := depth + _DEEPER[event]) > MAX_JSON_NESTING:
+                    raise TooDeep
             builder.event(event, value)
             if not depth:
                 yield count, _record(path, f"record {count}", builder.value, name)

@@ -8,10 +8,11 @@ Column names are matched through `field_name`. A blank cell reads as None.
 
 import json
 import math
+import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -23,6 +24,9 @@ from longtown.files.spellings import DAY_FIRST, YEAR_FIRST, UnknownZone, field_n
 from longtown.files.text import warn_once
 
 Value = TypeVar("Value")
+# Most cells are written so, and have one reading. These only save time.
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(\.(?![0-9]{3}$)[0-9]+)?")
+_PLAIN_MOMENT = re.compile(r"2\d{3}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(Z|\+00:00)?", re.ASCII)
 
 
 class Table:
@@ -53,7 +57,7 @@ class Table:
         return {mark for reading in readings if len(reading) == 1 for mark in reading}
 
     def parse_number(self, text: str) -> float:
-        if text.isascii() and text.isdigit() and len(text) < 80:
+        if _PLAIN_NUMBER.fullmatch(text):
             return float(text)
         readings = spellings.number_readings(text)
         if not readings:
@@ -68,6 +72,8 @@ class Table:
         return readings["."]
 
     def parse_moment(self, column: str, text: str) -> datetime:
+        if _PLAIN_MOMENT.fullmatch(text):
+            return datetime.fromisoformat(text).replace(tzinfo=UTC)
         readings = spellings.moment_readings(text)
         if not readings:
             raise ValueError("write a date and time, such as 2026-03-31 14:05")

@@ -34,7 +34,10 @@ def read_content(folder: Path, pattern: str) -> dict[str, str]:
 
 @cache
 def packaged_content(package: str, pattern: str) -> dict[str, str]:
-    return read_content(Path(str(files(package))), pattern)
+    """Longtown's own files are UTF-8, so a run need not wait for their encoding to be found."""
+    folder = Path(str(files(package)))
+    paths = sorted(folder.glob(pattern))
+    return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in paths}
 
 
 def content_text(package: str, name: str) -> str:
