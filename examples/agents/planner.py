@@ -4,6 +4,7 @@ longtown run --model agent/planner/MODEL --set 'plugins=["examples/agents/planne
 """
 
 from pydantic_ai import Agent, DeferredToolRequests, ExternalToolset, ToolDefinition
+from pydantic_ai.exceptions import UnexpectedModelBehavior
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
@@ -41,7 +42,11 @@ class Planner:
             toolsets=[world],
             output_type=[str, DeferredToolRequests],
         )
-        output = (await brain.run(situation)).output
+        try:
+            output = (await brain.run(situation)).output
+        except UnexpectedModelBehavior:
+            # Such as a filtered reply, which Longtown records. Raising would pause the run.
+            return Decision()
         if isinstance(output, str):
             return Decision(reason=output)
         return Decision([Call(call.tool_name, call.args_as_dict()) for call in output.calls])

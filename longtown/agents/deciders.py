@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from longtown.agents.custom.classes import find_class
+from longtown.agents.custom.decider import CustomDecider, Host
 from longtown.agents.decision import Decider, Observation, Policy
 from longtown.agents.endpoints.completions import LitellmProvider
 from longtown.agents.endpoints.embeddings import Embedder
@@ -20,9 +22,10 @@ from longtown.agents.prices import price_of, reports_cost
 from longtown.agents.probe import Abilities, Probe, assumed
 from longtown.agents.prompts.prompter import Prompter
 from longtown.agents.scripted import ScriptedDecider
-from longtown.agents.settings import STAND_INS, AgentSettings, ModelSettings
+from longtown.agents.settings import AGENT, STAND_INS, AgentSettings, ModelSettings
 from longtown.errors import BadInput, did_you_mean
 from longtown.world.inputs import InputKey, Recorder, Service
+from longtown.world.state import State
 from longtown.world.text import digest
 
 S = TypeVar("S", bound=AgentSettings)
@@ -45,6 +48,7 @@ class Deciders:
         self._recorder = recorder
         self.traffic = Traffic(recorder, limiter or LocalRateLimiter())
         self.players: Players | None = None  # Set by whoever can reach the outside seats.
+        self.host = Host(partial(find_class, plugins=()), State())  # A simulation sets its own.
         self._made: dict[str, Decider] = {}
 
     def get(self, model: str) -> Decider:
@@ -63,7 +67,7 @@ class Deciders:
     async def probe(self, label: str, sample: Observation | None = None) -> Abilities:
         model = self._settings.of_model(label)
         probe = Probe(label, model, LitellmProvider(model, self.traffic), self._recorder)
-        return await probe.run(self._settings.prompts, sample)
+        return await probe.run(self._settings.prompts_of(model), sample)
 
     async def close(self) -> None:
         """Release connections."""
@@ -71,22 +75,34 @@ class Deciders:
 
     def make(self, label: str) -> Decider:
         model = self._settings.of_model(label)
+        if model.agent is not None:
+            if model.route in ("scripted", OUTSIDE):
+                raise BadInput(f"{label}: an agent can ask a litellm model or mock/POLICY.")
+            asked = None if model.route == AGENT else self._prompted(model)
+            prompter = self._native_prompter(model)
+            return CustomDecider(model.agent, model, asked, prompter, self._recorder, self.host)
         if model.route == "scripted":
             return ScriptedDecider(self._policy(model.name))
+        if model.route == OUTSIDE:
+            prompter = self._native_prompter(model)
+            return OutsideDecider(model.name, prompter, self._recorder, self.players)
+        return self._prompted(model)
+
+    def _prompted(self, model: ModelSettings) -> ModelDecider | UnprobedDecider:
         if model.route == "mock":
             return self.mock(model, self._policy(model.name))
-        if model.route == OUTSIDE:
-            prompter = Prompter(self._settings.prompts, "native", model.vision)
-            return OutsideDecider(model.name, prompter, self._recorder, self.players)
         if model.tool_mode == "auto":
-            return UnprobedDecider(partial(self._probed, label))
-        return self._real(label, assumed(model, model.tool_mode))
+            return UnprobedDecider(partial(self._probed, model.label))
+        return self._real(model.label, assumed(model, model.tool_mode))
 
-    def mock(self, model: ModelSettings, policy: Policy) -> Decider:
+    def _native_prompter(self, model: ModelSettings) -> Prompter:
+        return Prompter(self._settings.prompts_of(model), "native", model.vision)
+
+    def mock(self, model: ModelSettings, policy: Policy) -> ModelDecider:
         mode = "native" if model.tool_mode == "auto" else model.tool_mode
         provider = MockProvider(model, mode, policy, self._recorder)
         return ModelDecider(
-            model, assumed(model, mode), self._settings.prompts, provider, self._recorder
+            model, assumed(model, mode), self._settings.prompts_of(model), provider, self._recorder
         )
 
     async def _probed(self, label: str) -> ModelDecider:
@@ -95,7 +111,9 @@ class Deciders:
     def _real(self, label: str, abilities: Abilities) -> ModelDecider:
         model = self._settings.of_model(label)
         provider = LitellmProvider(model, self.traffic)
-        return ModelDecider(model, abilities, self._settings.prompts, provider, self._recorder)
+        return ModelDecider(
+            model, abilities, self._settings.prompts_of(model), provider, self._recorder
+        )
 
     def _policy(self, model: str) -> Policy:
         name = model.partition("/")[2]
@@ -130,7 +148,7 @@ async def check_models(
     tables = dict(settings.endpoints)
     try:
         for label in labels:
-            if not (model := settings.of_model(label)).stands_in and model.route != OUTSIDE:
+            if (model := settings.of_model(label)).has_endpoint:
                 found = await deciders.probe(label, sample())
                 if budgeted and not found.priced:
                     raise _no_price(label)
@@ -182,10 +200,12 @@ def require_same_requests(before: AgentSettings, after: AgentSettings) -> None:
 
 
 def check_model_name(settings: AgentSettings, label: str) -> None:
-    route = settings.of_model(label).route
-    if route not in STAND_INS and (hint := did_you_mean(route, STAND_INS)):
+    model = settings.of_model(label)
+    if model.name == AGENT:
+        raise BadInput("Name the class that plays, as in agent/NAME.")
+    if model.has_endpoint and (hint := did_you_mean(model.route, (*STAND_INS, OUTSIDE))):
         raise BadInput(f"There is no model '{label}'.{hint}")
-    if label not in settings.endpoints and route not in STAND_INS:
+    if label not in settings.endpoints and model.has_endpoint and not model.agent:
         unused = settings.endpoints.keys() - settings.models.keys()
         if hint := did_you_mean(label, unused):
             logger.warning("%s has no table of its own under [endpoints].%s", label, hint)

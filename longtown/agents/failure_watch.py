@@ -37,13 +37,13 @@ class FailureWatch:
     ) -> None:
         if self._model.retries.unusable_share == 1:
             return
-        await self._see_problem(reply, reading)
+        await self.see_problem(reply, reading)
         # Words may close a turn, and silence may answer another agent. Neither is counted.
         opens_turn = about.key.purpose == "turn" and about.key.step == 0
         if opens_turn and not reading.problem and not self._model.stands_in:
             await self._see_turn(about, reading)
 
-    async def _see_problem(self, reply: Reply, reading: Reading) -> None:
+    async def see_problem(self, reply: Reply, reading: Reading) -> None:
         recent, problem = self._problems, reading.problem
         recent.append(problem)
         if not problem or len(recent) < _FEWEST_TO_JUDGE:

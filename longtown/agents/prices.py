@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from longtown.agents.endpoints.litellm_setup import facts_about
-from longtown.agents.open_turn import OUTSIDE
 from longtown.agents.settings import ModelSettings, Price
 
 _MILLION = 1_000_000
@@ -22,7 +21,7 @@ _LISTED_AS = {
 
 def price_of(model: ModelSettings) -> Price | None:
     """The config's price, else litellm's. Its table lists many models of unknown price as free."""
-    if model.price or model.stands_in or model.route == OUTSIDE:
+    if model.price or not model.has_endpoint:
         return model.price or _FREE
     facts = facts_about(model.name)
     if not facts.get("input_cost_per_token"):

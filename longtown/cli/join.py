@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 commands = Typer()
 
+_STARTUP_SECONDS = 10
 _HOW_TO_MOVE = (
     """To move: --call 'TOOL {"argument": "value"}' (may be repeated), or --pass to end the turn """
     "with no call. --reason TEXT adds your private note."
@@ -73,7 +74,7 @@ def join(
         raise BadInput("--reason goes with a move. Add --call or --pass.")
     if mcp:
         require_extra("mcp", "mcp")
-    with Seat(run, agent, db) as seat:
+    with Seat(run, agent, db, _STARTUP_SECONDS if wait is None else wait) as seat:
         if mcp:
             from longtown.experiments.seats.mcp_server import server_for
 

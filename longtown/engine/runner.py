@@ -104,6 +104,7 @@ class _Runner:
         scenario.prepare(partial(recorded_values, db))
         checkpoint = read_checkpoint(db, run, run.tick)
         self._simulation = Simulation(scenario, self._recorder, checkpoint, hooks.limiter)
+        self._simulation.deciders.traffic.run = name
         connect_players(db, name, self._simulation, self._note_wait, self._stop_if_asked)
         check_prices(self._simulation)
         self._messages = messages_by_tick(db, run)

@@ -51,6 +51,7 @@ async def check_run(
     scenario.prepare(partial(recorded_values, db))
     simulation = Simulation(scenario, recorder, checkpoint)
     check_shocks(simulation.shocks, simulation.world)
+    simulation.check_agents()
     config: RunConfig = scenario.config
     config = config.model_copy(
         update={"shocks": with_ids(config.shocks, simulation.shocks, simulation.world)}
@@ -72,9 +73,7 @@ def unprobed_models(scenario: Scenario[Any, Any]) -> list[str]:
     return [
         label
         for label, model in zip(labels, map(config.of_model, labels), strict=True)
-        if not model.stands_in
-        and model.route != "outside"
-        and (model.tool_mode == "auto" or model.max_tokens is None)
+        if model.has_endpoint and (model.tool_mode == "auto" or model.max_tokens is None)
     ]
 
 

@@ -15,6 +15,7 @@ from longtown.agents.custom.model_access import BuiltinAsk, ModelAccess, current
 from longtown.agents.custom.observation import day_of, observation_of, recallable
 from longtown.agents.custom.state import AgentState, Unsaveable
 from longtown.agents.decision import Decision, Observation, Reflection, ReflectionInput
+from longtown.agents.failure_watch import FailureWatch
 from longtown.agents.model_decider import ModelDecider, UnprobedDecider
 from longtown.agents.open_turn import read_call
 from longtown.agents.prompts.prompter import Prompter, TurnPrompt
@@ -62,6 +63,7 @@ class CustomDecider:
         self._prompter = prompter
         self._recorder = recorder
         self._host = host
+        self._watch = FailureWatch(settings, recorder)
         self._instances: dict[str, tuple[Any, str]] = {}  # Each with the state that it is in.
 
     async def decide(self, observation: Observation) -> Decision:
@@ -69,7 +71,7 @@ class CustomDecider:
         earlier = last.prompt if last else None
         prompt = self._prompter.turn(observation, 0, earlier)
         seen = replace(observation, previous=last.builtin if last else None)
-        access = ModelAccess(self._label, self._model, self._recorder, seen, earlier)
+        access = ModelAccess(self._label, self._model, self._recorder, self._watch, seen, earlier)
         builtin: Decision | None = None
 
         async def work(instance: Any) -> dict[str, Any]:
@@ -103,7 +105,7 @@ class CustomDecider:
         return Decision(calls, value["reason"], troubles, carried, value["goes_on"])
 
     async def reflect(self, day: ReflectionInput) -> Reflection:
-        access = ModelAccess(self._label, self._model, self._recorder, day)
+        access = ModelAccess(self._label, self._model, self._recorder, self._watch, day)
 
         async def work(instance: Any) -> dict[str, Any]:
             if not hasattr(instance, "reflect"):

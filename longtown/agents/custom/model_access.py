@@ -8,15 +8,16 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from longtown.agents.chat import ChatRequest, Form, Message, Reply, request_digest
+from longtown.agents.chat import ChatRequest, Form, Message, Reply, for_template, request_digest
 from longtown.agents.custom.observation import OfferedTool
 from longtown.agents.decision import Decision, Observation, ReflectionInput
+from longtown.agents.failure_watch import FailureWatch
 from longtown.agents.model_decider import ModelDecider, UnprobedDecider
 from longtown.agents.prompts.prompter import TurnPrompt
 from longtown.agents.prompts.template import PLACEHOLDERS
 from longtown.agents.prompts.tokens import tokens_in
 from longtown.agents.replies.echo import echo_native
-from longtown.agents.replies.reading import read_turn
+from longtown.agents.replies.reading import Reading, read_turn
 from longtown.errors import LongtownError, Paused, did_you_mean
 from longtown.world.inputs import Answer, Call, Recorder
 from longtown.world.text import canonical, clean_json, clean_text, digest
@@ -44,6 +45,7 @@ class ModelReply:
     calls: list[Call]
     message: Message  # The reply as a message, to add to the conversation.
     finish: str  # "stop", or why it is cut short or empty, such as "length" or "content_filter".
+    error: str  # The server's words, if it refused the request.
 
 
 @dataclass
@@ -61,6 +63,7 @@ class ModelAccess:
     label: str
     model: ModelDecider | UnprobedDecider | None
     recorder: Recorder
+    watch: FailureWatch
     about: Observation | ReflectionInput
     earlier: TurnPrompt | None = None
     # A pause or a bad key. It stops the run even if the agent catches it.
@@ -96,9 +99,12 @@ class ModelAccess:
         cap = params.pop("max_tokens", None) or abilities.max_tokens
         size = tokens_in(canonical(tools)) if tools else 0
         form = Form(tools, params, digest=digest([tools, params]), tokens=size)
-        request = ChatRequest(messages, form, cap, self.about)
+        request = ChatRequest(for_template(messages, model.system_role), form, cap, self.about)
+        fetched = False
 
         async def fetch() -> Answer:
+            nonlocal fetched
+            fetched = True
             answer = await decider.provider.complete(request)
             if answer.value["finish"] != "overflow":
                 return answer
@@ -109,7 +115,17 @@ class ModelAccess:
         # Not the call's place in order: concurrent calls may come in another after a resume.
         asked = request_digest(model, request)
         key = self.about.key._replace(attempt=self._repeat(asked))
-        return self._read(await self.recorder.ask(key, asked, fetch), bool(tools))
+        reply: Reply = deepcopy(await self.recorder.ask(key, asked, fetch))
+        reading = _read_calls(reply)
+        self.troubles += reading.troubles
+        self.last_unusable = bool(reading.problem)
+        if fetched:
+            await self.watch.see_problem(reply, reading)
+        # A mock makes calls whether or not it was offered tools.
+        calls, text = reading.calls if tools else [], reply["message"].get("content") or ""
+        said = {"role": "assistant", "content": text}
+        message = echo_native(reply["message"], reading, key.step) if calls else said
+        return ModelReply(text, calls, message, reply["finish"], reply.get("error", ""))
 
     async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
         """A request that the agent gives up on is still paid for, so it is seen to its end."""
@@ -147,23 +163,12 @@ class ModelAccess:
         self._repeats[request] += 1
         return self._repeats[request] - 1
 
-    def _read(self, reply: Reply, has_tools: bool) -> ModelReply:
-        said, finish = deepcopy(reply["message"]), reply["finish"]
-        text = said.get("content") or ""
-        # Without tools, what looks like a call is only text.
-        only_calls = (
-            {"tool_calls": said["tool_calls"]} if has_tools and "tool_calls" in said else {}
-        )
-        stand_in = reply.copy()
-        stand_in["message"] = only_calls
-        reading = read_turn(stand_in, {}, in_json=False, may_be_empty=True)
-        self.troubles += reading.troubles
-        self.last_unusable = bool(reading.problem)
-        if reading.calls:
-            message = echo_native(said, reading, self.about.key.step)
-        else:
-            message = {"role": "assistant", "content": text}
-        return ModelReply(text, reading.calls, message, finish)
+
+def _read_calls(reply: Reply) -> Reading:
+    """Only native calls count: the agent may have asked for text that looks like one."""
+    if reply["message"].get("tool_calls") or not reply["message"].get("content"):
+        return read_turn(reply, {}, in_json=False, may_be_empty=True)
+    return Reading(troubles=["truncated"] * (reply["finish"] == "length"))
 
 
 async def ask_builtin(**parts: str) -> Decision:

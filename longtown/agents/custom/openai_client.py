@@ -40,6 +40,8 @@ async def _complete(body: dict[str, Any]) -> dict[str, Any]:
     reply = await ask_model(
         **{name: v for name, v in body.items() if name not in _LEFT_OUT and v is not None}
     )
+    if reply.finish == "rejected":
+        raise ValueError(f"the server refused the request: {reply.error}")
     finish = "tool_calls" if reply.calls else _FINISH.get(reply.finish, "content_filter")
     # Nothing here may vary, or the framework's next request could differ after a resume.
     return {

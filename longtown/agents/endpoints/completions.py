@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
+from urllib.parse import quote
 from uuid import uuid4
 
 from longtown.agents.chat import ChatRequest, Form, Message, Reply, for_template
@@ -39,7 +40,7 @@ class LitellmProvider:
 
     def __init__(self, model: ModelSettings, traffic: Traffic) -> None:
         self._model = model
-        self._recorder = traffic.recorder
+        self._traffic, self._recorder = traffic, traffic.recorder
         self._sender = Sender(model, traffic)
         self._dialect = Dialect(model)
         self._truncation = TruncationCheck(model.measured, self._count)
@@ -124,6 +125,7 @@ class LitellmProvider:
     async def _ask_once(self, request: ChatRequest) -> tuple[Answer, Usage]:
         params = self._dialect.params(request)
         arguments = self._dialect.arguments(request, params) | self._sender.address()
+        arguments["extra_headers"] = self._metadata(request) | arguments.get("extra_headers", {})
         call = ModelCall(self._model.name, request.messages, request.form.tools, params)
         if self._dialect.may_use_responses_api:
             overhear_responses_api()
@@ -155,6 +157,15 @@ class LitellmProvider:
         )
         self._bill(call, billed, body, listed if usage.prompt else None)
         return Answer(outcome, call), usage
+
+    def _metadata(self, request: ChatRequest) -> dict[str, str]:
+        """Headers, since a strict server refuses a body's unknown fields, and OpenAI's `metadata`
+        needs the completion to be stored."""
+        about = {"Run": self._traffic.run}
+        if request.about:
+            key = request.about.key
+            about |= {"Agent": key.agent, "Tick": str(key.tick), "Purpose": key.purpose}
+        return {f"X-Longtown-{name}": quote(value) for name, value in about.items() if value}
 
     def _bill(self, call: ModelCall, usage: Usage, body: Body, listed: float | None) -> None:
         call.prompt_tokens, call.completion_tokens, call.cached_tokens = usage[:3]

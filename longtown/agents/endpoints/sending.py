@@ -36,6 +36,7 @@ class Traffic:
     recorder: Recorder
     limiter: RateLimiter = field(default_factory=LocalRateLimiter)
     quiet_until: dict[str, float] = field(default_factory=dict)  # By endpoint, from Retry-After.
+    run: str = ""  # Its name, once it is stored.
 
 
 @dataclass

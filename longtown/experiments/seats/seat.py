@@ -42,10 +42,11 @@ class NotShown(BadInput):
 class Seat:
     """Use it as a context manager. While it is open, nobody else can play the agent."""
 
-    def __init__(self, run: str, agent: str, db: Location = None) -> None:
+    def __init__(self, run: str, agent: str, db: Location = None, patience: float = 0) -> None:
+        """It waits `patience` seconds for a run that is not there, and may be starting."""
         self.run = run
         with ExitStack() as exits:
-            self._table = exits.enter_context(OpenTurns(db, run))
+            self._table = exits.enter_context(_open(db, run, patience))
             self.agent = self._find(agent)
             if not self._table.claim(self.agent):
                 raise BadInput(
@@ -164,3 +165,17 @@ class Seat:
         state = "paused" if run.status == "paused" else "not running"
         why = run.reason if run.status in ("paused", "failed") else None
         return f"'{self.run}' is {state}: {why}" if why else f"'{self.run}' is {state}."
+
+
+def _open(db: Location, run: str, patience: float) -> OpenTurns:
+    deadline, warned = time.monotonic() + patience, False
+    while True:
+        try:
+            return OpenTurns(db, run)
+        except BadInput as error:
+            if time.monotonic() >= deadline or not str(error).startswith("There is no "):
+                raise
+            if not warned:
+                warned = True
+                log.warning("There is no run %r yet. Waiting up to %g s for it.", run, patience)
+        time.sleep(_LONGEST_NAP)
