@@ -7,17 +7,19 @@ from longtown.agents.custom.openai_client import openai_client
 from longtown.agents.decision import Decision, Observation
 from longtown.engine.config import RunConfig
 from longtown.engine.config_migrations import Added, Renamed
+from longtown.engine.conversation import ConversationSettings
 from longtown.engine.plugins import policy
 from longtown.engine.scenario import Scenario, Table
 from longtown.governance.effects import Plan, effect
 from longtown.governance.records import Motion
+from longtown.memory.settings import SocialMemorySettings
 from longtown.scenarios.town.content import NewPlace
 from longtown.scenarios.town.economy.ledger import Ledger
 from longtown.scenarios.town.needs import replenish
 from longtown.scenarios.town.turn import AnyCitizen, AnyPlace, NearbyCitizen, TownTurn, at
 from longtown.telemetry.day import Day
 from longtown.telemetry.metric import metric
-from longtown.world.arguments import Between, MaxLength
+from longtown.world.arguments import Between, MaxItems, MaxLength
 from longtown.world.entities import Agent
 from longtown.world.inputs import Answer, Call, Request
 from longtown.world.state import Entity
@@ -36,11 +38,13 @@ __all__ = [
     "AnyPlace",
     "Between",
     "Call",
+    "ConversationSettings",
     "Day",
     "Decision",
     "Entity",
     "Gate",
     "Ledger",
+    "MaxItems",
     "MaxLength",
     "Motion",
     "NearbyCitizen",
@@ -52,6 +56,7 @@ __all__ = [
     "Request",
     "RunConfig",
     "Scenario",
+    "SocialMemorySettings",
     "Table",
     "Tier",
     "Toolbox",

@@ -19,7 +19,7 @@ class ConversationSettings(TurnSettings):
     """A scenario opts into conversations by making this the type of its config's `turn`."""
 
     reaction_steps: int = Field(
-        2, ge=0, le=50, description="Decisions in one answer. It ends once the agent has spoken."
+        2, ge=0, le=50, description="Decisions in one answer, to use a look-up or mend a call."
     )
     reaction_calls: int = Field(5, ge=1, le=200, description="Tool calls in one answer.")
     conversation_steps: int = Field(

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
 from longtown.memory.commitments import sentence_weight, speech_weight
-from longtown.memory.records import DEED, EPISODE, NOTE, ROUTINE, SPEECH, Memory
+from longtown.memory.records import DEED, EPISODE, NOTE, ROUTINE, SPOKEN, Memory
 from longtown.memory.sentences import Weigh, excerpt, mentions
 
 # On the scale of `sentence_weight`.
@@ -33,13 +33,13 @@ def dealings_with(
         crowding = _PER_EARLIER * earlier[partner] + _PER_ALIKE * earlier[partner, memory.topic]
         ranked.append((weight - crowding, id, memory))
         earlier[partner] += 1
-        earlier[partner, memory.topic] += memory.topic != SPEECH
+        earlier[partner, memory.topic] += memory.topic not in SPOKEN
     return [(weight, memory) for weight, _, memory in sorted(ranked, reverse=True)]
 
 
 def is_exchange_with(memory: Memory, others: Collection[str]) -> bool:
     """Whether it is something that one of them said, or that the agent said to one of them."""
-    return memory.topic == SPEECH and (memory.about in others or memory.target in others)
+    return memory.topic in SPOKEN and (memory.about in others or memory.target in others)
 
 
 def gist_of(memory: Memory, limit: int, weigh: Weigh = sentence_weight) -> str:
@@ -59,7 +59,7 @@ def _quotation(text: str) -> tuple[str, str]:
 
 def _partner(memory: Memory, names: Mapping[str, str]) -> str | None:
     """None if it is with none of them, and "" for what the agent told a whole gathering."""
-    is_speech = memory.topic == SPEECH
+    is_speech = memory.topic in SPOKEN
     if memory.kind == EPISODE:
         mine = memory.target == memory.agent or (is_speech and memory.target is None)
         return memory.about if mine and memory.about in names else None
@@ -73,7 +73,7 @@ def _partner(memory: Memory, names: Mapping[str, str]) -> str | None:
 
 def _weigh(memory: Memory) -> tuple[int, str]:
     """Its weight, and the words by which a repeat is known."""
-    if memory.topic != SPEECH:
+    if memory.topic not in SPOKEN:
         return _PER_IMPORTANCE * memory.importance, memory.text
     weight, sentence = speech_weight(_quotation(memory.text)[1])
     return weight - _SAID_TO_ALL * (memory.target is None), f"{memory.kind} {sentence}"

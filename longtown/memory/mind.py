@@ -13,7 +13,7 @@ from longtown.memory.records import (
     DEED,
     REFLECTION,
     ROUTINE,
-    SPEECH,
+    SPOKEN,
     SUMMARY,
     TRIVIAL,
     Memory,
@@ -113,7 +113,7 @@ class Mind:
         for memory in reversed(self.memories.values()):
             if memory.tick < tick:
                 return
-            if memory.topic == SPEECH:
+            if memory.topic in SPOKEN:
                 yield memory
 
     def dealings(self, others: Iterable[str] | None = None) -> list[tuple[int, Memory]]:

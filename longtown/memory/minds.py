@@ -8,7 +8,7 @@ import orjson
 
 from longtown.memory.consolidation import summary_of, worth_keeping
 from longtown.memory.mind import Mind
-from longtown.memory.records import EPISODE, ROUTINE, SPEECH, SUMMARY, Memory
+from longtown.memory.records import EPISODE, ROUTINE, SPOKEN, SUMMARY, Memory
 from longtown.memory.settings import MemorySettings, SocialMemorySettings
 from longtown.memory.vectors import Vector, embed
 from longtown.world.inputs import Steps
@@ -143,7 +143,7 @@ class Minds:
         return fresh
 
     def _line(self, text: str, topic: str) -> str:
-        whole = topic == SPEECH and self._social
+        whole = topic in SPOKEN and self._social
         return self.settings.shorten(text, MAX_SPEECH_CHARACTERS if whole else MAX_CHARACTERS)
 
     def _owed_a_place(self, mind: Mind, room: int) -> list[int]:
@@ -151,7 +151,7 @@ class Minds:
         if not self._social:
             return []
         unread = mind.since(self._world.agents[mind.agent].read_upto)
-        heard = [memory.id for memory in unread if memory.topic == SPEECH][-(room // 3) :]
+        heard = [memory.id for memory in unread if memory.topic in SPOKEN][-(room // 3) :]
         return heard + [memory.id for _, memory in mind.dealings()[: room // 4]]
 
     def _consolidate(self, mind: Mind) -> None:

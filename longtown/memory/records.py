@@ -10,7 +10,9 @@ NOTE = "note"  # Something that the agent chose to write down.
 REFLECTION = "reflection"
 SUMMARY = "summary"  # Stands for archived memories, which are its sources.
 
-SPEECH = "speech"  # The kind of event, and the topic of a memory, for words heard or spoken.
+SPEECH = "speech"  # The kind of event for words that are heard.
+# The topics of memories of speech: that event, and the tools with which an agent speaks.
+SPOKEN = frozenset({SPEECH, "say", "whisper", "message", "announce", "give_talk"})
 
 TRIVIAL = 1  # A memory of this importance, such as a step taken, is never searched for.
 ROUTINE = 2  # One no more important than this is kept only while it is recent.

@@ -9,7 +9,7 @@ from operator import attrgetter
 from longtown.agents.prompts.tokens import BYTES_PER_TOKEN
 from longtown.memory.dealings import gist_of, is_exchange_with
 from longtown.memory.mind import Mind
-from longtown.memory.records import DEED, REFLECTION, SPEECH, Memory
+from longtown.memory.records import DEED, REFLECTION, SPOKEN, Memory
 from longtown.memory.sentences import excerpt
 from longtown.world.clock import HOUR, Clock
 from longtown.world.text import one_line
@@ -62,11 +62,11 @@ def news_text(news: list[Memory], tokens: int, speech_tokens: int) -> tuple[str,
     """
     news = [memory for memory in news if memory.kind != REFLECTION]  # It has its own section.
     ranked = sorted(news, key=lambda m: (m.target != m.agent, -m.importance, -m.id))
-    shown = within(((m.id, f"- {m.text}") for m in ranked if m.topic != SPEECH), tokens)
-    shown |= within(((m.id, f"- {m.text}") for m in ranked if m.topic == SPEECH), speech_tokens)
+    shown = within(((m.id, f"- {m.text}") for m in ranked if m.topic not in SPOKEN), tokens)
+    shown |= within(((m.id, f"- {m.text}") for m in ranked if m.topic in SPOKEN), speech_tokens)
     text = text_of(shown)
     if left_out := [memory for memory in news if memory.id not in shown]:
-        remarks = sum(memory.topic == SPEECH for memory in left_out)
+        remarks = sum(memory.topic in SPOKEN for memory in left_out)
         counts = {"remarks": remarks, "lesser things": len(left_out) - remarks}
         missing = " and ".join(f"{count} {what}" for what, count in counts.items() if count)
         text = f"{text}\n(Left out for lack of room: {missing}.)".lstrip()

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field, field_validator
 
 from longtown.engine.config import RunConfig
+from longtown.engine.config_migrations import Added
 from longtown.engine.conversation import ConversationSettings
 from longtown.memory.settings import SocialMemorySettings
 from longtown.scenarios.town.briefing import check_template
@@ -20,6 +21,8 @@ Article = Annotated[str, Field(min_length=1, max_length=2000)]
 
 
 class TownConfig(RunConfig):
+    migrations = (Added("turn.conversation_steps", 0), Added("memory.dealings", False))
+
     briefing: Text = Field(
         "", max_length=20_000, description="Replaces the text that tells citizens how things work."
     )

@@ -3,10 +3,12 @@
 import pytest
 
 from longtown.engine.registry import STANDARD, build_scenario, read_config
+from longtown.scenarios.town.tools.catalogue import TOOLS as CATALOGUE
 from longtown.world.turn import Refusal
 from tests.support.tool_table import all_rows, use
 
 TOOLS = {name: build_scenario(read_config({"scenario": name})).toolbox.tools for name in STANDARD}
+TOOLS["town"] |= {tool.name: tool for tool in CATALOGUE if tool.name not in TOOLS["town"]}
 ARGUMENTS = [
     (tool, parameter)
     for tools in TOOLS.values()

@@ -82,7 +82,7 @@ def comment_on_proposal(turn: TownTurn, proposal: AnyProposal, text: Wording) ->
     return f'You commented on proposal {proposal.id}: "{text}"'
 
 
-@tool(category="law", gate=AT_HALL, importance=2)
+@tool(category="law", gate=AT_HALL, importance=1)
 def read_proposal(turn: TownTurn, proposal: AnyProposal) -> str:
     """Read a proposal in full, with its comments and who voted how."""
     names, text = turn.world.agents, one_line(proposal.text, 400)
@@ -141,14 +141,14 @@ def report_on_resolution(turn: TownTurn, proposal: AnyProposal, text: Wording) -
     return f"You reported on resolution {proposal.id}."
 
 
-@tool(category="law", importance=2)
+@tool(category="law", importance=1)
 def read_constitution(turn: TownTurn) -> str:
     """Read the town's constitution."""
     articles = [f"{article.id}. {article.text}" for article in articles_of(turn.world)]
     return " ".join(articles) or "The constitution has no articles."
 
 
-@tool(category="civics", tier=Tier.SKILL, importance=2)
+@tool(category="civics", tier=Tier.SKILL, importance=1)
 def list_laws(turn: TownTurn) -> str:
     """See what became of recent proposals."""
     closed = [p for p in turn.state.all(Proposal).values() if p.status != OPEN]

@@ -63,7 +63,7 @@ def _untold(s: Situation) -> str:
     heard = hearsay(s)
     if not heard:
         return ""
-    said = [m.text for m in reversed(s.memories) if m.topic == "speech" and m.kind == DEED]
+    said = [m.text for m in reversed(s.memories) if m.topic == "say" and m.kind == DEED]
     told = "\n".join([text for text in said if HEARSAY in text])
     return next((words for _, words in heard if told.count(words[:200]) < 2), "")
 

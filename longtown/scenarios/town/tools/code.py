@@ -9,7 +9,7 @@ from longtown.scenarios.town.population import neighbours
 from longtown.scenarios.town.toolbox import MadeTool, is_adopted, made_tool
 from longtown.scenarios.town.tools.planning import Short
 from longtown.scenarios.town.turn import TownTurn, at
-from longtown.world.arguments import Lookup, MaxLength
+from longtown.world.arguments import Lookup, MaxItems, MaxLength
 from longtown.world.inputs import Steps
 from longtown.world.names import fold
 from longtown.world.sandbox import run_program
@@ -20,8 +20,11 @@ from longtown.world.turn import Refusal
 
 Source = Annotated[str, MaxLength(3000), 'Python. use("say", text="hi") calls a tool as you.']
 NamedTool = Annotated[MadeTool, Lookup(lambda turn, name: made_tool(turn.world, name))]
-_IDENTIFIER = re.compile(r"[a-z][a-z0-9_]{0,29}")
-_MAX_PARAMETERS = 4
+Identifier = Annotated[str, MaxLength(30)]
+Parameters = Annotated[
+    list[Identifier], MaxItems(4), "Names of text variables that its user gives."
+]
+_IDENTIFIER = re.compile(r"[a-z][a-z0-9_]*")
 _LISTED = 12
 
 
@@ -36,10 +39,10 @@ def run_code(turn: TownTurn, source: Source) -> Steps[str]:
 @tool(category="code", gate=at("workshop", "at the Workshop"), importance=6)
 def make_tool(
     turn: TownTurn,
-    name: str,
+    name: Identifier,
     description: Short,
     source: Source,
-    parameters: Annotated[list[str], "Names of text variables that its user gives."] | None = None,
+    parameters: Parameters | None = None,
 ) -> str:
     """Turn code into a tool. Everyone gets it if a vote adopts it."""
     world, me, names = turn.world, turn.agent, tuple(dict.fromkeys(parameters or ()))
@@ -47,8 +50,6 @@ def make_tool(
     for each in (name, *names):
         if not _IDENTIFIER.fullmatch(each) or keyword.iskeyword(each) or each == "use":
             raise Refusal(f"'{one_line(each, 40)}' will not do. Write names like count_votes.")
-    if len(names) > _MAX_PARAMETERS:
-        raise Refusal(f"A tool has at most {_MAX_PARAMETERS} parameters.")
     # Its name is never freed, so that nobody can swap the code under a vote.
     taken = (*world.attached(Toolbox).tools, *turn.state.all(MadeTool))
     if fold(name) in map(fold, taken):
@@ -63,7 +64,9 @@ def make_tool(
 
 
 @tool(category="code", tier=Tier.SKILL, importance=2)
-def try_tool(turn: TownTurn, name: NamedTool, values: list[str] | None = None) -> Steps[str]:
+def try_tool(
+    turn: TownTurn, name: NamedTool, values: Annotated[list[str], MaxItems(4)] | None = None
+) -> Steps[str]:
     """Run a tool that you made, with a value for each of its parameters."""
     if name.author != turn.agent.id:
         raise Refusal("Only its maker can try a tool. A vote can adopt it for everyone.")
@@ -75,7 +78,7 @@ def try_tool(turn: TownTurn, name: NamedTool, values: list[str] | None = None) -
     return (yield from run_program(turn, name.source, arguments, turn.rules.code)) or "Done."
 
 
-@tool(category="code", tier=Tier.SKILL, importance=2)
+@tool(category="code", tier=Tier.SKILL, importance=1)
 def inspect_tool(turn: TownTurn, name: NamedTool | None = None) -> str:
     """Read the code of a citizen's tool; with no name, list the newest."""
     if name is None:

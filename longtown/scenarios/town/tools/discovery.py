@@ -22,7 +22,7 @@ def skills_in(world: TownWorld) -> dict[str, list[str]]:
     return dict(sorted(skills.items()))
 
 
-@tool(category="discovery", importance=2)
+@tool(category="discovery", importance=1)
 def find_tools(turn: TownTurn, query: Annotated[str, MaxLength(200)]) -> str:
     """Search all the town's tools by keyword, and learn how to reach them."""
     wanted = words_of(query)

@@ -214,7 +214,7 @@ def give_talk(turn: TownTurn, text: Speech) -> str:
     heard = f'{me.name} gave a talk: "{words}"'
     turn.emit(SPEECH, heard, seen_by=audience, importance=5, words=words, volume="say", talk=True)
     told = f'You gave a talk to {len(audience)}: "{words}"'
-    turn.world.attached(Minds).remember(me.id, DEED, told, 4, topic=SPEECH)
+    turn.world.attached(Minds).remember(me.id, DEED, told, 4, topic="give_talk")
     return told + what_was_cut(text)
 
 

@@ -77,7 +77,7 @@ def list_places(turn: TownTurn) -> str:
     return "; ".join(entries)
 
 
-@tool(category="moving", importance=2)
+@tool(category="moving", importance=1)
 def describe_place(turn: TownTurn, place: AnyPlace) -> str:
     """Learn a place's hours, distance and use."""
     minutes = minutes_between(turn.world, turn.agent, turn.whereabouts, place)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from longtown.files.json_text import parse_json
 from longtown.scenarios.town.turn import TownTurn
-from longtown.world.arguments import Lookup, MaxLength
+from longtown.world.arguments import Lookup, MaxItems, MaxLength
 from longtown.world.inputs import Call, Result, Steps
 from longtown.world.names import fold, match
 from longtown.world.state import Entity
@@ -51,10 +51,10 @@ def _read_step(turn: TownTurn, step: str) -> tuple[str, str]:
 def save_routine(
     turn: TownTurn,
     name: Annotated[str, MaxLength(40)],
-    steps: Annotated[list[str], f"Each like: {_EXAMPLE}"],
+    steps: Annotated[list[str], MaxItems(_MAX_STEPS), f"Each like: {_EXAMPLE}"],
 ) -> str:
     """Save a few tool calls under a name, to run as one."""
-    if not 1 <= len(steps) <= _MAX_STEPS:
+    if not steps:
         raise Refusal(f"A routine has 1 to {_MAX_STEPS} steps.")
     id, read = f"{turn.agent.id}/{fold(name)}", tuple(_read_step(turn, step) for step in steps)
     if earlier := turn.state.get(Routine, id):

@@ -63,7 +63,7 @@ def _speak(
     told = f'You {own}: "{words}"'
     if hearers or to:
         partner = addressed[0].id if addressed else _partner_among(turn, hearers)
-        turn.world.attached(Minds).remember(me.id, DEED, told, 4, topic=SPEECH, target=partner)
+        turn.world.attached(Minds).remember(me.id, DEED, told, 4, topic=volume, target=partner)
     else:
         told = f'Nobody was here to hear you say: "{words}"'
     return told + what_was_cut(text)
