@@ -24,8 +24,8 @@ def needs_marks(model: ModelSettings) -> bool:
     return model.provider == "anthropic" or "claude" in model.name.casefold()
 
 
-def marked_tools(tools: list[dict[str, Any]], shared: int) -> list[dict[str, Any]]:
-    return [tool | _MARK if number == shared else tool for number, tool in enumerate(tools, 1)]
+def marked_tools(tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [*tools[:-1], *(last | _MARK for last in tools[-1:])]
 
 
 def marked_system(text: str) -> list[dict[str, Any]]:

@@ -35,7 +35,6 @@ class Form:
 
     tools: list[dict[str, Any]] = field(default_factory=list)
     params: dict[str, Any] = field(default_factory=dict)
-    shared_tools: int = 0  # So many lead the list wherever the agent is.
     digest: str = ""
     tokens: int = 0  # Of the tools.
 

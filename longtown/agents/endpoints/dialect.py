@@ -5,13 +5,13 @@ import re
 from functools import cached_property
 from typing import Any
 
+from longtown.agents.caching import marked_system, marked_tools, needs_marks
 from longtown.agents.chat import ChatRequest, Message
 from longtown.agents.endpoints.faults import Fault
 from longtown.agents.endpoints.litellm_setup import facts_about
 from longtown.agents.settings import ModelSettings
 
 _OLLAMA_CONTEXT = 16_384  # Its default is smaller than a prompt, which it then cuts in silence.
-_CACHE = {"cache_control": {"type": "ephemeral"}}
 _UNSUPPORTED = re.compile(
     r"support|deprecated|unknown|unrecognized|not (allowed|permitted)|only be set|cannot both", re.I
 )
@@ -51,12 +51,10 @@ class Dialect:
         """litellm's arguments. It edits messages in place, so it gets copies."""
         messages = [self._as_sent(message) for message in request.messages]
         tools = list(request.form.tools)
-        if self._model.route == "anthropic" or "claude" in self._model.name.casefold():
-            # Other providers cache a repeated prefix unasked. Here it is tools, then system.
-            if shared := request.form.shared_tools:
-                tools[shared - 1] = tools[shared - 1] | _CACHE
-            if messages[0]["role"] == "system" and not request.probing:
-                messages[0]["content"] = [{"type": "text", "text": messages[0]["content"]} | _CACHE]
+        if needs_marks(self._model) and not request.probing:
+            tools = marked_tools(tools)
+            if messages[0]["role"] == "system":
+                messages[0]["content"] = marked_system(messages[0]["content"])
         if self.may_use_responses_api:
             # The Responses API is strict unless told, and then requires every optional argument.
             tools = [tool | {"function": tool["function"] | {"strict": False}} for tool in tools]

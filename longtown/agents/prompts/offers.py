@@ -74,7 +74,6 @@ def offer_of(
     if mode == "native":
         form = Form(
             core.functions + skills.functions + gated.functions,
-            shared_tools=len(core.functions),
             digest=core.digest + skills.digest + gated.digest,
             tokens=core.tokens + skills.tokens + gated.tokens,
         )
