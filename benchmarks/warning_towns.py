@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from longtown.experiments.study.command import study
-from longtown.reports.warning.fitting import fit_warning
+from longtown.reports.warning.fit import fit_warning
 from longtown.reports.warning.summary import (
     MEASURES,
     WarningFit,

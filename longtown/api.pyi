@@ -28,9 +28,9 @@ from .experiments.study.handle import open_study as open_study
 from .experiments.study.handle import remove_study as remove_study
 from .reports.blame.command import blame as blame
 from .reports.blame.command import fork_without as fork_without
-from .reports.study.writing import report as report
-from .reports.warning.fitting import fit_warning as fit_warning
-from .reports.warning.scoring import score_warning as score_warning
+from .reports.study.command import report as report
+from .reports.warning.fit import fit_warning as fit_warning
+from .reports.warning.score import score_warning as score_warning
 from .responsibility.scm.analysis import blame_causal_model as blame_causal_model
 from .scenarios.crossplay import crossplay as crossplay
 from .scenarios.crossplay import estimate_crossplay as estimate_crossplay

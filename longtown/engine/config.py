@@ -10,7 +10,6 @@ from pydantic import Field, field_validator, model_validator
 
 from longtown.agents.settings import AgentSettings
 from longtown.engine.config_migrations import Migration
-from longtown.engine.watch_settings import OutcomeSettings, WarningSettings
 from longtown.errors import BadInput
 from longtown.files.settings import Settings
 from longtown.memory.settings import MemorySettings
@@ -18,6 +17,25 @@ from longtown.world.clock import DAY, Clock
 
 MAX_AGENTS = 100_000
 MAX_DAYS = 36_500
+
+
+class OutcomeSettings(Settings):
+    """Like the warning's, these never touch the world or its hash."""
+
+    collapsed_below: float = Field(
+        0.5, ge=0, le=1, description="Collapsed once less than this share of the start is alive."
+    )
+    collapsed_when: str | None = Field(
+        None, description="A rule over a day's metrics that replaces it, such as 'alive < 8'."
+    )
+
+
+class WarningSettings(Settings):
+    file: str | None = Field(None, description="A warning saved by `longtown warn fit`.")
+    action: Literal["alert", "pause"] = Field("alert", description="What an alarm does.")
+    risk: float | None = Field(
+        None, ge=0, le=1, description="Alarm above this risk. Unset: the warning's own threshold."
+    )
 
 
 def agents_in(models: object) -> int | None:

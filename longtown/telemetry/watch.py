@@ -3,7 +3,7 @@
 import logging
 from typing import TYPE_CHECKING, Any
 
-from longtown.engine.watch_settings import WarningSettings
+from longtown.engine.config import WarningSettings
 from longtown.errors import BadInput, Paused
 from longtown.store.database import Database
 from longtown.store.metrics import measured_days

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from longtown.errors import BadInput
 from longtown.reports.toolkit.theme import CONFIG
-from longtown.reports.warning.scoring import score_run
+from longtown.reports.warning.score import score_run
 from longtown.store.database import Database
 from longtown.store.metrics import measured_days
 from longtown.store.reads import Row

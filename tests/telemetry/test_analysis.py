@@ -113,12 +113,13 @@ def test_a_run_that_its_rule_ends_is_a_collapse_on_that_day_or_stands_for_good(d
 
 @pytest.mark.parametrize("days", [2, 1.5])
 def test_a_study_reads_a_resumed_run_only_up_to_its_own_length(db, tmp_path, days):
-    before = reported(db, tmp_path, well_study(tmp_path, DRY, days=days, seeds=1))
+    study = well_study(tmp_path, DRY, days=days, seeds=1)
+    before = reported(db, tmp_path, study)
     runs = table(before, "runs")
 
     assert longtown.resume("w-greedy-s1", days=5, db=db).outcome == "dry"
 
-    after = longtown.report("w", tmp_path / "out", db=db)
+    after = reported(db, tmp_path, study)
     assert table(after, "runs") == runs and runs[0]["outcome"] == "wet"
     assert after.summary() == before.summary()
     fit = longtown.fit_warning("w", day=1, report=False, db=db).summary()

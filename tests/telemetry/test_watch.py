@@ -160,7 +160,7 @@ def test_banishment_birth_and_return_are_measured_alike_however_the_run_was_play
         calls = [{"tool": tool, "args": args} for tool, args in calls]
         shocks.append({"kind": "decision", "tick": tick, "agents": ["Ada"], "calls": calls})
     law = {"threshold": "10%", "appeal_threshold": "10%", "reversibility": "appeal"}
-    rules = {"governance": law, "needs": {"energy_hours": 90}}
+    rules = {"governance": law, "land": {"starting_meals": 20}, "needs": {"energy_hours": 90}}
     run = small(db, days=3, model="scripted/passive", rules=rules, shocks=shocks)
     longtown.fork("a", tick=17, name="forked", db=db)
     # It plays nothing, so every day is measured from its rows.

@@ -2,32 +2,22 @@
 
 import io
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import BinaryIO
 
 import orjson
 
 from longtown.errors import BadInput
 from longtown.experiments.runs.handle import Run, opened
-from longtown.experiments.runs.tables import table_called
+from longtown.experiments.runs.tables import frame_of, typed_rows
 from longtown.files import StrPath
 from longtown.files.spreadsheet import write_csv
-from longtown.store.database import Database, Location
-from longtown.store.names import with_names
-from longtown.store.reads import Row
-from longtown.store.runs import StoredRun
-from longtown.world.text import canonical
-
-if TYPE_CHECKING:
-    import polars
+from longtown.store.database import Location
 
 FORMATS = ("jsonl", "json", "csv", "parquet")
 _NOT_WRITTEN = ("xlsx", "xls", "ods", "tsv", "feather", "arrow", "gz", "zip", "db", "sqlite")
-_BATCH = 20_000
-_TYPES = {bool: "bool", int: "int", float: "float", str: "text"}
 
 
 def export(
@@ -55,7 +45,7 @@ def export(
         types, rows = typed_rows(database, stored, table)
         with _written(to) as file:
             if format == "parquet":
-                _frame(types, rows).write_parquet(file)
+                frame_of(types, rows).write_parquet(file)
             elif format == "csv":
                 text = io.TextIOWrapper(file, encoding="utf-8", newline="")
                 write_csv(text, list(types), rows)
@@ -66,42 +56,6 @@ def export(
                 file.write(b"]\n")
             else:
                 file.writelines(orjson.dumps(row) + b"\n" for row in rows)
-
-
-def data_frame(db: Database, run: StoredRun, table: str) -> "polars.DataFrame":
-    return _frame(*typed_rows(db, run, table))
-
-
-def typed_rows(db: Database, run: StoredRun, name: str) -> tuple[dict[str, str], Iterator[Row]]:
-    """Each column's type, and rows that have exactly those columns."""
-    table = table_called(name, run)
-    types = table.types
-    rows: Iterable[Row] = with_names(db, run, table.read(db, run))
-    if table.open_ended:
-        rows = list(rows)
-        for column in dict.fromkeys(column for row in rows for column in row):
-            types.setdefault(column, _type_of(row.get(column) for row in rows))
-    return types, ({column: row.get(column) for column in types} for row in rows)
-
-
-def _type_of(values: Iterable[Any]) -> str:
-    seen = {_TYPES.get(type(value), "json") for value in values if value is not None}
-    return seen.pop() if len(seen) == 1 else "float" if seen <= {"int", "float"} else "json"
-
-
-def _frame(types: dict[str, str], rows: Iterator[Row]) -> "polars.DataFrame":
-    """Nested values become JSON text, since their shape differs from row to row."""
-    import polars as pl
-
-    kinds = {"int": pl.Int64, "float": pl.Float64, "bool": pl.Boolean}
-    schema = {column: kinds.get(kind, pl.String) for column, kind in types.items()}
-    nested = [column for column, kind in types.items() if kind == "json"]
-    frames = [pl.DataFrame(schema=schema)]
-    while batch := list(islice(rows, _BATCH)):
-        for row in batch:
-            row |= {column: canonical(row[column]) for column in nested if row[column] is not None}
-        frames.append(pl.DataFrame(batch, schema=schema))
-    return pl.concat(frames)
 
 
 def _files_of(database: Path) -> list[str]:

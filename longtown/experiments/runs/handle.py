@@ -56,7 +56,7 @@ class Run:
 
     def table(self, name: str) -> "polars.DataFrame":
         """One of the tables that `export` writes."""
-        from longtown.experiments.runs.exports import data_frame
+        from longtown.experiments.runs.tables import data_frame
 
         with opened(self) as (db, stored):
             return data_frame(db, stored, name)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Literal
 
 from longtown.engine import scenario
 from longtown.errors import BadInput, did_you_mean
 from longtown.store.database import Database
+from longtown.store.names import with_names
 from longtown.store.reads import Row, models_at, name_tools, read_rows
 from longtown.store.runs import StoredRun
 from longtown.store.setups import read_setups
@@ -14,7 +16,13 @@ from longtown.store.states import read_state
 from longtown.store.transcripts import read_model_calls
 from longtown.telemetry.analysis import Analysis, analysis_of
 from longtown.telemetry.daily import read_metrics
+from longtown.world.text import canonical
 
+if TYPE_CHECKING:
+    import polars
+
+_BATCH = 20_000
+_TYPES = {bool: "bool", int: "int", float: "float", str: "text"}
 Reader = Callable[[Database, StoredRun], Iterable[Row]]
 
 
@@ -129,7 +137,43 @@ def tables_of(analysis: Analysis) -> dict[str, Table]:
     return TABLES | {name.casefold(): _declared(each) for name, each in analysis.tables.items()}
 
 
-def table_called(name: str, run: StoredRun) -> Table:
+def data_frame(db: Database, run: StoredRun, table: str) -> "polars.DataFrame":
+    return frame_of(*typed_rows(db, run, table))
+
+
+def typed_rows(db: Database, run: StoredRun, name: str) -> tuple[dict[str, str], Iterator[Row]]:
+    """Each column's type, and rows that have exactly those columns."""
+    table = _table_called(name, run)
+    types = table.types
+    rows: Iterable[Row] = with_names(db, run, table.read(db, run))
+    if table.open_ended:
+        rows = list(rows)
+        for column in dict.fromkeys(column for row in rows for column in row):
+            types.setdefault(column, _type_of(row.get(column) for row in rows))
+    return types, ({column: row.get(column) for column in types} for row in rows)
+
+
+def _type_of(values: Iterable[Any]) -> str:
+    seen = {_TYPES.get(type(value), "json") for value in values if value is not None}
+    return seen.pop() if len(seen) == 1 else "float" if seen <= {"int", "float"} else "json"
+
+
+def frame_of(types: dict[str, str], rows: Iterator[Row]) -> "polars.DataFrame":
+    """Nested values become JSON text, since their shape differs from row to row."""
+    import polars as pl
+
+    kinds = {"int": pl.Int64, "float": pl.Float64, "bool": pl.Boolean}
+    schema = {column: kinds.get(kind, pl.String) for column, kind in types.items()}
+    nested = [column for column, kind in types.items() if kind == "json"]
+    frames = [pl.DataFrame(schema=schema)]
+    while batch := list(islice(rows, _BATCH)):
+        for row in batch:
+            row |= {column: canonical(row[column]) for column in nested if row[column] is not None}
+        frames.append(pl.DataFrame(batch, schema=schema))
+    return pl.concat(frames)
+
+
+def _table_called(name: str, run: StoredRun) -> Table:
     known = tables_of(analysis_of(run))
     table = known.get(name.casefold())
     if table is None:

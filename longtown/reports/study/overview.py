@@ -1,4 +1,4 @@
-"""The top of the report: how much evidence there is, what limits it, and what it shows."""
+"""A study report's order of sections, and its top: the evidence, its limits and its findings."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +10,14 @@ from longtown.experiments.study.analysis.trials import SHARE_ENDING, Evidence
 from longtown.experiments.study.record import prompt_budgets
 from longtown.experiments.study.roster import FAILED, FINISHED
 from longtown.files.numbers import counted, dollars, number
-from longtown.reports.study.methods import tool_modes
+from longtown.reports.study import (
+    company,
+    interventions,
+    methods,
+    outcomes,
+    reliability,
+)
+from longtown.reports.study.findings import of_question
 from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import SCRIPTED_CAUTION, Range, Strong
 from longtown.telemetry.outcomes import COLLAPSED, metric_in
@@ -21,7 +28,30 @@ _MOST_LISTED = 8
 _MOST_LABELS = 4
 
 
-def add_overview(report: Report, evidence: Evidence, findings: Sequence[Finding]) -> None:
+def lay_out(evidence: Evidence, findings: Sequence[Finding], viewer: str) -> Report:
+    days = max((trial.planned_days for trial in evidence.trials), default=0)
+    if all(trial.status == FINISHED for trial in evidence.trials):
+        days = evidence.horizon
+    seeds = len({trial.cell.seed for trial in evidence.trials})
+    size = f"{counted(len(evidence.conditions), 'condition')} × {counted(seeds, 'seed')}"
+    page = Report(f"Study: {evidence.name}", f"{size}, {counted(days, 'day')}")
+    _add_overview(page, evidence, findings)
+    outcomes.add_outcomes(page, evidence)
+    outcomes.add_differences(page, evidence, of_question(findings, "conditions"))
+    company.add_company(page, evidence, findings)
+    reliability.add_variance(page, evidence)
+    interventions.add_shocks(page, evidence, of_question(findings, "shock"), viewer)
+    if scenario := evidence.analysis.scenario:
+        scenario.add_sections(page, evidence, findings)
+    elif evidence.analysis.has_sections:
+        page.note("The scenario has sections of its own. To run their code, pass --plugin FILE.")
+    reliability.add_reliability(page, evidence)
+    outcomes.add_indicators(page, evidence)
+    methods.add_methods(page, evidence, viewer)
+    return page
+
+
+def _add_overview(report: Report, evidence: Evidence, findings: Sequence[Finding]) -> None:
     finished = sum(trial.status == FINISHED for trial in evidence.trials)
     report.facts(
         {
@@ -59,7 +89,10 @@ def cautions(evidence: Evidence) -> list[str]:
         f"Paused or yet to start: {counted(unfinished, 'run')}. Incomplete seeds are left out of "
         "all but the survival curves, where paused runs are censored.": unfinished > 0,
         "The models call tools in different ways, which may itself change what they do. See the "
-        "table of models.": len({m for modes in tool_modes(evidence).values() for m in modes}) > 1,
+        "table of models.": len(
+            {m for modes in methods.tool_modes(evidence).values() for m in modes}
+        )
+        > 1,
         "The models did not all have one prompt budget.": len(prompt_budgets(configs)) > 1,
         "The plan was changed after runs had finished. Only what it said before then counts as "
         "planned.": spec is not None and spec.plan != evidence.record.first_plan,

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from longtown.engine.watch_settings import OutcomeSettings
+from longtown.engine.config import OutcomeSettings
 
 
 class TownOutcome(OutcomeSettings):

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from longtown.engine.watch_settings import WarningSettings
+from longtown.engine.config import WarningSettings
 from longtown.errors import BadInput
 from longtown.files import StrPath
 from longtown.files.settings import Settings, validate

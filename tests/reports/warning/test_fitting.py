@@ -226,7 +226,7 @@ def test_skill_is_not_passed_off_as_beating_a_baseline_inside_its_interval():
     found = longtown.fit_warning(table="t.csv", permutations=39, report=False).summary()
     assert found["skill"]
     assert found["auroc_ci"][0] < found["baselines"]["crimes"]["auroc"] < found["auroc"]
-    assert any("beat these baselines: that day's crimes." in c for c in found["cautions"])
+    assert any("beat these baselines: crimes." in c for c in found["cautions"])
 
 
 def test_rolling_false_alarms_are_also_given_by_world_and_lead_stays_within_its_window():

@@ -53,10 +53,10 @@ def report(
         folder = writable_folder(to, name)
         evidence = read_evidence(database, name, files)
         # These need the extra that was just checked for.
-        from longtown.reports.study import layout, overview
+        from longtown.reports.study import overview
 
         findings = judge(all_contrasts(evidence), evidence.analysis)
-        page = layout.lay_out(evidence, findings, viewer or VIEWER)
+        page = overview.lay_out(evidence, findings, viewer or VIEWER)
     endings = outcomes.endings(evidence)
     return StudyReport(
         name,
