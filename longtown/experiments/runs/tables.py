@@ -102,7 +102,8 @@ TABLES = {
         _stored("actions"),
     ),
     "decisions": Table(
-        f"{_WHEN} agent purpose step:int model reason troubles:json saw:json tools:json id:int",
+        f"{_WHEN} agent purpose step:int model reason troubles:json saw:json tools:json id:int "
+        "shown:json left_out:json",
         _decisions,
     ),
     "events": Table(
