@@ -27,17 +27,25 @@ _TO_HEARER = _any_of(
     (?:give|pay|repay|bring|send|lend|owe|buy|get|feed|help|back|teach|hand|cover)\w*_your?
     you(?:'ll|_will|_shall|_can|_may)?_(?:get|have|receive|keep)"""
 )
-_AT_OWN_COST = _any_of(r"from_me (?:is|are|\w+'s)_on_me leave_[\w_]+_to_me myself my_share yours")
+_AT_OWN_COST = _any_of(
+    r"from_me (?:is|are|\w+'s)_on_me leave_[\w_]+_to_me myself my_(?:share|treat) yours"
+)
 _TRANSFER = _any_of(
     """give giving pay paying payable paid_for repay\\w* bring\\w* return\\w* lend\\w* send\\w*
     hand deliver\\w* cover\\w* share split buy buying sell back aside help support vote
     protect defend take keep save provide supply transfer contribute reimburse refund"""
 )
+# These need someone on the other side, so they imply the hearer.
+_PAYS = _any_of(
+    r"(?:i|we)(?:'\w+)?(?:_\w+){0,2}_"
+    r"(?:pay|repay|return|deliver|lend|cover|match|bring|put_up|chip_in|good_for)\w*"
+)
 _OBLIGATION = _any_of(
     r"""promis\w+ swear vow\w* pledg\w+ commit\w* guarantee\w* undertake assur\w+ oath owe[ds]?
     owing debts? loan iou repay\w* a_deal deal(?=[.!:,]) agreed bargain my_word count_(?:on|me)
     (?:rely|depend)_on trust_me in_return in_exchange settle\w* square make_(?:it|this)_up
-    hold_(?:me|you)_to shake_on without_fail no_matter whatever_happens see_to_(?:it|that)"""
+    hold_(?:me|you)_to shake_on without_fail no_matter whatever_happens i_mean_it
+    see_to_(?:it|that)"""
 )
 _WRONG = _any_of(
     r"""stole\w* steal\w* theft thief rob\w* cheat\w* betray\w* lied liar swindl\w+ threat\w*
@@ -58,12 +66,12 @@ _WHEN = _any_of(
 )
 _HEDGE = _any_of(
     """maybe perhaps probably might could would hope wonder\\w* think doubt suppose guess wish
-    seems? says said heard rumou?r according claims?"""
+    seems? i_expect says said heard rumou?r according claims?"""
 )
 # Turns of phrase that hold "I will" or "you", and bind nobody.
 _MANNER = _any_of(
     r"""thank_you (?:i'll|i_will)_(?:admit|say|grant|tell_you|bet|have_to|need_to)
-    you_(?:look|seem|know) for_\w+_(?:hours|minutes)"""
+    (?:walk|go|come|head|be)_back_(?:by|home) you_(?:look|seem|know) for_\w+_(?:hours|minutes)"""
 )
 _PAST = _any_of(r"was were had did told gave yesterday ago last (?:i|you|we)_\w{2,}[^e]ed")
 _ASKING = _any_of(r"deals? agree\w* offer\w* borrow\w* len[dt] pay paid swore wrong harm\w* hurt")
@@ -77,10 +85,11 @@ def sentence_weight(sentence: str) -> int:
     def has(cue: re.Pattern[str]) -> bool:
         return cue.search(text) is not None
 
-    speaker, hearer = has(_SPEAKER), has(_HEARER)
+    speaker, hearer = has(_SPEAKER), has(_HEARER) or has(_PAYS)
     personal = speaker or hearer
     weight = 10 * speaker + 15 * hearer + 10 * (speaker and hearer)
     weight += 20 if has(_OWN_FUTURE) else 10 * has(_FUTURE)
+    weight -= 15 * (not personal)
     weight += 25 * has(_TO_HEARER) + 20 * has(_AT_OWN_COST) + 15 * has(_TRANSFER)
     weight += 8 * (len(_AMOUNT.findall(_DATE.sub("", text))) > 1)  # Terms have two sides.
     weight += 12 * has(_STAKE) + 8 * has(_AMOUNT) + 10 * has(_WHEN)

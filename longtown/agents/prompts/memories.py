@@ -19,10 +19,8 @@ Lines = dict[int, str]  # By the id of the memory that each shows.
 _TOKENS_PER_EPISODE = 30
 _LATELY = 4
 _LONGEST_RECALLED = 260
-# The weightiest dealings are shown at length, and more of the rest fit for being brief.
-_DEALING_LENGTHS = (400, 400)
-_BRIEF_DEALING = 180
-_MOST_DEALINGS = 40
+_DEALING, _BRIEF_DEALING = 400, 170
+_BEARS_ON_IT = 20  # The weight from which the sentence beside a promise is shown with it.
 _CUE_NAMES = 4
 _NAME = re.compile(r"(?<=[a-z:,] )[A-Z]\w+")  # Of a place or a person: a capital in mid-sentence.
 _CUE_CHARACTERS = 120
@@ -105,9 +103,13 @@ def dealing_lines(
     if not (tokens and company):
         return {}
     found = [memory for _, memory in mind.dealings(company) if memory.id not in skip]
-    lengths = (*_DEALING_LENGTHS, *[_BRIEF_DEALING] * _MOST_DEALINGS)
-    pairs = zip(found, lengths, strict=False)
-    return within(((m.id, _dated(m, gist_of(m, length), clock)) for m, length in pairs), tokens)
+    # The weightiest is shown at length, and more of the rest fit for being brief.
+    texts = (
+        gist_of(memory, _BRIEF_DEALING, least=_BEARS_ON_IT) if rank else gist_of(memory, _DEALING)
+        for rank, memory in enumerate(found)
+    )
+    pairs = zip(found, texts, strict=True)
+    return within(((memory.id, _dated(memory, text, clock)) for memory, text in pairs), tokens)
 
 
 def recalled_lines(

@@ -22,8 +22,8 @@ from longtown.world.tools import Tier, tool
 from longtown.world.turn import Refusal
 
 Query = Annotated[str, MaxLength(200)]
-_RECALLED = 6
-_LONGEST_RECALLED = 600
+_RECALLED = 8
+_LONGEST_RECALLED = 400
 _NOTE_IMPORTANCE = 8
 
 
