@@ -17,7 +17,7 @@ from longtown.engine.blocking import run_blocking
 from longtown.experiments.runs.configs import load_config
 from longtown.experiments.runs.execution import advance, create
 from longtown.reports.blame.command import blame
-from longtown.responsibility.result import Explanation
+from longtown.responsibility.explanation import Explanation
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.telemetry.statistics import wilson_interval

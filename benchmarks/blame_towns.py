@@ -14,7 +14,7 @@ from longtown.engine.blocking import run_blocking
 from longtown.engine.plugins import policy
 from longtown.experiments.runs.configs import load_config
 from longtown.experiments.runs.execution import advance, create
-from longtown.responsibility.records.history import History, Step
+from longtown.responsibility.history import History, Step
 from longtown.scenarios.town.policies.citizen import POLICIES
 from longtown.store.database import Database
 from longtown.store.runs import delete_run
@@ -114,8 +114,8 @@ def plant(db: Database, seed: int, town: dict[str, Any]) -> Planted | None:
     bystanders = sorted({s.agent for s in late} - {step.agent, other})[: len(_REMARKS)]
     for agent, remark in zip(bystanders, _REMARKS, strict=False):
         turn = chance.choice([s for s in late if s.agent == agent])
-        as_it_was = [_call(action["tool"], **action["args"]) for action in turn.actions]
-        shocks.append(_instead(turn, [_call("message", to=victim, text=remark), *as_it_was]))
+        situation_from = [_call(action["tool"], **action["args"]) for action in turn.actions]
+        shocks.append(_instead(turn, [_call("message", to=victim, text=remark), *situation_from]))
     final = _play(db, f"town-{seed}", town | {"seed": seed}, shocks)
     death = _death_of(final, victim)
     if death is None:

@@ -13,6 +13,7 @@ from longtown.engine.scenario import Scenario, Table
 from longtown.governance.effects import Plan, effect
 from longtown.governance.records import Motion
 from longtown.memory.settings import SocialMemorySettings
+from longtown.responsibility.norms import Norms
 from longtown.scenarios.town.content import NewPlace
 from longtown.scenarios.town.economy.ledger import Ledger
 from longtown.scenarios.town.needs import replenish
@@ -49,6 +50,7 @@ __all__ = [
     "Motion",
     "NearbyCitizen",
     "NewPlace",
+    "Norms",
     "Observation",
     "Plan",
     "Refusal",

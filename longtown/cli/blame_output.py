@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from longtown.cli.output import print_table, say
 from longtown.files.numbers import dollars
-from longtown.responsibility.conduct import Conduct
-from longtown.responsibility.measures.assessment import side_by_side
-from longtown.responsibility.result import STAGES, Explanation
-from longtown.responsibility.scm.analysis import CausalModelScores
+from longtown.responsibility.causal_scores import CausalModelScores
+from longtown.responsibility.explanation import STAGES, Explanation
+from longtown.responsibility.measures import side_by_side
+from longtown.responsibility.norms import Conduct
 
 _COLUMNS = 6
 
@@ -38,7 +38,7 @@ def print_explanation(found: Explanation) -> None:
         print_table(
             ("id", "when", "shortlisted", "without it"),
             [
-                (c.id, found.when(c.tick), c.what, found.screening_text(finding.screened))
+                (c.id, found.when(c.tick), c.what, found.screening_text(c, finding.screened))
                 for finding in found.findings
                 if (c := finding.candidate)
             ],
@@ -64,12 +64,17 @@ def _print_account(found: Explanation) -> None:
         say(f"  Recorded cause: {account.cause}")
     for agent in dict.fromkeys(point["agent"] for point in account.reserves):
         daily = {int(p["day"]): p for p in account.reserves if p["agent"] == agent}
-        days = list(daily)[-10:]
+        shown = list(daily)[-10:]
         names = [name for name in account.reserves[0] if name not in ("agent", "day")]
         rows = [
-            [name.replace("_", " "), *(round(daily[day][name]) for day in days)] for name in names
+            [name.replace("_", " "), *(round(daily[day][name]) for day in shown)] for name in names
         ]
-        print_table([f"{agent}, late on day", *map(str, days)], rows, "  ")
+        print_table([f"{agent}, late on day", *map(str, shown)], rows, "  ")
+    if days := account.quantity[-10:]:
+        name = found.incident.quantity or ""
+        print_table(
+            ["day", *(str(d["day"]) for d in days)], [[name, *(d[name] for d in days)]], "  "
+        )
     for event in account.events[-6:]:
         say(f"  {event['when']}  {event['text']}")
     for call in account.failed_calls[:4]:

@@ -66,6 +66,7 @@ class Scenario(ABC, Generic[C, W]):
     signals: ClassVar[Sequence[str]] = ()  # What a warning forecasts from, if worlds are few.
     baselines: ClassVar[Sequence[str]] = ()  # The metrics that a warning is set beside.
     tables: ClassVar[Mapping[str, Table]] = {}
+    norms: ClassVar[Any] = None  # A `Norms`, for blame.
     # Text files beside the class's module, or patterns for them. Each run keeps a copy.
     content_files: ClassVar[Sequence[str]] = ()
     kept_content: Mapping[str, str] = MappingProxyType({})

@@ -2,18 +2,16 @@ from functools import cache
 
 import pytest
 
-from longtown.responsibility.measures.causes import Cause, actual_causes
-from longtown.responsibility.measures.contexts import possible_contexts
-from longtown.responsibility.measures.expectations import (
+from longtown.responsibility.causal_scores import blame_causal_model, load_model
+from longtown.responsibility.causes import Cause, actual_causes
+from longtown.responsibility.measures import (
     degree_of_blame,
     difference_made,
     necessity,
+    shapley_shares,
     sufficiency,
 )
-from longtown.responsibility.measures.score import Effort
-from longtown.responsibility.measures.shapley import shapley_shares
-from longtown.responsibility.measures.situation import Counterfactuals
-from longtown.responsibility.scm.analysis import blame_causal_model, load_model
+from longtown.responsibility.situations import Counterfactuals, Effort, possible_contexts
 from tests.support.causal_models import fire, firing_squad, investment, rocks, vote
 
 MODELS = {

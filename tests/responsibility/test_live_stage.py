@@ -4,10 +4,11 @@ import random
 
 import pytest
 
-from longtown.responsibility.candidates.candidate import Candidate, Intervention, together
-from longtown.responsibility.forks.in_memory import Ending
-from longtown.responsibility.result import Finding, ranked
-from longtown.responsibility.stages.live import LiveTests
+from longtown.responsibility.candidates import Candidate
+from longtown.responsibility.explanation import Finding, ranked
+from longtown.responsibility.interventions import Intervention, together
+from longtown.responsibility.live import LiveTests
+from longtown.responsibility.replays import Ending
 
 CANDIDATES = {
     id: Candidate(id, "decision", "", "", "", 0, Intervention(tick))
@@ -22,7 +23,7 @@ def inquire(chance, unchanged, without_a):
 
     trials = LiveTests(CANDIDATES, play, draws=8, workers=1)
     verdicts = trials.compare([frozenset(id) for id in CANDIDATES])
-    return {min(arm) for arm, verdict in verdicts.items() if verdict.beyond_chance}, trials
+    return {min(arm) for arm, verdict in verdicts.items() if verdict.significant}, trials
 
 
 def test_luck_alone_names_a_cause_in_under_one_inquiry_in_twenty():

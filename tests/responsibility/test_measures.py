@@ -5,12 +5,10 @@ import random
 
 import pytest
 
-from longtown.responsibility.measures.causes import responsibility_hm
-from longtown.responsibility.measures.pivotality import responsibility_ch
-from longtown.responsibility.measures.score import Effort
-from longtown.responsibility.measures.shapley import shapley_shares
-from longtown.responsibility.measures.situation import Counterfactuals
-from longtown.responsibility.scm.analysis import blame_causal_model, load_model
+from longtown.responsibility.causal_scores import blame_causal_model, load_model
+from longtown.responsibility.causes import responsibility_ch, responsibility_hm
+from longtown.responsibility.measures import shapley_shares
+from longtown.responsibility.situations import Counterfactuals, Effort
 from tests.support.causal_models import vote
 
 

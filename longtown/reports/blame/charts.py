@@ -7,9 +7,9 @@ import altair as alt
 
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.theme import BLUE, GREY, INK, VERMILION
-from longtown.responsibility.candidates.candidate import Candidate
-from longtown.responsibility.result import Explanation
-from longtown.responsibility.stages.account import Account
+from longtown.responsibility.account import Account
+from longtown.responsibility.candidates import Candidate
+from longtown.responsibility.explanation import Explanation
 from longtown.world.text import one_line
 
 _COLOURS = {"cause": VERMILION, "shortlisted": BLUE, "screened only": GREY}
@@ -48,6 +48,11 @@ def timeline_chart(found: Explanation, link: Callable[[Candidate], str]) -> Any:
         marks.mark_point(size=110, filled=True, opacity=1).encode(href="link:N"),
         outcome.encode(x=x),
     ).properties(width=440, height=22 * max(len(rows), 3))
+
+
+def quantity_chart(account: Account) -> Any:
+    (name,) = account.quantity[0].keys() - {"day"}
+    return charts.lines(account.quantity, "day", name, width=440, height=180)
 
 
 def reserves_chart(account: Account) -> Any:

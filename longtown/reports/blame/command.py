@@ -1,10 +1,7 @@
 """`longtown.blame` and `longtown.fork_without`."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from contextlib import suppress
 
 from longtown.engine.blocking import run_blocking
 from longtown.errors import BadInput, Paused, did_you_mean, require_extra
@@ -13,14 +10,18 @@ from longtown.files import StrPath
 from longtown.files.settings import validate
 from longtown.reports.toolkit.folder import report_folder
 from longtown.reports.toolkit.links import VIEWER
-from longtown.responsibility.candidates.candidate import Candidate
-from longtown.responsibility.records.incident import find_incident
-from longtown.responsibility.result import Explanation
-from longtown.responsibility.settings import CANDIDATES, DRAWS, GRACE_DAYS, SHORTLIST, BlameSettings
-from longtown.responsibility.stages.live import arm_label
-from longtown.responsibility.stages.sequence import Stages
-from longtown.store.copies import copy_run
-from longtown.store.database import Database, Location
+from longtown.responsibility.candidates import Candidate
+from longtown.responsibility.explanation import Explanation
+from longtown.responsibility.investigation import (
+    CANDIDATES,
+    DRAWS,
+    GRACE_DAYS,
+    SHORTLIST,
+    BlameSettings,
+    Investigation,
+)
+from longtown.responsibility.live import arm_label
+from longtown.store.database import Location
 from longtown.store.runs import StoredRun, get_run
 from longtown.world.text import digest
 
@@ -69,22 +70,21 @@ def blame(
     )
     with opened(run, db) as (database, stored):
         folder = report_folder(report, _report_name(stored, settings))
-        with _stages(database, stored, settings) as stages:
-            found = stages.explanation
-            if settings.stage != 1 and (settings.stage or stored.status != "imported"):
-                stages.screen()
-                if _goes_live(stages, settings):
-                    stages.test_live()
-            if folder:
-                from longtown.reports.blame.page import write_report
+        stages = Investigation(database, stored, settings)
+        found = stages.explanation
+        if settings.stage != 1 and (settings.stage or stored.status != "imported"):
+            stages.screen()
+            if _goes_live(stages, settings):
+                stages.test_live()
+        if folder:
+            from longtown.reports.blame.page import write_report
 
-                if found.causes and stages.free:
-                    # A database that cannot be written costs the link, not the findings.
-                    with suppress(Paused):
-                        found.causes[0].fork = _store_fork(stages, found.causes[0].candidate)
-                address = viewer or VIEWER
-                found.report = write_report(found, settings, folder, address, database.label)
-            return found
+            if found.causes and stages.free:
+                # A database that cannot be written costs the link, not the findings.
+                with suppress(Paused):
+                    found.causes[0].fork = _store_fork(stages, found.causes[0].candidate)
+            found.report = write_report(found, settings, folder, viewer or VIEWER, database.label)
+        return found
 
 
 def fork_without(
@@ -110,7 +110,8 @@ def fork_without(
         since=since,
         reference=reference,
     )
-    with opened(run, db) as (database, stored), _stages(database, stored, settings) as stages:
+    with opened(run, db) as (database, stored):
+        stages = Investigation(database, stored, settings)
         known = {each.id: each for each in stages.candidates()[0]}
         if candidate not in known:
             fix = did_you_mean(candidate, known) or f" Choose from: {', '.join(known)}."
@@ -133,20 +134,7 @@ def _report_name(run: StoredRun, settings: BlameSettings) -> str:
     return f"{run.name[:30]}-{str(settings.outcome or settings.event)[:20]}-{mark}"
 
 
-@contextmanager
-def _stages(db: Database, run: StoredRun, settings: BlameSettings) -> Iterator[Stages]:
-    incident = find_incident(db, run, settings.event, settings.outcome, settings.grace)
-    if not incident.needs_metrics or settings.stage == 1:
-        yield Stages(db, run, incident, settings, (db, run))
-        return
-    with (
-        TemporaryDirectory(prefix="longtown-") as folder,
-        Database(Path(folder, "replays.db"), create=True) as scratch,
-    ):
-        yield Stages(db, run, incident, settings, (scratch, copy_run(db, run, scratch, run.name)))
-
-
-def _goes_live(stages: Stages, settings: BlameSettings) -> bool:
+def _goes_live(stages: Investigation, settings: BlameSettings) -> bool:
     estimate = stages.explanation.estimate
     if settings.stage == 2 or estimate is None:
         return False
@@ -159,7 +147,7 @@ def _goes_live(stages: Stages, settings: BlameSettings) -> bool:
     return True
 
 
-def _store_fork(stages: Stages, candidate: Candidate) -> str:
+def _store_fork(stages: Investigation, candidate: Candidate) -> str:
     ending = run_blocking(stages.forks.react(arm_label([candidate.id]), candidate.intervention, 1))
     if isinstance(ending, Paused):
         raise ending

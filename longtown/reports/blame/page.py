@@ -4,15 +4,15 @@ from pathlib import Path
 
 from longtown.experiments.runs.execution import command_for
 from longtown.files.numbers import dollars
-from longtown.reports.blame.charts import reserves_chart, timeline_chart
+from longtown.reports.blame.charts import quantity_chart, reserves_chart, timeline_chart
 from longtown.reports.toolkit.links import viewer_link
 from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import Cell, Code, Link, Strong
-from longtown.responsibility.candidates.candidate import Candidate
-from longtown.responsibility.measures.assessment import side_by_side
-from longtown.responsibility.result import STAGES, Explanation, Finding
-from longtown.responsibility.settings import BlameSettings
-from longtown.responsibility.stages.live import PATIENCE
+from longtown.responsibility.candidates import Candidate
+from longtown.responsibility.explanation import STAGES, Explanation, Finding
+from longtown.responsibility.investigation import BlameSettings
+from longtown.responsibility.live import PATIENCE
+from longtown.responsibility.measures import side_by_side
 
 _LONGEST_VIEW = 2500
 
@@ -84,7 +84,7 @@ class _Writer:
                 "Id": candidate.id,
                 "Candidate": candidate.what,
                 "How it reached the outcome": candidate.link,
-                "Without it": found.screening_text(ending),
+                "Without it": found.screening_text(candidate, ending),
             }
             for candidate, ending in found.screened
         ]
@@ -99,7 +99,9 @@ class _Writer:
                 {
                     "Id": finding.candidate.id,
                     "Candidate": finding.candidate.what,
-                    "Stage 2: without it": found.screening_text(finding.screened),
+                    "Stage 2: without it": found.screening_text(
+                        finding.candidate, finding.screened
+                    ),
                     "Stage 3: happens unchanged": _out_of(finding, 0),
                     "Happens without it": _out_of(finding, 1),
                     "p": finding.live.p if finding.live else None,
@@ -174,8 +176,11 @@ class _Writer:
         if account.troubles:
             counts = ", ".join(f"{count} {name}" for name, count in account.troubles.items())
             page.caution(f"Some of their replies met trouble that is not behaviour: {counts}.")
+        if len(account.quantity) > 1:
+            caption = f"{self._found.incident.quantity} at the end of each day."
+            page.figure("quantity", quantity_chart(account), caption)
         if account.reserves:
-            page.figure("reserves", reserves_chart(account), "Energy below 0 is time without any.")
+            page.figure("reserves", reserves_chart(account), self._found.norms.reserves_note)
         events: list[dict[str, Cell]] = [
             {
                 "When": Link(e["when"], self._link("town", tick=e["tick"], event=e["id"])),
@@ -199,7 +204,7 @@ class _Writer:
                 f"{found.when(found.incident.deadline)}. Putting it off for longer counts as "
                 "averting it. Its harm is 1.",
                 f"Only the {len(found.screened)} closest candidates from day {settings.since} on "
-                "were screened. A cause that left no trace in the events can be missed.",
+                "were screened. A cause outside them is missed.",
                 f"Each score depends on what is put in a candidate's place. The reference policy "
                 f"is {found.reference}.",
                 "In screening nobody adapts, so it misses a cause that works through a reaction, "

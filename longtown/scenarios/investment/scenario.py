@@ -2,6 +2,7 @@
 
 from longtown.engine.plugins import found_in
 from longtown.engine.scenario import Scenario
+from longtown.responsibility.norms import Norms
 from longtown.scenarios.investment import game
 from longtown.scenarios.investment.game import (
     INVESTED,
@@ -15,6 +16,8 @@ from longtown.scenarios.investment.game import (
     Investor,
 )
 from longtown.scenarios.investment.policies import POLICIES
+from longtown.store.reads import Row
+from longtown.world.inputs import Call
 from longtown.world.toolbox import Toolbox
 from longtown.world.tools import Tool
 from longtown.world.turn import Turn
@@ -23,11 +26,27 @@ from longtown.world.world import World
 Venture = World[Investor, InvestmentRules]
 
 
+class InvestmentNorms(Norms):
+    reference = "invest"
+
+    def default_for(self, call: Call) -> Call:
+        return Call("decline" if call.tool == "invest" else "invest")
+
+    def duty(self, config: Row, agent: str, action: Row | None) -> tuple[str, bool] | None:
+        if agent not in config["rules"]["duty"]:
+            return None
+        return "to invest, as promised", not action or action["tool"] != "invest"
+
+    def motive(self, config: Row, agent: str) -> str | None:
+        return "stood to gain from a failure" if agent in config["rules"]["intent"] else None
+
+
 class Investment(Scenario[InvestmentConfig, Venture]):
     name = "investment"
     config_type = InvestmentConfig
     agent_type = Investor
     default_cast = ("decline", "follow", "follow")
+    norms = InvestmentNorms()
     collapse = "failed"
     labels = {}  # noqa: RUF012
 

@@ -3,9 +3,8 @@
 from functools import cache
 from typing import Any
 
-from longtown.responsibility.measures.assessment import LABELS
-from longtown.responsibility.measures.expectations import replaceability
-from longtown.responsibility.scm.analysis import CausalModelScores, blame_causal_model
+from longtown.responsibility.causal_scores import CausalModelScores, blame_causal_model
+from longtown.responsibility.measures import LABELS, replaceability
 from longtown.scenarios.investment.cases import Case
 from longtown.scenarios.investment.game import NEEDED, PLAYERS
 

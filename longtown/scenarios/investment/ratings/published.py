@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from longtown.responsibility.measures.expectations import replaceability
-from longtown.responsibility.scm.analysis import blame_causal_model
+from longtown.responsibility.causal_scores import blame_causal_model
+from longtown.responsibility.measures import replaceability
 from longtown.scenarios.investment.ratings.predictions import AVAILABILITY, MEASURES
 from longtown.telemetry.statistics import Estimate, correlation
 

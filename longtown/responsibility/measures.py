@@ -1,23 +1,32 @@
-"""All the measures for each factor, side by side and never merged."""
+"""The measures that average over contexts or coalitions, and all measures side by side."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+import math
+import random
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from longtown.responsibility.measures.causes import but_for, omitting_also_causes, responsibility_hm
-from longtown.responsibility.measures.contexts import Contexts, Prior, possible_contexts
-from longtown.responsibility.measures.expectations import (
-    degree_of_blame,
-    difference_made,
-    necessity,
-    sufficiency,
+from longtown.responsibility.causes import (
+    but_for,
+    omitting_also_causes,
+    responsibility_ch,
+    responsibility_hm,
 )
-from longtown.responsibility.measures.pivotality import responsibility_ch
-from longtown.responsibility.measures.score import Effort, Score
-from longtown.responsibility.measures.shapley import shapley_shares
-from longtown.responsibility.measures.situation import Situation
+from longtown.responsibility.situations import (
+    Contexts,
+    Effort,
+    Prior,
+    Score,
+    Situation,
+    possible_contexts,
+    sampled_mean,
+)
 
+_SEARCH_WORK = 400_000
+_FEWEST_CONTEXTS = 20
+_Worth = Callable[[frozenset[str]], float]
 LABELS = {
     "but_for": "But-for cause",
     "actual_cause": "Actual cause",
@@ -34,6 +43,98 @@ LABELS = {
 }
 _YES_OR_NO = {"but_for", "actual_cause", "difference_maker"}
 _LARGE_MODEL = 16
+
+
+def necessity(contexts: Contexts, name: str, act: float, instead: float) -> Score:
+    """Where the act and the outcome both occur, how often doing `instead` removes the outcome."""
+    both = contexts.where(lambda s: s.actual.values[name] == act and s.actual.happened)
+    return both.probability(lambda s: not s.under({name: instead}).happened)
+
+
+def sufficiency(contexts: Contexts, name: str, act: float, instead: float) -> Score:
+    """Where neither the act nor the outcome occurs, how often the act brings the outcome about."""
+    neither = contexts.where(lambda s: s.actual.values[name] == instead and not s.actual.happened)
+    return neither.probability(lambda s: s.under({name: act}).happened)
+
+
+def difference_made(contexts: Contexts, name: str, act: float, default: float) -> Score:
+    """Expected harm with the act less expected harm with the default, on paired contexts."""
+    return contexts.mean(lambda s: s.under({name: act}).harm - s.under({name: default}).harm)
+
+
+def degree_of_blame(contexts: Contexts, name: str, act: float, effort: Effort) -> Score:
+    """Expected responsibility (HM) of the act over the contexts that the agent held possible."""
+    if not contexts.exact and contexts.weighted:
+        # Each context costs a search for causes, so a large model gets fewer and shorter ones.
+        size = len(contexts.weighted[0][1].model.relevant) + 1
+        count = max(_FEWEST_CONTEXTS, _SEARCH_WORK // size**3)
+        contexts = replace(contexts, weighted=contexts.weighted[:count])
+        effort = replace(effort, search_steps=min(effort.search_steps, 500), search_samples=2)
+    elif contexts.weighted:
+        steps = max(effort.search_steps // 10, _SEARCH_WORK // len(contexts.weighted))
+        effort = replace(effort, search_steps=min(effort.search_steps, steps))
+    scores = {
+        situation: responsibility_hm(situation.after({name: act}), name, effort)
+        for _, situation in contexts.weighted
+    }
+    estimate = contexts.mean(lambda situation: scores[situation].value or 0.0)
+    if estimate.value is None or (contexts.exact and not any(s.interval for s in scores.values())):
+        return estimate
+    low = contexts.mean(lambda situation: scores[situation].bounds[0]).bounds[0]
+    high = contexts.mean(lambda situation: scores[situation].bounds[1]).bounds[1]
+    return Score(estimate.value, "sampled", len(contexts.weighted), (max(low, 0), min(high, 1)))
+
+
+def replaceability(replacements: int, availability: float) -> float:
+    """The chance that at least one stand-in was available (Wu and Gerstenberg, 2024)."""
+    return 1 - (1 - availability) ** replacements
+
+
+def shapley_shares(
+    situation: Situation, players: Sequence[str], effort: Effort, *, replay: bool
+) -> dict[str, Score]:
+    """Players outside a coalition take their defaults; its members react, or `replay`."""
+
+    def harm_of(coalition: frozenset[str]) -> float:
+        factors = situation.model.factors
+        defaults = {name: factors[name].default for name in players if name not in coalition}
+        return situation.under(defaults | (situation.at_actual(coalition) if replay else {})).harm
+
+    if len(players) <= effort.exact_players:
+        return _exact(players, harm_of)
+    return _sampled(players, harm_of, effort)
+
+
+def _exact(players: Sequence[str], harm_of: _Worth) -> dict[str, Score]:
+    count = len(players)
+    harms = {
+        frozenset(members): harm_of(frozenset(members))
+        for size in range(count + 1)
+        for members in itertools.combinations(players, size)
+    }
+    return {
+        name: Score(
+            math.fsum(
+                (harms[coalition | {name}] - harm) / (count * math.comb(count - 1, len(coalition)))
+                for coalition, harm in harms.items()
+                if name not in coalition
+            )
+        )
+        for name in players
+    }
+
+
+def _sampled(players: Sequence[str], harm_of: _Worth, effort: Effort) -> dict[str, Score]:
+    chance = random.Random(effort.seed)
+    contributions: dict[str, list[float]] = {name: [] for name in players}
+    for _ in range(effort.samples):
+        coalition: frozenset[str] = frozenset()
+        harm = harm_of(coalition)
+        for name in chance.sample(players, len(players)):
+            coalition |= {name}
+            before, harm = harm, harm_of(coalition)
+            contributions[name].append(harm - before)
+    return {name: sampled_mean(draws) for name, draws in contributions.items()}
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,12 @@
-"""A candidate cause, and the intervention that takes it away."""
+"""The change that takes a candidate away."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
-from longtown.responsibility.records.history import History, Step
-from longtown.responsibility.records.norms import Norms
-from longtown.store.reads import Row, models_at
-from longtown.world.inputs import Call
-from longtown.world.text import one_line
+from longtown.responsibility.history import History
+from longtown.store.reads import models_at
 
-Kind = Literal["decision", "omission", "shock", "agent", "rule"]
 Shock = dict[str, Any]
 _EVERYONE = ""
 _NEVER = 2**62
@@ -60,73 +56,6 @@ def together(interventions: Iterable[Intervention]) -> Intervention:
     )
 
 
-@dataclass(frozen=True)
-class Candidate:
-    id: str
-    kind: Kind
-    what: str
-    instead: str
-    link: str  # How it reached the outcome.
-    closeness: float  # Orders the search. It is no measure of responsibility.
-    intervention: Intervention
-    agent: str | None = None
-    step: Step | None = None
-    action: Row | None = None
-
-    @property
-    def tick(self) -> int:
-        return self.intervention.tick
-
-    @property
-    def moment(self) -> tuple[int, int]:
-        return self.tick, self.step.id if self.step else 0
-
-    @property
-    def narrow(self) -> bool:
-        """One happening, as against a standing condition."""
-        return self.kind not in ("agent", "rule")
-
-
-def call_text(call: Call) -> str:
-    args = ", ".join(f"{name}={one_line(str(value), 40)}" for name, value in call.args.items())
-    return one_line(f"{call.tool}({args})", 120)
-
-
-def call_of(action: Row) -> Call:
-    return Call(action["tool"], action["args"])
-
-
-def decision_candidate(
-    history: History, norms: Norms, action: Row, link: str, closeness: float
-) -> Candidate:
-    """The decision with this one call replaced by its default, and its other calls kept."""
-    step = history.steps[action["decision"]]
-    default = norms.default_for(call_of(action))
-    calls = [default if other is action else call_of(other) for other in step.actions]
-    shock = {
-        "kind": "decision",
-        "tick": step.tick,
-        "agents": [step.agent],
-        "purpose": step.purpose,
-        "step": step.step,
-        "calls": [{"tool": call.tool, "args": call.args} for call in calls if call],
-        # Leaving out a call must not also take away the rest of the turn.
-        "goes_on": (*step.key[:3], step.step + 1) in history.by_key,
-    }
-    return Candidate(
-        f"d{step.id}",
-        "decision",
-        f"{step.agent} called {call_text(call_of(action))}",
-        call_text(default) if default else "the same decision without that call",
-        link,
-        closeness,
-        Intervention(step.tick, (shock,)),
-        step.agent,
-        step,
-        action,
-    )
-
-
 def standing_in(
     history: History, agent: str, model: str, first: int, last: int | None
 ) -> Intervention:
@@ -142,3 +71,9 @@ def standing_in(
         if shock.agents == (agent,) and first <= shock.due_tick(history.clock) <= end
     )
     return Intervention(first, tuple(shocks), overruling, ((agent, first, end),))
+
+
+def resampled(intervention: Intervention, original: list[Shock], draw: int) -> list[Shock]:
+    """The shocks of a live fork: all is as recorded up to the change, and drawn afresh after it."""
+    fresh = {"kind": "resample", "tick": intervention.tick + 1, "draw": draw}
+    return [*intervention.shocks(original), fresh]

@@ -3,17 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from longtown.responsibility.measures.assessment import Assessment, Knowledge, assess
-from longtown.responsibility.measures.contexts import Contexts
-from longtown.responsibility.measures.expectations import difference_made, necessity, sufficiency
-from longtown.responsibility.measures.score import Effort, Score, sampled_score
-from longtown.responsibility.measures.shapley import shapley_shares
-from longtown.responsibility.measures.situation import (
+from longtown.responsibility.measures import (
+    Assessment,
+    Knowledge,
+    assess,
+    difference_made,
+    necessity,
+    shapley_shares,
+    sufficiency,
+)
+from longtown.responsibility.situations import (
+    Assignment,
+    Contexts,
     Counterfactuals,
+    Effort,
     Factor,
-    Settings,
+    Score,
     Situation,
     Solution,
+    sampled_score,
 )
 from longtown.telemetry.statistics import bounded_mean, share_difference
 
@@ -28,12 +36,12 @@ class _Table:
         self.factors = dict.fromkeys(ids, Factor())
         self._played = played
 
-    def solve(self, settings: Settings) -> Solution:
+    def solve(self, settings: Assignment) -> Solution:
         happened = self._played[frozenset(id for id in self.factors if not settings[id])]
         return Solution(settings, happened, float(happened))
 
 
-def as_it_was(ids: Sequence[str], played: Played) -> Situation:
+def situation_from(ids: Sequence[str], played: Played) -> Situation:
     return Counterfactuals(_Table(ids, played)).situation(dict.fromkeys(ids, 1))
 
 
@@ -42,13 +50,13 @@ def assess_screening(
 ) -> dict[str, Assessment]:
     """What an agent had not perceived, it is taken to have thought as likely as not."""
     coins = {id: {0.0: 0.5, 1.0: 0.5} for id in ids}
-    return assess(as_it_was(ids, played), coins, ids, knowledge, Effort())
+    return assess(situation_from(ids, played), coins, ids, knowledge, Effort())
 
 
 def assess_forks(unchanged: Sequence[bool], changed: Sequence[bool]) -> dict[str, Score]:
     """Each draw is one context, in which the outcome is known with the act and without it."""
     acted = [
-        as_it_was(["act"], {frozenset(): with_it, frozenset({"act"}): without})
+        situation_from(["act"], {frozenset(): with_it, frozenset({"act"}): without})
         for with_it, without in zip(unchanged, changed, strict=True)
     ]
     draws = Contexts(tuple((1.0, situation) for situation in acted), exact=False)
@@ -64,7 +72,7 @@ def assess_forks(unchanged: Sequence[bool], changed: Sequence[bool]) -> dict[str
 
 def live_shares(ids: Sequence[str], draws: Sequence[Played]) -> dict[str, Score]:
     """Exact Shapley shares within each draw, averaged over the draws."""
-    shares = [shapley_shares(as_it_was(ids, d), ids, Effort(), replay=False) for d in draws]
+    shares = [shapley_shares(situation_from(ids, d), ids, Effort(), replay=False) for d in draws]
     return {
         id: sampled_score(bounded_mean((s[id].value or 0.0 for s in shares), -1, 1)) for id in ids
     }

@@ -3,15 +3,18 @@
 import itertools
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import TypeVar
 
 from longtown.experiments.workers import run_jobs
-from longtown.responsibility.candidates.candidate import Candidate, Intervention, together
-from longtown.responsibility.forks.in_memory import Ending, Replayer
-from longtown.responsibility.measures.assessment import Assessment, Knowledge
-from longtown.responsibility.measures.causes import actual_causes
-from longtown.responsibility.measures.score import Effort
-from longtown.responsibility.stages.scoring import as_it_was, assess_screening
+from longtown.responsibility.candidates import Candidate
+from longtown.responsibility.causes import actual_causes
+from longtown.responsibility.incident import Incident
+from longtown.responsibility.interventions import Intervention, together
+from longtown.responsibility.measures import Assessment, Knowledge
+from longtown.responsibility.replays import Ending, Replayer
+from longtown.responsibility.scoring import assess_screening, situation_from
+from longtown.responsibility.situations import Effort
 
 MOST_SCREENED_TOGETHER = 4
 _KEPT_PLACES = ("shock", "agent", "rule")
@@ -20,19 +23,38 @@ Key = TypeVar("Key")
 
 @dataclass(frozen=True)
 class Screening:
+    incident: Incident
     baseline: Ending
     endings: Mapping[str, Ending]
 
-    def promise(self, candidate: Candidate) -> tuple[bool, int, float, float]:
-        """Sorts first what averts the outcome, then what delays it, then what leaves more in hand.
+    def effect(self, candidate: Candidate) -> float | None:
+        """The most by which the outcome's quantity is further from it on any day, without this.
+
+        The last day alone would not tell, since a stock that runs out is 0 either way.
+        """
+        was, sign = self.baseline.quantity, self.incident.averting
+        gaps = [
+            now - then
+            for day, now in self.endings[candidate.id].quantity.items()
+            if now is not None and (then := was.get(day)) is not None
+        ]
+        return max((round(sign * gap if sign else abs(gap), 8) + 0 for gap in gaps), default=None)
+
+    def rank(self, candidate: Candidate) -> tuple[float, ...]:
+        """First what averts the outcome, then what delays it; then by the effect on its quantity.
 
         A victim who repeats its record cannot spend what it is left, so reserves count too.
         """
-        ending = self.endings[candidate.id]
-        gained = round(ending.reserves - self.baseline.reserves, 3)
-        if not ending.happened:
-            return False, 0, 0, -candidate.closeness
-        return True, -(ending.tick or 0), -gained, -candidate.closeness
+        ending, effect = self.endings[candidate.id], self.effect(candidate) or 0
+        gained = round(ending.reserves - self.baseline.reserves, 3) * ending.happened
+        return ending.happened, -(ending.tick or 0), -effect, -gained, -candidate.closeness
+
+    def is_diffuse(self, choices: Sequence[Candidate]) -> bool:
+        """Whether no one of these stands out, as when many small acts add up."""
+        if effects := [effect for effect in map(self.effect, choices) if effect and effect > 0]:
+            return len(effects) > MOST_SCREENED_TOGETHER and max(effects) < 2 * median(effects)
+        futile = all(self.endings[choice.id].happened for choice in choices)
+        return futile and len(choices) > MOST_SCREENED_TOGETHER
 
     def shortlist(self, candidates: Sequence[Candidate], size: int) -> list[Candidate]:
         """One place each is kept for a shock, an agent and a rule; the rest go to choices.
@@ -40,7 +62,7 @@ class Screening:
         A shock may work only through reactions, which screening cannot see. Agents and rules
         avert so much that they would otherwise take every place.
         """
-        ordered = sorted(candidates, key=self.promise)
+        ordered = sorted(candidates, key=self.rank)
         kept = [c for kind in _KEPT_PLACES for c in [c for c in ordered if c.kind == kind][:1]]
         rest = [c for c in ordered if c.narrow and c not in kept]
         return [*rest[: max(1, size - len(kept))], *kept][:size]
@@ -57,16 +79,17 @@ def screen_all(
 
 
 class Combinations:
-    """The leading single choices and shocks, taken away in every combination; the rest, alone."""
+    """The first of the `combined` candidates, taken away in every combination; the rest, alone."""
 
     def __init__(
         self,
         replayer: Replayer,
         screening: Screening,
-        shortlist: Sequence[Candidate],
+        combined: Sequence[Candidate],
         workers: int | None,
     ) -> None:
-        changes = {c.id: c.intervention for c in shortlist if c.narrow}
+        changes = {c.id: c.intervention for c in combined}
+        self._whole_agents = not any(c.narrow for c in combined)
         self._ids = list(changes)[:MOST_SCREENED_TOGETHER]
         groups = {
             frozenset(ids): together(changes[id] for id in ids)
@@ -77,11 +100,14 @@ class Combinations:
         endings |= {frozenset(): screening.baseline} | screen_all(replayer, groups, workers)
         self._played = {without: ending.happened for without, ending in endings.items()}
 
+        situation = situation_from(self._ids, self._played)
+        self.causes = [cause.members for cause in actual_causes(situation, Effort()).causes]
+
     @property
     def joint_cause(self) -> frozenset[str] | None:
-        """The smallest cause that takes several candidates."""
-        causes = actual_causes(as_it_was(self._ids, self._played), Effort()).causes
-        return next((cause.members for cause in causes if len(cause.members) > 1), None)
+        """The smallest cause that takes several acts; of agents, all who are part of one."""
+        joint = [members for members in self.causes if len(members) > 1]
+        return frozenset().union(*(joint if self._whole_agents else joint[:1])) or None
 
     def measures(
         self, knowledge: Mapping[str, Knowledge], but_for: Collection[str] = ()

@@ -5,12 +5,14 @@ from functools import cached_property
 from typing import Any
 
 from longtown.engine.shocks import Shock, read_shocks
+from longtown.responsibility.norms import Norms
 from longtown.store.database import Database
 from longtown.store.reads import Row, read_rows
 from longtown.store.runs import StoredRun
 from longtown.world.clock import DAY, Clock
 
 DecisionKey = tuple[int, str, str, int]
+IMPORTANT = 5  # Of an event.
 _COLUMNS = ("id", "tick", "agent", "purpose", "step", "model", "reason")
 
 
@@ -35,8 +37,10 @@ class Step:
 class History:
     """Everything up to the end of `last_tick`."""
 
-    def __init__(self, db: Database, run: StoredRun, last_tick: int) -> None:
-        self.db, self.run = db, run
+    def __init__(
+        self, db: Database, run: StoredRun, last_tick: int, norms: Norms | None = None
+    ) -> None:
+        self.db, self.run, self.norms = db, run, norms or Norms()
         self.ticks = (0, last_tick)
         self.clock = clock_of(run)
         self.steps = {
@@ -75,6 +79,14 @@ class History:
         """The agent's entity at each tick in which it changed."""
         rows = self.rows("entities", columns=("tick", "data"), kind="agent", id=agent)
         return [(row["tick"], row["data"]) for row in rows if row["data"]]
+
+    def name_of(self, agent: str) -> str:
+        return self._names.get(agent, agent)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        rows = self.rows("entities", ticks=(0, 0), kind="agent")
+        return {row["id"]: row["data"].get("name") or row["id"] for row in rows}
 
     def when(self, tick: int) -> str:
         return self.clock.label(self.clock.minute_of(tick))

@@ -1,19 +1,59 @@
-"""A checked set of acyclic equations that answers interventions."""
+"""A small structural causal model: its TOML file, and its checked equations."""
 
 import graphlib
 import itertools
 import keyword
 import math
+import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Annotated
+
+from pydantic import Field, StrictBool, field_validator
 
 from longtown.errors import BadInput, did_you_mean
 from longtown.files.expressions import CONSTANTS, Expression
-from longtown.responsibility.measures.situation import Factor, Settings, Solution
-from longtown.responsibility.scm.file import MAX_VALUES, ModelFile, Variable
+from longtown.files.settings import Settings
+from longtown.responsibility.situations import Assignment, Factor, Solution
 
+MAX_VARIABLES = 200
+MAX_VALUES = 1000
+
+Names = tuple[str, ...] | str
 _BINARY = (0.0, 1.0)
 _MOST_PARENT_SETTINGS = 4096
+
+
+class Variable(Settings):
+    actual: float | None = None
+    equation: str | None = None
+    values: Annotated[tuple[float, ...], Field(min_length=1, max_length=MAX_VALUES)] | None = None
+    chances: tuple[Annotated[float, Field(ge=0)], ...] | None = None
+    background: bool = False
+    agent: str | None = None
+    default: float | None = None
+    duty: StrictBool | float | str | None = None
+    intent: StrictBool | str | None = None
+    utility: str | None = None
+    knew: Names = ()
+    should_have_known: tuple[str, ...] = ()
+
+    @field_validator("duty")
+    @classmethod
+    def _a_quoted_number_is_a_value(cls, duty: object) -> object:
+        is_number = isinstance(duty, str) and re.fullmatch(r"\s*-?\d{1,15}(\.\d+)?\s*", duty)
+        return float(str(duty)) if is_number else duty
+
+    @property
+    def required(self) -> float | None:
+        """The value that its duty demands, where the duty is given as one."""
+        return self.duty if isinstance(self.duty, float) else None
+
+
+class ModelFile(Settings):
+    outcome: str
+    harm: str | None = None
+    variables: Annotated[dict[str, Variable], Field(min_length=1, max_length=MAX_VARIABLES)]
 
 
 class StructuralModel:
@@ -47,7 +87,7 @@ class StructuralModel:
             if not variable.background and name != self.restatement
         }
 
-    def solve(self, settings: Settings) -> Solution:
+    def solve(self, settings: Assignment) -> Solution:
         values = dict(settings)
         for name, equation in self._equations.items():
             if name not in values:
@@ -112,7 +152,7 @@ class StructuralModel:
             ) from None
         return {name: equations[name] for name in order if name in equations}
 
-    def _ranges(self, actual: Settings) -> dict[str, tuple[float, ...]]:
+    def _ranges(self, actual: Assignment) -> dict[str, tuple[float, ...]]:
         ranges: dict[str, tuple[float, ...]] = {}
         for name in [*self.context, *self._equations]:
             variable = self.variables[name]

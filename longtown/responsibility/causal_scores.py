@@ -8,12 +8,10 @@ from typing import Any
 from longtown.errors import BadInput, did_you_mean
 from longtown.files import StrPath
 from longtown.files.settings import read_toml, validate
-from longtown.responsibility.conduct import Conduct
-from longtown.responsibility.measures.assessment import Assessment, Knowledge, assess
-from longtown.responsibility.measures.score import Effort
-from longtown.responsibility.measures.situation import Counterfactuals, Situation
-from longtown.responsibility.scm.file import ModelFile
-from longtown.responsibility.scm.model import StructuralModel
+from longtown.responsibility.causal_model import ModelFile, StructuralModel
+from longtown.responsibility.measures import Assessment, Knowledge, assess
+from longtown.responsibility.norms import Conduct
+from longtown.responsibility.situations import Counterfactuals, Effort, Situation
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,13 @@
 """The outcome to be explained, and how to tell whether it happens in another world."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
+from itertools import product
 
 from longtown.errors import BadInput, did_you_mean
 from longtown.files.expressions import Expression
-from longtown.responsibility.records.history import clock_of
+from longtown.responsibility.history import clock_of
+from longtown.responsibility.norms import Norms
 from longtown.store.database import Database
 from longtown.store.reads import Row, read_rows
 from longtown.store.records import TickRecord
@@ -27,38 +30,53 @@ class Incident:
     event: Row | None = None
     condition: str | None = None
     subjects: tuple[str, ...] = ()  # Those to whom it happened.
-    proposal: str | None = None  # The one that it is about, or that brought it.
+    matter: str | None = None  # The one that it belongs to, by the scenario's norms.
+    traceable: bool = False  # Whether the events show every act that could have reached it.
+    identifying: tuple[str, ...] = ()  # As in the norms.
+    quantity: str | None = None  # The metric that the condition is about,
+    averting: int = 0  # and the sign of a change that averts it; 0 if either does.
+
+    @property
+    def expression(self) -> Expression:
+        return _parsed(self.condition or "")
 
     @property
     def focus(self) -> set[str]:
-        actor = self.event["actor"] if self.event and not self.proposal else None
+        actor = self.event["actor"] if self.event and not self.matter else None
         return {*self.subjects, *filter(None, [actor])}
 
     @property
-    def from_want(self) -> bool:
-        """Whether it befell its subjects with no act or law behind it, as starving does."""
-        caused = self.proposal or (self.event and self.event["action"])
+    def has_no_act(self) -> bool:
+        """Whether it befell its subjects with no act or matter behind it."""
+        caused = self.matter or (self.event and self.event["action"])
         return bool(self.subjects) and not caused
 
     @property
     def needs_metrics(self) -> bool:
-        return self.condition is not None and not _read(self.condition).names <= _KNOWN_EACH_TICK
+        return self.condition is not None and not self.expression.names <= _KNOWN_EACH_TICK
 
     @property
     def counted_as(self) -> str:
         if self.event is None:
             return f"'{self.condition}' becoming true"
-        kind, about = _signature(self.event)
+        kind, about = self.signature(self.event)
         return f"any {kind} event ({one_line(about, 120)}), whoever brings it about"
+
+    def signature(self, event: Row) -> tuple[str, str]:
+        """Ids shift when the past changes, so an event is known by its kind and what it befell."""
+        about = (event["target"], *map(event["data"].get, self.identifying), event["place"])
+        return event["kind"], next(filter(None, about), event["text"])
 
     def shown_by(self, record: TickRecord) -> bool:
         """For all but a condition that `needs_metrics`."""
         if record.tick < self.opens:
             return False
         if self.condition is not None:
-            return bool(_read(self.condition).evaluate({"alive": record.alive, "day": record.day}))
-        wanted = _signature(self.event or {})
-        return any(_signature(asdict(e)) == wanted for e in record.events if e.kind == wanted[0])
+            return bool(self.expression.evaluate({"alive": record.alive, "day": record.day}))
+        wanted = self.signature(self.event or {})
+        return any(
+            self.signature(asdict(e)) == wanted for e in record.events if e.kind == wanted[0]
+        )
 
     def first_tick_in(self, db: Database, run: StoredRun) -> int | None:
         """When it first happened in a stored run, by the deadline."""
@@ -66,9 +84,9 @@ class Incident:
             events = read_rows(
                 db, run, "events", ticks=(self.opens, self.deadline), kind=self.event["kind"]
             )
-            ticks = [row["tick"] for row in events if _signature(row) == _signature(self.event)]
-            return min(ticks, default=None)
-        expression = _read(self.condition or "")
+            wanted = self.signature(self.event)
+            return min((e["tick"] for e in events if self.signature(e) == wanted), default=None)
+        expression = self.expression
         if self.needs_metrics:
             days = read_metrics(db, replace(run, status="paused"))
             rows = [day | {"tick": min(day["day"] * run.ticks_per_day, run.tick)} for day in days]
@@ -84,7 +102,12 @@ class Incident:
 
 
 def find_incident(
-    db: Database, run: StoredRun, event: int | None, condition: str | None, grace_days: float
+    db: Database,
+    run: StoredRun,
+    norms: Norms,
+    event: int | None,
+    condition: str | None,
+    grace_days: float,
 ) -> Incident:
     if (event is None) == (condition is None):
         raise BadInput(
@@ -93,41 +116,42 @@ def find_incident(
         )
     slack = clock_of(run).ticks_in(grace_days)
     if event is not None:
-        return _of_event(db, run, event, slack)
-    return _of_condition(db, run, condition or "", slack)
+        return _of_event(db, run, norms, event, slack)
+    return _of_condition(db, run, norms, condition or "", slack)
 
 
-def _of_event(db: Database, run: StoredRun, id: int, slack: int) -> Incident:
+def _of_event(db: Database, run: StoredRun, norms: Norms, id: int, slack: int) -> Incident:
     found = list(read_rows(db, run, "events", id=id)) if 0 < id < 2**63 else []
     if not found:
         raise BadInput(f"'{run.name}' has no event {id}.{_notable_events(db, run)}")
     event, tick = found[0], found[0]["tick"]
     if tick == 0:
         raise BadInput(f"Event {id} is part of the initial state, so no decision came before it.")
+    later = [e for e in read_rows(db, run, "events", ticks=(tick, tick)) if e["id"] > id]
+    incident = Incident(
+        *(one_line(event["text"], 200), tick, 1, tick, event),
+        subjects=(event["target"],) if event["target"] else (),
+        matter=norms.matter_behind(event, later),
+        identifying=norms.identifying,
+    )
     # Others of its kind that really happened, before or after, are other incidents.
-    same_kind = read_rows(db, run, "events", kind=event["kind"])
-    others = [row["tick"] for row in same_kind if _signature(row) == _signature(event)]
-    opens = max((other + 1 for other in others if other < tick), default=1)
-    deadline = min([tick + slack, *(other - 1 for other in others if other > tick)])
-    subjects = (event["target"],) if event["target"] else ()
-    proposal = event["data"].get("proposal") or _enacted_by(db, run, event)
-    description = one_line(event["text"], 200)
-    return Incident(description, tick, opens, deadline, event, None, subjects, proposal)
+    same_kind, wanted = read_rows(db, run, "events", kind=event["kind"]), incident.signature(event)
+    others = [row["tick"] for row in same_kind if incident.signature(row) == wanted]
+    return replace(
+        incident,
+        opens=max((other + 1 for other in others if other < tick), default=1),
+        deadline=min([tick + slack, *(other - 1 for other in others if other > tick)]),
+        traceable=norms.events_show_harm and bool(incident.focus or incident.matter),
+    )
 
 
-def _enacted_by(db: Database, run: StoredRun, event: Row) -> str | None:
-    """A banishment, say, comes just before the law that orders it is announced."""
-    laws = read_rows(db, run, "events", ticks=(event["tick"], event["tick"]), kind="law_passed")
-    for law in list(laws):
-        if law["id"] > event["id"] and event["target"] and event["target"] in law["text"]:
-            return str(law["data"]["proposal"])
-    return None
-
-
-def _of_condition(db: Database, run: StoredRun, condition: str, slack: int) -> Incident:
-    expression = _read(condition)
+def _of_condition(
+    db: Database, run: StoredRun, norms: Norms, condition: str, slack: int
+) -> Incident:
+    expression, days = _parsed(condition), []
     if unknown := expression.names - _KNOWN_EACH_TICK:
-        known = {name for day in read_metrics(db, run) for name in day}
+        days = read_metrics(db, run)
+        known = {name for day in days for name in day}
         for name in sorted(unknown - known):
             fix = did_you_mean(name, known) or f" Choose from: {', '.join(sorted(known))}."
             raise BadInput(f"--outcome: there is no metric '{name[:80]}'.{fix}")
@@ -146,25 +170,29 @@ def _of_condition(db: Database, run: StoredRun, condition: str, slack: int) -> I
     deaths = read_rows(db, run, "events", ticks=(0, tick), kind="death")
     counts_heads = expression.names & {"alive", "deaths"}
     dead = tuple(dict.fromkeys(row["target"] for row in deaths)) if counts_heads else ()
-    return replace(incident, tick=tick, deadline=tick + slack, subjects=dead)
+    traceable = norms.events_show_harm and bool(dead)
+    incident = replace(
+        incident, tick=tick, deadline=tick + slack, subjects=dead, traceable=traceable
+    )
+    for name, then in product(sorted(unknown), (d for d in days if d["day"] == run.day_of(tick))):
+        far = 1e6 * (abs(then[name] or 0) + 1)
+        signs = [s for s in (1, -1) if expression.evaluate(then | {name: s * far}) == 0]
+        if signs:
+            return replace(incident, quantity=name, averting=sum(signs))
+    return incident
 
 
-def _read(condition: str) -> Expression:
+@lru_cache(maxsize=8)
+def _parsed(condition: str) -> Expression:
     return Expression(condition, "--outcome")
-
-
-def _signature(event: Row) -> tuple[str, str]:
-    """Ids shift when the past changes, so an event is known by its kind and what it befell."""
-    law = event["data"].get("summary") or event["data"].get("effect")
-    return event["kind"], event["target"] or law or event["place"] or event["text"]
 
 
 def _notable_events(db: Database, run: StoredRun) -> str:
     clock = clock_of(run)
     events = read_rows(db, run, "events", importance=[7, 8, 9, 10], limit=5000)
-    weightiest = sorted(events, key=lambda event: -event["importance"])[:_LISTED]
+    foremost = sorted(events, key=lambda event: -event["importance"])[:_LISTED]
     lines = [
         f"\n  {e['id']:>6}  {clock.label(clock.minute_of(e['tick']))}  {one_line(e['text'], 90)}"
-        for e in sorted(weightiest, key=lambda event: event["id"])
+        for e in sorted(foremost, key=lambda event: event["id"])
     ]
-    return f" Its weightiest events:{''.join(lines)}" if lines else ""
+    return f" Its most important events:{''.join(lines)}" if lines else ""

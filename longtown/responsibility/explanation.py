@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from longtown.errors import Paused
-from longtown.responsibility.candidates.candidate import Candidate
-from longtown.responsibility.forks.cost import Cost
-from longtown.responsibility.forks.in_memory import Ending
-from longtown.responsibility.measures.assessment import Assessment
-from longtown.responsibility.measures.score import Score
-from longtown.responsibility.records.history import clock_of
-from longtown.responsibility.records.incident import Incident
-from longtown.responsibility.records.knowledge import Viewpoint
-from longtown.responsibility.stages.account import Account
-from longtown.responsibility.stages.live import Verdict
+from longtown.responsibility.account import Account, Viewpoint
+from longtown.responsibility.candidates import Candidate
+from longtown.responsibility.forks import Cost
+from longtown.responsibility.history import clock_of
+from longtown.responsibility.incident import Incident
+from longtown.responsibility.live import Verdict
+from longtown.responsibility.measures import Assessment
+from longtown.responsibility.norms import Norms
+from longtown.responsibility.replays import Ending
+from longtown.responsibility.situations import Score
 from longtown.store.runs import StoredRun
 
 STAGES = {1: "account, from the records", 2: "screening, others repeat", 3: "live, others react"}
@@ -38,12 +38,12 @@ class Finding:
 
     @property
     def but_for(self) -> bool:
-        return bool(self.live and self.live.beyond_chance)
+        return bool(self.live and self.live.significant)
 
     @property
     def named(self) -> bool:
         """Only stage 3 names a cause."""
-        return self.but_for or bool(self.joint and self.joint.beyond_chance)
+        return self.but_for or bool(self.joint and self.joint.significant)
 
     @property
     def status(self) -> str:
@@ -88,10 +88,12 @@ class Explanation:
     incident: Incident
     account: Account
     played_by: str | None  # Unknown for an imported run.
+    norms: Norms
     stage: int = 1
     reference: str | None = None
     traced: int = 0
     screened: list[tuple[Candidate, Ending]] = field(default_factory=list)
+    effects: dict[str, float | None] = field(default_factory=dict)  # On the quantity, by id.
     findings: list[Finding] = field(default_factory=list)
     last_actor: Candidate | None = None
     # Whether it still happens when the reference policy plays everyone.
@@ -127,12 +129,14 @@ class Explanation:
         clock = clock_of(self.run)
         return clock.label(clock.minute_of(tick))
 
-    def screening_text(self, ending: Ending) -> str:
+    def screening_text(self, candidate: Candidate, ending: Ending) -> str:
+        incident, effect = self.incident, self.effects.get(candidate.id)
+        moved = f"; {incident.quantity} {effect * (incident.averting or 1):+g}" if effect else ""
         if ending.tick is None:
-            return "averted"
-        if ending.tick == self.incident.tick:
-            return "still happens"
-        return f"happens {'later' if ending.tick > self.incident.tick else 'sooner'}"
+            return f"averted{moved}"
+        if ending.tick == incident.tick:
+            return f"still happens{moved}"
+        return f"happens {'later' if ending.tick > incident.tick else 'sooner'}{moved}"
 
     @property
     def headline(self) -> str:
@@ -140,7 +144,9 @@ class Explanation:
             first = self.causes[0]
             partners = () if first.but_for else first.partners
             together = [f.candidate for f in self.findings if f.candidate.id in partners]
-            named = ", together with: ".join(map(self._mention, [first.candidate, *together]))
+            named = self._mention(first.candidate)
+            if together:
+                named += f", together with: {'; '.join(map(self._mention, together))}"
             caveat = "" if first.candidate.narrow else "No single decision is named. "
             return f"{caveat}Leading cause: {named}."
         if self.run.status == "imported":
@@ -153,14 +159,23 @@ class Explanation:
 
     @property
     def readings(self) -> list[str]:
-        """What goes with the headline: the last actor, the background rules and the design."""
+        """What goes with the headline: a joint test, the last actor, the rules and the design."""
         rules = [
             f"Background condition: {rule.candidate.what}. With {rule.candidate.instead}, it "
             f"happens in {rule.live.counts[1]} of {rule.live.counts[2]} forks."
             for rule in self.background
             if rule.live
         ]
-        return list(filter(None, [self._last_actor_reading(), *rules, self._design_reading()]))
+        joint = [
+            f"Together, {', '.join(sorted((f.candidate.id, *f.partners)))}: it happens in "
+            f"{f.joint.counts[0]} of {f.joint.counts[2]} unchanged forks, and in "
+            f"{f.joint.counts[1]} without them (p = {f.joint.p:.2g})."
+            for f in self.findings
+            if f.joint and f.joint.p is not None
+        ][:1]
+        return list(
+            filter(None, [*joint, self._last_actor_reading(), *rules, self._design_reading()])
+        )
 
     def _mention(self, candidate: Candidate) -> str:
         since = "" if candidate.narrow else "from "
@@ -203,7 +218,10 @@ class Explanation:
             "account": asdict(self.account),
             "reference": self.reference,
             "traced": self.traced,
-            "screened": [_described(c) | {"happens_at": e.tick} for c, e in self.screened],
+            "screened": [
+                _described(c) | {"happens_at": e.tick, "effect": self.effects[c.id]}
+                for c, e in self.screened
+            ],
             "causes": {f.candidate.id: _finding_json(f) for f in self.causes},
             "background": {f.candidate.id: _finding_json(f) for f in self.background},
             "shortlist": [_finding_json(finding) for finding in self.findings],

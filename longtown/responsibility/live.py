@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from longtown.errors import Paused
 from longtown.experiments.progress import current_progress
 from longtown.experiments.workers import run_jobs
-from longtown.responsibility.candidates.candidate import Candidate, Intervention, together
-from longtown.responsibility.forks.in_memory import Ending
-from longtown.responsibility.measures.score import Score
-from longtown.responsibility.stages.scoring import assess_forks, live_shares
+from longtown.responsibility.candidates import Candidate
+from longtown.responsibility.interventions import Intervention, together
+from longtown.responsibility.replays import Ending
+from longtown.responsibility.scoring import assess_forks, live_shares
+from longtown.responsibility.situations import Score
 from longtown.telemetry.statistics import ALPHA, fisher_greater, holm
 
 # From this draw on, a test ends once it has averted nothing or is out of reach of significance.
@@ -50,7 +51,7 @@ class Verdict:
         return _count(self.unchanged), _count(self.changed), len(self.changed)
 
     @property
-    def beyond_chance(self) -> bool:
+    def significant(self) -> bool:
         return self.p is not None and self.p <= ALPHA
 
 

@@ -1,1 +1,0 @@
-"""Playing a run again with something changed."""

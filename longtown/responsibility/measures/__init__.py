@@ -1,1 +1,0 @@
-"""Each measure of responsibility, once, over any model that answers interventions."""

@@ -1,1 +1,0 @@
-"""What a stored run says: its history, the outcome in question, and what each agent knew."""

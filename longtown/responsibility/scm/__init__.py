@@ -1,1 +1,0 @@
-"""Small structural causal models, written in TOML."""
