@@ -122,23 +122,25 @@ def ranged(estimate: "Estimate", spec: str = ".2f") -> str:
     return f"{estimate.value:z{spec}}" + (f" [{', '.join(ends)}]" if len(set(ends)) == 2 else "")
 
 
+def print_costs(heading: str, rows: Iterable[tuple[str, Any]], *more: str) -> None:
+    """A table of estimates, each under its name. `more` are other counts that they have."""
+    counts = (*more, "model_calls", "prompt_tokens", "completion_tokens")
+    print_table(
+        [heading, *(count.replace("_", " ") for count in counts), "cost"],
+        [
+            [name, *(f"{getattr(of, n):,}" for n in counts), dollars(of.cost_usd)]
+            for name, of in rows
+        ],
+    )
+
+
 def print_estimate(estimate: "RunsEstimate", basis: str) -> None:
     if not estimate.models:
         say(f"At most {estimate.runs:,} runs. Only scripted agents play: there is no model call.")
         return
     say(f"At most {estimate.runs:,} runs. No model was called.\n")
     rows: list[tuple[str, Any]] = [(each.model, each) for each in estimate.models]
-    print_table(
-        ["model", "calls", "prompt tokens", "completion tokens", "cost"],
-        [
-            [
-                name,
-                *(f"{n:,}" for n in (of.model_calls, of.prompt_tokens, of.completion_tokens)),
-                dollars(of.cost_usd),
-            ]
-            for name, of in rows + [("all", estimate)] * (len(rows) > 1)
-        ],
-    )
+    print_costs("model", rows + [("all", estimate)] * (len(rows) > 1))
     if estimate.cost_usd is None:
         say("\nA price is unknown. Give it under [endpoints] to see a cost.")
     say(f"\n{basis}")

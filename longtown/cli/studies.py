@@ -23,6 +23,7 @@ from longtown.cli.options import (
     Workers,
 )
 from longtown.cli.output import notice, print_json, print_table, say
+from longtown.cli.short_runs import print_costs
 from longtown.errors import BadInput, LongtownError
 from longtown.files.numbers import counted, dollars
 
@@ -161,20 +162,7 @@ def _show_study(result: "Study", db: str | None) -> None:
 
 def _show_projection(projection: "Projection") -> None:
     rows: list[tuple[str, Any]] = [(each.condition, each) for each in projection.conditions]
-    print_table(
-        ["condition", "runs", "model calls", "tokens in", "tokens out", "cost"],
-        [
-            [
-                name,
-                f"{of.runs:,}",
-                f"{of.model_calls:,}",
-                f"{of.prompt_tokens:,}",
-                f"{of.completion_tokens:,}",
-                dollars(of.cost_usd),
-            ]
-            for name, of in [*rows, ("all", projection)]
-        ],
-    )
+    print_costs("condition", [*rows, ("all", projection)], "runs")
     say(f"\nCost of one seed across all conditions: {dollars(projection.cost_usd_per_seed)}.")
     if projection.seeds_in_budget is not None:
         seeds = counted(projection.seeds_in_budget, "seed")

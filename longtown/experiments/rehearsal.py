@@ -7,6 +7,7 @@ from typing import Any
 from longtown.agents.deciders import Deciders, check_model_name
 from longtown.agents.decision import Decider, Decision, Observation
 from longtown.agents.prompts.tokens import tokens_in_messages
+from longtown.agents.settings import STAND_INS
 from longtown.engine.recorder import InputRecorder
 from longtown.engine.scenario import Scenario
 from longtown.engine.shocks import check_shocks
@@ -68,7 +69,7 @@ def _usage_of(call: ModelCall, sent: set[int]) -> Usage:
 
 
 class _StandIns(Deciders):
-    """Where a real model would play, the mock that the default cast has in that seat does."""
+    """Where anything else would play, the mock that the default cast has in that seat does."""
 
     def __init__(self, simulation: Simulation) -> None:
         scenario = simulation.scenario
@@ -78,7 +79,7 @@ class _StandIns(Deciders):
     def make(self, label: str) -> Decider:
         check_model_name(self._settings, label)
         model = self._settings.of_model(label)
-        if model.stands_in:
+        if model.player in STAND_INS:
             return super().make(label)
         cast, world = self._simulation.scenario.default_cast, self._simulation.world
         policies = [self._policies[name] for name in cast]

@@ -13,9 +13,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
+from longtown.agents.deciders import require_prices
+from longtown.agents.probe import SETTLED
 from longtown.agents.settings import ACCESS, ACCESS_OF_ENDPOINT
 from longtown.engine.config import RunConfig
-from longtown.engine.registry import read_config
+from longtown.engine.registry import build_scenario, read_config
+from longtown.engine.shocks import check_shocks
+from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, Paused
 from longtown.experiments.budget import SharedBudget, add_resume_hint
 from longtown.experiments.cluster import stop_if_abandoned
@@ -34,7 +38,6 @@ Shocks = Sequence[Mapping[str, Any]]
 
 # What a stored run takes from the config that is wanted now. None of it shapes a world.
 _UPDATED = ("days", "budget", "warning", "plugins", *ACCESS)
-_SETTLED = ("tool_mode", "max_tokens")
 # Each world holds a connection to the database, and PostgreSQL allows 100 by default.
 _MOST_WORLDS = 64
 _THIS_MACHINE = re.compile(r"(\w+://)?(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
@@ -184,12 +187,23 @@ class Batch:
             return await function(runner, job)
 
 
+def check_config(config: RunConfig, budget: float | None) -> list[str]:
+    """Fail on what would stop its runs, with no call made. Returns the models that play."""
+    simulation = Simulation(build_scenario(config))
+    check_shocks(simulation.shocks, simulation.world)
+    for model in (models := simulation.seating.models()):
+        simulation.deciders.get(model)
+    if budget is not None:
+        require_prices(config, simulation.models_called)
+    return models
+
+
 def worlds_at_once(configs: Iterable[RunConfig]) -> int:
     """Enough to keep every endpoint busy, if a quarter of a world's agents are waiting for it."""
     needed: dict[str, int] = {}
     for config in configs:
         for model in map(config.of_model, config.labels()):
-            if not model.stands_in:
+            if model.has_endpoint:
                 worlds = math.ceil(model.concurrency / max(1, config.agents / 4))
                 needed[model.endpoint] = max(worlds, needed.get(model.endpoint, 0))
     return max(1, min(_MOST_WORLDS, sum(needed.values())))
@@ -206,15 +220,17 @@ def location_for_workers(db: Database, scheduler: str | None = None) -> str:
 
 
 def is_done(run: StoredRun | None, days: float) -> bool:
-    if run is None or run.status != "finished":
+    """Also if it was resumed by hand, and has gone past that length."""
+    if run is None:
         return False
-    return run.planned_ticks >= Clock(24 * 60 // run.ticks_per_day).ticks_in(days)
+    ticks = max(1, Clock(24 * 60 // run.ticks_per_day).ticks_in(days))
+    return run.tick > ticks or (run.status == "finished" and run.planned_ticks >= ticks)
 
 
 def settled_by(probed: StoredRun) -> dict[str, Any]:
     """What a run's probes found, as settings for the other runs of the same models."""
     tables = probed.config["endpoints"].items()
-    return {"endpoints": {name: {key: table[key] for key in _SETTLED} for name, table in tables}}
+    return {"endpoints": {name: {key: table.get(key) for key in SETTLED} for name, table in tables}}
 
 
 def _updated(run: StoredRun, now: Mapping[str, Any]) -> StoredRun:

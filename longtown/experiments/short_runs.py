@@ -16,9 +16,9 @@ import orjson
 from pydantic import Field, field_validator
 
 from longtown.agents.consent import remember_named
-from longtown.agents.deciders import check_model_name, require_prices
+from longtown.agents.deciders import check_model_name
 from longtown.agents.prices import total_cost
-from longtown.agents.settings import AgentSettings
+from longtown.agents.settings import STAND_INS, AgentSettings
 from longtown.engine.config import RunConfig
 from longtown.engine.recorder import InputRecorder
 from longtown.engine.registry import build_scenario, read_config, scenario_type
@@ -34,12 +34,19 @@ from longtown.experiments.runner import (
     Fork,
     Runner,
     WantedRun,
+    check_config,
     location_for_workers,
     settled_by,
     worlds_at_once,
 )
-from longtown.experiments.runs.configs import ConfigSource, ModelChoice, count_models, read_source
-from longtown.files.settings import merge, respell, validate
+from longtown.experiments.runs.configs import (
+    ConfigSource,
+    ModelChoice,
+    count_models,
+    overlay,
+    read_source,
+)
+from longtown.files.settings import merge, validate
 from longtown.files.text import read_text
 from longtown.store.database import Database, Location
 from longtown.store.reads import read_rows
@@ -115,12 +122,9 @@ def load_settings(
 ) -> S:
     """`overrides` replace the config's keys; None leaves a key as it is."""
     data, label = read_source(config)
-    given = respell(kind, {k: v for k, v in overrides.items() if v is not None}, label)
-    if model:
-        given["models"] = _counted(model)
-    # A cast is replaced whole: merging two would be a third that nobody asked for.
-    cast = {"models": given["models"]} if "models" in given else {}
-    settings = validate(kind, merge(respell(kind, data, label), given) | cast, label)
+    given = {key: value for key, value in overrides.items() if value is not None}
+    data = overlay(kind, data, given, label) | ({"models": _counted(model)} if model else {})
+    settings = validate(kind, data, label)
     remember_named(settings)
     return settings
 
@@ -261,7 +265,7 @@ class Launcher:
         self._batch = Batch("", budget, workers, scheduler, worlds)
         self._usage = Usage()
         self._settled: Config = {}
-        if probes := [self._probe(m) for m in self._models if not settings.of_model(m).stands_in]:
+        if probes := [self._probe(m) for m in self._models if settings.of_model(m).has_endpoint]:
             batch = self._with_database().for_probes()
             for run in batch.all("probes", Runner.find_or_create, probes):
                 self._settled = merge(self._settled, settled_by(run))
@@ -269,7 +273,7 @@ class Launcher:
 
     def totals(self) -> dict[str, Any]:
         """The fields that every `ShortRunsResult` has."""
-        routes = (self._settings.of_model(model).route for model in self._models)
+        routes = (self._settings.of_model(model).player for model in self._models)
         return {"played_by": played_by(routes), **asdict(self._usage)}
 
     def run(
@@ -285,7 +289,7 @@ class Launcher:
         reports to link to, unless recording is off.
         """
         settings, settled = self._settings, self._settled
-        scripted = all(settings.of_model(model).route == "scripted" for model in self._models)
+        scripted = all(settings.of_model(model).player == "scripted" for model in self._models)
         stored: Collection[str] = () if settings.record is False else jobs
         if scripted and settings.record is None:
             stored = samples
@@ -326,16 +330,14 @@ def _checked_models(settings: ShortRunSettings, configs: Iterable[Config]) -> di
     """Fail on a wrong name or a missing price, with no call. Returns a config for each model."""
     found: dict[str, Config] = {}
     for config in configs:
-        simulation = Simulation(build_scenario(settings.whole(config)))
-        for model in simulation.seating.models():
-            simulation.deciders.get(model)
+        for model in check_config(settings.whole(config), settings.budget):
             found.setdefault(model, config)
     for model in found:
         check_model_name(settings.model_copy(update={"models": dict.fromkeys(found, 1)}), model)
-    if settings.budget is not None:
-        require_prices(settings, found)
-    models = [settings.of_model(model) for model in found]
-    counted = settings.budget is not None and any(model.route == "mock" for model in models)
-    if settings.record is False and (counted or not all(model.stands_in for model in models)):
-        raise BadInput("Runs that cost money are always recorded. Leave out --no-record.")
+    free = STAND_INS if settings.budget is None else ("scripted",)
+    if settings.record is False and any(settings.of_model(m).player not in free for m in found):
+        raise BadInput(
+            "Runs that cost money, or that their seed does not fix, are always recorded. "
+            "Leave out --no-record."
+        )
     return found

@@ -71,7 +71,7 @@ def test_a_stopped_study_leaves_no_worker_behind_and_goes_on_to_the_same_hashes(
     with Endpoint(reply=hold) as endpoint:
         config.write_text(SERVED.format(url=endpoint.url))
         process = start("study", config, "--workers", 2, "--db", db)
-        wait_for(lambda: len(hold.held) == 2)
+        wait_for(lambda: len(hold.held) == 3)
         workers = psutil.Process(process.pid).children()
         process.send_signal(sent)
 
@@ -79,7 +79,7 @@ def test_a_stopped_study_leaves_no_worker_behind_and_goes_on_to_the_same_hashes(
         assert process.returncode == status
         assert len(workers) >= 2
         wait_for(lambda: all(map(has_ended, workers)))
-        assert [run.status for run in longtown.list_runs(db=db)] == ["interrupted"] * 2
+        assert [run.status for run in longtown.list_runs(db=db)] == ["interrupted"] * 3
         hold.release()
         resumed = longtown.study(config, workers=1, db=db)
         whole = longtown.study(config, workers=1, db=tmp_path / "whole.db")

@@ -18,6 +18,14 @@ from longtown.extend import policy
 def crashing(seen):
     raise RuntimeError("out of order")
 """
+IDLE = """
+from longtown.extend import Decision, agent
+
+@agent
+class Idle:
+    def decide(self, observation):
+        return Decision([], "idle")
+"""
 
 
 def worlds(endpoint, seeds, concurrency, conditions=None):
@@ -82,3 +90,35 @@ def test_a_shared_budget_is_overshot_only_by_the_calls_in_flight(db):
     assert study.status == "paused"
     assert study.cost_usd == pytest.approx(len(turns), abs=0.01)
     assert 6 <= len(turns) <= 5 + 4
+
+
+def test_short_runs_in_one_process_wait_together(db):
+    sweep = {"agents": [1], "trials": 5, "rounds": 1, "organisations": ["alone"], "concurrency": 5}
+    with crowded_endpoint(5) as endpoint:
+        sweep |= {"api_base": endpoint.url}
+        found = longtown.flags(sweep, model="openai/loop", workers=1, report=False, db=db)
+    assert (endpoint.most_at_once, found.model_calls) == (5, len(endpoint.answered))
+
+
+def test_a_users_class_plays_in_studies_and_sweeps_and_is_always_recorded(db, tmp_path):
+    (tmp_path / "idle.py").write_text(IDLE)
+    own = {"models": {"agent/idle": 2}, "plugins": [str(tmp_path / "idle.py")]}
+    study = longtown.study(small_study(own | {"agents": 2}, conditions={}, seeds=1), db=db)
+    assert (study.status, study.played_by) == ("finished", "custom agents")
+
+    sweep = own | {"agents": [2], "trials": 1, "rounds": 1}
+    found = longtown.flags(sweep, workers=1, report=False, db=db)
+    assert found.played_by == "custom agents"
+    assert longtown.replay(found.trials[0].run, db=db).matches
+    with pytest.raises(longtown.BadInput, match="always recorded"):
+        longtown.flags(sweep | {"record": False}, workers=1, report=False, db=db)
+
+
+def test_a_run_resumed_past_its_studys_length_does_not_keep_the_study_from_growing(db):
+    first = longtown.study(small_study(seeds=1, days=0.5), workers=1, db=db)
+    longer = longtown.resume(first.runs[0].run, days=1)
+    grown = longtown.study(small_study(seeds=2, days=0.5), workers=1, db=db)
+    assert (grown.status, grown.complete_seeds) == ("finished", [1, 2])
+    assert longtown.open_run(longer) == longer
+    with pytest.raises(longtown.BadInput, match="cannot be cut"):
+        longtown.study(small_study(days=0.25), workers=1, db=db)

@@ -11,7 +11,7 @@ from longtown.engine.registry import build_scenario, read_config, scenario_type,
 from longtown.engine.scenario import Scenario
 from longtown.errors import BadInput
 from longtown.files import StrPath
-from longtown.files.settings import merge, read_toml, respell
+from longtown.files.settings import Settings, merge, read_toml, respell
 from longtown.files.spellings import field_name
 from longtown.store.runs import StoredRun
 
@@ -30,12 +30,9 @@ def load_config(
     if "config_version" in data:
         data = config_type.migrated(data)
     overrides = respell(config_type, overrides, label)
-    data = merge(respell(config_type, data, label), overrides)
+    data = overlay(config_type, data, overrides, label)
     # So that the run can be resumed from another folder.
     find_files_beside(Path("config"), data)
-    if "models" in overrides:
-        # A cast is replaced whole: merging two would be a third that nobody asked for.
-        data["models"] = overrides["models"]
     if model:
         seats = _seats(data, config_type)
         counts = count_models(model, seats)
@@ -56,10 +53,19 @@ def _seats(data: Mapping[str, Any], config_type: type[RunConfig]) -> Any:
     return data.get("agents", implied or config_type.model_fields["agents"].default)
 
 
-def read_source(source: ConfigSource) -> tuple[dict[str, Any], str]:
+def overlay(
+    kind: type[Settings], data: Mapping[str, Any], overrides: Mapping[str, Any], label: str
+) -> dict[str, Any]:
+    """Tables merge. A cast is replaced whole: merging two would make a third."""
+    overrides = respell(kind, overrides, label)
+    cast = {"models": overrides["models"]} if "models" in overrides else {}
+    return merge(respell(kind, data, label), overrides) | cast
+
+
+def read_source(source: ConfigSource, called: str = "config") -> tuple[dict[str, Any], str]:
     """A config's data, and what to call it in an error."""
     if source is None or isinstance(source, Mapping):
-        return dict(source or {}), "config"
+        return dict(source or {}), called
     if not isinstance(source, str | os.PathLike):
         raise BadInput(f"config must be a TOML file or a mapping, not {type(source).__name__}.")
     data = read_toml(Path(source))

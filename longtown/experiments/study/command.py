@@ -1,21 +1,25 @@
 """`longtown.study` and `longtown.estimate_study`."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
 from longtown.errors import BadInput
-from longtown.experiments.study import preflight
+from longtown.experiments.runner import check_config
 from longtown.experiments.study.design import Design
 from longtown.experiments.study.handle import Study, halted, pause_in, study_of
 from longtown.experiments.study.launch import Launch
 from longtown.experiments.study.projection import Projection, from_pilot, from_rehearsals
-from longtown.experiments.study.record import StudyRecord, change_to, revise
+from longtown.experiments.study.record import StudyRecord, change_to, prompt_budgets, revise
 from longtown.experiments.study.roster import FINISHED
 from longtown.experiments.study.spec import StudySource, StudySpec, overridden, read_study
 from longtown.experiments.workers import check_workers
 from longtown.store.database import Database, Location
-from longtown.store.runs import delete_run, find_run
+from longtown.store.runs import all_runs, delete_run, find_run
 from longtown.store.studies import find_study, members, save_study
+from longtown.telemetry.analysis import analysis_for
+from longtown.telemetry.outcomes import check_measure
+from longtown.telemetry.watch import check_watch
 
 
 def study(
@@ -43,7 +47,7 @@ def study(
         unmoved = budget is None and written.budget in (None, old.file_budget)
         if unmoved and old.spec and old.spec.budget != design.spec.budget:
             design = _checked(design.spec, source, budget=old.spec.budget)
-        preflight.check_names(database, design)
+        _check_names(database, design)
         launch = Launch(database, design, workers, scheduler)
         old.file_budget = written.budget
         record = _recorded(database, design, old)
@@ -68,9 +72,41 @@ def estimate_study(
 
 
 def _checked(spec: StudySpec, source: str, **options: object) -> Design:
+    """All that needs no model call, before anything is stored or spent."""
     design = Design(overridden(spec, **options), source)
-    preflight.check_design(design)
+    metrics: set[str] = set()
+    for name, config in design.conditions.items():
+        try:
+            check_watch(config.model_dump(mode="json"))
+            check_config(config, design.spec.budget)
+        except BadInput as error:
+            raise BadInput(f"{design.source}, condition '{name}': {error}") from None
+        metrics |= analysis_for(config.model_dump(mode="json")).metrics.keys()
+    for measure in design.spec.plan.measures:
+        check_measure(measure, metrics, f"{design.source}, plan.measures")
+    if len(prompt_budgets(c.model_dump(mode="json") for c in design.conditions.values())) > 1:
+        logging.getLogger("longtown").warning(
+            "The models do not all have one prompt budget, so they are not compared on equal "
+            "terms. Set context_tokens and [prompts] under [world] only, unless that is the point."
+        )
     return design
+
+
+def _check_names(db: Database, design: Design) -> None:
+    """A run outside the study is taken into it only if a launch died just after making it."""
+    study = design.spec.name
+    own = {m.run.name for m in members(db, study)} if find_study(db, study) is not None else set()
+    others = {run.name: run for run in all_runs(db) if run.name not in own}
+    for cell in (cell for seed in design.spec.seeds for cell in design.cells(seed)):
+        name = design.run_name(cell)
+        forks = [item.fork_name(name) for item in design.controls(cell.condition)]
+        for run in filter(None, map(others.get, [name, *forks])):
+            parent = None if run.name == name else name
+            if (run.seed, run.parent, run.tick) != (cell.seed, parent, run.fork_tick or 0):
+                raise BadInput(
+                    f"Study '{study}' needs the name '{run.name}', which another run in {db.label} "
+                    "has. Rename the study, or remove that run with `longtown rm`."
+                )
 
 
 def _recorded(db: Database, design: Design, old: StudyRecord) -> StudyRecord:
@@ -81,7 +117,8 @@ def _recorded(db: Database, design: Design, old: StudyRecord) -> StudyRecord:
         raise BadInput(f"'{name}' is a study of imported logs. Choose another name.")
     for member in known:
         config = design.conditions.get(member.condition)
-        if config and config.ticks < member.run.tick:
+        before = old.conditions.get(member.condition, {}).get("days", 0)
+        if config and config.days < before and config.ticks < member.run.tick:
             raise BadInput(
                 f"'{member.run.name}' has already run {member.run.days} days, so study "
                 f"'{name}' cannot be cut to {config.days:g}. Give it a new name."

@@ -14,10 +14,10 @@ from longtown.agents.consent import remember_named
 from longtown.engine.config import RunConfig
 from longtown.engine.registry import read_config, scenario_type
 from longtown.errors import BadInput, did_you_mean
-from longtown.experiments.runs.configs import find_files_beside
+from longtown.experiments.runs.configs import find_files_beside, overlay
 from longtown.experiments.study.planted import Planted, planted_in
 from longtown.experiments.study.spec import MAX_CONDITIONS, MAX_RUNS, StudySpec
-from longtown.files.settings import merge, respell
+from longtown.files.settings import merge
 from longtown.files.terminal import printable
 
 SOLE_CONDITION = "world"
@@ -149,10 +149,9 @@ def _conditions(spec: StudySpec, source: str) -> Iterator[tuple[str, dict[str, A
 
 
 def _overlay(below: dict[str, Any], override: Mapping[str, Any], source: str) -> dict[str, Any]:
-    config_type = scenario_type({**below, **override}, source).config_type
-    override = respell(config_type, override, source)
-    # A cast is replaced whole, or a condition could never leave a model out.
-    return merge({k: v for k, v in below.items() if k != "models" or k not in override}, override)
+    return overlay(
+        scenario_type({**below, **override}, source).config_type, below, override, source
+    )
 
 
 def _grid(spec: StudySpec, source: str) -> list[tuple[tuple[str, dict[str, Any]], ...]]:

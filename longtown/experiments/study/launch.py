@@ -176,7 +176,7 @@ async def _carry_out(runner: Runner, job: _Job) -> Paused | float | None:
         before, started = await _enrol(runner, job), time.monotonic()
         run = await _play(runner, job, before)
         seconds, days = time.monotonic() - started, run.days - before.days
-        for item in job.controls if run.status == "finished" else ():
+        for item in job.controls if is_done(run, job.run.config["days"]) else ():
             others = [
                 s for number, s in enumerate(run.config["shocks"], 1) if number != item.number
             ]

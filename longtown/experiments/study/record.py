@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from longtown.agents.settings import ACCESS, ACCESS_OF_ENDPOINT
 from longtown.engine.config import RunConfig
-from longtown.engine.registry import read_config
+from longtown.engine.registry import read_config, stored_config
 from longtown.errors import BadInput
 from longtown.experiments.study.design import Design, flatten
 from longtown.experiments.study.planted import Planted, shocks_of
@@ -69,7 +69,7 @@ def change_to(old: StudyRecord, design: Design, condition: str) -> str | None:
     if condition not in old.conditions or condition not in design.conditions:
         return None
     # Reading it again fills in the settings that Longtown has gained since.
-    configs = (read_config(old.conditions[condition]), design.conditions[condition])
+    configs = (read_config(stored_config(old.conditions[condition])), design.conditions[condition])
     before, after = (shaping(_stored(config)) for config in configs)
     # Models are dealt in the order listed, which == on two tables would ignore.
     for settings in (before, after):

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,8 +11,9 @@ from pydantic import Field, field_validator
 from longtown.agents.headers import without_header_values
 from longtown.engine.config import RunConfig
 from longtown.errors import BadInput
+from longtown.experiments.runs.configs import read_source
 from longtown.files import StrPath
-from longtown.files.settings import Settings, read_toml, respell, validate
+from longtown.files.settings import Settings, respell, validate
 from longtown.files.spellings import field_name, label_key
 
 MAX_RUNS = 100_000
@@ -94,21 +94,19 @@ def _can_name_runs(name: str) -> bool:
 
 def read_study(config: StudySource) -> tuple[StudySpec, str]:
     """A study, checked, and what to call it in an error. A file lends it its own name."""
-    if isinstance(config, Mapping):
-        return validate(StudySpec, config, "study"), "study"
-    if not isinstance(config, str | PathLike):
-        raise BadInput(f"config must be a TOML file or a mapping, not {type(config).__name__}.")
+    written, source = read_source(config, "study")
+    if config is None or isinstance(config, Mapping):
+        return validate(StudySpec, written, source), source
     path = Path(config)
-    if not (written := read_toml(path)):
+    if not written:
         raise BadInput(f"{path} is empty. The smallest study is one line, such as: seeds = 10")
-    data = respell(StudySpec, written, str(path))
+    data = respell(StudySpec, written, source)
     of_a_world = RunConfig.model_fields.keys() - {"seed", *StudySpec.model_fields}
     if stray := sorted(of_a_world.intersection(map(field_name, data))):
         raise BadInput(f"{path}: '{stray[0]}' is a world's setting. Put it under [world].")
     if "name" not in data and not _can_name_runs(path.stem):
         raise BadInput(f'{path}: its file name cannot name runs. Add a line such as name = "mine".')
-    data = {"name": path.stem} | data
-    return validate(StudySpec, data, str(path)), str(path)
+    return validate(StudySpec, {"name": path.stem} | data, source), source
 
 
 def overridden(spec: StudySpec, **options: object) -> StudySpec:

@@ -1,4 +1,4 @@
-"""Attribution's prediction for one trial, and the forks that test it."""
+"""Social circuit attribution: whose view would move the group most, and the forks that test it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any
 
 from longtown.experiments.short_runs import Played, ShortRuns, derived_seed, seated
-from longtown.scenarios.flags.analysis.attribution import reach, scores
 from longtown.scenarios.flags.analysis.trial import Trial, read_trial
 from longtown.scenarios.flags.catalogue import POSITIONS, Grid, crop
 from longtown.scenarios.flags.likelihood import likelihood
@@ -112,3 +111,25 @@ def _most_telling(country: str) -> Sequence[int]:
 
     positions = {crop(country, position): position for position in range(POSITIONS)}
     return [positions[g] for g in sorted(positions, key=sureness, reverse=True)[:CANDIDATE_CROPS]]
+
+
+def reach(schedule: Sequence[tuple[int, int]], agents: int) -> list[float]:
+    """For each agent, how early its view can get to the others along (speaker, listener) pairs.
+
+    Each other agent adds `agents / t`, where t numbers the first message that completes a
+    time-ordered chain to it; the sum is divided by the number of others.
+    """
+    sources = [{agent} for agent in range(agents)]
+    total = [0.0] * agents
+    for index, (speaker, listener) in enumerate(schedule, start=1):
+        for source in sources[speaker] - sources[listener]:
+            total[source] += agents / index
+        sources[listener] |= sources[speaker]
+    return [value / (agents - 1) for value in total]
+
+
+def scores(
+    reaches: Sequence[float], own_accuracy: Sequence[float], patch_accuracy: float
+) -> list[float]:
+    """What each agent stands to learn from the informative crop, times its reach."""
+    return [(patch_accuracy - own) * far for far, own in zip(reaches, own_accuracy, strict=True)]

@@ -8,9 +8,9 @@ from longtown.experiments.played_by import played_by
 from longtown.experiments.runner import Batch, location_for_workers, worlds_at_once
 from longtown.experiments.runs.handle import Run, opened
 from longtown.experiments.short_runs import Usage
+from longtown.experiments.spread import first_tellings
 from longtown.files import StrPath
 from longtown.reports.toolkit.folder import report_folder
-from longtown.scenarios.town.tracing.chains import first_tellings
 from longtown.scenarios.town.tracing.plan import Trace, plan_trace
 from longtown.scenarios.town.tracing.removal import Forker, compare
 from longtown.store.database import Location
@@ -55,7 +55,7 @@ def trace_belief(
         first_tellings(spread),
         plan.tellers,
         [compare(agent, spread, forks, seeds) for agent in plan.tested],
-        played_by=played_by(config.of_model(model).route for model in plan.cast),
+        played_by=played_by(config.of_model(model).player for model in plan.cast),
         **asdict(sum((forked.usage for forked in forks.values()), Usage())),
     )
     if folder is None:

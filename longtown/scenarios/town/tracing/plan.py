@@ -4,14 +4,14 @@ from collections import Counter
 from dataclasses import dataclass
 
 from longtown.agents.deciders import require_prices
+from longtown.agents.settings import STAND_INS
 from longtown.engine.config import RunConfig
 from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, require_extra
 from longtown.experiments.runs.configs import scenario_of
 from longtown.experiments.short_runs import ShortRunsResult
-from longtown.experiments.spread import Passage, Spread, trace_run
+from longtown.experiments.spread import Passage, Spread, cut_off, first_tellings, trace_run
 from longtown.experiments.study.planted import Planted, planted_in
-from longtown.scenarios.town.tracing.chains import cut_off, first_tellings
 from longtown.scenarios.town.tracing.removal import Removal, Variant
 from longtown.store.database import Database
 from longtown.store.reads import models_at
@@ -80,7 +80,9 @@ def plan_trace(
     if budget is not None:
         require_prices(config, called)
     if removals is None:
-        removals = _FREE_REMOVALS if all(config.of_model(m).stands_in for m in called) else 0
+        removals = (
+            _FREE_REMOVALS if all(config.of_model(m).player in STAND_INS for m in called) else 0
+        )
 
     tellers, born = _tellers(spread), models_at(db, run, planted.tick - 1)
     tested = [teller.agent for teller in tellers if teller.agent in born][:removals]

@@ -5,10 +5,9 @@ from typing import Any
 
 from longtown.experiments.runner import Fork, Runner, WantedRun
 from longtown.experiments.short_runs import Usage, derived_seed
-from longtown.experiments.spread import Spread, trace_run
+from longtown.experiments.spread import Spread, cut_off, told_others, trace_run
 from longtown.experiments.study.planted import Planted
 from longtown.reports.toolkit.text import slug
-from longtown.scenarios.town.tracing.chains import cut_off, told_others
 from longtown.store.runs import StoredRun
 from longtown.telemetry.statistics import Estimate, t_interval, wilson_interval
 

@@ -1,4 +1,4 @@
-from longtown.scenarios.flags.analysis.attribution import reach, scores
+from longtown.scenarios.flags.analysis.patching import reach, scores
 
 
 def test_reach_follows_chains_in_time_order():

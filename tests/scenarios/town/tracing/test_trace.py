@@ -2,8 +2,7 @@ import pytest
 
 import longtown
 from longtown.errors import BadInput, Paused
-from longtown.experiments.spread import Passage, Spread
-from longtown.scenarios.town.tracing.chains import cut_off, first_tellings
+from longtown.experiments.spread import Passage, Spread, cut_off, first_tellings
 from tests.support.endpoint import Endpoint
 
 RUMOUR = "The well has been poisoned."
