@@ -1,7 +1,5 @@
 """Many worlds in one process, against a model server on loopback."""
 
-import threading
-
 import pytest
 
 import longtown
@@ -10,7 +8,7 @@ from tests.support.studies import hashes, small_study
 from tests.support.waiting import crowded_endpoint, wait_for
 from tests.support.wire import improvise
 
-PRICED = {"openai/loop": {"price": {"input": 1, "output": 0}}}
+PRICED = {"openai/loop": {"price": {"input": 0, "output": 10_000}}}
 CRASHING = """
 from longtown.extend import policy
 
@@ -26,6 +24,13 @@ class Idle:
     def decide(self, observation):
         return Decision([], "idle")
 """
+
+
+def dear(asked):
+    """A turn costs a dollar, and a probe next to nothing."""
+    said = improvise(asked)
+    said.usage = {"completion_tokens": 1 if asked.is_probe else 100}
+    return said
 
 
 def worlds(endpoint, seeds, concurrency, conditions=None):
@@ -61,34 +66,29 @@ def test_a_world_that_fails_leaves_those_beside_it_alone(db, tmp_path):
     assert all(longtown.replay(each.run).matches for each in study.runs[::2])
 
 
-def test_a_budget_starts_only_the_seeds_that_it_covers_however_many_could_wait(db, tmp_path):
-    with Endpoint() as endpoint:
-        data = worlds(endpoint, 8, 16, {"a": {}, "b": {}})
-        one = longtown.study(data, seeds=1, workers=1, db=tmp_path / "one.db").cost_usd
-        study = longtown.study(data, budget=3.5 * one, workers=1, db=db)
+def test_a_budget_starts_only_the_seeds_that_it_covers_however_many_could_wait(db):
+    with Endpoint(reply=dear) as endpoint:
+        data = worlds(endpoint, 8, 16, {"a": {}, "b": {}}) | {"days": 0.5}
+        data["world"]["turn"] = {"steps": 1}
+        # A run is one call, so a seed costs $2.
+        study = longtown.study(data, budget=7, workers=1, db=db)
     assert study.complete_seeds == [1, 2, 3]
     assert study.counts == {"finished": 6, "failed": 0, "paused": 0, "waiting": 10}
     assert "does not buy another whole seed" in study.reason
 
 
 def test_a_shared_budget_is_overshot_only_by_the_calls_in_flight(db):
-    lock, turns = threading.Lock(), []
+    def four_together(asked):
+        wait_for(lambda: asked.is_probe or endpoint.most_at_once >= 4)
+        return dear(asked)
 
-    def dear(asked):
-        """Every turn is billed as a dollar of output, and the first four are answered together."""
-        said = improvise(asked)
-        with lock:
-            turns.extend([] if asked.is_probe else [asked])
-        wait_for(lambda: asked.is_probe or len(turns) >= 4)
-        said.usage = {"completion_tokens": 1 if asked.is_probe else 10_000}
-        return said
-
-    with Endpoint(reply=dear) as endpoint:
-        data = worlds(endpoint, 1, 4) | {"repeats": 8}
-        data["world"]["endpoints"] = {"openai/loop": {"price": {"input": 0, "output": 100}}}
-        study = longtown.study(data, budget=5.5, workers=1, db=db)
+    with Endpoint(reply=four_together) as endpoint:
+        study = longtown.study(
+            worlds(endpoint, 1, 4) | {"repeats": 8}, budget=5.5, workers=1, db=db
+        )
+    turns = [asked for asked in endpoint.answered if not asked.is_probe]
     assert study.status == "paused"
-    assert study.cost_usd == pytest.approx(len(turns), abs=0.01)
+    assert study.cost_usd == pytest.approx(len(turns), abs=0.1)
     assert 6 <= len(turns) <= 5 + 4
 
 
