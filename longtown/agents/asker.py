@@ -1,8 +1,9 @@
 """Asking a model until its reply can be used: shrinking the prompt, or saying what was wrong."""
 
 import logging
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -102,24 +103,48 @@ class Asker:
         return fits(tokens, self._max_tokens, model)
 
     async def _fetch(self, request: ChatRequest, size: int, fetched: list[Answer]) -> Answer:
-        """A prompt that can never fit is our failure, so it pauses the run and is asked again."""
-        model = self._model
-        if size == SMALLEST and model.context_tokens and request.tokens > model.context_tokens:
-            raise Paused(too_long(model, request, ""))
-        answer = await self._provider.complete(request)
-        if answer.value["finish"] == "overflow":
-            if size == SMALLEST:
-                if answer.call:
-                    self._recorder.charge(answer.call)
-                raise Paused(too_long(model, request, answer.value["error"]))
-            if not self._has_overflowed:
+        if size == SMALLEST:
+            answer = await self._fetch_smallest(request)
+        else:
+            answer = await self._provider.complete(request)
+            if answer.value["finish"] == "overflow" and not self._has_overflowed:
                 self._has_overflowed = True
                 logger.warning(
                     "A prompt of about %d tokens was too long for %s (%s), and is being shrunk.",
-                    *(request.tokens, model.name, answer.value["error"]),
+                    *(request.tokens, self._model.name, answer.value["error"]),
                 )
         fetched.append(answer)
         return answer
+
+    async def _fetch_smallest(self, request: ChatRequest) -> Answer:
+        """One that cannot fit pauses the run, so that the server can be given more context.
+
+        After a resume it costs only its turn, unless no turn could fit.
+        """
+        answer = await self._complete_if_it_fits(request)
+        if isinstance(answer, Answer):
+            return answer
+        why = too_long(self._model, request, answer)
+        await self._watch.pause_until_resumed("too long", why)
+        system = [message for message in request.messages if message["role"] == "system"]
+        bare = replace(request, messages=[*system, {"role": "user", "content": "Do nothing."}])
+        control = await self._complete_if_it_fits(bare)
+        if isinstance(control, str):
+            raise Paused(why)
+        if control.call:
+            self._recorder.charge(control.call)
+        return Answer(Reply(message={}, finish="rejected", error=answer or why))
+
+    async def _complete_if_it_fits(self, request: ChatRequest) -> Answer | str:
+        """Else the server's words, which are empty if `context_tokens` kept it from being sent."""
+        if request.tokens > (self._model.context_tokens or math.inf):
+            return ""
+        answer = await self._provider.complete(request)
+        if answer.value["finish"] != "overflow":
+            return answer
+        if answer.call:
+            self._recorder.charge(answer.call)
+        return str(answer.value["error"])
 
 
 def fits(tokens: int, max_tokens: int, model: ModelSettings) -> bool:

@@ -31,6 +31,7 @@ class FailureWatch:
         self._turns: deque[tuple[int, bool]] = deque()  # Each one's tick, and if it had no call.
         self._without_call = 0
         self._causes: set[str] = set()
+        self._paused_for: set[str] = set()
 
     async def see(
         self, about: Observation | ReflectionInput, reply: Reply, reading: Reading
@@ -42,6 +43,12 @@ class FailureWatch:
         opens_turn = about.key.purpose == "turn" and about.key.step == 0
         if opens_turn and not reading.problem and not self._model.stands_in:
             await self._see_turn(about, reading)
+
+    async def pause_until_resumed(self, cause: str, message: str) -> None:
+        """It returns only in a run that has been resumed since it paused for this cause."""
+        await self._pause_once(cause, message)
+        if cause in self._paused_for:
+            raise Paused(message)
 
     async def see_problem(self, reply: Reply, reading: Reading) -> None:
         recent, problem = self._problems, reading.problem
@@ -92,6 +99,7 @@ class FailureWatch:
         key = InputKey(0, "", "pause", zlib.crc32(about.encode()) >> 1)
         await self._recorder.ask(key, about, first_time)
         if is_new:
+            self._paused_for.add(cause)
             raise Paused(message)
 
 

@@ -63,8 +63,8 @@ _NO_CREDIT = _wording(
     r"(balance|credits?) (is |are )?(insufficient|not enough|too low|exhausted)|out of credits",
     r"spend(ing)?.(limit|cap)|reached your specified .{0,20}usage limit",
     r"arrearage|in arrears|please (top.up|recharge)",
-    r"[余餘][额額]|欠[费費]|充值|额度(不足|已用)|残高|잔액|недостаточно средств|баланс",
-    r"saldo|solde|guthaben|cr[ée]ditos? insuficien|crédits? insuffisant|bakiye|số dư|رصيد",
+    r"[余餘][额額]|欠[费費]|额度(不足|已用)|残高|잔액|недостаточно средств|баланс[аеу]?\b",
+    r"saldo|\bsolde\b|guthaben|cr[ée]ditos? insuficien|crédits? insuffisant|bakiye|số dư|رصيد",
 )
 _BY_WORDING = {
     Kind.KEY: _wording(
@@ -112,7 +112,8 @@ def classify(error: Exception, body: Body | None = None) -> Fault:
     fault = fault_of(status, body, complaint_in(body) or text[:5000])
     headers = getattr(error, "litellm_response_headers", None) or getattr(response, "headers", {})
     if asked := _retry_after(str(headers.get("retry-after", ""))):
-        fault.retry_after, fault.in_doubt = asked, False
+        fault.retry_after = asked
+        fault.in_doubt = fault.in_doubt and fault.kind not in PASSING
         if status == 429 and fault.kind is Kind.QUOTA:
             fault.kind = Kind.THROTTLED
     name = type(error).__name__

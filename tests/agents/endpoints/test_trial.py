@@ -9,7 +9,7 @@ import pytest
 from longtown.agents.endpoints import faults
 from longtown.agents.endpoints.trial import Trial
 from longtown.errors import Paused
-from tests.support.endpoint import Endpoint
+from tests.support.endpoint import OVERFLOW, Endpoint
 from tests.support.parlour import Sitting
 from tests.support.wire import Fault, improvise
 
@@ -111,6 +111,15 @@ def test_too_many_refused_turns_pause_the_run_with_their_cause_and_a_resume_goes
         asked = len(endpoint.turns)
         assert Sitting(api_base=endpoint.url).play(4, after=first).troubles.count("lost") == 4
     assert len(endpoint.turns) == asked
+
+
+def test_one_prompt_that_never_fits_pauses_the_run_once_and_then_costs_its_turn():
+    with Endpoint(reply=failing_for("What do you do, Ann?", OVERFLOW)) as endpoint:
+        first = Sitting(api_base=endpoint.url, agents=2)
+        with pytest.raises(Paused, match="context length is exceeded"):
+            first.play()
+        resumed = Sitting(api_base=endpoint.url, agents=2).play(after=first)
+    assert resumed.troubles.count("lost") == 1 and resumed.actions
 
 
 def test_a_text_that_cannot_be_embedded_costs_only_its_own_vector():
