@@ -21,7 +21,7 @@ import orjson
 from longtown.agents.chat import ChatRequest, Form
 from longtown.agents.endpoints.completions import LitellmProvider
 from longtown.agents.endpoints.litellm_setup import close_connections, load_litellm
-from longtown.agents.endpoints.sending import Traffic
+from longtown.agents.endpoints.sender import Traffic
 from longtown.agents.settings import AgentSettings
 from longtown.engine.recorder import InputRecorder
 from longtown.experiments.estimate import estimate

@@ -12,7 +12,7 @@ from longtown.agents.decision import Decider, Observation, Policy
 from longtown.agents.endpoints.completions import LitellmProvider
 from longtown.agents.endpoints.embeddings import Embedder
 from longtown.agents.endpoints.litellm_setup import close_connections
-from longtown.agents.endpoints.sending import Traffic
+from longtown.agents.endpoints.sender import Traffic
 from longtown.agents.limits import LocalRateLimiter, RateLimiter
 from longtown.agents.mock import MockProvider
 from longtown.agents.model_decider import ModelDecider, UnprobedDecider

@@ -14,7 +14,7 @@ from longtown.agents.endpoints.faults import Fault, Kind, classify, fault_of, re
 from longtown.agents.endpoints.keys import without_sent_secrets
 from longtown.agents.endpoints.litellm_setup import facts_about, load_litellm
 from longtown.agents.endpoints.receipts import Receipt, overhear_responses_api
-from longtown.agents.endpoints.sending import Sender, Traffic
+from longtown.agents.endpoints.sender import Sender, Traffic
 from longtown.agents.endpoints.truncation import TruncationCheck
 from longtown.agents.prices import cost_of, price_of, reports_cost
 from longtown.agents.prompts.tokens import tokens_in_messages

@@ -10,7 +10,7 @@ from longtown.agents.endpoints.bodies import cost_in, usage_in
 from longtown.agents.endpoints.faults import Fault, Kind
 from longtown.agents.endpoints.litellm_setup import load_litellm
 from longtown.agents.endpoints.receipts import Receipt
-from longtown.agents.endpoints.sending import Sender, Traffic
+from longtown.agents.endpoints.sender import Sender, Traffic
 from longtown.agents.prices import cost_of, price_of, reports_cost
 from longtown.agents.prompts.tokens import tokens_in
 from longtown.agents.settings import ModelSettings

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from longtown.agents.chat import Form, Message, Mode
+from longtown.agents.chat import Form, Message, Mode, with_text
 from longtown.agents.decision import Identity, Observation, Prompted, ReflectionInput
 from longtown.agents.prompts import memories
 from longtown.agents.prompts.offers import Detail, Offer, object_of, offer_of, schema_form
@@ -259,10 +259,7 @@ def _user(text: str, image: bytes | None) -> Message:
 def _extended(messages: list[Message], text: str) -> list[Message]:
     """Add to the last message. After a tool's, a user message would be refused by Mistral's
     models, and make others discard their thinking so far."""
-    content = messages[-1]["content"]
-    if isinstance(content, str):
-        return [*messages[:-1], messages[-1] | {"content": f"{content}\n\n{text}"}]
-    return [*messages[:-1], messages[-1] | {"content": [*content, {"type": "text", "text": text}]}]
+    return [*messages[:-1], with_text(messages[-1], text)]
 
 
 def _signed(message: Message) -> bool:

@@ -21,7 +21,7 @@ def test_a_reply_to_a_prompt_that_never_fits_is_billed_but_not_acted_on(db):
             longtown.resume("cut", db=db)
         endpoint.reply = improvise
         run = longtown.resume("cut", db=db)
-    assert run.model_calls == len(endpoint.answered)
+    assert round(run.cost_usd * 1e6) == sum(usage["prompt_tokens"] for usage in endpoint.usages)
     assert longtown.replay(run).matches
 
 
@@ -79,7 +79,7 @@ def test_a_fork_with_nothing_to_spend_does_not_probe_its_new_model(db):
 def test_a_fork_whose_first_probe_spends_its_budget_does_not_pay_for_it_again(db):
     swap = {"kind": "model", "model": "openai/loop"}
     with Endpoint(understands=("json",)) as endpoint:
-        parent = longtown.run(agents=1, days=0.1, api_base=endpoint.url, endpoints=PRICED, db=db)
+        parent = longtown.run(agents=1, days=0.5, api_base=endpoint.url, endpoints=PRICED, db=db)
         with pytest.raises(longtown.Paused):
             longtown.fork(parent, tick=1, name="swapped", shocks=[swap], budget=1e-9)
         fork = longtown.resume("swapped", budget=5, db=db)

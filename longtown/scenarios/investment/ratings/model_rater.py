@@ -15,7 +15,7 @@ from longtown.agents.consent import remember_named
 from longtown.agents.deciders import require_prices
 from longtown.agents.endpoints.completions import LitellmProvider
 from longtown.agents.endpoints.litellm_setup import close_connections, facts_about
-from longtown.agents.endpoints.sending import Traffic
+from longtown.agents.endpoints.sender import Traffic
 from longtown.agents.prices import total_cost
 from longtown.agents.probe import assumed
 from longtown.agents.settings import AgentSettings, ModelSettings
