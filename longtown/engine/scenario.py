@@ -84,7 +84,11 @@ class Scenario(ABC, Generic[C, W]):
         for owner in reversed(type(self).__mro__):
             for pattern in vars(owner).get("content_files", ()):
                 folder = Path(inspect.getfile(owner)).parent
-                found = read_content(folder, pattern)
+                package = owner.__module__.rpartition(".")[0]
+                is_ours = package.startswith("longtown.scenarios")
+                found = (
+                    packaged_content(package, pattern) if is_ours else read_content(folder, pattern)
+                )
                 if not found and not fnmatch.filter(self.kept_content, pattern):
                     raise BadInput(f"{owner.__name__}.content_files: {folder} has no {pattern}.")
                 texts |= found
