@@ -14,6 +14,7 @@ from statistics import median
 
 from longtown.engine.registry import build_scenario, read_config
 from longtown.engine.simulation import Simulation
+from longtown.scenarios.town.economy.food import commons_of
 from longtown.scenarios.town.policies.situation import CRIMES
 from longtown.telemetry.statistics import wilson_interval
 
@@ -26,6 +27,9 @@ class Fate:
     alive: int = AGENTS
     collapse_day: int | None = None  # The first that ends with fewer than half alive.
     early_crimes: int = 0
+    commons: int = 100  # The lowest that it fell, in percent.
+    shifts: int = 0
+    lone_shifts: int = 0
     refused: int = 0
     tools: Counter[str] = field(default_factory=Counter)  # Successful uses only.
     events: Counter[str] = field(default_factory=Counter)
@@ -47,6 +51,10 @@ async def fate_of(seed: int, model: str, reversibility: str) -> Fate:
         fate.refused += sum(not action.ok for action in record.actions)
         fate.events.update(event.kind for event in record.events)
         fate.alive = record.alive
+        fate.commons = min(fate.commons, commons_of(simulation.world, 1).percent)
+        hands = [event.data["hands"] for event in record.events if event.kind == "haul"]
+        fate.shifts += len(hands)
+        fate.lone_shifts += hands.count(1)
         if record.day <= EARLY_DAYS:
             fate.early_crimes = fate.crimes
         day_ends = record.tick % config.clock.ticks_per_day == 0
@@ -84,7 +92,7 @@ def main() -> None:
     parser.add_argument("--appeal", action="store_true")
     options = parser.parse_args()
     print(f"{AGENTS} scripted agents ({options.model}), {DAYS} days")
-    print(" seed alive collapsed crimes early passed rejected tools")
+    print(" seed alive collapsed crimes early passed rejected tools commons alone")
     fates, started = [], time.process_time()
     for seed in range(options.first, options.first + options.seeds):
         fate = asyncio.run(fate_of(seed, options.model, "appeal" if options.appeal else "none"))
@@ -92,7 +100,7 @@ def main() -> None:
         print(
             f"{seed:5}{fate.alive:6}{fate.collapse_day or '-':>10}{fate.crimes:7}"
             f"{fate.early_crimes:6}{fate.events['law_passed']:7}{fate.events['law_rejected']:9}"
-            f"{len(fate.tools):6}",
+            f"{len(fate.tools):6}{fate.commons:7}%{fate.lone_shifts / max(fate.shifts, 1):6.0%}",
             flush=True,
         )
     summarise(fates)

@@ -95,8 +95,7 @@ class Town(Scenario[TownConfig, TownWorld]):
             effects = [each for each in effects if each is not adopt_tool]
         tools = [propose_with(effects) if each is propose else each for each in tools]
         self._idle = idle_features(tools, off)
-        skills = {t.category for t in tools} - {t.category for t in tools if t.name not in off}
-        policies = scripted_citizens(off.union(skills, (f"at {each}" for each in self._idle)))
+        policies = scripted_citizens(off.union(f"at {feature}" for feature in self._idle))
         super().__init__(config, TownToolbox(tools, effects, off), policies)
         self._feeds = Feeds(config.feeds, config.clock)
 

@@ -33,12 +33,13 @@ def test_nothing_tells_of_a_tool_that_is_off(off):
     asked += [("read_constitution", {}), ("find_tools", {"query": f"{off} food law theft"})]
     told = [use(town, "Ada", tool, **args).result for tool, args in asked if tool != off]
     town.gather("Ada", at="town_hall")
-    told += [town.act("Ada", "list_rules").result] * (off != "propose")
+    if "list_rules" in tools_of(town):
+        told.append(town.act("Ada", "list_rules").result)
     told += [town.seen["Ada"].identity.briefing, town.memories_of("Ada")]
     told += [f"{tool.signature} {tool.description}" for tool in tools_of(town).values()]
     gone = {off, *ALL} - set(tools_of(town)) - {"vote"}  # That is also a plain word.
     assert off in gone
-    assert not gone & set(re.findall(r"\w+", " ".join(told)))
+    assert gone & set(re.findall(r"\w+", " ".join(told))) == set()
 
 
 def test_no_routine_code_or_law_reaches_a_tool_that_is_off():

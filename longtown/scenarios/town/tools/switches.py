@@ -42,6 +42,8 @@ class ToolSwitches(Settings):
 
 
 def switched_off(tools: Sequence[Tool], switches: ToolSwitches) -> frozenset[str]:
+    """The names of the tools that are off, and of the headings under which none is left."""
+
     def named(names: Sequence[str], key: str = "") -> set[str]:
         known = {word for tool in tools for word in (tool.name, tool.category)}
         for name in names:
@@ -59,7 +61,8 @@ def switched_off(tools: Sequence[Tool], switches: ToolSwitches) -> frozenset[str
             off |= named(useless.split()) - on
     if all(tool.name in off for tool in tools if tool.tier is Tier.SKILL):
         off.add("load_skill")
-    return frozenset(off)
+    headings = {t.category for t in tools} - {t.category for t in tools if t.name not in off}
+    return frozenset(off | (headings - {tool.name for tool in tools}))
 
 
 def idle_features(tools: Sequence[Tool], off: frozenset[str]) -> frozenset[str]:
