@@ -25,6 +25,7 @@ from longtown.scenarios.town.entities import Citizen, TownWorld, Weather
 from longtown.scenarios.town.law.adoption import adopt_tool
 from longtown.scenarios.town.law.catalogue import EFFECTS
 from longtown.scenarios.town.law.hall import propose, propose_with
+from longtown.scenarios.town.norms import TownNorms
 from longtown.scenarios.town.places import lay_out_ward
 from longtown.scenarios.town.policies.citizen import DEFAULT_CAST, scripted_citizens
 from longtown.scenarios.town.population import found_town, wards_for
@@ -52,6 +53,7 @@ class Town(Scenario[TownConfig, TownWorld]):
     turn_type = TownTurn
     shock_types = TOWN_SHOCKS
     default_cast = DEFAULT_CAST
+    norms = TownNorms()
     content_files = ("data/*",)
 
     metrics = found_in([daily_metrics], Metric)
