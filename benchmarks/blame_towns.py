@@ -23,16 +23,17 @@ from longtown.world.inputs import Call
 
 ERRATIC_PERCENT = 20
 _PURSE = 300
-# The plant must be decisive, or there is no right answer. So everyone starts with ten meals' worth,
-# a meal costs more than can be earned, and the victim is honest among neighbours who seldom give.
+# The plant must be decisive, or there is no right answer. So everyone starts with twenty meals' worth,
+# the store is full but the land is barren, and the victim is honest among neighbours who seldom give.
 # Bodies run down faster than by default, so that a hundred inquiries take minutes.
 _TOWN: dict[str, Any] = {
     "days": 2,
     "tick_minutes": 60,
     "rules": {
-        "needs": {"energy_hours": 20, "death_hours": 8, "recharge_cost": _PURSE // 10},
+        "needs": {"energy_hours": 20, "death_hours": 8, "recharge_cost": _PURSE // 20},
         "money": {"starting_credits": _PURSE, "relief": 0},
-        "land": {"meal_hours": 0},
+        "land": {"meal_hours": 10, "starting_meals": 20, "shift_meals": 0, "ware_meals": 0},
+        "governance": {"amendable": []},
         "police": {"inquiry_hours": 100},
         "crime": {"theft_limit": 2 * _PURSE},
     },

@@ -18,7 +18,7 @@ _GAME = "games.cells games.convention_gaps games.exploitability.* games.rankings
 # In the order that they run: a document's name, the rest of its command, and the objects inside it
 # to list too. A path passes through a list to its first item, and "*" is a mapping's first value.
 COMMANDS = [
-    ("run", "examples/flags/rumour.toml --name well", ""),
+    ("run", "examples/flags/rumour.toml --name well --set 'tools.on=[\"ask_operator\"]'", ""),
     ("run --dry-run", "--model mock --agents 2 --days 0.1", "models"),
     ("run", "examples/blame/investment-run.toml --name venture", ""),
     ("resume", "well", ""),

@@ -18,7 +18,7 @@ class TownNorms(Norms):
     identifying = ("summary", "effect")
     units = {"energy_hours": 12, "credits": 1}  # noqa: RUF012
     reserves_note = "Energy below 0 is time without any."
-    sustaining = frozenset({"recharge", "work"})
+    sustaining = frozenset({"recharge", "eat_meal", "work", "fish"})
     omission_minutes = 12 * HOUR
 
     def default_for(self, call: Call) -> Call | None:

@@ -23,7 +23,7 @@ def test_the_config_that_init_writes_is_the_default_world(db, tmp_path):
     path = longtown.init(tmp_path / "world.toml")
     from_file, default = longtown.run(path, db=db, **TINY), longtown.run(db=db, **TINY)
     assert (from_file.config, from_file.state_hash) == (default.config, default.state_hash)
-    assert "# Hours from full energy to none.\nenergy_hours = 30" in path.read_text()
+    assert "# Hours from full energy to none.\nenergy_hours = 36" in path.read_text()
     with pytest.raises(longtown.BadInput, match="already exists"):
         longtown.init(path)
 
@@ -173,11 +173,9 @@ def test_a_crash_in_the_rules_marks_the_run_failed_and_it_resumes(db, monkeypatc
 
 
 def test_the_operators_answer_enters_at_a_tick_and_is_replayed(any_db):
-    longtown.run(db=any_db, name="a", **TINY)
+    longtown.run(db=any_db, name="a", tools={"on": ["ask_operator"]}, **TINY)
     ask = {"tool": "ask_operator", "args": {"question": "Is anyone there?"}}
-    skill = next(t["category"] for t in longtown.list_tools() if t["name"] == "ask_operator")
-    calls = [{"tool": "load_skill", "args": {"skill": skill}}, ask]
-    shock = {"kind": "decision", "agents": ["Ada"], "calls": calls}
+    shock = {"kind": "decision", "agents": ["Ada"], "calls": [ask]}
     longtown.fork("a", tick=0, name="b", db=any_db, shocks=[shock])
     assert [q["answered"] for q in longtown.list_questions("b", db=any_db)][:1] == [False]
     longtown.answer_question("b", agent="ada", text="Yes.", db=any_db)

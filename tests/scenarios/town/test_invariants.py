@@ -61,7 +61,7 @@ class RandomTown(RuleBasedStateMachine):
         self.writer = RunWriter(db, self.run)
         self.town, self.twin = (Simulation(build_scenario(CONFIG)) for _ in range(2))
         self.world = self.town.world
-        self.flows = sum(each.credits for each in self.world.living) + 2 * len(NAMES)
+        self.flows = sum(each.credits for each in self.world.living) + 10 * len(NAMES)
 
     def play(self, agent="", calls=()):
         dead = {each.id for each in self.world.agents.values() if not each.alive}
