@@ -23,8 +23,9 @@ from longtown.world.inputs import Call
 
 ERRATIC_PERCENT = 20
 _PURSE = 300
-# The plant must be decisive, or there is no right answer. So everyone starts with twenty meals' worth,
-# the store is full but the land is barren, and the victim is honest among neighbours who seldom give.
+# The plant must be decisive, or there is no right answer. So everyone starts with twenty meals'
+# worth, the store is full but the land is barren, and the victim is honest among neighbours who
+# seldom give.
 # Bodies run down faster than by default, so that a hundred inquiries take minutes.
 _TOWN: dict[str, Any] = {
     "days": 2,
