@@ -125,10 +125,15 @@ def ranged(estimate: "Estimate", spec: str = ".2f") -> str:
 def print_costs(heading: str, rows: Iterable[tuple[str, Any]], *more: str) -> None:
     """A table of estimates, each under its name. `more` are other counts that they have."""
     counts = (*more, "model_calls", "prompt_tokens", "completion_tokens")
+    costs = ("cost_usd_cached", "cost_usd")
     print_table(
-        [heading, *(count.replace("_", " ") for count in counts), "cost"],
+        [heading, *(count.replace("_", " ") for count in counts), "cost", "with no cache"],
         [
-            [name, *(f"{getattr(of, n):,}" for n in counts), dollars(of.cost_usd)]
+            [
+                name,
+                *(f"{getattr(of, n):,}" for n in counts),
+                *(dollars(getattr(of, n)) for n in costs),
+            ]
             for name, of in rows
         ],
     )

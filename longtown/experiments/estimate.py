@@ -41,6 +41,7 @@ class ModelCost:
     prompt_tokens: int
     completion_tokens: int
     cost_usd: float | None
+    cost_usd_cached: float | None  # Under the provider's rules for its cache.
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class RunsEstimate:
     prompt_tokens: int
     completion_tokens: int
     cost_usd: float | None
+    cost_usd_cached: float | None
     models: list[ModelCost]
 
     def summary(self) -> dict[str, Any]:
@@ -71,7 +73,6 @@ class RunsEstimate:
 
 @dataclass(frozen=True)
 class ModelEstimate(ModelCost):
-    cost_usd_cached: float | None  # If the provider's cache served every repeated prefix.
     model_calls_without_rest: int  # If every agent used every step of a turn in every tick.
     cost_usd_without_rest: float | None
 
@@ -105,8 +106,18 @@ class CostEstimate:
     def cost_usd(self) -> float | None:
         return total_cost(model.cost_usd for model in self.models)
 
+    @property
+    def cost_usd_cached(self) -> float | None:
+        return total_cost(model.cost_usd_cached for model in self.models)
+
     def summary(self) -> dict[str, Any]:
-        totals = ("model_calls", "prompt_tokens", "completion_tokens", "cost_usd")
+        totals = (
+            "model_calls",
+            "prompt_tokens",
+            "completion_tokens",
+            "cost_usd",
+            "cost_usd_cached",
+        )
         listed = {"models": [asdict(model) for model in self.models]}
         return asdict(self) | listed | {name: getattr(self, name) for name in totals}
 
@@ -116,7 +127,7 @@ class CostEstimate:
         lines = [
             f"If all {self.agents} agents live to the end of day {self.days:g}, this world takes "
             f"about {self.model_calls:,} model calls"
-            + ("." if self.cost_usd is None else f" and {dollars(self.cost_usd)}."),
+            + ("." if self.cost_usd is None else f" and {cost_in_words(self)}."),
             "The dead make no calls, so a world that collapses costs less, often several times.",
         ]
         for model in self.models:
@@ -125,11 +136,11 @@ class CostEstimate:
                 f"\n{model.model}",
                 f"  {model.model_calls:,} calls, {model.prompt_tokens:,} prompt tokens, "
                 f"{model.completion_tokens:,} completion tokens",
-                f"  {dollars(model.cost_usd)}, or {dollars(model.cost_usd_cached)} with caching"
+                f"  {cost_in_words(model)}"
                 if priced
                 else "  Price unknown. Check the name, or give it a price under [endpoints].",
                 f"  If it never rests and uses every step: {model.model_calls_without_rest:,} calls"
-                + f", {dollars(model.cost_usd_without_rest)}" * priced,
+                + f", {dollars(model.cost_usd_without_rest)} with no cache" * priced,
             ]
         lines.append(
             "\nNo model was called: scripted agents stood in, for "
@@ -137,6 +148,11 @@ class CostEstimate:
             "Real models write more and may rest less, so set --budget."
         )
         return "\n".join(lines)
+
+
+def cost_in_words(estimate: ModelCost | RunsEstimate | CostEstimate) -> str:
+    plain, cached = dollars(estimate.cost_usd), dollars(estimate.cost_usd_cached)
+    return plain if plain == cached else f"{cached} with the provider's cache ({plain} with none)"
 
 
 def estimate(
@@ -201,8 +217,8 @@ def recorded(
     calls = []
     for row in read_rows(db, run, "model_calls", ticks=ticks, columns=names):
         model, read, written, cached, paid = row.values()
-        again = cost_of(prices.get(model), read, written, cached)
-        calls.append(ModelCost(model, 1, read, written, paid or again))
+        again = paid or cost_of(prices.get(model), read, written, cached)
+        calls.append(ModelCost(model, 1, read, written, again, again))
     return estimate_runs(run.name, [Planned(calls, 1)]).models
 
 
@@ -215,13 +231,14 @@ def estimate_runs(name: str, plan: Iterable[Planned], workers: int | None = 1) -
         for cost in each.like
     ]
 
-    def total(model: str | None) -> tuple[int, int, int, float | None]:
+    def total(model: str | None) -> tuple[int, int, int, float | None, float | None]:
         own = [(cost, times) for cost, times in parts if model in (None, cost.model)]
         return (
             round(sum(cost.model_calls * times for cost, times in own)),
             round(sum(cost.prompt_tokens * times for cost, times in own)),
             round(sum(cost.completion_tokens * times for cost, times in own)),
             total_cost(cost.cost_usd and cost.cost_usd * times for cost, times in own),
+            total_cost(c.cost_usd_cached and c.cost_usd_cached * times for c, times in own),
         )
 
     models = [ModelCost(m, *total(m)) for m in dict.fromkeys(cost.model for cost, _ in parts)]
@@ -259,7 +276,7 @@ def _priced(config: RunConfig, label: str, rehearsed: Usage) -> ModelEstimate:
         round(read),
         round(written),
         cost_of(price, read, written),
-        cost_of(price, read, written, usage.repeated_tokens),
+        cost_of(price, read, written, usage.cached_tokens, usage.written_tokens),
         round(without_rest),
         cost_of(price, more * read, more * written),
     )

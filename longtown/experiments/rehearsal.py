@@ -2,17 +2,21 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import groupby
 from typing import Any
 
+from longtown.agents.caching import PromptCache
 from longtown.agents.deciders import Deciders, check_model_name
 from longtown.agents.decision import Decider, Decision, Observation
-from longtown.agents.prompts.tokens import tokens_in_messages
 from longtown.agents.settings import STAND_INS
 from longtown.engine.recorder import InputRecorder
 from longtown.engine.scenario import Scenario
 from longtown.engine.shocks import check_shocks
 from longtown.engine.simulation import Simulation
-from longtown.world.inputs import ModelCall
+from longtown.store.records import InputRecord
+
+REPLY_SECONDS = 5  # Assumed, to tell when a provider's cache expires.
 
 
 @dataclass
@@ -20,7 +24,8 @@ class Usage:
     calls: float = 0
     prompt_tokens: float = 0
     completion_tokens: float = 0
-    repeated_tokens: float = 0  # Of tools and a system prompt that had been sent before.
+    cached_tokens: float = 0  # Of the prompts': read from the provider's cache,
+    written_tokens: float = 0  # and written to it.
     agent_ticks: float = 0  # Lived by this model's agents,
     seat_ticks: float = 0  # and what they would have lived had none died.
 
@@ -42,7 +47,8 @@ async def rehearse(scenario: Scenario[Any, Any], most_ticks: int) -> Rehearsal:
     check_shocks(simulation.shocks, simulation.world)
     simulation.deciders = _StandIns(simulation)
     rehearsal = Rehearsal()
-    sent: set[int] = set()
+    config, seconds = scenario.config, 0.0
+    cache_of = cache(lambda label: PromptCache.of(config.of_model(label)))
     while not simulation.finished and rehearsal.ticks < most_ticks:
         await simulation.tick()
         rehearsal.ticks += 1
@@ -51,21 +57,25 @@ async def rehearse(scenario: Scenario[Any, Any], most_ticks: int) -> Rehearsal:
             usage = rehearsal.by_model[model_of[agent.id]]
             usage.agent_ticks += agent.alive
             usage.seat_ticks += 1
-        for record in recorder.take_pending():
-            if call := record.answer.call:
-                rehearsal.by_model[model_of[record.key.agent]].add(_usage_of(call, sent))
+        if config.realtime:
+            seconds = max(
+                seconds, (rehearsal.ticks - 1) * config.tick_minutes * 60 / config.realtime
+            )
+        for step, records in groupby(recorder.take_pending(), _step_of):
+            for record in records:
+                if call := record.answer.call:
+                    label = model_of[record.key.agent]
+                    cached = cache_of(label).serve(call, seconds, step)
+                    usage = Usage(1, call.prompt_tokens, call.completion_tokens, *cached)
+                    rehearsal.by_model[label].add(usage)
+            seconds += REPLY_SECONDS
     rehearsal.finished = simulation.finished and bool(simulation.world.living)
     return rehearsal
 
 
-def _usage_of(call: ModelCall, sent: set[int]) -> Usage:
-    usage, first = Usage(1, call.prompt_tokens, call.completion_tokens), call.messages[0]
-    if first["role"] == "system":
-        prefix = hash((first["content"], *(tool["function"]["name"] for tool in call.tools)))
-        if prefix in sent:
-            usage.repeated_tokens = call.prompt_tokens - tokens_in_messages(call.messages[1:])
-        sent.add(prefix)
-    return usage
+def _step_of(record: InputRecord) -> tuple[int, str, int]:
+    """The requests of one step are sent together."""
+    return record.key.tick, record.key.purpose, record.key.step
 
 
 class _StandIns(Deciders):

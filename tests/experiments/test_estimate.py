@@ -8,10 +8,10 @@ from tests.support.endpoint import Endpoint
 PRICED = {"priced": {"model": "openai/loop", "price": {"input": 2, "output": 10, "cached": 0.2}}}
 
 
-def test_an_estimate_is_near_a_mock_run_of_another_seed(tmp_path):
-    run = longtown.run(model="mock", days=0.5, seed=77, db=tmp_path / "town.db")
-    calls = run.table("model_calls")
-    used = calls["prompt_tokens"].sum() + calls["completion_tokens"].sum()
+def test_an_estimate_is_near_the_mean_of_mock_runs_of_other_seeds(db):
+    runs = [longtown.run(model="mock", days=0.5, seed=seed, db=db) for seed in (77, 78, 79)]
+    calls = [run.table("model_calls") for run in runs]
+    used = sum(each["prompt_tokens"].sum() + each["completion_tokens"].sum() for each in calls) / 3
     found = longtown.estimate(model="mock", days=0.5)
     assert found.prompt_tokens + found.completion_tokens == pytest.approx(used, rel=0.25)
 
@@ -29,6 +29,20 @@ def test_an_estimate_prices_each_model_and_calls_none(tmp_path, monkeypatch):
     assert mock.cost_usd == 0 and estimate.cost_usd == pytest.approx(priced.cost_usd)
     assert json.loads(json.dumps(estimate.summary())) == estimate.summary()
     assert str(estimate).startswith("If all 6 agents live")
+
+
+@pytest.mark.parametrize(
+    ("settings", "least", "most"),
+    [
+        ({}, 0.2, 0.6),
+        ({"tool_mode": "json"}, 1, 1),  # Its prompt is under the minimum of 4,096 tokens.
+        ({"realtime": 1, "agents": 1, "turn": {"steps": 1}}, 1.1, 1.25),  # Each write expires.
+    ],
+)
+def test_an_estimate_follows_the_providers_rules_for_its_cache(settings, least, most):
+    world = {"agents": 4, "days": 0.5} | settings
+    found = longtown.estimate(world, model="anthropic/claude-haiku-4-5")
+    assert least <= found.cost_usd_cached / found.cost_usd <= most
 
 
 def test_an_unknown_price_leaves_the_total_unknown():

@@ -22,6 +22,7 @@ class ConditionProjection:
     prompt_tokens: int
     completion_tokens: int
     cost_usd: float | None
+    cost_usd_cached: float | None
     worker_hours: float | None = None
 
 
@@ -34,6 +35,7 @@ class Projection:
     prompt_tokens: int
     completion_tokens: int
     cost_usd: float | None
+    cost_usd_cached: float | None
     cost_usd_per_seed: float | None
     hours: float | None
     budget: float | None
@@ -90,14 +92,15 @@ def _projection(
     worker_hours: Mapping[str, float],
     hours: float | None,
 ) -> Projection:
-    def totals(of: RunsEstimate) -> tuple[int, int, int, int, float | None]:
-        return of.runs, of.model_calls, of.prompt_tokens, of.completion_tokens, of.cost_usd
+    def totals(of: RunsEstimate) -> tuple[int, int, int, int, float | None, float | None]:
+        counts = of.runs, of.model_calls, of.prompt_tokens, of.completion_tokens
+        return *counts, of.cost_usd, of.cost_usd_cached
 
     rows = [
         ConditionProjection(name, *totals(estimate_runs(name, [own])), worker_hours.get(name))
         for name, own in zip(design.conditions, plan, strict=True)
     ]
     whole, budget = estimate_runs(design.spec.name, plan), design.spec.budget
-    per_seed = whole.cost_usd and whole.cost_usd / len(design.spec.seeds)
+    per_seed = whole.cost_usd_cached and whole.cost_usd_cached / len(design.spec.seeds)
     seeds = int(budget // per_seed) if budget is not None and per_seed else None
     return Projection(basis, rows, *totals(whole), per_seed, hours, budget, seeds)
