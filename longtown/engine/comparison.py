@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 
+from longtown.agents.custom.state import AgentState
 from longtown.memory.minds import MemoryChain
 from longtown.memory.records import Shelf
 from longtown.memory.vectors import Vector
@@ -17,8 +18,8 @@ from longtown.store.runs import StoredRun
 from longtown.world.entities import Counter
 from longtown.world.state import Change
 
-# These follow from the memories' words.
-_OF_WORDS = {MemoryChain.table, Shelf.table, Vector.table}
+# These follow from the words of memories and observations.
+_OF_WORDS = {MemoryChain.table, Shelf.table, Vector.table, AgentState.table}
 _COLUMNS = {
     "actions": ("agent", "tool", "args", "ok", "place", "parent", "result"),
     "events": ("kind", "actor", "target", "place", "importance", "seen_by", "data", "text"),

@@ -16,7 +16,7 @@ from longtown.engine.recorder import InputRecorder
 from longtown.engine.registry import read_config, stored_config
 from longtown.engine.scenario import Scenario
 from longtown.engine.simulation import Simulation
-from longtown.engine.sources import edited_plugins, scenario_as_in
+from longtown.engine.sources import edited_plugins, kept_source, scenario_as_in
 from longtown.errors import BadInput
 from longtown.memory.records import REFLECTION
 from longtown.store.database import Database
@@ -113,7 +113,7 @@ def _stretches(db: Database, run: StoredRun, trust_plugins: bool) -> list[_Stret
 
 def _load(name: str, setup: Setup, trust: bool) -> str | None:
     """The name under which a plugin is now loaded, or None if it may not or cannot be."""
-    kept = setup.sources.get("plugin", {}).get(name)
+    kept = kept_source(setup, name)
     if own_plugins([name]) or (trust and not kept):
         with suppress(BadInput):
             if plugin_sources([name])[name] == kept or not (trust and kept):

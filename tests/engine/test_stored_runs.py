@@ -22,6 +22,15 @@ from tests.support.viewing import client_of
 
 POND = Path(__file__).parents[1] / "support" / "pond.py"
 SHORT = {"agents": 2, "days": 0.25}
+COUNTER = """
+from longtown.extend import Call, Decision, agent
+@agent
+class Counter:
+    def __init__(self): self.turns = 0
+    async def decide(self, seen):
+        self.turns += 1
+        return Decision([Call("catch", {"count": self.turns})])
+"""
 
 
 class Plugin:
@@ -215,13 +224,16 @@ def test_resume_refuses_an_edited_plugin_and_a_fork_records_it(pond):
         assert replay.state_hash == fork.state_hash
 
 
-def test_a_repeated_study_refuses_an_edited_plugin(pond, db):
+def test_a_repeated_study_refuses_an_edited_plugin(pond, db, tmp_path):
     world = {"scenario": "pond", "plugins": [str(pond.path)], "agents": 2}
     spec = {"name": "s", "days": 1, "world": world, "conditions": {"a": {}}}
     longtown.study(spec | {"seeds": 1}, db=db, workers=1)
     pond.edit("stock.fish -= taken", "stock.fish -= 2 * taken")
-    with pytest.raises(BadInput, match=r"pond\.py has been edited"):
-        longtown.study(spec | {"seeds": 2}, db=db, workers=1)
+    (tmp_path / "moved").mkdir()
+    for path in (pond.path, shutil.copy(pond.path, tmp_path / "moved")):
+        world["plugins"] = [str(path)]
+        with pytest.raises(BadInput, match=r"pond\.py has been edited"):
+            longtown.study(spec | {"seeds": 2}, db=db, workers=1)
     assert len(longtown.list_runs(db=db)) == 1
 
 
@@ -239,12 +251,16 @@ def test_a_copy_replays_elsewhere_only_if_its_plugins_are_trusted(pond, tmp_path
     assert (replay.matches, replay.state_hash) == (True, copy.state_hash)
 
 
-def test_a_run_replays_without_a_plugin_that_it_did_not_need(db, tmp_path, caplog):
-    (plugin := tmp_path / "idle.py").write_text("X = 1")
-    run = longtown.run(db=db, plugins=[str(plugin)], **SHORT)
+def test_a_plugins_agent_replays_with_its_file_gone(pond, db, tmp_path, caplog):
+    (plugin := tmp_path / "counter.py").write_text(COUNTER)
+    plugins = [str(pond.path), str(plugin)]
+    run = longtown.run(scenario="pond", plugins=plugins, model="agent/counter", days=2, db=db)
     plugin.unlink()
-    assert longtown.replay(run).matches
-    assert "idle.py was not loaded" in caplog.text
+    assert longtown.replay(run).state_hash == run.state_hash
+    assert "counter.py was not loaded" in caplog.text
+    pond.edit("You caught", "Your catch is")
+    replay = longtown.replay(run)
+    assert (replay.matches, replay.decisions_from) == (True, 1)
 
 
 @pytest.mark.slow
