@@ -30,7 +30,7 @@ def crossplay(
         list[str] | None,
         Option(
             metavar="NAME[=SEEDS]",
-            help="A player: a litellm model, scripted/POLICY or mock/POLICY. May be repeated.",
+            help="A player: any model that `run` takes. May be repeated.",
         ),
     ] = None,
     probe: Annotated[

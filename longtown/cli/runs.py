@@ -53,7 +53,8 @@ def run(
         list[str] | None,
         Option(
             metavar="NAME[=COUNT]",
-            help="A litellm model, scripted/POLICY or mock/POLICY. May be repeated.",
+            help="A litellm model, scripted/POLICY, mock/POLICY, agent/NAME or outside. "
+            "May be repeated.",
         ),
     ] = None,
     api_base: ApiBase = None,

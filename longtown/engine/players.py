@@ -1,6 +1,8 @@
 """Reaching the players of a stored run's outside seats, through its database or `longtown.play`."""
 
 import asyncio
+import logging
+import shlex
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -11,7 +13,7 @@ from typing import Any
 from longtown.agents.open_turn import Move, OpenTurn
 from longtown.agents.outside import Players
 from longtown.engine.simulation import Simulation
-from longtown.store.database import Database
+from longtown.store.database import Database, label_of
 from longtown.store.open_turns import OpenTurns
 from longtown.world.inputs import Call
 from longtown.world.names import listing
@@ -19,6 +21,8 @@ from longtown.world.names import listing
 _LONGEST_NAP = 0.25
 # A wait that is shorter than this is not announced.
 _NOTICEABLE_SECONDS = 0.3
+
+log = logging.getLogger("longtown")
 
 
 # Set by `longtown.play`, whose caller plays every outside seat.
@@ -62,6 +66,7 @@ class DatabasePlayers:
         self._waiting = waiting
         self._stop_if_asked = stop_if_asked
         self._awaited: list[str] = []
+        self._invited: set[str] = set()
         self._exits = ExitStack()
 
     def close(self) -> None:
@@ -79,6 +84,7 @@ class DatabasePlayers:
                     announced = True
                     self._awaited.append(turn.name)
                     self._announce()
+                    self._invite(turn.agent)
                 await asyncio.sleep(min(0.005 + waited / 10, _LONGEST_NAP))
         finally:
             if announced:
@@ -92,6 +98,15 @@ class DatabasePlayers:
     @cached_property
     def _table(self) -> OpenTurns:
         return self._exits.enter_context(OpenTurns(self._db.full_location, self._run))
+
+    def _invite(self, agent: str) -> None:
+        """The name of a study's run or of a fork is not one that its player chose."""
+        seat = self._table.seat(agent)
+        if seat and seat.shown is None and agent not in self._invited:
+            self._invited.add(agent)
+            flag = () if self._db.label == label_of(None) else ("--db", self._db.label)
+            command = shlex.join(("longtown", "join", self._run, "--agent", agent, *flag))
+            log.info("%s needs a player: %s", agent, command)
 
     def _announce(self) -> None:
         names = sorted(self._awaited)

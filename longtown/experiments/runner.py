@@ -191,6 +191,7 @@ def check_config(config: RunConfig, budget: float | None) -> list[str]:
     """Fail on what would stop its runs, with no call made. Returns the models that play."""
     simulation = Simulation(build_scenario(config))
     check_shocks(simulation.shocks, simulation.world)
+    simulation.check_agents()
     for model in (models := simulation.seating.models()):
         simulation.deciders.get(model)
     if budget is not None:

@@ -103,7 +103,7 @@ class RowMaker:
 
     def _decision(self, tick: int, d: DecisionRecord) -> tuple[Any, ...]:
         # A model's stored prompt already shows what it saw.
-        unprompted = d.view is not None and d.model.startswith("scripted/")
+        unprompted = d.view is not None and d.model.startswith(("scripted/", "agent/"))
         return (
             *(self._run, tick, d.id, d.agent, d.purpose, d.step, d.model, d.reason),
             canonical(d.troubles) if d.troubles else None,

@@ -90,15 +90,14 @@ def shaping(config: Mapping[str, Any]) -> dict[str, Any]:
 
 def prompt_budgets(configs: Iterable[Mapping[str, Any]]) -> set[tuple[int | None, ...]]:
     """Each distinct allowance of context and of memories among these configs' models."""
-    return {
-        (
-            config["endpoints"].get(model, {}).get("context_tokens") or config["context_tokens"],
-            *(value for key, value in config["prompts"].items() if key.endswith("_tokens")),
-        )
-        for config in configs
-        for model in config["models"]
-        if not model.startswith("scripted")
-    }
+    budgets = set()
+    for config in configs:
+        for model in (each for each in config["models"] if not each.startswith("scripted")):
+            own = config["endpoints"].get(model, {})
+            prompts = config["prompts"] | (own.get("prompts") or {})
+            memories = (value for key, value in prompts.items() if key.endswith("_tokens"))
+            budgets.add((own.get("context_tokens") or config["context_tokens"], *memories))
+    return budgets
 
 
 def _is_operational(key: str, value: object) -> bool:

@@ -162,7 +162,7 @@ const withoutPrompt = ({ model }) =>
   nothing(
     model.startsWith("scripted/")
       ? "Scripted agents follow rules and get no prompt. Run with `--model mock` to see what a model would be sent."
-      : "No model was asked: the decision was set by a shock, or imported.",
+      : "No model was asked: the decision was made by an agent's own code, set by a shock, or imported.",
   );
 
 function deeds(actions, chosen) {
