@@ -119,7 +119,7 @@ def test_a_study_reads_a_resumed_run_only_up_to_its_own_length(db, tmp_path, day
 
     assert longtown.resume("w-greedy-s1", days=5, db=db).outcome == "dry"
 
-    after = longtown.report("w", tmp_path / "out", db=db)
+    after = reported(db, tmp_path, study)
     assert table(after, "runs") == runs and runs[0]["outcome"] == "wet"
     assert after.summary() == before.summary()
     fit = longtown.fit_warning("w", day=1, report=False, db=db).summary()
