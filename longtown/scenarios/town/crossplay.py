@@ -77,7 +77,7 @@ class TownGame(Game):
                 owed[payment["payee"]] += payment["amount"]
             elif payment["reason"] == "repayment":
                 owed[payment["payer"]] -= payment["amount"]
-            elif payment["payer"] is None and payment["reason"] != "endowment":
+            elif payment["reason"] in ("wage", "wares", "prize"):
                 made[payment["payee"]] += payment["amount"]
         focal, background = (
             fmean(made[agent["id"]] for agent in group)

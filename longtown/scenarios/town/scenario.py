@@ -65,7 +65,7 @@ class Town(Scenario[TownConfig, TownWorld]):
         *("final turnout_so_far", "gini"),
     )
     behaviours = ("crime_attempts", "votes", "posts")
-    charted = ("alive", "total crimes", "total votes", "gini")
+    charted = ("alive", "commons_share", "total crimes", "total votes", "gini")
     turning_points = ("death", "law_passed", "birth", "law_undone", "arson", "tool_made", "shock")
     tellings = ("speech", "post", "comment", "proposal", "newspaper")
     # The road of violence, the road of neglect, and the toll.

@@ -20,7 +20,7 @@ import { fileCard } from "../parts/picture.js";
 import { linkInRun, linkToWhy } from "../route.js";
 
 const NEEDS = ["energy", "knowledge", "influence"];
-const OWN_KINDS = ["persona", "bond", "beliefs", "shelf", "file", "answer"];
+const OWN_KINDS = ["persona", "account", "bond", "beliefs", "shelf", "file", "answer"];
 const TABS = {
   actions: "Actions",
   episodes: "Episodic memory",
@@ -71,6 +71,7 @@ export async function render(context) {
         html("p.eyebrow", [agent.role, agent.model].filter(Boolean).join(" · ")),
         html("h1", String(agent.name)),
         html("p", [own.persona[0]?.personality]),
+        Boolean(own.persona[0]?.goal) && html("p", `Private goal: ${own.persona[0].goal}`),
       ),
     ),
     death &&
@@ -85,7 +86,7 @@ export async function render(context) {
         "div",
         card(
           momentOf(run, tick),
-          standingOf(context, agent, around.place, own.answer[0]),
+          standingOf(context, agent, around.place, own.answer[0], own.account[0]),
           needsOf(context, agent),
         ),
         beliefs.length > 0 &&
@@ -136,7 +137,7 @@ function whereIs(agent, places) {
   return agent.heading ? `On the way to ${name(agent.heading)}` : name(agent.place);
 }
 
-function standingOf({ run, tick }, agent, places, answer) {
+function standingOf({ run, tick }, agent, places, answer, account) {
   if (!("credits" in agent)) {
     const own = Object.entries({ ...agent, ...answer }).filter(
       ([key]) => !COMMON_FIELDS.includes(key),
@@ -149,6 +150,7 @@ function standingOf({ run, tick }, agent, places, answer) {
     ["Where", whereIs(agent, places), isAsleep && ", asleep"],
     ["Credits", number(agent.credits)],
     ["In the bank", number(agent.deposit)],
+    account?.meals > 0 && ["Packed meals", number(account.meals)],
     agent.mood && ["Mood", agent.mood],
   ]);
 }
