@@ -17,12 +17,12 @@ from longtown.engine.registry import build_scenario, read_config
 from longtown.engine.simulation import Simulation
 from longtown.memory.minds import Minds
 from longtown.memory.records import EPISODE, NOTE, SUMMARY, Memory
-from longtown.memory.settings import MemorySettings
+from longtown.memory.settings import SocialMemorySettings
 from longtown.world.luck import Luck
 
 LATER, DAYS, TOP = 10_000, 60, 5
 FIRST_SEED = 8000
-CAPACITIES = (MemorySettings().capacity, 2000)
+CAPACITIES = (SocialMemorySettings().capacity, 2000)
 FACTS = tomllib.loads(Path(__file__).with_name("memory_facts.toml").read_text())["facts"]
 _SPEECH, _NOTED = 4, 8  # The importance that the town gives to each.
 
@@ -83,6 +83,7 @@ def recall_rates(
             memory = replace(memory, kind=EPISODE, text=_rival(luck), importance=_SPEECH)
         world.move_to(day + 1 + number * (DAYS - 1) * day // LATER)
         minds.remember("Ada", memory.kind, memory.text, memory.importance, topic=memory.topic)
+        world.agents["Ada"].read_upto = minds.of("Ada").next_id  # As if she had taken a turn.
         minds.close_tick()
     mind = minds.of("Ada")
     asked = zip(planted, FACTS, strict=True)

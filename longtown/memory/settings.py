@@ -6,6 +6,8 @@ from longtown.files.settings import Settings
 from longtown.memory.sentences import excerpt
 from longtown.world.text import one_line
 
+_CAPACITY = "Memories that an agent searches; the rest are archived."
+
 
 class MemorySettings(Settings):
     episodic: bool = Field(True, description="Recall past episodes. News is shown either way.")
@@ -16,12 +18,7 @@ class MemorySettings(Settings):
     embedding_model: str | None = Field(
         None, description="A litellm embedding model. Unset: retrieval is by words alone."
     )
-    capacity: int = Field(
-        300,
-        ge=20,
-        le=100_000,
-        description="Memories that an agent searches; the rest are archived.",
-    )
+    capacity: int = Field(300, ge=20, le=100_000, description=_CAPACITY)
 
     def shorten(self, text: str, limit: int) -> str:
         return one_line(text, limit)
@@ -30,6 +27,8 @@ class MemorySettings(Settings):
 class SocialMemorySettings(MemorySettings):
     """For scenarios whose agents converse. They remember speech whole, and cut no sentence."""
 
+    # The default is higher, so that dealings take no room from other memories.
+    capacity: int = Field(400, ge=20, le=100_000, description=_CAPACITY)
     dealings: bool = Field(
         True, description="Keep promises, debts and wrongs, and recall them when the two meet."
     )
