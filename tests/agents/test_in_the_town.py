@@ -5,6 +5,7 @@ import pytest
 import longtown
 from benchmarks.fault_drill_endpoints import transport_drill
 from longtown.agents.prompts.tokens import HEADROOM
+from longtown.scenarios.town.toolbox import TownToolbox
 from tests.support.endpoint import Endpoint
 from tests.support.wire import Fault, Said
 
@@ -58,11 +59,17 @@ def test_embeddings_are_recorded_so_that_a_run_replays_without_their_server(db):
     assert longtown.replay(run.name, db=db).matches
 
 
-def test_signed_thinking_is_not_sent_back_with_other_tools_than_it_was_made_with(db):
+@pytest.mark.parametrize("tools_change", [False, True])
+def test_signed_thinking_goes_back_only_with_the_tools_that_it_was_made_with(
+    db, monkeypatch, tools_change
+):
+    if tools_change:
+        monkeypatch.setattr(TownToolbox, "standing", property(lambda _: (), lambda *_: None))
     walk = Said(calls=[("go_to", {"place": "food"})], thinking="I am hungry.")
     with Endpoint(script=[walk, Said("Done.")]) as endpoint:
         world = {"agents": 1, "days": 0.02, "api_base": endpoint.url}
         longtown.run(world, model="anthropic/loop", db=db)
     before, after = endpoint.turns
-    assert "recharge" in after.tools.keys() - before.tools.keys()
-    assert after.step == 0 and "- go_to: You are at" in after.text
+    assert (after.tools != before.tools) == tools_change
+    assert ("I am hungry." in str(after.body["messages"])) != tools_change
+    assert "You are at" in str(after.body["messages"][-1])

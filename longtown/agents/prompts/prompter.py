@@ -196,7 +196,9 @@ class Prompter:
 
     def _offer(self, seen: Observation, size: int) -> Offer:
         opening = self._mode == "json" and not (seen.key.step or seen.reaction)
-        detail, standing = SIZES[size].detail, seen.identity.standing_tools
+        detail = SIZES[size].detail
+        # A context this small has no room for tools that cannot be used just now.
+        standing = () if detail is Detail.NAMES else seen.identity.standing_tools
         return offer_of(seen.tools, self._mode, detail, opening, standing)
 
     def _situation(self, view: Any) -> tuple[str, bytes | None]:
