@@ -16,7 +16,7 @@ from longtown.engine.recorder import InputRecorder
 from longtown.engine.registry import read_config, stored_config
 from longtown.engine.scenario import Scenario
 from longtown.engine.simulation import Simulation
-from longtown.engine.sources import edited_plugins, kept_source, scenario_as_in
+from longtown.engine.sources import edited_plugins, scenario_as_in
 from longtown.errors import BadInput
 from longtown.memory.records import REFLECTION
 from longtown.store.database import Database
@@ -30,7 +30,7 @@ from longtown.version import __version__
 from longtown.world.inputs import Answer, Call, InputKey
 
 log = logging.getLogger("longtown")
-_TRUST = "If you trust the run's author, pass --trust-plugins to run the source that it stores."
+_TRUST = "If you trust the run's author, pass --trust-plugins to run the plugins it was made with."
 
 
 @dataclass
@@ -113,7 +113,7 @@ def _stretches(db: Database, run: StoredRun, trust_plugins: bool) -> list[_Stret
 
 def _load(name: str, setup: Setup, trust: bool) -> str | None:
     """The name under which a plugin is now loaded, or None if it may not or cannot be."""
-    kept = kept_source(setup, name)
+    kept = setup.sources.get("plugin", {}).get(name)
     if own_plugins([name]) or (trust and not kept):
         with suppress(BadInput):
             if plugin_sources([name])[name] == kept or not (trust and kept):
@@ -171,7 +171,7 @@ class _Replayer:
         simulation = Simulation(scenario, recorder, self._reached, conditions=self._conditions)
         for tick in ticks:
             if missing := await self._step(simulation, tick):
-                asked = {"ticks": (tick, tick), "columns": ["seq"]} | missing._asdict()
+                asked: dict[str, Any] = {"columns": ["seq"], **missing._asdict()}
                 if any(list(read_rows(db, run, t, **asked)) for t in ("model_calls", "inputs")):
                     self._rewind_before(tick)
                 return _unrecorded(missing)

@@ -6,7 +6,6 @@ A run keeps their text. It goes on with its own wording, and stops for an edited
 import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from longtown.agents.custom.decider import paused_by_its_agent
@@ -56,14 +55,8 @@ def accept_edits(db: Database, fork: StoredRun, scenario: Scenario[Any, Any]) ->
 
 
 def edited_plugins(setup: Setup, now: Mapping[str, str]) -> list[str]:
-    return [name for name, source in now.items() if kept_source(setup, name) not in (None, source)]
-
-
-def kept_source(setup: Setup, plugin: str) -> str | None:
-    """Also of a file that has moved to another folder, as with the study that names it."""
     kept = setup.sources.get("plugin", {})
-    moved = (source for name, source in kept.items() if Path(name).name == Path(plugin).name)
-    return kept.get(plugin, next(moved, None))
+    return [name for name, source in now.items() if kept.get(name, source) != source]
 
 
 def scenario_as_in(setup: Setup, config: RunConfig) -> Scenario[Any, Any]:

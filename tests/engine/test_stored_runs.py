@@ -224,16 +224,13 @@ def test_resume_refuses_an_edited_plugin_and_a_fork_records_it(pond):
         assert replay.state_hash == fork.state_hash
 
 
-def test_a_repeated_study_refuses_an_edited_plugin(pond, db, tmp_path):
+def test_a_repeated_study_refuses_an_edited_plugin(pond, db):
     world = {"scenario": "pond", "plugins": [str(pond.path)], "agents": 2}
     spec = {"name": "s", "days": 1, "world": world, "conditions": {"a": {}}}
     longtown.study(spec | {"seeds": 1}, db=db, workers=1)
     pond.edit("stock.fish -= taken", "stock.fish -= 2 * taken")
-    (tmp_path / "moved").mkdir()
-    for path in (pond.path, shutil.copy(pond.path, tmp_path / "moved")):
-        world["plugins"] = [str(path)]
-        with pytest.raises(BadInput, match=r"pond\.py has been edited"):
-            longtown.study(spec | {"seeds": 2}, db=db, workers=1)
+    with pytest.raises(BadInput, match=r"pond\.py has been edited"):
+        longtown.study(spec | {"seeds": 2}, db=db, workers=1)
     assert len(longtown.list_runs(db=db)) == 1
 
 
