@@ -89,6 +89,7 @@ class Explanation:
     account: Account
     played_by: str | None  # Unknown for an imported run.
     norms: Norms
+    names: dict[str, str]  # Of the agents, by id.
     stage: int = 1
     reference: str | None = None
     traced: int = 0
@@ -125,6 +126,9 @@ class Explanation:
         """The rules without which it does not happen. They set the scene, and decide nothing."""
         return [f for f in self.findings if f.named and f.candidate.kind == "rule"]
 
+    def name_of(self, agent: str | None) -> str:
+        return self.names.get(agent or "", agent or "")
+
     def when(self, tick: int) -> str:
         clock = clock_of(self.run)
         return clock.label(clock.minute_of(tick))
@@ -144,6 +148,13 @@ class Explanation:
             first = self.causes[0]
             partners = () if first.but_for else first.partners
             together = [f.candidate for f in self.findings if f.candidate.id in partners]
+            if together and not first.candidate.narrow:
+                agents = sorted(str(c.agent) for c in (first.candidate, *together))
+                *some, last = map(self.name_of, agents)
+                return (
+                    "No single decision or agent is named. The cause is the conduct of "
+                    f"{', '.join(some)} and {last} together."
+                )
             named = self._mention(first.candidate)
             if together:
                 named += f", together with: {'; '.join(map(self._mention, together))}"

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from longtown.agents.prices import price_of
 from longtown.agents.settings import ModelSettings
@@ -48,7 +49,8 @@ class StoredForks:
         plain = re.sub(r"[^\w]+", "-", label)[:60]
         name = f"{self.prefix}{plain}.{draw}.{digest([run.uid, shocks, incident.deadline])[:6]}"
         # Neither the parent's own cap nor its alarm may stop a fork half way.
-        own = {"days": incident.deadline / run.ticks_per_day, "budget": self.budget, "warning": {}}
+        days = incident.deadline / run.ticks_per_day
+        own: dict[str, Any] = {"days": days, "budget": self.budget, "warning": {}}
         fork = Fork(run.name, intervention.tick - 1, inherited=shocks)
 
         def settled(record: TickRecord) -> str | None:

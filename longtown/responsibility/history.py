@@ -81,10 +81,10 @@ class History:
         return [(row["tick"], row["data"]) for row in rows if row["data"]]
 
     def name_of(self, agent: str) -> str:
-        return self._names.get(agent, agent)
+        return self.names.get(agent, agent)
 
     @cached_property
-    def _names(self) -> dict[str, str]:
+    def names(self) -> dict[str, str]:
         rows = self.rows("entities", ticks=(0, 0), kind="agent")
         return {row["id"]: row["data"].get("name") or row["id"] for row in rows}
 

@@ -105,7 +105,9 @@ class Investigation:
             location_for_workers(db, settings.scheduler), run, incident, settings.budget
         )
         account = give_account(self._history, incident)
-        self.explanation = Explanation(run, incident, account, _played_by(self._history), norms)
+        self.explanation = Explanation(
+            run, incident, account, _played_by(self._history), norms, self._history.names
+        )
 
     @property
     def free(self) -> bool:

@@ -109,7 +109,7 @@ class LiveTests:
                     yield None
 
     def _run(self, trials: Iterable[Trial | None]) -> None:
-        play = self.play
+        play: Callable[..., Any] = self.play
 
         def jobs() -> Iterator[tuple[Trial, str, Intervention] | None]:
             started = set(self.endings)

@@ -63,6 +63,7 @@ def test_where_small_acts_add_up_the_agents_are_a_cause_together(db, tmp_path):
     found = explain(pond(db, tmp_path, ["scripted/greedy=3"], edits), outcome="fish < 40")
     assert (found.reference, found.happens_by_design) == ("scripted/modest", False)
     assert sorted(f.candidate.id for f in found.causes) == ["agent:f0", "agent:f1", "agent:f2"]
+    assert found.headline.endswith("the conduct of Fisher 0, Fisher 1 and Fisher 2 together.")
 
 
 def test_an_outcome_on_a_day_that_the_scenario_cut_short_recurs(db, tmp_path):

@@ -128,7 +128,7 @@ class _Writer:
             [
                 {
                     "Id": finding.candidate.id,
-                    "Agent": conduct.agent,
+                    "Agent": self._found.name_of(conduct.agent),
                     "Duty": conduct.duty or "none known",
                     "Breached": conduct.breach,
                     "Motive": conduct.intent or "none known",
@@ -142,6 +142,7 @@ class _Writer:
 
     def candidate(self, finding: Finding) -> None:
         page, candidate, viewpoint = self._page, finding.candidate, finding.viewpoint
+        name = self._found.name_of(candidate.agent)
         when = "" if candidate.kind == "rule" else f"{self._found.when(candidate.tick)}: "
         page.subsection(f"{when}{candidate.what}", badge=finding.status)
         page.text(
@@ -157,14 +158,14 @@ class _Writer:
                 "To open the world without it as a fork: ", Code(self._fork_command(candidate))
             )
         if viewpoint.reason:
-            page.quote(viewpoint.reason, f"{candidate.agent}'s stated reason ({viewpoint.model})")
+            page.quote(viewpoint.reason, f"{name}'s stated reason ({viewpoint.model})")
         if candidate.step:
             rows = [
                 *({"What": "Remembered", "Detail": memory} for memory in viewpoint.conduct.knew),
                 {"What": "Saw", "Detail": (viewpoint.saw or "")[-_LONGEST_VIEW:]},
                 {"What": "Could have used", "Detail": ", ".join(viewpoint.options)},
             ]
-            caption = f"What {candidate.agent} knew, and its options"
+            caption = f"What {name} knew, and its options"
             page.table(f"knew-{candidate.id}", rows, caption, folded=not finding.named)
 
     def account(self) -> None:
@@ -172,7 +173,12 @@ class _Writer:
         page.section("What the records say", badge="stage 1")
         if account.cause:
             page.text(f"The recorded cause is {account.cause}.")
-        page.text(*(f"{a} was played by {m}. " for a, m in list(account.models.items())[:12]))
+        page.text(
+            *(
+                f"{self._found.name_of(a)} was played by {m}. "
+                for a, m in list(account.models.items())[:12]
+            )
+        )
         if account.troubles:
             counts = ", ".join(f"{count} {name}" for name, count in account.troubles.items())
             page.caution(f"Some of their replies met trouble that is not behaviour: {counts}.")
