@@ -45,6 +45,7 @@ async def rehearse(scenario: Scenario[Any, Any], most_ticks: int) -> Rehearsal:
     recorder = InputRecorder()
     simulation = Simulation(scenario, recorder)
     check_shocks(simulation.shocks, simulation.world)
+    simulation.check_agents()
     simulation.deciders = _StandIns(simulation)
     rehearsal = Rehearsal()
     config, seconds = scenario.config, 0.0

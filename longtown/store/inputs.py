@@ -10,7 +10,7 @@ from longtown.store.database import Database
 from longtown.store.reads import Row, read_rows
 from longtown.store.runs import StoredRun, get_run
 from longtown.store.transcripts import TranscriptReader
-from longtown.world.inputs import Answer, InputKey, ModelCall
+from longtown.world.inputs import DECISION, Answer, InputKey, ModelCall
 
 _KEY = (*InputKey._fields, "digest")
 _BILL = (
@@ -23,7 +23,7 @@ class StoredInputs:
     """Looks up inputs a tick at a time, among those that were stored when it was made.
 
     With `requests`, a reply comes with its request, so that a fork can store it as its own.
-    Without `replies`, only the other inputs are found.
+    Without `replies`, neither they nor custom agents' decisions are found.
     """
 
     def __init__(
@@ -53,6 +53,8 @@ class StoredInputs:
         if self._calls:
             calls = map(self._calls.unpack, list(read_rows(db, run, "model_calls", ticks=ticks)))
             found += [(row, Answer(row["reply"], _call_of(row))) for row in calls]
+        else:
+            found = [each for each in found if not each[0]["purpose"].endswith(DECISION)]
         return {tuple(row[name] for name in _KEY): answer for row, answer in found}
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 T = TypeVar("T")
+# Ends the purpose under which a custom agent's decision is recorded, apart from its model calls.
+DECISION = " decision"
 
 
 class InputKey(NamedTuple):

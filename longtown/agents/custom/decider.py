@@ -22,13 +22,10 @@ from longtown.agents.prompts.prompter import Prompter, TurnPrompt
 from longtown.agents.scripted import reflect_by_rule
 from longtown.agents.settings import ModelSettings
 from longtown.errors import Paused
-from longtown.world.inputs import Answer, Call, Recorder
+from longtown.world.inputs import DECISION, Answer, Call, Recorder
 from longtown.world.names import fold
 from longtown.world.state import State
 from longtown.world.text import digest, one_line
-
-# The purpose under which a decision is recorded, apart from the model calls that led to it.
-_DECIDED = "{} decision"
 
 
 @dataclass
@@ -94,7 +91,6 @@ class CustomDecider:
             }
 
         memories = [(memory.id, memory.text) for memory in recallable(seen)]
-        # The luck differs in a fork that is reseeded or resampled, which must decide afresh.
         luck = copy(seen.luck).below(2**62)
         shown = [prompt.messages, prompt.form.digest, seen.view, memories, luck]
         value = await self._recorded(access, shown, work)
@@ -135,7 +131,7 @@ class CustomDecider:
             return Answer(value | {"state": state.edit_between(before, after)})
 
         value: dict[str, Any] = await self._recorder.ask(
-            key._replace(purpose=_DECIDED.format(key.purpose)),
+            key._replace(purpose=key.purpose + DECISION),
             digest([self._asked, shown, before]),
             fetch,
         )

@@ -1,5 +1,6 @@
 """An OpenAI client whose chat requests go to `ask_model`, for agents built on a framework."""
 
+from importlib import import_module
 from typing import Any
 
 import orjson
@@ -13,22 +14,24 @@ _FINISH = {"stop": "stop", "length": "length"}
 
 def openai_client() -> Any:
     """An `openai.AsyncOpenAI` that opens no connection. Any model's name will do."""
-    import httpx2
     import openai
 
-    async def answer(request: httpx2.Request) -> httpx2.Response:
+    # httpx or httpx2, by the version of openai.
+    http = import_module(openai.DefaultAsyncHttpxClient.__base__.__module__.partition(".")[0])
+
+    async def answer(request: Any) -> Any:
         try:
             if not request.url.path.endswith("/chat/completions"):
                 raise ValueError("only the Chat Completions API is served")
-            return httpx2.Response(200, json=await _complete(orjson.loads(request.content)))
+            return http.Response(200, json=await _complete(orjson.loads(request.content)))
         except (TypeError, ValueError, RuntimeError) as error:
-            return httpx2.Response(400, json={"error": {"message": f"Longtown: {error}"}})
+            return http.Response(400, json={"error": {"message": f"Longtown: {error}"}})
 
     return openai.AsyncOpenAI(
         api_key="none",
         base_url="http://longtown.invalid/v1",
         max_retries=0,
-        http_client=httpx2.AsyncClient(transport=httpx2.MockTransport(answer), trust_env=False),
+        http_client=http.AsyncClient(transport=http.MockTransport(answer), trust_env=False),
     )
 
 

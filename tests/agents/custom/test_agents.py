@@ -57,6 +57,15 @@ def test_an_agents_state_goes_with_resumes_and_forks(db, plugin):
     assert thoughts(redrawn)[-1][3:] != thoughts(whole)[-1][3:]
 
 
+def test_a_resampled_fork_asks_the_agent_again(db, plugin):
+    source = "import random" + COUNTER.replace("observation.luck.below(1000)", "random.random()")
+    run = longtown.run(**SMALL, model="agent/counter", plugins=plugin(source), db=db)
+    assert longtown.fork(run, tick=2).state_hash == run.state_hash
+    again = thoughts(longtown.fork(run, tick=2, resample=True))[-1]
+    same = [new == old for new, old in zip(again, thoughts(run)[-1], strict=True)]
+    assert same == [True] * 2 + [False] * 4
+
+
 def test_a_replay_needs_neither_the_class_nor_what_it_imports(db, plugin, tmp_path):
     needed = tmp_path / "needed"
     needed.touch()

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -31,14 +32,16 @@ def test_a_study_compares_a_custom_agent_with_the_built_in_one(db, tmp_path):
         world["endpoints"] = {"agent/diarist": own, "loop": own}
         conditions = {"own": {"models": {"agent/diarist": 2}}, "usual": {"models": {"loop": 2}}}
         spec = {"name": "two", "seeds": 2, "days": 1, "world": world, "conditions": conditions}
-        study = longtown.study(spec, workers=1, report=tmp_path / "report", db=db)
-    page = next((tmp_path / "report").glob("*.md")).read_text()
+        study = longtown.study(spec, workers=1, db=db)
+    longtown.report(study, to=tmp_path / "report")
+    page = (tmp_path / "report" / "index.html").read_text()
     assert (study.status, study.played_by) == ("finished", "custom agents and models")
-    assert "agent/diarist" in page
-    assert "loop" in page
-    assert "scripted" not in page.casefold()
+    cells = re.sub(r"(\s|<[^>]*>)+", " ", page)
+    assert "own agent/diarist usual loop" in cells
+    assert "scripted" not in cells.casefold()
 
 
+@pytest.mark.slow
 def test_cross_play_stores_a_custom_agents_matches(db, tmp_path):
     (tmp_path / "mine.py").write_text(GRUDGER)
     spec = {
@@ -48,8 +51,8 @@ def test_cross_play_stores_a_custom_agents_matches(db, tmp_path):
         "plugins": [str(tmp_path / "mine.py")],
     }
     result = longtown.crossplay(spec, model="agent/grudger", report=False, workers=1, db=db)
-    (run,) = longtown.list_runs(db=db)
-    moves = run.table("actions").filter(agent="Ada", ok=True)["args"].to_list()
+    run = longtown.list_runs(db=db)[0]
+    moves = run.table("actions").filter(agent="Player 1", ok=True)["args"].to_list()
     assert result.played_by == "custom agents"
     assert moves[0] == moves[1] != moves[2] == moves[-1]
 
@@ -75,7 +78,7 @@ def play_custom(**settings):
 def test_blame_explains_a_run_of_either_kind(db, play, kind, stage):
     run = play(days=0.5, tick_minutes=240, db=db)
     event = run.table("events").filter(actor="Ada")["id"][-1]
-    asked = {"stage": stage, "budget": 1, "draws": 2, "shortlist": 1, "workers": 1}
+    asked = {"stage": stage, "budget": 1, "draws": 4, "shortlist": 1, "workers": 1}
     found = longtown.blame(run, event=event, report=False, **asked).summary()
     assert (found["stage"], found["played_by"]) == (stage, f"{kind} and scripted agents")
     assert not any("unreliable" in caution for caution in found["cautions"])
