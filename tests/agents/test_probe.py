@@ -175,6 +175,15 @@ def test_a_slight_cut_beyond_the_probe_s_reach_is_caught_when_it_first_happens()
     assert all(d.reason != "Eh?" for tick in cut.ticks for d in tick.decisions)
 
 
+def test_a_count_that_is_the_same_for_any_prompt_is_not_taken_for_a_cut():
+    def careless(asked):
+        return replace(improvise(asked), usage=None if asked.is_probe else {"prompt_tokens": 600})
+
+    with Endpoint(reply=careless) as endpoint:
+        sitting = Sitting(api_base=endpoint.url).play(2)
+    assert sitting.actions and not sitting.troubles
+
+
 def test_a_server_that_starts_to_cut_everything_pauses_the_run_with_the_cause():
     def shrinking(asked):
         return (improvise if asked.is_probe else cutting(600))(asked)

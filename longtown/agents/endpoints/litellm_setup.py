@@ -24,6 +24,7 @@ def load_litellm() -> Any:
     for name, value in _SWITCHES.items():
         os.environ.setdefault(name, value)
     warnings.filterwarnings("ignore", "Items? .* on TypedDict class .* `ReadOnly`")
+    warnings.filterwarnings("ignore", "Pydantic serializer warnings")  # On a reply of odd shape.
     import litellm
 
     litellm.suppress_debug_info = True  # It prints to standard output otherwise.

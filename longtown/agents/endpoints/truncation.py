@@ -7,8 +7,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from longtown.agents.chat import ChatRequest, Message, with_text
-from longtown.agents.prompts.tokens import BYTES_PER_TOKEN, tokens_in_messages
+from longtown.agents.prompts.tokens import BYTES_PER_TOKEN, tokens_in, tokens_in_messages
 from longtown.agents.settings import Measured
+from longtown.world.text import canonical
 
 _USUAL_WINDOWS = (2048, 4096, 8192, 16384, 32768)
 LEAST_WINDOW = 256  # A count below this is a placeholder, not a measurement.
@@ -44,6 +45,7 @@ class TruncationCheck:
         # In our own count of tokens.
         self._longest = measured.longest_prompt / self._ratio if measured else math.inf
         self._windows: set[int] = set()
+        self._placeholders: set[int] = set()
         self._one_at_a_time = asyncio.Lock()
 
     async def was_cut(self, request: ChatRequest, reported: int) -> bool:
@@ -60,7 +62,8 @@ class TruncationCheck:
 
     def _is_suspect(self, request: ChatRequest, reported: int) -> bool:
         size = request.tokens
-        return size > self._longest or reported < _TOLERANCE * self._lowest_ratio * size
+        too_few = reported < _TOLERANCE * self._lowest_ratio * size
+        return (size > self._longest or too_few) and reported not in self._placeholders
 
     async def _test(self, request: ChatRequest, reported: int) -> bool:
         size, messages = request.tokens, list(request.messages)
@@ -70,8 +73,9 @@ class TruncationCheck:
         messages[first] = with_filler(messages[first], filler)
         longer = await self._count(replace(request, messages=messages))
         if longer is not None and longer <= reported:
-            self._windows.add(reported)
-            return True
+            is_placeholder = await self._is_placeholder(request, reported)
+            (self._placeholders if is_placeholder else self._windows).add(reported)
+            return not is_placeholder
         self._lowest_ratio = min(self._lowest_ratio, reported / size)
         if longer is None:
             self._longest = math.inf  # It refuses what is too long.
@@ -80,6 +84,22 @@ class TruncationCheck:
                 self._longest, size + min((longer - reported) / self._ratio, filler)
             )
         return False
+
+    async def _is_placeholder(self, request: ChatRequest, reported: int) -> bool:
+        """Whether the server gives the same count for a prompt far too short to have as many."""
+        messages = [
+            each | {"content": each["content"][-len(each["content"]) // 4 :]}
+            if isinstance(each["content"], str)
+            else each
+            for each in itertools.takewhile(lambda m: m["role"] != "assistant", request.messages)
+        ]
+        form = request.form
+        tools = form.tools[: math.ceil(len(form.tools) / 4)]
+        form = replace(form, tools=tools, tokens=tokens_in(canonical(tools)))
+        shorter = replace(request, messages=messages, form=form)
+        if shorter.tokens * self._ratio > _TOLERANCE * reported:
+            return False
+        return await self._count(shorter) == reported
 
 
 def _is_far_too_few(reported: int, request: ChatRequest) -> bool:
