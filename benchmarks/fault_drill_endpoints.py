@@ -28,7 +28,7 @@ class Drill:
 def transport_drill(model: str, agents: int, days: float, faults: list[str], seed: int) -> Drill:
     """One town twice: on a sound endpoint, and on one that fails 30% of its requests."""
     rough = Endpoint(delay=(0, 0.02), fault_rate=0.3, faults=faults, seed=seed)
-    retries = {"backoff_seconds": 0.002, "timeout_seconds": 2}
+    retries = {"backoff_seconds": 0.002, "timeout_seconds": 5}
     runs = []
     with tempfile.TemporaryDirectory() as folder:
         for endpoint in Endpoint(), rough:
