@@ -54,7 +54,7 @@ def overhear_responses_api() -> None:
     litellm = load_litellm()
     from litellm.integrations.custom_logger import CustomLogger
 
-    class Listener(CustomLogger):
+    class Listener(CustomLogger):  # type: ignore[misc]
         def log_post_api_call(self, kwargs: Any, *_: Any, **__: Any) -> None:
             if receipt := _latest.get(None):
                 receipt.overhear(kwargs)
