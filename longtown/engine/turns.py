@@ -113,7 +113,9 @@ class Turns:
         for progress in turns:
             floor.enqueue(progress.turn.agent)
         while agents := floor.next_agents(in_turn):
-            playing = [in_turn.pop(a.id, None) or self._next_reaction(a) for a in agents]
+            playing = [
+                in_turn.pop(a.id) if a.id in in_turn else self._next_reaction(a) for a in agents
+            ]
             for progress, decision, id in await self._decide(playing):
                 turn, earlier = progress.turn, len(events)
                 await self._carry_out(progress, decision, id)

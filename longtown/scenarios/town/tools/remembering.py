@@ -55,7 +55,7 @@ def _search(turn: TownTurn, query: str) -> Steps[list[Memory]]:
 
 @tool(category="memory", importance=0)
 def remember(turn: TownTurn, text: str) -> str:
-    """Make a note that lasts longer than other memories."""
+    """Make a lasting note, as of a promise. If it names someone, it comes back when you meet."""
     turn.world.attached(Minds).remember(turn.agent.id, NOTE, text, _NOTE_IMPORTANCE, topic="note")
     return "Noted."
 
