@@ -6,7 +6,7 @@ from typing import Any, Literal, NotRequired, Protocol, TypedDict
 from longtown.agents.decision import Observation, ReflectionInput
 from longtown.agents.prompts.tokens import tokens_in_messages
 from longtown.agents.settings import ModelSettings
-from longtown.world.inputs import Answer
+from longtown.world.inputs import Answer, InputKey
 from longtown.world.text import digest
 
 Message = dict[str, Any]
@@ -27,6 +27,7 @@ class Reply(TypedDict):
     thinks: NotRequired[bool]
     prompt_tokens: NotRequired[int]  # As the server counted them; 0 if it did not.
     priced: NotRequired[bool]
+    cost_usd: NotRequired[float | None]  # Of an inquiry's reply.
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,20 @@ class Form:
     tokens: int = 0  # Of the tools.
 
 
+@dataclass(frozen=True)
+class Subject:
+    """What a request outside a run's ticks is about."""
+
+    key: InputKey
+
+
 @dataclass(slots=True)
 class ChatRequest:
     messages: list[Message]
     form: Form
     max_tokens: int
-    about: Observation | ReflectionInput | None  # What a mock answers from. None for a probe.
+    # What a mock answers from. None for a probe.
+    about: Observation | ReflectionInput | Subject | None
 
     @property
     def probing(self) -> bool:

@@ -58,8 +58,8 @@ class MockProvider:
         return {"content": decision.reason, "tool_calls": calls}
 
 
-def _reflect(day: ReflectionInput | None) -> Message:
-    assert day is not None, "a mock is never probed"
+def _reflect(day: object) -> Message:
+    assert isinstance(day, ReflectionInput), "a mock is never probed"
     reflection = reflect_by_rule(day)
     said = {"reflection": reflection.text, "episodes": reflection.sources}
     return {"content": orjson.dumps(said).decode()}

@@ -38,7 +38,7 @@ def branch_run(db: Database, parent: StoredRun, tick: int, **columns: Any) -> St
             fork_tick=tick,
         )
         for table in tables.RUN_TABLES:
-            if table is not tables.metrics:
+            if table not in (tables.metrics, tables.judges, tables.labels):
                 inherited = _rows_of(table, parent, {"run": id, **_REUSED})
                 if table is tables.messages:
                     # The operator's later answers are inputs too, and enter the fork when they

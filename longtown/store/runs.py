@@ -94,7 +94,7 @@ def delete_run(db: Database, run: StoredRun) -> None:
     """What it cost stays in the record of spending."""
     with db.writing() as connection:
         connection.execute(delete(tables.runs).filter_by(id=run.id))
-        for table in (*tables.RUN_TABLES, tables.study_runs, tables.open_turns):
+        for table in (*tables.RUN_TABLES, tables.study_runs, tables.open_turns, tables.replies):
             connection.execute(delete(table).filter_by(run=run.id))
 
 

@@ -65,11 +65,15 @@ def close_account(db: Database, key: str) -> None:
 
 def record_spending(db: Database, account: int, *records: InputRecord) -> None:
     """For replies that no run's writer stores."""
-    mark = "?" if db.path else "%s"
     with db.writing() as connection:
-        append(
-            lambda sql, *v: connection.exec_driver_sql(sql.replace("?", mark), v), account, records
-        )
+        append_within(db, connection, account, records)
+
+
+def append_within(
+    db: Database, connection: Connection, account: int, records: Sequence[InputRecord]
+) -> None:
+    mark = "?" if db.path else "%s"
+    append(lambda sql, *v: connection.exec_driver_sql(sql.replace("?", mark), v), account, records)
 
 
 def append(execute: Execute, account: int, records: Sequence[InputRecord]) -> None:

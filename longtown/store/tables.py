@@ -315,9 +315,41 @@ spending = Table(
     sqlite_with_rowid=False,
 )
 
+replies = Table(
+    "replies",
+    metadata,
+    _key("topic", Text),
+    _key("digest", Text),
+    Column("run", BigInteger),
+    _required("value", Text),
+    Column("cost_usd", Double),
+    _required("messages", LargeBinary),
+)
+
+judges = _of_run(
+    "judges",
+    _key("judge", Text),
+    *(_required(name, Text) for name in ("version", "model", "spec")),
+    wide=True,
+)
+
+labels = _of_run(
+    "labels",
+    _key("judge", Text),
+    _key("id"),
+    *(_required(name, Text) for name in ("version", "model", "unit", "agent", "status")),
+    *map(_required, ("tick", "record")),
+    Column("label", Text),
+    Column("probability", Double),
+    _required("reason", Text),
+    _required("data", Text),
+    wide=True,
+)
+
 READABLE = {**metadata.tables, "memories": memories}
 # Every table whose rows belong to one run.
 RUN_TABLES = (
     *(ticks, entities, snapshots, seats, decisions, actions, events, memory_rows),
     *(inputs, model_calls, tools, metrics, messages, setups, sources),
+    *(judges, labels),
 )

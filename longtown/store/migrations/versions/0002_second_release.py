@@ -15,6 +15,7 @@ def upgrade() -> None:
     _add_spending()
     _add_open_turns()
     _add_sources()
+    _add_judges()
     op.add_column("runs", sa.Column("analysis", sa.Text))
     op.add_column("ticks", sa.Column("outcome", sa.Text))
     for name in ("shown", "left_out"):
@@ -33,6 +34,39 @@ def _add_sources() -> None:
         sa.Column("tick", sa.BigInteger, nullable=False),
         sa.Column("text", sa.Text, nullable=False),
         sa.PrimaryKeyConstraint("run", "setup", "kind", "name"),
+    )
+
+
+def _add_judges() -> None:
+    def required(kind: Any, names: str) -> list[sa.Column[Any]]:
+        return [sa.Column(name, kind, nullable=False) for name in names.split()]
+
+    op.create_table(
+        "replies",
+        *required(sa.Text, "topic digest"),
+        sa.Column("run", sa.BigInteger),
+        *required(sa.Text, "value"),
+        sa.Column("cost_usd", sa.Double),
+        *required(sa.LargeBinary, "messages"),
+        sa.PrimaryKeyConstraint("topic", "digest"),
+    )
+    op.create_table(
+        "judges",
+        *required(sa.BigInteger, "run"),
+        *required(sa.Text, "judge version model spec"),
+        sa.PrimaryKeyConstraint("run", "judge"),
+    )
+    op.create_table(
+        "labels",
+        *required(sa.BigInteger, "run"),
+        *required(sa.Text, "judge"),
+        *required(sa.BigInteger, "id"),
+        *required(sa.Text, "version model unit agent status"),
+        *required(sa.BigInteger, "tick record"),
+        sa.Column("label", sa.Text),
+        sa.Column("probability", sa.Double),
+        *required(sa.Text, "reason data"),
+        sa.PrimaryKeyConstraint("run", "judge", "id"),
     )
 
 
