@@ -4,6 +4,7 @@ A job that is a coroutine goes on its process's one event loop, so one process p
 """
 
 import asyncio
+import atexit
 import gc
 import importlib
 import itertools
@@ -123,6 +124,10 @@ class ThisProcess(Pool):
                 future.set_result(await work)
             except Exception as error:
                 future.set_exception(error)
+            except asyncio.CancelledError:
+                if task.cancelling():
+                    raise
+                future.set_exception(LongtownError("A job cancelled itself."))
             del self._jobs[task]
 
         task = asyncio.create_task(finish())
@@ -142,6 +147,7 @@ class _Process:
         with _ctrl_c_held():
             self._process.start()
         theirs.close()
+        atexit.register(self.kill)  # Else Python would wait for it, and it for its parent.
         self.jobs: dict[int, Future[Any]] = {}
         self.ended: Future[None] = Future()
         self._numbers, self._lock = itertools.count(), threading.Lock()
@@ -164,6 +170,7 @@ class _Process:
     def kill(self) -> None:
         import psutil
 
+        atexit.unregister(self.kill)
         if not self.ended.done():
             with suppress(psutil.Error):
                 psutil.Process(self._process.pid).kill()

@@ -178,7 +178,9 @@ def _use_wal(connection: Connection) -> None:
 
 def _postgres(url: URL) -> Engine:
     require_extra("postgres", "psycopg")
-    return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 10})
+    return create_engine(
+        url, pool_pre_ping=True, connect_args={"connect_timeout": 10}, max_overflow=-1
+    )
 
 
 def _cause(error: BaseException) -> str:

@@ -71,6 +71,7 @@ def test_a_script_needs_no_main_guard(tmp_path):
         "from longtown.experiments.workers import run_jobs\n"
         "def double(n): return 2 * n\n"
         "print(sorted(run_jobs(double, [1, 2, 3], workers=2)))\n"
+        "next(left_open := run_jobs(double, [1], workers=2))\n"
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("[(1, 2), (2, 4), (3, 6)]\n", "")
