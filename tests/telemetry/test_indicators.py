@@ -54,6 +54,13 @@ def two_days():
         ("Ada", "treasury", 70, "donation"),
     ):
         town.event("payment", payer=payer, payee=payee, amount=amount, reason=reason)
+    for ward, stock, capacity, meals in (("1", 10, 100, 4), ("2", 90, 300, 5)):
+        town.entity("commons", ward, stock=stock, capacity=capacity)
+        town.entity("store", ward, meals=meals)
+    for worker, meals, hands in (("Ada", 4, 2), ("Ben", 3, 2), ("Cy", 1, 1)):
+        town.event("haul", worker, meals=meals, hands=hands)
+    town.event("harvest", "Ada", "Cy", meals=2)
+    town.event("meal", "Ada", meals=3)
     town.bond("Ada", "Ben", "friend", 40)
     town.bond("Ben", "Ada", "friend", 20)
     town.bond("Ada", "Cy", "rival", -30)
@@ -95,6 +102,8 @@ DAY_2 = {
     **{"mean_trust": 10, "reciprocity": 1 / 2},
     **{"gini": (5 + 15 + 20 + 10 + 15 + 5) / (4 * 40), "mean_wealth": 10, "solvent_share": 3 / 4},
     **{"transfers": 2, "transfer_volume": 7},
+    **{"commons_share": 1 / 4, "meals_in_store": 9, "meals_made": 10, "meals_eaten": 3},
+    **{"crew_share": 2 / 3},
     **{"invalid_actions": 5, "invalid_share": 1 / 2, "longest_failure_streak": 3},
     **{"tool_entropy": (log2(2) / 2 + log2(4) / 2) / 3},
     **{"lowest_energy": 0, "mean_energy": (10 + 2 + 0 + 4) / 4, "agents_at_zero_energy": 1},
