@@ -10,6 +10,8 @@ from itertools import pairwise
 
 from longtown.memory.sentences import sentences_of
 
+SMALL_TALK = 40  # What weighs less binds nobody.
+
 
 def _any_of(words: str) -> re.Pattern[str]:
     """Patterns between spaces, in which `_` stands for a space."""
@@ -97,16 +99,22 @@ def sentence_weight(sentence: str) -> int:
         weight += 50 if personal else 25
     elif has(_PAST):
         weight -= 20
-    return max(weight - 25 * has(_HEDGE) - 20 * text.rstrip('"').endswith("?"), 0)
+    return max(weight - 25 * has(_HEDGE) - 35 * text.rstrip('"').endswith("?"), 0)
 
 
 @lru_cache(maxsize=16_384)
-def speech_weight(words: str) -> tuple[int, str]:
-    """The weight of a speech, which is that of its weightiest sentence, and that sentence."""
-    sentences = sentences_of(words) or [""]
+def commitments_in(words: str) -> list[tuple[int, str]]:
+    """The sentences of a speech that are more than small talk, with their weights."""
+    sentences = sentences_of(words)
+    found = {index: (sentence_weight(each), each) for index, each in enumerate(sentences)}
     # Short sentences are often halves of one thought: "Lend me five. You get six back."
-    pairs = [f"{a} {b}" for a, b in pairwise(sentences) if len(a + b) < 90]
-    return max((sentence_weight(each), each) for each in (*sentences, *pairs))
+    for index, pair in enumerate(map(" ".join, pairwise(sentences))):
+        if len(pair) <= 90 and index in found:
+            weight = sentence_weight(pair)
+            if weight > max(found[index][0], found[index + 1][0]):
+                found[index] = (weight, pair)
+                del found[index + 1]
+    return [each for each in found.values() if each[0] >= SMALL_TALK]
 
 
 def asks_about_dealings(query: str) -> bool:

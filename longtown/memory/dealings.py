@@ -3,45 +3,62 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
+from typing import NamedTuple
 
-from longtown.memory.commitments import sentence_weight, speech_weight
+from longtown.memory.commitments import SMALL_TALK, commitments_in, sentence_weight
 from longtown.memory.records import DEED, EPISODE, NOTE, ROUTINE, SPOKEN, Memory
 from longtown.memory.sentences import Weigh, excerpt, mentions
 from longtown.memory.words import words_of
 
 # On the scale of `sentence_weight`.
-_SMALL_TALK = 45
 _PER_IMPORTANCE = 18
 _SAID_TO_ALL = 5
 _MOST_FADED = 30  # A dealing loses one point a day, up to this.
 _PER_EARLIER = 5  # For each weightier dealing with the same agent, so that all get a share.
 _PER_ALIKE = 20  # And for each of the same kind, so that ten gifts do not hide one promise.
 _PER_REPEAT = 30  # And for each in much the same words, since agents repeat themselves.
-_MOST_COMPARED = 24
+_MOST_COMPARED = 48
+_LONGEST_DEED = 260
+_SHOWN_WHOLE = 170
+
+
+class Dealing(NamedTuple):
+    """A speech may hold several."""
+
+    weight: int
+    memory: Memory
+    words: str  # The sentence of a speech, or the whole text of any other memory.
 
 
 def dealings_with(
     memories: Iterable[Memory], names: Mapping[str, str], tick: int, ticks_per_day: int
-) -> list[tuple[int, Memory]]:
-    """Those with the agents in `names`, which is by id, with their weights, weightiest first."""
+) -> list[Dealing]:
+    """Those with the agents in `names`, which is by id, weightiest first."""
     found: dict[tuple[str, str], tuple[int, int, str, str, Memory]] = {}
     for memory in memories:
         if memory.importance > ROUTINE and (partner := _partner(memory, names)) is not None:
-            weight, gist = _weigh(memory)
-            if weight >= _SMALL_TALK:
+            for weight, gist in _weigh(memory):
                 weight -= min((tick - memory.tick) // ticks_per_day, _MOST_FADED)
                 found[partner, memory.kind + gist] = (weight, memory.id, partner, gist, memory)
-    earlier: Counter[object] = Counter()
-    ranked = []
+    # Repeats sink first, so that they do not count among a partner's weightier dealings.
     wordings: Counter[tuple[str, frozenset[str]]] = Counter()
+    alike: Counter[tuple[str, str]] = Counter()
+    distinct = []
     for weight, id, partner, gist, memory in sorted(found.values(), reverse=True):
-        crowding = _PER_EARLIER * earlier[partner] + _PER_ALIKE * earlier[partner, memory.topic]
         if memory.topic in SPOKEN:
-            crowding += _PER_REPEAT * _count_wording(wordings, partner, words_of(gist))
-        ranked.append((weight - crowding, id, memory))
+            weight -= _PER_REPEAT * _count_wording(wordings, partner, words_of(gist))
+        else:
+            weight -= _PER_ALIKE * alike[partner, memory.topic]
+            alike[partner, memory.topic] += 1
+        distinct.append((weight, id, gist, partner, memory))
+    earlier: Counter[str] = Counter()
+    ranked = []
+    for weight, id, gist, partner, memory in sorted(distinct, reverse=True):
+        ranked.append((weight - _PER_EARLIER * earlier[partner], id, gist, memory))
         earlier[partner] += 1
-        earlier[partner, memory.topic] += memory.topic not in SPOKEN
-    return [(weight, memory) for weight, _, memory in sorted(ranked, reverse=True)]
+    return [
+        Dealing(weight, memory, gist) for weight, _, gist, memory in sorted(ranked, reverse=True)
+    ]
 
 
 def _count_wording(
@@ -62,14 +79,34 @@ def is_exchange_with(memory: Memory, others: Collection[str]) -> bool:
     return memory.topic in SPOKEN and (memory.about in others or memory.target in others)
 
 
-def gist_of(memory: Memory, limit: int, weigh: Weigh = sentence_weight, least: int = 0) -> str:
+def gist_of(memory: Memory, limit: int, weigh: Weigh = sentence_weight) -> str:
     """Its text, or its weightiest whole sentences. A quotation keeps its speaker."""
     if len(memory.text) <= limit:
         return memory.text
     lead, words = _quotation(memory.text)
     if lead:
-        return f'{lead}: "{excerpt(words, limit - len(lead) - 4, weigh, least)}"'
+        return f'{lead}: "{excerpt(words, limit - len(lead) - 4, weigh)}"'
     return excerpt(memory.text, limit, weigh)
+
+
+def quoted(memory: Memory, parts: Collection[str]) -> str:
+    """These parts of a speech, in order and with their speaker; or the gist of any other memory."""
+    lead, words = _quotation(memory.text)
+    if not lead or memory.topic not in SPOKEN:
+        return gist_of(memory, _LONGEST_DEED)
+    if len(words) <= _SHOWN_WHOLE:
+        return memory.text
+    ordered = sorted(parts, key=words.find)
+    before = [] if words.startswith(ordered[0]) else [""]
+    after = [] if words.endswith(ordered[-1]) else [""]
+    shown = " […] ".join([*before, *(excerpt(part, _LONGEST_DEED) for part in ordered), *after])
+    return f'{lead}: "{shown.strip()}"'
+
+
+def binding_part(memory: Memory) -> str:
+    """A speech without its small talk, if it has anything else."""
+    parts = [words for _, words in _weigh(memory)]
+    return quoted(memory, parts) if parts else gist_of(memory, _LONGEST_DEED)
 
 
 def _quotation(text: str) -> tuple[str, str]:
@@ -91,9 +128,11 @@ def _partner(memory: Memory, names: Mapping[str, str]) -> str | None:
     return None
 
 
-def _weigh(memory: Memory) -> tuple[int, str]:
-    """Its weight, and the words by which a repeat is known."""
+def _weigh(memory: Memory) -> list[tuple[int, str]]:
     if memory.topic not in SPOKEN:
-        return _PER_IMPORTANCE * memory.importance, memory.text
-    weight, sentence = speech_weight(_quotation(memory.text)[1])
-    return weight - _SAID_TO_ALL * (memory.target is None), sentence
+        weight = _PER_IMPORTANCE * memory.importance
+        return [(weight, memory.text)] if weight >= SMALL_TALK else []
+    to_all = _SAID_TO_ALL * (memory.target is None)
+    return [
+        (weight - to_all, words) for weight, words in commitments_in(_quotation(memory.text)[1])
+    ]

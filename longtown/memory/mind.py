@@ -7,7 +7,7 @@ from typing import Any
 from longtown.memory.beliefs import Beliefs
 from longtown.memory.bonds import Bond
 from longtown.memory.commitments import asks_about_dealings
-from longtown.memory.dealings import dealings_with
+from longtown.memory.dealings import Dealing, dealings_with
 from longtown.memory.notable import Notable
 from longtown.memory.records import (
     DEED,
@@ -116,7 +116,7 @@ class Mind:
             if memory.topic in SPOKEN:
                 yield memory
 
-    def dealings(self, others: Iterable[str] | None = None) -> list[tuple[int, Memory]]:
+    def dealings(self, others: Iterable[str] | None = None) -> list[Dealing]:
         """Promises, debts and wrongs with these agents, or with any, with their weights."""
         settings, world = self.settings, self._world
         if not (
@@ -182,12 +182,15 @@ class Mind:
         text = query.casefold()
         known = self._names(self._acquaintances()).items()
         named = [id for id, name in known if mentions(text, name.casefold())]
-        if not asks_about_dealings(text):
-            return {m.id: max(weight, 0) // 2 for weight, m in self.dealings(named) if named}
+        asks = asks_about_dealings(text)
+        # Lightest first, so that a speech ends up with the weight of its weightiest sentence.
+        found = self.dealings(named or None)[::-1] if named or asks else []
+        if not asks:
+            return {m.id: max(weight, 0) // 2 for weight, m, _ in found}
         own, others = mentions(text, "i"), mentions(text, "me")
         return {
             m.id: _ASKED_FOR * max(weight, 0) + _RIGHT_SIDE * (own if m.kind == DEED else others)
-            for weight, m in self.dealings(named or None)
+            for weight, m, _ in found
         }
 
     def _replace(self, memories: dict[int, Memory], index: WordIndex | None = None) -> None:

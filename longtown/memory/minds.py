@@ -152,7 +152,7 @@ class Minds:
             return []
         unread = mind.since(self._world.agents[mind.agent].read_upto)
         heard = [memory.id for memory in unread if memory.topic in SPOKEN][-(room // 3) :]
-        return heard + [memory.id for _, memory in mind.dealings()[: room // 5]]
+        return heard + [each.memory.id for each in mind.dealings()[: room // 4]]
 
     def _consolidate(self, mind: Mind) -> None:
         """Archive a third of a full mind, and leave a summary in its place."""

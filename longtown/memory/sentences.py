@@ -17,12 +17,11 @@ def sentences_of(text: str) -> list[str]:
     return list(filter(None, _BREAK.split(text)))
 
 
-def excerpt(text: str, limit: int, weigh: Weigh | None = None, least: int = 0) -> str:
+def excerpt(text: str, limit: int, weigh: Weigh | None = None) -> str:
     """The text on one line, or as many adjacent whole sentences as fit, with the gaps marked.
 
     They are the first, or those around the one that `weigh` rates highest. That one stays whole
     even over the limit, unless it runs on for 700 characters: then it is cut between words.
-    A neighbour that weighs less than `least` is left out.
     """
     text = one_line(text, len(text))
     if len(text) <= limit:
@@ -37,7 +36,7 @@ def excerpt(text: str, limit: int, weigh: Weigh | None = None, least: int = 0) -
     while fitting := [
         index
         for index in (last + 1, first - 1)
-        if 0 <= index < len(sentences) and len(sentences[index]) < room and weights[index] >= least
+        if 0 <= index < len(sentences) and len(sentences[index]) < room
     ]:
         index = max(fitting, key=weights.__getitem__)
         room -= len(sentences[index]) + 1

@@ -10,7 +10,7 @@ from longtown.memory.sentences import excerpt
 def test_a_promise_is_in_both_prompts_and_found_by_recall_300_remarks_later(case):
     outcome = asyncio.run(play("development", case))
     assert outcome.in_prompt == outcome.recalled == (True, True)
-    assert max(outcome.tokens) < 1200
+    assert max(outcome.tokens) < 1600
 
 
 def test_without_dealings_the_promise_is_gone():

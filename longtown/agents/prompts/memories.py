@@ -1,13 +1,14 @@
 """Each kind of memory as lines of a prompt, within its budget of tokens."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from itertools import starmap, zip_longest
 from operator import attrgetter
 
 from longtown.agents.prompts.tokens import BYTES_PER_TOKEN
-from longtown.memory.dealings import gist_of, is_exchange_with
+from longtown.memory.dealings import gist_of, is_exchange_with, quoted
 from longtown.memory.mind import Mind
 from longtown.memory.records import DEED, REFLECTION, SPOKEN, Memory
 from longtown.memory.sentences import excerpt
@@ -19,8 +20,7 @@ Lines = dict[int, str]  # By the id of the memory that each shows.
 _TOKENS_PER_EPISODE = 30
 _LATELY = 4
 _LONGEST_RECALLED = 260
-_DEALING, _BRIEF_DEALING = 400, 170
-_BEARS_ON_IT = 20  # The weight from which the sentence beside a promise is shown with it.
+_DEALING = 400
 _CUE_NAMES = 4
 _NAME = re.compile(r"(?<=[a-z:,] )[A-Z]\w+")  # Of a place or a person: a capital in mid-sentence.
 _CUE_CHARACTERS = 120
@@ -102,14 +102,22 @@ def dealing_lines(
     """The promises, debts and wrongs between the agent and those present."""
     if not (tokens and company):
         return {}
-    found = [memory for _, memory in mind.dealings(company) if memory.id not in skip]
-    # The weightiest is shown at length, and more of the rest fit for being brief.
-    texts = (
-        gist_of(memory, _BRIEF_DEALING, least=_BEARS_ON_IT) if rank else gist_of(memory, _DEALING)
-        for rank, memory in enumerate(found)
-    )
-    pairs = zip(found, texts, strict=True)
-    return within(((memory.id, _dated(memory, text, clock)) for memory, text in pairs), tokens)
+    lines: Lines = {}
+    parts: defaultdict[int, list[str]] = defaultdict(list)
+    room = tokens * BYTES_PER_TOKEN
+    for _, memory, words in mind.dealings(company):
+        if memory.id not in skip:
+            parts[memory.id].append(words)
+            # The weightiest is shown at length, and more of the rest fit for being brief.
+            is_first = memory.id == next(iter(parts)) and len(memory.text) <= _DEALING
+            line = _dated(
+                memory, memory.text if is_first else quoted(memory, parts[memory.id]), clock
+            )
+            room -= _size(line) - _size(lines.get(memory.id, ""))
+            if room < 0:
+                break
+            lines[memory.id] = line
+    return lines
 
 
 def recalled_lines(

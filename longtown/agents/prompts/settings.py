@@ -19,7 +19,7 @@ class PromptSettings(Settings):
     news_tokens: Budget = Field(500, description="For what happened since the agent last looked.")
     speech_tokens: Budget = Field(4000, description="For the speech among that, on top of it.")
     exchange_tokens: Budget = Field(350, description="For earlier talk with those present.")
-    dealing_tokens: Budget = Field(400, description="For promises, debts and wrongs with them.")
+    dealing_tokens: Budget = Field(800, description="For promises, debts and wrongs with them.")
     recall_tokens: Budget = Field(200, description="For earlier episodes.")
     reflection_tokens: Budget = Field(200, description="For its latest reflections.")
     bond_tokens: Budget = Field(120, description="For what it makes of others.")

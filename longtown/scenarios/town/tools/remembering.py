@@ -5,8 +5,8 @@ from typing import Annotated
 
 from longtown.memory.beliefs import Beliefs
 from longtown.memory.bonds import shift_trust
-from longtown.memory.commitments import sentence_weight
-from longtown.memory.dealings import gist_of
+from longtown.memory.commitments import asks_about_dealings, sentence_weight
+from longtown.memory.dealings import binding_part, gist_of
 from longtown.memory.minds import Minds
 from longtown.memory.records import EPISODE, NOTE, Memory
 from longtown.memory.vectors import embed
@@ -22,7 +22,7 @@ from longtown.world.tools import Tier, tool
 from longtown.world.turn import Refusal
 
 Query = Annotated[str, MaxLength(200)]
-_RECALLED = 8
+_RECALLED, _DEALINGS_RECALLED = 8, 16
 _LONGEST_RECALLED = 400
 _NOTE_IMPORTANCE = 8
 
@@ -41,16 +41,20 @@ def _dated(turn: TownTurn, memory: Memory, query: str = "") -> str:
     def weigh(sentence: str) -> int:
         return 60 * len(words_of(query) & words_of(sentence)) + sentence_weight(sentence)
 
-    return (
-        f"Day {turn.world.clock.day_of(memory.tick)}: {gist_of(memory, _LONGEST_RECALLED, weigh)}"
-    )
+    if asks_about_dealings(query):
+        text = binding_part(memory)
+    else:
+        text = gist_of(memory, _LONGEST_RECALLED, weigh)
+    return f"Day {turn.world.clock.day_of(memory.tick)}: {text}"
 
 
 def _search(turn: TownTurn, query: str) -> Steps[list[Memory]]:
     vectors: dict[str, str] = {}
     if turn.mind.settings.embedding_model:
         vectors = yield from embed([query])
-    return turn.mind.search(query, _RECALLED, vectors.get(query))
+    return turn.mind.search(
+        query, _DEALINGS_RECALLED if asks_about_dealings(query) else _RECALLED, vectors.get(query)
+    )
 
 
 @tool(category="memory", importance=0)
