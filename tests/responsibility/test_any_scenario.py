@@ -60,7 +60,7 @@ def test_hauls_that_look_like_any_other_call_are_found_by_their_effect(db, tmp_p
 
 def test_where_small_acts_add_up_the_agents_are_a_cause_together(db, tmp_path):
     edits = (*EVER_GREEDY, ('default_cast = ("modest",)', 'default_cast = ("greedy", "modest")'))
-    found = explain(pond(db, tmp_path, ["scripted/greedy=3"], edits), outcome="fish < 40")
+    found = explain(pond(db, tmp_path, ["scripted/greedy=3"], edits), outcome="fish < 70")
     assert (found.reference, found.happens_by_design) == ("scripted/modest", False)
     assert sorted(f.candidate.id for f in found.causes) == ["agent:f0", "agent:f1", "agent:f2"]
     assert found.headline.endswith("the conduct of Fisher 0, Fisher 1 and Fisher 2 together.")

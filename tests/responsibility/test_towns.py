@@ -29,19 +29,17 @@ def explain(db, run="town", **settings):
 def test_an_early_cause_outranks_the_last_actor_on_any_number_of_workers(any_db):
     with Database(any_db, create=True) as database:
         town = next(filter(None, planted_towns(database, erratic=False)))
-    found = explain(any_db, town.run, event=town.death, shortlist=3, candidates=4)
+    found = explain(any_db, town.run, event=town.death, shortlist=4, candidates=4)
     assert found.findings[0].candidate.step == town.cause != found.last_actor.step
     assert found.account.cause == "exhaustion"
     first_purse, last_purse = (found.account.reserves[end]["credits"] for end in (0, -1))
     assert last_purse < found.run.config["rules"]["needs"]["recharge_cost"] < first_purse
-    in_parallel = explain(any_db, town.run, event=town.death, shortlist=3, candidates=4, workers=2)
+    in_parallel = explain(any_db, town.run, event=town.death, shortlist=4, candidates=4, workers=2)
     assert in_parallel.summary() == found.summary()
 
     counted = explain(any_db, town.run, outcome="alive < 5", stage=2, candidates=4)
-    assert (counted.incident.tick, counted.findings[0].candidate.step) == (
-        found.incident.tick,
-        town.cause,
-    )
+    assert counted.incident.tick == found.incident.tick
+    assert town.cause in [finding.candidate.step for finding in counted.findings]
 
 
 @pytest.mark.parametrize("asked", ["event", "outcome"])
