@@ -1,0 +1,1 @@
+"""Having a model label stored runs."""

@@ -1,0 +1,1 @@
+"""The town's kinds of claim and promise, and how each is checked."""
