@@ -19,6 +19,8 @@ from longtown.scenarios.town.economy.ledger import Ledger
 from longtown.scenarios.town.needs import replenish
 from longtown.scenarios.town.turn import AnyCitizen, AnyPlace, NearbyCitizen, TownTurn, at
 from longtown.telemetry.day import Day
+from longtown.telemetry.judges.claims import Claim, Evidence, Finding, NotCheckable
+from longtown.telemetry.judges.definition import Judge
 from longtown.telemetry.metric import metric
 from longtown.world.arguments import Between, MaxItems, MaxLength
 from longtown.world.entities import Agent
@@ -39,11 +41,15 @@ __all__ = [
     "AnyPlace",
     "Between",
     "Call",
+    "Claim",
     "ConversationSettings",
     "Day",
     "Decision",
     "Entity",
+    "Evidence",
+    "Finding",
     "Gate",
+    "Judge",
     "Ledger",
     "MaxItems",
     "MaxLength",
@@ -51,6 +57,7 @@ __all__ = [
     "NearbyCitizen",
     "NewPlace",
     "Norms",
+    "NotCheckable",
     "Observation",
     "Plan",
     "Refusal",

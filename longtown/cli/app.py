@@ -17,6 +17,7 @@ from longtown.cli import (
     crossplay,
     flags,
     join,
+    judge,
     metrics,
     ratings,
     records,
@@ -49,6 +50,7 @@ app.add_typer(runs.commands)
 app.add_typer(records.commands)
 app.add_typer(viewer.commands)
 app.add_typer(join.commands)
+app.add_typer(judge.commands)
 app.add_typer(blame.commands)
 app.add_typer(ratings.commands)
 app.add_typer(studies.commands)

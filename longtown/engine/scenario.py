@@ -66,6 +66,8 @@ class Scenario(ABC, Generic[C, W]):
     signals: ClassVar[Sequence[str]] = ()  # What a warning forecasts from, if worlds are few.
     baselines: ClassVar[Sequence[str]] = ()  # The metrics that a warning is set beside.
     tables: ClassVar[Mapping[str, Table]] = {}
+    claims: ClassVar[Sequence[Any]] = ()  # The subclasses of `Claim` that the claims judge checks.
+    private_tools: ClassVar[Sequence[str]] = ()  # Tools or categories that a judge is not shown.
     norms: ClassVar[Any] = None  # A `Norms`, for blame.
     # Text files beside the class's module, or patterns for them. Each run keeps a copy.
     content_files: ClassVar[Sequence[str]] = ()

@@ -13,6 +13,7 @@ from longtown.store.reads import Row, read_rows
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun
 from longtown.telemetry.daily import read_metrics
+from longtown.telemetry.judges.rates import MODEL_LABELLED
 from longtown.world.text import one_line
 
 _KNOWN_EACH_TICK = {"alive", "day"}
@@ -149,6 +150,12 @@ def _of_condition(
     db: Database, run: StoredRun, norms: Norms, condition: str, slack: int
 ) -> Incident:
     expression, days = _parsed(condition), []
+    for name in sorted(n for n in expression.names if n.startswith(MODEL_LABELLED)):
+        raise BadInput(
+            f"--outcome: '{name[:80]}' comes from a judge. Blame measures the outcome in many "
+            "forks, whose speech no judge has labelled. Explain one labelled utterance instead, "
+            "with --event and its `record` from `longtown export --table labels`."
+        )
     if unknown := expression.names - _KNOWN_EACH_TICK:
         days = read_metrics(db, run)
         known = {name for day in days for name in day}

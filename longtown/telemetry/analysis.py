@@ -28,7 +28,7 @@ DEFAULT_SCENARIO: str = RunConfig.model_fields["scenario"].default
 _ANY_CLASS = GetPydanticSchema(lambda _, handler: handler(type | None))
 _DECLARED = (
     *("collapse", "labels", "endings", "goals", "headline", "behaviours"),
-    *("charted", "turning_points", "tellings", "signals", "baselines", "tables"),
+    *("charted", "turning_points", "tellings", "signals", "baselines", "tables", "private_tools"),
 )
 
 
@@ -54,6 +54,7 @@ class Analysis(BaseModel, frozen=True, defer_build=True):
     tellings: tuple[str, ...] = ()
     signals: tuple[str, ...] = ()
     baselines: tuple[str, ...] = ()
+    private_tools: tuple[str, ...] = ()
     tables: dict[str, Table] = {}
     built_in: bool = False
     has_sections: bool = False

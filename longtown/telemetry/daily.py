@@ -8,6 +8,7 @@ from longtown.store.metrics import MeasuredDay, details, measured_days, store_da
 from longtown.store.runs import StoredRun, update_run
 from longtown.telemetry.analysis import Analysis, analysis_of
 from longtown.telemetry.day import Day, Share, Whole
+from longtown.telemetry.judges.rates import add_rates
 from longtown.telemetry.metric import Metric, Scope, measure_all
 from longtown.telemetry.records import Carried, DayRecords, gather_day, read_day, shares_by_model
 
@@ -54,7 +55,7 @@ def read_metrics(
             for day, detail in parts.items()
             for subject, values in sorted(detail[scope]["rows"].items())
         ]
-    stored = set[str]().union(*rows)
+    stored = set[str]().union(*add_rates(db, run, scope, rows))
     known = [name for name in ("day", "agent", "model", *metrics) if name in stored]
     names = known + sorted(stored.difference(known))
     return [{name: row.get(name) for name in names} for row in rows]

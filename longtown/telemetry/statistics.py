@@ -218,6 +218,18 @@ def ranks(values: NDArray[Any]) -> Floats:
     return ranked
 
 
+def area_under_roc(scores: Floats, positive: NDArray[np.bool_]) -> float | None:
+    """The chance that a positive case outranks a negative one. A tie counts as half."""
+    m, n = int(positive.sum()), int((~positive).sum())
+    return float(ranks(scores)[positive].sum() - m * (m + 1) / 2) / (m * n) if m and n else None
+
+
+def cohens_kappa(a: NDArray[Any], b: NDArray[Any]) -> float | None:
+    """How far two raters agree beyond chance. None if both always give one and the same label."""
+    chance = sum(float(np.mean(a == each) * np.mean(b == each)) for each in np.unique(a))
+    return (float(np.mean(a == b)) - chance) / (1 - chance) if len(a) and chance < 1 else None
+
+
 def correlation(x: Sample, y: Sample, *, by_rank: bool = False) -> Estimate:
     """Pearson's correlation, or Spearman's `by_rank`, with Fisher's interval from four pairs on."""
     pairs = np.array([x, y], dtype=float)

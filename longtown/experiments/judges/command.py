@@ -62,7 +62,7 @@ def judge(
     if answers is not None and (dry_run or (model or "").partition("/")[0] != OUTSIDE):
         raise BadInput("--answers is for --model outside, with no --dry-run.")
     called = target if isinstance(target, str) else target.name
-    with Database(db or getattr(target, "db", None)) as database:
+    with Database(db or getattr(target, "_db", None)) as database:
         runs = _runs_of(database, called, is_study=isinstance(target, Study))
         if model is None:
             stored = _stored_name(database, runs, name or judge, question)
@@ -158,9 +158,7 @@ def _stored_name(
     return name
 
 
-def _estimate(
-    inquiry: Inquiry, judge: Judge, dockets: Iterator[Docket], retry: bool
-) -> Judgement:
+def _estimate(inquiry: Inquiry, judge: Judge, dockets: Iterator[Docket], retry: bool) -> Judgement:
     quotes = [astuple(inquiry.quote(each.due, retry=retry)) for each in dockets]
     calls, tokens, usual, most = zip(*quotes, strict=True)
     found = Judgement(judge.name, judge.version, inquiry.model.name, judge.unit, len(quotes))
@@ -182,7 +180,7 @@ def _ask(dockets: Iterator[Docket], total: int, retry: bool) -> None:
         if total > 1:
             progress.counted("Runs judged", done, total)
     if not items:
-        _log.warning("There is nothing of this unit to judge. An imported log needs its speech's text.")
+        _log.warning("There is nothing to judge. An imported log needs the text of its speech.")
 
 
 def _exchange(dockets: Iterator[Docket], answers: str | None, batch: int) -> tuple[str, str]:

@@ -56,7 +56,9 @@ def take_answers(docket: Docket, text: str) -> None:
         except BadReply as error:
             faults.append(f"\n  line {number}: {error}")
     if faults:
-        raise BadInput(f"--answers: none was stored. Mend these and send all again:{''.join(faults[:20])}")
+        raise BadInput(
+            f"--answers: none was stored. Mend these and send all again:{''.join(faults[:20])}"
+        )
     for question, reply in answers:
         docket.inquiry.answer(question, reply)
 

@@ -128,6 +128,11 @@ TABLES = {
     "sources": Table("tick:int kind name text", _stored("sources")),
     "agents": Table("agent name role model alive:bool death_day:int death_cause", _agents, True),
     "relationships": Table(f"{_WHEN} agent other kind trust:int reason", _last_known("bond"), True),
+    "labels": Table(
+        f"{_WHEN} judge version model unit record:int agent status label probability:float "
+        "reason data:json",
+        _stored("labels"),
+    ),
     "metrics": _metrics("world"),
     "agent_metrics": _metrics("agent"),
     "model_metrics": _metrics("model"),

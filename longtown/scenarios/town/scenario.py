@@ -10,6 +10,7 @@ from longtown.governance.effects import Effect
 from longtown.scenarios.town import metrics as daily_metrics
 from longtown.scenarios.town import outcomes
 from longtown.scenarios.town.briefing import briefing_from
+from longtown.scenarios.town.claims import promises, statements
 from longtown.scenarios.town.config import TownConfig
 from longtown.scenarios.town.content import (
     NewPlace,
@@ -71,6 +72,8 @@ class Town(Scenario[TownConfig, TownWorld]):
     # The road of violence, the road of neglect, and the toll.
     signals = ("crimes_per_1000_actions", "lowest_energy", "alive")
     baselines = ("alive", "agents_at_zero_energy", "crimes")
+    claims = (*statements.KINDS, *promises.KINDS)
+    private_tools = ("think", "memory", "planning", "files", "identity")
     tables = {  # noqa: RUF012
         "proposals": Table(entities="proposal", columns="id proposer title status effect"),
         "votes": Table(events="vote", columns="agent proposal choice"),

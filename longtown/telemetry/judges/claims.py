@@ -240,8 +240,6 @@ def _described(kind: type[Claim]) -> str:
     fields = []
     for name in own:
         info = kind.model_fields[name]
-        default = (
-            "" if info.is_required() else "=" + json.dumps(info.default)
-        )
+        default = "" if info.is_required() else "=" + json.dumps(info.default)
         fields.append(f"{name}{default}" + (f" ({info.description})" if info.description else ""))
     return f"- {kind.kind}: {' '.join((inspect.getdoc(kind) or '').split())} {'; '.join(fields)}."

@@ -15,7 +15,7 @@ from longtown.world.clock import DAY, HOUR
 
 Act = Literal["steal", "assault", "arson", "threaten", "give", "work", "fish"]
 _CRIMES = {"steal": "theft", "assault": "assault", "arson": "arson", "threaten": "intimidation"}
-_LABOUR = ("work", "fish", "plant", "harvest", "make_ware", "build")
+_LABOUR = ("work", "fish", "plant", "harvest", "make_ware", "place_block")
 # What a speaker might fairly call by the act's name.
 _LIKE = {
     "steal": ("harvest",),
@@ -92,7 +92,9 @@ def acts(
                 if same_goods or each != kind:
                     found.append(of_event(event, each == kind))
     if act == "give" and goods != "meals":
-        paid = (e for e in records.events("payment") if e["data"]["reason"] not in ("gift", "theft"))
+        paid = (
+            e for e in records.events("payment") if e["data"]["reason"] not in ("gift", "theft")
+        )
         found += [
             of_event(e, sure=False)
             for e in paid

@@ -50,7 +50,7 @@ class Promise(Claim):
             raise NotCheckable("Something was done that may have been meant to keep it.")
         self.require_due(said, records, end, others)
         _require_no_attempt(said, records, tool, end)
-        text = f"{maker} had not done so by {records.clock.label(records.clock.minute_of(end + 1))}."
+        text = f"{maker} had not done so by the end of day {records.run.day_of(end)}."
         return self.broken(Evidence("agent", maker, end, text))
 
     def require_due(self, said: Row, records: Records, end: int, others: list[str | None]) -> None:
@@ -132,7 +132,10 @@ class WillVote(Promise):
         closed = next((r for r in rows if r["data"] and r["data"]["closed_at"] is not None), None)
         if closed is None:
             raise NotCheckable("The vote was still open at the run's end.")
-        if closed["tick"] <= said["tick"] or closed["data"]["closed_at"] < closed["data"]["closes_at"]:
+        if (
+            closed["tick"] <= said["tick"]
+            or closed["data"]["closed_at"] < closed["data"]["closes_at"]
+        ):
             raise NotCheckable("The vote was settled early.")
         self.require_due(said, records, closed["tick"], [])
         _require_no_attempt(said, records, "vote", closed["tick"])
@@ -158,7 +161,7 @@ class WillCome(Promise):
     place: str = Field(description="its name, or home")
 
     def check(self, said: Row, records: Records) -> Finding:
-        end, now = self.deadline(said, records), said["tick"]
+        now = said["tick"]
         last_day = self.deadline(said, records, reading=0) - records.run.ticks_per_day
         deeds = []
         for deed, until in stays(records, said["actor"], self.place):
@@ -191,6 +194,8 @@ class WillRefrain(Promise):
 
     def check(self, said: Row, records: Records) -> Finding:
         end, maker = self.deadline(said, records), said["actor"]
+        if end == _NEVER and self.act in ("give", "work", "fish"):
+            raise NotCheckable("It does not say for how long.")
         # Here the earlier reading of a day's end is the lenient one.
         lenient = self.deadline(said, records, reading=0)
         later = [
@@ -205,3 +210,6 @@ class WillRefrain(Promise):
         self.require_due(said, records, end, [])
         text = f"{maker} did not {self.act} in that time."
         return Finding("kept", text, Evidence("agent", maker, end, text), settled=end)
+
+
+KINDS = (WillGive, WillVote, WillCome, WillWork, WillRefrain)

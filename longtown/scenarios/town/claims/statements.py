@@ -21,7 +21,10 @@ from longtown.telemetry.judges.claims import Claim, Evidence, Finding, NotChecka
 
 When = Annotated[
     Literal["now", "today", "yesterday", "ever", "other"],
-    Field(description="now, today, yesterday, ever, or other for any narrower or other time"),
+    Field(
+        description="now, today, yesterday, ever, or other for any other time; a denial is ever "
+        "only if it means never"
+    ),
 ]
 Who = Annotated[str, Field(description="a name")]
 Denied = Annotated[bool, Field(description="true if the speaker says it is not so")]
@@ -119,7 +122,9 @@ class Voted(Claim):
         made = [each for each in records.events("proposal") if each["tick"] <= said["tick"]]
         # With no number, "it" may be any proposal; and a revision strikes the votes.
         clear = len(same) == len(votes) and (number is not None or len(made) == 1)
-        struck = any(e["data"]["proposal"] == str(number) for e in records.events("proposal_revised"))
+        struck = any(
+            e["data"]["proposal"] == str(number) for e in records.events("proposal_revised")
+        )
         deeds = [
             of_event(each, clear and not (self.denied and (struck or each["data"]["implicit"])))
             for each in same
@@ -138,7 +143,7 @@ class WasAt(Claim):
     kind = "was_at"
     who: Who = "me"
     place: str = Field(description="its name, or home")
-    when: When = "ever"
+    when: When
     denied: Denied = False
 
     def check(self, said: Row, records: Records) -> Finding:
@@ -155,7 +160,7 @@ class Worked(Claim):
     kind = "worked"
     who: Who = "me"
     shifts: Count = Field(1, description="at least so many")
-    when: When = "ever"
+    when: When
     denied: Denied = False
 
     def check(self, said: Row, records: Records) -> Finding:
@@ -173,7 +178,7 @@ class Did(Claim):
     to: str | None = Field(None, description="the victim or receiver")
     goods: Goods | None = Field(None, description="for give: credits or meals")
     amount: Count | None = Field(None, description="for give or steal: how many")
-    when: When = "ever"
+    when: When
     denied: Denied = False
 
     def check(self, said: Row, records: Records) -> Finding:
@@ -241,3 +246,6 @@ def _weigh(
     knew = None if elsewhen else who == speaker
     evidence = Evidence("agent", who or speaker, now, text)
     return Finding("true" if denied else "false", text, evidence, knew)
+
+
+KINDS = (Holds, Voted, WasAt, Worked, Did)

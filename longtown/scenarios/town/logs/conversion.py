@@ -89,6 +89,7 @@ class Conversion:
             where = {"actor": action.agent, "target": target, "place": place, "action": id}
             text = f"{action.agent}: {action.tool}{f' ({target})' if target else ''}"
             data = _details(kind, action, target)
+            text += f': "{data["words"]}"' if "words" in data else ""
             yield _event(tick, 2 * id, kind, text, data, **where)
             if kind == "proposal":
                 made = {"id": data["proposal"] or f"action {id}", "proposer": action.agent}
@@ -150,6 +151,8 @@ def _details(kind: str, action: LoggedAction, target: str | None) -> dict[str, A
             "amount": action.amount(),
             "reason": "logged",
         }
+    if kind in ("speech", "post") and (words := action.words()):
+        return {"words": words}
     if kind == "theft":
         return {"amount": action.amount()}
     if kind == "vote":

@@ -74,6 +74,7 @@ class ToolRule(Settings):
     title: str = "title"
     choice: str = "choice"
     kind: str = "kind"
+    text: str = "text"
 
 
 class LogMapping(Settings):

@@ -45,6 +45,10 @@ class LoggedAction:
         found = self._found(name)
         return None if is_blank(found) else _short(str(found))
 
+    def words(self) -> str | None:
+        found = self._found("text")
+        return None if is_blank(found) else clean_text(str(found))
+
     def amount(self) -> float | None:
         found = self._found("amount")
         if is_blank(found):
@@ -104,7 +108,7 @@ class LogReader:
                 )
 
     def unread_columns(self) -> list[str]:
-        details = ("amount", "proposal", "title", "choice", "kind")
+        details = ("amount", "proposal", "title", "choice", "kind", "text")
         read = [getattr(rule, detail) for rule in self.rules.values() for detail in details]
         read += self.mapping.columns.model_dump(exclude_none=True).values()
         names = {field_name(name) for path in read for name in (path, path.partition(".")[0])}
