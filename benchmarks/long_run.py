@@ -26,7 +26,7 @@ from longtown.store.records import TickRecord
 HELD_AT_TEN: dict[str, Any] = {
     "model": "mock/settled",
     "plugins": ["benchmarks.long_run"],
-    "rules": {"needs": {"death_hours": 100_000}},
+    "rules": {"needs": {"death_hours": 100_000}, "land": {"commons_meals": 100}},
 }
 
 

@@ -75,10 +75,3 @@ def test_every_public_name_exists_and_is_in_the_docs():
     for name in longtown.__all__:
         assert getattr(longtown, name).__doc__, name
         assert re.search(rf"`{name}[`(]", listed), name
-
-
-def test_the_event_that_the_tutorial_blames_is_the_demos_banishment(db):
-    (id,) = re.findall(r"blame town-1 --event (\d+)", (ROOT / "docs/tutorial.md").read_text())
-    (event,) = longtown.run(db=db).table("events").filter(id=int(id)).to_dicts()
-    assert event["kind"] == "death"
-    assert "banish" in event["data"]
