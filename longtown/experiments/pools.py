@@ -168,12 +168,11 @@ class _Process:
             self._pipe.send(message)
 
     def kill(self) -> None:
-        import psutil
-
         atexit.unregister(self.kill)
-        if not self.ended.done():
-            with suppress(psutil.Error):
-                psutil.Process(self._process.pid).kill()
+        if self._process.is_alive():
+            with suppress(OSError):
+                # On Windows any signal kills.
+                os.kill(self._process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         self._process.join()
 
     def _receive(self) -> None:

@@ -59,9 +59,10 @@ class Forker:
         if variant.without:
             shocks.append({"kind": "departure", "agents": [variant.without]})
         # Neither the parent's own cap nor its alarm may stop a fork half way.
-        own = {"days": parent.tick / parent.ticks_per_day, "budget": self.budget, "warning": {}}
+        days = parent.tick / parent.ticks_per_day
+        config = parent.config | {"days": days, "budget": self.budget, "warning": {}}
         fork = Fork(parent.name, planted.tick - 1, shocks)
-        run = await runner.play(WantedRun(name, parent.config | own, fork))
+        run = await runner.play(WantedRun(name, config, fork))
         spread = trace_run(runner.db, run, planted.item_in(runner.db, run))
         return Forked(run.name, spread, Usage.of(run))
 

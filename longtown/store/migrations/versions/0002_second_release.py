@@ -117,8 +117,8 @@ def _add_spending() -> None:
         "c.response_id FROM model_calls c JOIN runs r ON r.id = c.run "
         "WHERE NOT c.reused AND r.account IS NOT NULL"
     )
-    for study, spec in _execute("SELECT name, spec FROM studies").all():
-        record = json.loads(spec)
+    for stored in _execute("SELECT name, spec FROM studies").all():
+        study, record = stored.name, json.loads(stored.spec)
         # Of a run that was deleted when its condition was corrected, only the sum is known.
         for bill in record.pop("discarded", {}).values():
             unpriced = [None] * (bill["cost_usd"] is None)
