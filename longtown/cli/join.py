@@ -80,6 +80,7 @@ def join(
 
             server_for(seat).run()
             return
+        seat.talkative = sys.stderr.isatty()
         refusal = None
         if moving:
             if not seat.shown.turn:

@@ -80,7 +80,7 @@ def server_for(seat: Seat) -> MCPServer:
 def _result(text: str, sight: Sight) -> CallToolResult:
     if sight.status == "waiting":
         text += " Call observe to wait on."
-    data = asdict(sight) | {"text": text}
+    data: dict[str, Any] = asdict(sight) | {"text": text}
     if sight.turn:
         # Clients pass this on to their model too, so the prompt is in it only once.
         data["turn"]["tools"] = [tool["function"]["name"] for tool in sight.turn.tools]

@@ -56,6 +56,7 @@ class Seat:
             self._exits = exits.pop_all()
         row = self._table.seat(self.agent)
         self.shown = Shown(**orjson.loads(row.shown)) if row and row.shown else Shown()
+        self.talkative = False  # Whether it says whom else the world is waiting for.
         self._said = ""
 
     def __enter__(self) -> Self:
@@ -88,10 +89,8 @@ class Seat:
                 return Sight(
                     "waiting", f"It is not {self.agent}'s turn yet. {why}".strip(), results
                 )
-            if waited > _SECONDS_BEFORE_NOTICE and (why := self._standstill(run)) != self._said:
-                self._said = why
-                if why:
-                    log.warning("%s Waiting for it to go on.", why)
+            if waited > _SECONDS_BEFORE_NOTICE:
+                self._explain_wait(run)
             time.sleep(min(0.01 + waited / 10, _LONGEST_NAP))
 
     def text(self, sight: Sight, whole: bool) -> str:
@@ -157,6 +156,13 @@ class Seat:
         if not is_outside(config, model) and not outside_later(config):
             return "unseated", f"{self.agent} is now played by {model}."
         return None
+
+    def _explain_wait(self, run: RunRow) -> None:
+        why = self._standstill(run)
+        why = f"{why} Waiting for it to go on." if why else (run.reason or "") * self.talkative
+        if why and why != self._said:
+            log.warning("%s", why)
+        self._said = why
 
     def _standstill(self, run: RunRow) -> str:
         """Why the world is not moving, if it has no process."""

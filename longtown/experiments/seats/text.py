@@ -1,5 +1,6 @@
 """An open turn as text: whole, or without what its player has already been shown."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,9 @@ from typing import Any
 from longtown.agents.open_turn import REFLECT, OpenTurn
 from longtown.world.signatures import signature
 from longtown.world.text import digest
+
+# Lines such as "- read_paper(title) Read a paper.", in which a prompt lists further tools.
+_TOOL_LINES = re.compile(r"(?:^- [a-z_]\w*\(.*\n?)+", re.MULTILINE)
 
 
 @dataclass
@@ -23,12 +27,15 @@ class Shown:
         if turn.purpose == "reflection":
             return Shown(turn.id, self.system, self.opening, self.offered, self.described)
         tools = _tool_lines(turn)
+        listed = (_TOOL_LINES.findall(_content(m)) for m in turn.messages[1:] if m["content"])
+        lines = [line for blocks in listed for block in blocks for line in block.splitlines()]
+        described = tools | {_name_in(line): line for line in lines}
         return Shown(
             turn.id,
             [*map(digest, _paragraphs(turn.messages[0]))],
             [*map(digest, _paragraphs(turn.messages[1]))],
             [*tools],
-            self.described | {name: digest(line) for name, line in tools.items()},
+            self.described | {name: digest(line) for name, line in described.items()},
         )
 
 
@@ -54,7 +61,7 @@ def turn_text(turn: OpenTurn, results: Iterable[Mapping[str, Any]], shown: Shown
             if digest(each) not in shown.opening or any(item in each for item in turn.news)
         ]
         parts += [question, *_conversation(later, with_own_words=True)]
-    text = _joined(*parts)
+    text = _TOOL_LINES.sub(lambda found: _abridged(found[0], shown), _joined(*parts))
     untold = [] if later else [each for each in results if each["text"] not in text]
     return _joined(results_text(untold), heading, text)
 
@@ -94,6 +101,19 @@ def _tools_text(turn: OpenTurn, shown: Shown) -> str:
     lines += [f"Offered again: {', '.join(back)}."] * bool(back)
     lines += [f"No longer offered: {', '.join(gone)}."] * bool(gone)
     return "\n".join(lines)
+
+
+def _abridged(listing: str, shown: Shown) -> str:
+    """Tools that have been described before are only named."""
+    lines = listing.splitlines()
+    known = [line for line in lines if shown.described.get(_name_in(line)) == digest(line)]
+    kept = [line for line in lines if line not in known]
+    kept += [f"- As before: {', '.join(map(_name_in, known))}."] * bool(known)
+    return "\n".join(kept) + "\n" * listing.endswith("\n")
+
+
+def _name_in(line: str) -> str:
+    return line[2:].partition("(")[0]
 
 
 def _tool_lines(turn: OpenTurn) -> dict[str, str]:

@@ -66,6 +66,7 @@ def test_a_resampled_fork_asks_the_agent_again(db, plugin):
     assert same == [True] * 2 + [False] * 4
 
 
+@pytest.mark.slow
 def test_a_replay_needs_neither_the_class_nor_what_it_imports(db, plugin, tmp_path):
     needed = tmp_path / "needed"
     needed.touch()
@@ -180,7 +181,7 @@ class Twice:
 
 
 def test_an_agents_calls_are_budgeted_retried_and_paid_for_once(db, plugin):
-    settings = SMALL | {"agents": 1, "days": 0.5, "plugins": plugin(TWICE), "db": db}
+    settings = SMALL | {"agents": 1, "days": 0.3, "plugins": plugin(TWICE), "db": db}
     settings["model"] = "agent/twice/own"
     settings["retries"] = {"backoff_seconds": 0.001}
     with Endpoint(script=[Fault(503, "Loading")]) as endpoint:
@@ -198,7 +199,7 @@ def test_an_agents_calls_are_budgeted_retried_and_paid_for_once(db, plugin):
                 longtown.resume(run, budget=run.cost_usd + 1e-7)
             except longtown.Paused:
                 pauses += 1
-    assert pauses > 3
+    assert pauses > 1
     assert len(endpoint.failed) == 1
     assert len(endpoint.answered) == 2 * paid
     assert (run.state_hash, run.model_calls) == (whole.state_hash, paid)

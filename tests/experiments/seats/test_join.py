@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -66,6 +67,15 @@ def test_a_look_shows_everything_and_a_move_only_what_is_new(any_db):
     assert "'town' has finished. Nothing was done." in join(any_db, "--pass")
 
 
+def test_a_discovered_tool_is_described_once(db):
+    with world(db):
+        moves = ['load_skill {"skill": "blogs"}', "wait"]
+        first, then = (join(db, "--call", move) for move in moves)
+    assert "- write_blog(title" in first
+    assert "- write_blog(title" not in then
+    assert re.search("- As before: .*write_blog", then)
+
+
 def test_only_a_seats_first_move_may_answer_a_turn_that_was_not_shown(db):
     with world(db):
         opening = json.loads(join(db, "--call", 'say {"text": "First"}', "--json"))
@@ -107,6 +117,7 @@ def test_the_player_of_a_dead_agent_is_told_so(db):
     assert "Ada is no longer alive, and has no more turns. Nothing was done." in join(db, "--pass")
 
 
+@pytest.mark.slow
 def test_joining_imports_nothing_slow(db):
     script = (
         "import sys; from longtown.cli.app import app\n"
