@@ -148,8 +148,8 @@ def test_a_served_model_is_probed_once_paid_once_and_shown_its_crop(db, vision):
         assert len(endpoint.answered) == first.model_calls
         assert sweep(db, **settings) == first
         assert len(endpoint.answered) == first.model_calls
-    turns = [str(asked.body) for asked in endpoint.answered if "hidden" in str(asked.body)]
-    assert len(endpoint.answered) - len(turns) <= 2
+    turns = [str(asked.body) for asked in endpoint.turns if "hidden" in str(asked.body)]
+    assert sum(asked.is_probe for asked in endpoint.answered) == 3
     assert all(("data:image/png" in turn) == vision for turn in turns)
     grids = [any(f"{name} {name}" in turn for name in COLOUR_NAMES.values()) for turn in turns]
     assert set(grids) == {not vision}
@@ -160,7 +160,7 @@ def test_a_paused_run_goes_on_at_the_address_that_is_given_now(db):
         own = {"openai/loop": PRICED["openai/loop"] | {"api_base": old.url}}
         settings = {"models": {"openai/loop": 1}, "trials": 1}
         with pytest.raises(Paused, match="higher --budget"):
-            sweep(db, endpoints=own, budget=0.005, **settings)
+            sweep(db, endpoints=own, budget=0.04, **settings)
         before = len(old.answered)
         done = sweep(db, api_base=new.url, endpoints=PRICED, **settings)
     assert (len(old.answered), len(new.answered)) == (before, done.model_calls - before)
