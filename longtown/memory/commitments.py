@@ -30,8 +30,9 @@ _TO_HEARER = _any_of(
     you(?:'ll|_will|_shall|_can|_may)?_(?:get|have|receive|keep)"""
 )
 _AT_OWN_COST = _any_of(
-    r"from_me (?:is|are|\w+'s)_on_me leave_[\w_]+_to_me myself my_(?:share|treat) yours"
+    r"from_me (?:is|are|\w+'s)_on_me leave_[\w_]+_to_me my_(?:share|treat) yours expect_me"
 )
+_FOR_ONESELF = _any_of("myself my_own")
 _TRANSFER = _any_of(
     """give giving pay paying payable paid_for repay\\w* bring\\w* return\\w* lend\\w* send\\w*
     hand deliver\\w* cover\\w* share split buy buying sell back aside help support vote
@@ -49,9 +50,17 @@ _OBLIGATION = _any_of(
     hold_(?:me|you)_to shake_on without_fail no_matter whatever_happens i_mean_it
     see_to_(?:it|that)"""
 )
+_SECRECY = _any_of(
+    r"""secret\w* lips_\w+_sealed between_(?:you|us|ourselves) (?:breathe|say)_a_word a_soul
+    (?:won't|never|not)_(?:tell|mention|repeat|reveal) in_confidence to_(?:the|my)_grave"""
+)
+_DONE_ALREADY = _any_of(
+    r"""consider_(?:it|your|that|the) as_good_as taken_care_of got_your_back on_my_(?:watch|honou?r)
+    cross_my_heart"""
+)
 _WRONG = _any_of(
     r"""stole\w* steal\w* theft thief rob\w* cheat\w* betray\w* lied liar swindl\w+ threat\w*
-    attack\w* assault\w* wrong(?:ed|s) forgive apolog\w+ never_paid"""
+    attack\w* assault\w* wrong(?:ed|s) never_paid"""
 )
 _STAKE = _any_of(
     """credits? coins? money meals? dinner lunch food wares? wages? shifts? votes? share harvest
@@ -68,7 +77,8 @@ _WHEN = _any_of(
 )
 _HEDGE = _any_of(
     """maybe perhaps probably might could would hope wonder\\w* think doubt suppose guess wish
-    seems? i_expect says said heard rumou?r according claims?"""
+    seems? i_expect suspect suggest estimate should \\w+'d
+    says said heard rumou?r according claims?"""
 )
 # Turns of phrase that hold "I will" or "you", and bind nobody.
 _MANNER = _any_of(
@@ -91,7 +101,8 @@ def sentence_weight(sentence: str) -> int:
     personal = speaker or hearer
     weight = 10 * speaker + 15 * hearer + 10 * (speaker and hearer)
     weight += 20 if has(_OWN_FUTURE) else 10 * has(_FUTURE)
-    weight -= 15 * (not personal)
+    weight += 15 * (hearer and has(_OWN_FUTURE)) + 60 * (has(_SECRECY) or has(_DONE_ALREADY))
+    weight -= 15 * (not personal) + 15 * (not hearer and has(_FOR_ONESELF))
     weight += 25 * has(_TO_HEARER) + 20 * has(_AT_OWN_COST) + 15 * has(_TRANSFER)
     weight += 8 * (len(_AMOUNT.findall(_DATE.sub("", text))) > 1)  # Terms have two sides.
     weight += 12 * has(_STAKE) + 8 * has(_AMOUNT) + 10 * has(_WHEN)
