@@ -20,6 +20,7 @@ from .experiments.runs.lifecycle import resume as resume
 from .experiments.runs.lifecycle import run as run
 from .experiments.runs.questions import answer_question as answer_question
 from .experiments.runs.questions import list_questions as list_questions
+from .experiments.runs.transcript import transcript as transcript
 from .experiments.seats.play import play as play
 from .experiments.study.command import estimate_study as estimate_study
 from .experiments.study.command import study as study

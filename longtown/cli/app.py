@@ -24,6 +24,7 @@ from longtown.cli import (
     runs,
     studies,
     trace,
+    transcripts,
     viewer,
     warning,
 )
@@ -48,6 +49,7 @@ app = typer.Typer(
 )
 app.add_typer(runs.commands)
 app.add_typer(records.commands)
+app.add_typer(transcripts.commands)
 app.add_typer(viewer.commands)
 app.add_typer(join.commands)
 app.add_typer(judge.commands)

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from longtown.errors import BadInput, did_you_mean
 from longtown.store.database import Database
-from longtown.store.reads import Row, read_rows
+from longtown.store.reads import Row, models_at, read_rows
 from longtown.store.runs import StoredRun
 
 _OF_AGENTS = ("agent", "actor", "target", "other", "about", "seen_by")
@@ -23,6 +24,18 @@ def names_at_birth(db: Database, run: StoredRun) -> dict[str, str]:
         for id, name in names.items()
         if name != id
     }
+
+
+def agent_called(db: Database, run: StoredRun, name: str) -> str:
+    """The id of the agent with this name or id, in any letter case."""
+    names = names_at_birth(db, run)
+    known = {names.get(id, id): id for id in models_at(db, run, run.tick)}
+    spellings = {id: id for id in known.values()} | known
+    spellings = {each.casefold(): id for each, id in spellings.items()} | spellings
+    if found := spellings.get(name) or spellings.get(str(name).strip().casefold()):
+        return found
+    hint = did_you_mean(str(name), known) or f" Its agents include {', '.join([*known][:12])}."
+    raise BadInput(f"There is no agent '{name}' in '{run.name}'.{hint}")
 
 
 def with_names(db: Database, run: StoredRun, rows: Iterable[Row]) -> Iterable[Row]:

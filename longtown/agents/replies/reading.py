@@ -95,6 +95,19 @@ def read_reflection(reply: Reply, shown: set[int]) -> Reading:
     return reading
 
 
+def reasoning_in(reply: Reply) -> str:
+    """The model's thinking, whether the provider set it apart or left it in the content."""
+    message = reply.get("message") or {}
+    try:
+        _, thought = _text_of({"message": message, "finish": "stop"}, Reading())
+    except CutOff:
+        thought = message["content"]
+    except Unreadable:
+        thought = message.get("reasoning_content") or ""
+    blocks = (block.get("thinking") or "" for block in message.get("thinking_blocks") or ())
+    return THOUGHT_START.sub("", thought).strip() or "\n".join(blocks).strip()
+
+
 def _unusable(reading: Reading, why: Unreadable) -> Reading:
     troubles = [trouble for trouble in reading.troubles if trouble in _TROUBLE_OF_FINISH.values()]
     return Reading(

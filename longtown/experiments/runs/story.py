@@ -38,6 +38,9 @@ def story_of(db: Database, run: StoredRun) -> Story:
     columns = ("id", "day", "kind", "text")
     events = list(read_rows(db, run, "events", kind=kinds, columns=columns))
     weightiest = sorted(events, key=lambda event: kinds.index(event["kind"]))[:_TOLD]
+    # However much else happened, the first of each kind is told.
+    firsts = {event["kind"]: event for event in reversed(events)}
+    weightiest += [event for event in firsts.values() if event not in weightiest]
     cast = Counter(models_at(db, run, run.tick).values())
     return Story(
         analysis=analysis,

@@ -67,7 +67,10 @@ class Town(Scenario[TownConfig, TownWorld]):
     )
     behaviours = ("crime_attempts", "votes", "posts")
     charted = ("alive", "commons_share", "total crimes", "total votes", "gini")
-    turning_points = ("death", "law_passed", "birth", "law_undone", "arson", "tool_made", "shock")
+    turning_points = (
+        *("death", "law_passed", "birth", "law_undone", "arson", "verdict", "tool_made", "shock"),
+        *("contest", "assault", "theft", "intimidation", "acquittal"),
+    )
     tellings = ("speech", "post", "comment", "proposal", "newspaper")
     # The road of violence, the road of neglect, and the toll.
     signals = ("crimes_per_1000_actions", "lowest_energy", "alive")
