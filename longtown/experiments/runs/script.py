@@ -83,7 +83,8 @@ def _day(lines: list[Line]) -> Iterator[str]:
         for scene in alike:
             yield from filter(None, [_setting(scene, "### {}")])
             for are_acts, run in groupby(scene, lambda line: line.kind == "act"):
-                yield from [f"*{_acts(list(run))}*"] if are_acts else map(_paragraph, run)
+                part = list(run)
+                yield from [f"*{_acts(part)}*"] if are_acts else map(_paragraph, part)
     if night:
         yield "### Reflections"
         yield from map(_paragraph, night)

@@ -130,7 +130,7 @@ class _Reader:
     def _concerns(self, event: Row) -> bool:
         if self.agent in (None, event["actor"], *event["seen_by"]):
             return True
-        # A victim need not have noticed, but a log names no witnesses, and one's death is one's own.
+        # A victim need not have noticed, but a log names no witnesses, and a rule may not.
         return self.agent == event["target"] and (self.imported or not event["actor"])
 
     def _of_decision(self, decision: Row, place: str | None = None) -> Iterator[Line]:
@@ -193,7 +193,8 @@ def _is_private(event: Row) -> bool:
 
 
 def _call(tool: str, args: Mapping[str, object]) -> str:
-    """Such as "give (amount 2, to Bram)"."""
+    """Such as "go to (market)" or "give (amount 2, to Bram)"."""
     values = {k: v if isinstance(v, str) else canonical(v) for k, v in args.items()}
-    named = [f"{key} {value}".strip() for key, value in values.items()]
+    is_plain = len(args) == 1 and all(isinstance(value, str) for value in args.values())
+    named = [v if is_plain else f"{k.replace('_', ' ')} {v}".strip() for k, v in values.items()]
     return tool.replace("_", " ") + (f" ({', '.join(named)})" if named else "")
