@@ -125,9 +125,8 @@ class Town(Scenario[TownConfig, TownWorld]):
         cast = [*config.cast, *(part for part in standard_cast() if fold(part.name) not in own)]
         found_town(world, cast, config.agents)
         found_commons(world)
-        articles = config.constitution
-        if articles is None:
-            articles = list(filter(None, map(self.toolbox.fill_optional, standard_articles())))
+        standard = filter(None, map(self.toolbox.fill_optional, standard_articles()))
+        articles = tuple(standard) if config.constitution is None else config.constitution
         found_constitution(world, articles)
         ledger, endowment = world.attached(Ledger), world.rules.money.starting_treasury
         ledger.mint(ledger.treasury, endowment * config.agents, "endowment")
