@@ -105,11 +105,13 @@ class Affairs:
     meal_price: int  # The briefing states this and the wage.
     wage: int
     treasury: int
+    wards: int  # They share the treasury.
     food: Food
 
     def describe(self) -> list[str]:
         held = {"In the bank": self.deposit, "Owed": self.debt}
         held |= {"Packed meals": self.meals, "Wares": self.wares}
+        shared = f", for {self.wards} wards" if self.wards > 1 else ""
         appealable = (f"{law.id} ({one_line(law.summary, 80)})" for law in self.appealable)
         lines = [
             " ".join(f"{what}: {count}." for what, count in held.items() if count),
@@ -117,7 +119,7 @@ class Affairs:
             f"You are too hurt for labour for {self.hurt_hours}h." if self.hurt_hours else "",
             f"You are in jail for {self.jailed_hours}h." if self.jailed_hours else "",
             "You are too frightened to go to the police." if self.afraid else "",
-            f"{self.food.describe()} Treasury: {self.treasury}.",
+            f"{self.food.describe()} Treasury: {self.treasury}{shared}.",
             "Proposals open for a vote at the Town Hall:" if self.docket else "",
             *(bill.describe() for bill in self.docket),
             f"Laws open to appeal: {', '.join(appealable)}." if self.appealable else "",
@@ -277,6 +279,7 @@ def _affairs_of(turn: TownTurn) -> Affairs:
         world.rules.needs.recharge_cost,
         world.rules.money.wage,
         turn.ledger.treasury.credits,
+        len(state.all(Census)),
         _food_of(turn, rested=standing.injured_until <= now),
     )
 

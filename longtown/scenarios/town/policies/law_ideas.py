@@ -18,7 +18,7 @@ def remedy_for_hardship(s: Situation) -> Call | None:
         return _law(s, "quota", "change_rule", "land.quota", food.quota - 1)
     if food.commons_percent > 60 and food.quota < 2:
         return _law(s, "plenty", "change_rule", "land.quota", 2)
-    if affairs.treasury < affairs.neighbours:
+    if affairs.treasury < affairs.neighbours * affairs.wards:
         return _law(s, "tax", "tax", value=30)
     return None
 
@@ -29,7 +29,7 @@ def ideas(s: Situation) -> list[Call]:
 
 
 def _civic(s: Situation) -> Iterator[Call]:
-    luck, treasury = s.luck, s.affairs.treasury
+    luck, treasury = s.luck, s.affairs.treasury // s.affairs.wards
     yield _law(s, "article", "add_article", text=s.line("article"))
     yield _law(s, "resolution", "resolution", text=s.line("resolution"))
     if luck.chance(25):
