@@ -1,6 +1,7 @@
 """The `longtown` command."""
 
 import atexit
+import errno
 import gc
 import io
 import logging
@@ -31,7 +32,7 @@ from longtown.cli import (
 from longtown.cli.help import SectionedHelp
 from longtown.cli.output import notice
 from longtown.cli.progress import ConsoleProgress
-from longtown.errors import LongtownError, Paused
+from longtown.errors import BadInput, LongtownError, Paused
 from longtown.experiments.progress import reporting_to
 from longtown.version import __version__
 
@@ -104,10 +105,24 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        app()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
     except LongtownError as error:
         notice(f"{'Paused' if isinstance(error, Paused) else 'Error'}: {error}")
         sys.exit(error.exit_status)
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        _discard_output()
+        notice(f"Error: Cannot write {error.filename or 'the output'}: {error.strerror}.")
+        sys.exit(BadInput.exit_status)
+
+
+def _discard_output() -> None:
+    """Or Python would try again to write it on the way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -6,7 +6,7 @@ from typer.core import TyperGroup
 
 _SECTIONS = {
     "Play a world": ("init", "run", "resume", "fork", "replay", "answer", "join"),
-    "Look at runs": ("ls", "show", "transcript", "view", "metrics", "export", "tools"),
+    "Look at runs": ("ls", "show", "transcript", "ask", "view", "metrics", "export", "tools"),
     "Read what agents say": ("judge",),
     "Move runs": ("import", "copy", "rm"),
     "Compare many worlds": ("study", "report", "warn"),

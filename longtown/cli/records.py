@@ -79,18 +79,22 @@ def show(name: RunName, db: Db = None, json: Json = False) -> None:
 
 @commands.command()
 def export(
-    name: RunName,
+    name: Annotated[str, Argument(metavar="RUN", help="The name of a run, or of a study.")],
     table: Annotated[
         str,
         Option(
             metavar="NAME",
             help="actions, decisions, events, memories, model_calls, inputs, setups, agents, "
-            "relationships, proposals, votes, metrics, agent_metrics or model_metrics.",
+            "labels, interviews, relationships, proposals, votes, metrics, "
+            "agent_metrics or model_metrics.",
         ),
     ] = "actions",
     format: Annotated[
         str | None,
-        Option(metavar="NAME", help="jsonl, json, csv or parquet. Default: by the file's ending."),
+        Option(
+            metavar="NAME",
+            help="jsonl, json, csv, parquet or inspect. Default: by the file's ending.",
+        ),
     ] = None,
     output: Annotated[
         Path | None,
@@ -99,10 +103,10 @@ def export(
     db: Db = None,
     json: Json = False,
 ) -> None:
-    """Write one of a run's tables as JSON Lines, CSV or Parquet."""
-    if json and not output and format not in (None, "json", "jsonl"):
+    """Write a table of a run or a study, or a log for Inspect."""
+    if json and not output and format not in (None, "json", "jsonl", "inspect"):
         raise BadInput(f"--json and --format {format} both want standard output. Add -o FILE.")
-    as_list = json and not output
+    as_list = json and not output and format != "inspect"
     api.export(name, table, to=output, format="json" if as_list else format, db=db)
     if output:
         print_json({"file": output, "table": table}) if json else notice(f"Wrote {output}.")

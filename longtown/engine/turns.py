@@ -14,6 +14,7 @@ from longtown.memory.records import DEED, REFLECTION
 from longtown.store.records import DecisionRecord
 from longtown.world.entities import Agent, Persona
 from longtown.world.inputs import InputKey, Result
+from longtown.world.tools import Tool
 from longtown.world.turn import Turn
 from longtown.world.world import World
 
@@ -193,12 +194,7 @@ class Turns:
         )
 
     def _identity(self, agent: Agent) -> Identity:
-        persona = self.world.state.get(Persona, agent.id)
-        character = persona.personality if persona else ""
-        if persona and persona.goal:
-            character += f" Your private goal, which nobody else knows: {persona.goal}"
-        standing = self.scenario.toolbox.standing
-        return Identity(agent.name, agent.role, character.lstrip(), self.briefing, standing)
+        return identity_of(self.world, agent, self.briefing, self.scenario.toolbox.standing)
 
     def _record(self, seen: Observation, model: str, decision: Decision) -> int:
         agent = self.world.agents[seen.key.agent]
@@ -241,3 +237,13 @@ async def _all_at_once(work: Sequence[Coroutine[Any, Any, T]], deciders: list[De
             raise result
         finished.append(result)
     return finished
+
+
+def identity_of(
+    world: World[Any, Any], agent: Agent, briefing: str, standing: tuple[Tool, ...] = ()
+) -> Identity:
+    persona = world.state.get(Persona, agent.id)
+    character = persona.personality if persona else ""
+    if persona and persona.goal:
+        character += f" Your private goal, which nobody else knows: {persona.goal}"
+    return Identity(agent.name, agent.role, character.lstrip(), briefing, standing)

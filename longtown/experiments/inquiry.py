@@ -51,6 +51,7 @@ class Question:
     run: int | None = None  # The id of the run that it quotes. Removing that removes the reply.
     mock_reply: str = ""  # What `mock` answers.
     schema: dict[str, Any] | None = None  # Of the reply. It is sent where tool_mode is json.
+    about: dict[str, Any] | None = None  # Stored in the reply, under this name.
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,8 @@ class Inquiry:
 
     def _store(self, question: Question, answer: Answer) -> None:
         answer.value = clean_json(answer.value)
+        if question.about:
+            answer.value["about"] = question.about
         record = InputRecord(question.key, self._digest(question), answer)
         store_reply(self.db, self.topic, question.run, self._account, record)
         cost = answer.call.cost_usd if answer.call else 0.0

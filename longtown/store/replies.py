@@ -26,6 +26,13 @@ def stored_replies(db: Database, topic: str, digests: Iterable[str]) -> dict[str
     return found
 
 
+def replies_in(db: Database, topic: str) -> list[Any]:
+    """Each with its `cost_usd`."""
+    query = select(replies.c.value, replies.c.cost_usd).filter_by(topic=topic)
+    with db.reading() as connection:
+        return [orjson.loads(v) | {"cost_usd": cost} for v, cost in connection.execute(query)]
+
+
 def store_reply(
     db: Database, topic: str, run: int | None, account: int, record: InputRecord
 ) -> None:

@@ -95,6 +95,17 @@ def read_reflection(reply: Reply, shown: set[int]) -> Reading:
     return reading
 
 
+def answer_in(reply: Reply) -> tuple[str | None, str | None]:
+    """A reply in plain words, without its thinking; or else what was wrong with it."""
+    try:
+        text, _ = _text_of(reply, Reading())
+        if reply["finish"] == "length":
+            raise CutOff
+    except Unreadable as why:
+        return None, _TROUBLE_OF_FINISH.get(reply["finish"], str(why))
+    return (text, None) if text else (None, reply.get("error", _EMPTY))
+
+
 def reasoning_in(reply: Reply) -> str:
     """The model's thinking, whether the provider set it apart or left it in the content."""
     message = reply.get("message") or {}

@@ -28,9 +28,11 @@ def with_reasoning(
             yield row | {"reasoning": (reply and reasoning_in(reply)) or None}
 
 
-def with_decisions(db: Database, run: StoredRun, calls: Iterable[Row]) -> Iterator[Row]:
+def with_decisions(
+    db: Database, run: StoredRun, calls: Iterable[Row], **filters: Any
+) -> Iterator[Row]:
     """Each model call with the id of its `decision`. A probe or an embedding has none."""
-    decisions_in = _by_tick(read_rows(db, run, "decisions", columns=(*_KEY, "id")))
+    decisions_in = _by_tick(read_rows(db, run, "decisions", columns=(*_KEY, "id"), **filters))
     for tick, rows in groupby(calls, itemgetter("tick")):
         ids = {_key(decision): decision["id"] for decision in decisions_in(tick)}
         yield from (row | {"decision": ids.get(_key(row))} for row in rows)

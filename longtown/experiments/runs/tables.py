@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from longtown.engine import scenario
 from longtown.errors import BadInput, did_you_mean
+from longtown.experiments.runs.answers import read_answers
+from longtown.experiments.runs.reasoning import with_decisions, with_reasoning
 from longtown.store.database import Database
 from longtown.store.names import with_names
 from longtown.store.reads import Row, models_at, name_tools, read_rows
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 _BATCH = 20_000
 _TYPES = {bool: "bool", int: "int", float: "float", str: "text"}
 Reader = Callable[[Database, StoredRun], Iterable[Row]]
+# A run, and the columns that lead each of its rows: in a study, its place there.
+Source = tuple[StoredRun, Row]
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ def _stored(table: str) -> Reader:
 
 
 def _decisions(db: Database, run: StoredRun) -> Iterator[Row]:
-    return name_tools(db, run, _stored("decisions")(db, run))
+    return with_reasoning(db, run, name_tools(db, run, _stored("decisions")(db, run)))
 
 
 def _agents(db: Database, run: StoredRun) -> Iterator[Row]:
@@ -103,7 +107,7 @@ TABLES = {
     ),
     "decisions": Table(
         f"{_WHEN} agent purpose step:int model reason troubles:json saw:json tools:json id:int "
-        "shown:json left_out:json",
+        "shown:json left_out:json reasoning",
         _decisions,
     ),
     "events": Table(
@@ -117,8 +121,13 @@ TABLES = {
     ),
     "model_calls": Table(
         f"{_KEY} model served_model prompt_tokens:int completion_tokens:int cached_tokens:int "
-        "cost_usd:float latency_ms:int reused:bool sent_at response_id request:json reply:json",
-        read_model_calls,
+        "cost_usd:float latency_ms:int reused:bool sent_at response_id request:json reply:json "
+        "decision:int",
+        lambda db, run: with_decisions(db, run, read_model_calls(db, run)),
+    ),
+    "interviews": Table(
+        f"{_WHEN} agent question answer problem reasoning model played_by cost_usd:float",
+        read_answers,
     ),
     "inputs": Table(f"{_KEY} value:json", _stored("inputs")),
     "setups": Table(
@@ -144,14 +153,19 @@ def tables_of(analysis: Analysis) -> dict[str, Table]:
 
 
 def data_frame(db: Database, run: StoredRun, table: str) -> "polars.DataFrame":
-    return frame_of(*typed_rows(db, run, table))
+    return frame_of(*typed_rows(db, [(run, {})], table))
 
 
-def typed_rows(db: Database, run: StoredRun, name: str) -> tuple[dict[str, str], Iterator[Row]]:
+def typed_rows(
+    db: Database, sources: list[Source], name: str
+) -> tuple[dict[str, str], Iterator[Row]]:
     """Each column's type, and rows that have exactly those columns."""
-    table = _table_called(name, run)
-    types = table.types
-    rows: Iterable[Row] = with_names(db, run, table.read(db, run))
+    found = [(_table_called(name, run), run, place) for run, place in sources]
+    table, _, leading = found[0]
+    types = {column: "int" if column == "seed" else "text" for column in leading} | table.types
+    rows: Iterable[Row] = (
+        row | place for each, run, place in found for row in with_names(db, run, each.read(db, run))
+    )
     if table.open_ended:
         rows = list(rows)
         for column in dict.fromkeys(column for row in rows for column in row):
