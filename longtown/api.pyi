@@ -3,9 +3,9 @@ from .errors import BadInput as BadInput
 from .errors import LongtownError as LongtownError
 from .errors import Paused as Paused
 from .experiments.estimate import estimate as estimate
-from .experiments.judges.command import judge as judge
 from .experiments.interviews import ask as ask
 from .experiments.interviews import estimate_ask as estimate_ask
+from .experiments.judges.command import judge as judge
 from .experiments.metrics import list_metrics as list_metrics
 from .experiments.metrics import metrics as metrics
 from .experiments.runs.configs import list_tools as list_tools

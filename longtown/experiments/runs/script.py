@@ -82,9 +82,9 @@ def _day(lines: list[Line]) -> Iterator[str]:
             continue
         for scene in alike:
             yield from filter(None, [_setting(scene, "### {}")])
-            for are_acts, run in groupby(scene, lambda line: line.kind == "act"):
+            for silent, run in groupby(scene, lambda line: line.kind in ("act", "event")):
                 part = list(run)
-                yield from [f"*{_acts(part)}*"] if are_acts else map(_paragraph, part)
+                yield from _directions(part) if silent else map(_paragraph, part)
     if night:
         yield "### Reflections"
         yield from map(_paragraph, night)
@@ -96,6 +96,8 @@ def _scenes(lines: list[Line]) -> list[list[Line]]:
     at: dict[str | None, int] = {}
     last_in: dict[str | None, int] = {}
     for line in lines:
+        if line.kind == "turning_point" and not line.place:
+            at = {None: at.get(None, -1)}  # What follows it, anywhere, is told after it.
         number = at.get(line.place, -1)
         goes_on = (
             number >= (last_in.get(line.agent, 0) if line.place else max(len(scenes) - 1, 0))
@@ -114,6 +116,16 @@ def _setting(scene: list[Line], form: str) -> str:
     times = " to ".join(dict.fromkeys(filter(None, (scene[0].time, scene[-1].time))))
     setting = ", ".join(filter(None, (_text(scene[0].place), times)))
     return setting and form.format(setting)
+
+
+def _directions(lines: list[Line]) -> Iterator[str]:
+    """What one agent does in a row is one paragraph."""
+    for _, own in groupby(lines, lambda line: line.agent):
+        sentences = [
+            _acts(alike) if kind == "act" else _text(" ".join(line.text for line in alike))
+            for kind, alike in ((k, list(g)) for k, g in groupby(own, lambda line: line.kind))
+        ]
+        yield f"*{' '.join(sentences).strip() or '…'}*"
 
 
 def _acts(lines: list[Line]) -> str:
