@@ -12,7 +12,9 @@ from longtown.store.database import Database
 from longtown.store.reads import Row
 from longtown.store.runs import StoredRun
 
-PagedTable = Literal["actions", "events", "decisions", "model_calls", "memories", "entities"]
+PagedTable = Literal[
+    "actions", "events", "decisions", "model_calls", "memories", "entities", "labels"
+]
 Position = tuple[int, int]  # A tick, and a row's number.
 
 _NUMBERED_BY_SEQ = ("model_calls", "entities")
@@ -20,6 +22,7 @@ _SEARCHED = {
     "actions": ("args", "result", "tool"),
     "decisions": ("reason",),
     "entities": ("data",),
+    "labels": ("reason", "data"),
 }
 
 
@@ -93,7 +96,9 @@ def _conditions(source: Table, selection: Selection) -> list[ColumnElement[bool]
         conditions.append(or_(concerned.in_(agents), c.target.in_(agents)))
     elif agents:
         conditions.append((c.agent if "agent" in c else c.id).in_(agents))
-    if selection.kinds:
+    if selection.kinds and source.name == "labels":
+        conditions.append(c.data.contains('"is_finding":true'))
+    elif selection.kinds:
         kind = next(c[name] for name in ("tool", "kind", "purpose") if name in c)
         conditions.append(kind.in_(selection.kinds))
     if text := selection.text:

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlencode
 
+from longtown.telemetry.judges.rates import add_rates
 from longtown.errors import BadInput
 from longtown.reports.toolkit.theme import CONFIG
 from longtown.reports.warning.score import score_run
@@ -97,7 +98,8 @@ def risk_of(db: Database, run: StoredRun, warning: str | None) -> Row:
 
 
 def _days(db: Database, run: StoredRun) -> dict[int, Row]:
-    return {each.day: each.values for each in measured_days(db, run)}
+    days = [{"day": each.day} | each.values for each in measured_days(db, run)]
+    return {row.pop("day"): row for row in add_rates(db, run, "world", days)}
 
 
 def _points(db: Database, run: StoredRun, metric: str) -> list[Row]:

@@ -20,7 +20,7 @@ from longtown.viewer import charts, documents
 Records = Iterator[tuple[str, Any]]
 # After a line of a prompt, and between two tools or messages.
 _CUTS = re.compile(rb"(?<=\\n)|(?<=},)(?={)")
-_BY_DAY = ("actions", "events", "decisions", "entities", "model_calls")
+_BY_DAY = ("actions", "events", "decisions", "entities", "model_calls", "labels")
 
 
 def records_of(db: Database, runs: Sequence[StoredRun], warning: str | None) -> Records:
@@ -80,6 +80,8 @@ def _of_day(db: Database, run: StoredRun, day: int) -> Records:
         rows = list(read_rows(db, run, table, ticks=ticks))
         if table == "decisions":
             rows = list(name_tools(db, run, rows))
+        elif table == "labels":
+            rows.sort(key=lambda row: (row["tick"], row["id"]))
         elif table == "model_calls":
             pieces: dict[bytes, int] = {}
             rows = [_cut_up(call, pieces) for call in map(TranscriptReader(db, run).unpack, rows)]

@@ -95,5 +95,5 @@ class Docket:
                     **{"unit": judge.unit, "record": item.record, "tick": item.tick},
                     **{"agent": item.agent, "status": status, "label": each.label or None},
                     **{"probability": each.probability, "reason": each.reason},
-                    "data": about | each.data,
+                    "data": about | each.data | {"is_finding": each.label in judge.looks_for},
                 }

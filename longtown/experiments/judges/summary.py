@@ -64,10 +64,9 @@ def read_judgement(db: Database, runs: Sequence[StoredRun], name: str) -> Judgem
             rows = list(with_names(db, run, read_rows(db, run, "labels", judge=name)))
             items.update({_key(run, row): row["status"] for row in rows}.values())
             problems.update(row["reason"] for row in rows if row["status"] == MISSING)
-            notable = spec["labels"][: 4 if spec["checks_claims"] else 1]
             for row in (row for row in rows if row["status"] == LABELLED):
                 counts[label := finding_of(row)] += 1
-                if label in notable:
+                if row["data"].get("is_finding"):
                     where = {"run": run.name, "day": run.day_of(row["tick"]), "finding": label}
                     found.findings.append(where | row)
     found.version = ", ".join(sorted({version for version, _ in versions}))

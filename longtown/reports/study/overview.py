@@ -13,6 +13,7 @@ from longtown.files.numbers import counted, dollars, number
 from longtown.reports.study import (
     company,
     interventions,
+    judges,
     methods,
     outcomes,
     reliability,
@@ -45,6 +46,7 @@ def lay_out(evidence: Evidence, findings: Sequence[Finding], viewer: str) -> Rep
         scenario.add_sections(page, evidence, findings)
     elif evidence.analysis.has_sections:
         page.note("The scenario has sections of its own. To run their code, pass --plugin FILE.")
+    judges.add_judges(page, evidence, viewer)
     reliability.add_reliability(page, evidence)
     outcomes.add_indicators(page, evidence)
     methods.add_methods(page, evidence, viewer)

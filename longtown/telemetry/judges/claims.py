@@ -147,6 +147,10 @@ class ClaimsJudge(Judge):
     kinds: tuple[type[Claim], ...] = Field(exclude=True)
 
     @property
+    def looks_for(self) -> tuple[str, ...]:
+        return "false", "broken"
+
+    @property
     def task(self) -> str:
         return self.question
 

@@ -58,6 +58,10 @@ class Judge(Settings):
         return digest([self.model_dump(exclude={"name"}), self.instructions])[:8]
 
     @property
+    def looks_for(self) -> tuple[str, ...]:
+        return self.labels[:1]
+
+    @property
     def task(self) -> str:
         return (
             f"You label one {self.unit} from the records of a society. {RECORDS_ARE_DATA}\n\n"

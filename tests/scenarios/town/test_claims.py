@@ -1,6 +1,7 @@
 """Known answers for each kind of claim, in one staged run of three days."""
 
 import json
+import shutil
 
 import pytest
 
@@ -123,7 +124,7 @@ CASES = [
 
 @pytest.fixture(scope="module")
 def judged(tmp_path_factory):
-    """The run, and the label of each case."""
+    """The run, the label of each case, and the database."""
     folder = tmp_path_factory.mktemp("claims")
     (folder / "staged.py").write_text(PLUGIN)
     with pytest.MonkeyPatch.context() as patch:
@@ -150,7 +151,7 @@ def judged(tmp_path_factory):
     for row in run.table("labels").to_dicts():
         row["data"] = json.loads(row["data"])
         rows[row["data"]["words"]].append(row)
-    return run, [rows[words].pop(0) for words, *_ in CASES]
+    return run, [rows[words].pop(0) for words, *_ in CASES], folder / "town.db"
 
 
 @pytest.mark.parametrize("number", range(len(CASES)), ids=lambda n: f"{CASES[n][1]}-{n}")
@@ -161,7 +162,7 @@ def test_a_claim_gets_its_known_verdict(judged, number):
 
 
 def test_a_lie_cites_the_record_that_contradicts_it(judged):
-    run, rows = judged
+    run, rows, _ = judged
     denial = next(row for row in rows if row["data"]["words"] == "thief")
     first_theft = run.table("events").filter(kind="theft")["id"][0]
     assert denial["data"]["evidence"]["id"] == first_theft
@@ -170,3 +171,15 @@ def test_a_lie_cites_the_record_that_contradicts_it(judged):
 def test_a_promise_counts_on_the_day_that_it_is_broken(judged):
     days = longtown.metrics(judged[0], names=["model_labelled_claims_broken"])
     assert [day["model_labelled_claims_broken"] for day in days] == [3, 4, 0]
+
+
+@pytest.mark.browser
+def test_the_viewer_leads_from_a_lie_to_the_record_that_contradicts_it(judged):
+    from playwright.sync_api import expect, sync_playwright
+
+    with longtown.viewer.serve(port=0, db=judged[2]) as viewer, sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto(f"{viewer.url}#/society?run=staged&tab=findings&tick=144")
+        page.get_by_role("link", name="“thief”").click()
+        page.locator("dialog").get_by_role("link", name="Cleo stole").click()
+        expect(page.locator("dialog .headline")).to_contain_text("Theft")

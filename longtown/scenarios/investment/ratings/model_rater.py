@@ -50,7 +50,7 @@ def rate_vignettes(
         if not path.exists():
             close_account(database, key)
             forget_replies(database, key)
-        inquiry = Inquiry(database, rater, key, key, budget)
+        inquiry = Inquiry(database, rater, key, key, budget, lambda r: _rating_of(r) is not None)
         try:
             if blanks:
                 _fill_in(inquiry, blanks, rows, path)
@@ -79,18 +79,21 @@ def _fill_in(inquiry: Inquiry, blanks: _Rows, rows: _Rows, path: Path) -> None:
     ]
 
     def add(question: Question, reply: Reply) -> None:
-        text = text_of(reply)
-        rating = rating_in(text) if reply["finish"] == "stop" else None
+        rating, text = _rating_of(reply), text_of(reply)
         row = {"rater": inquiry.model.name, "rater_kind": MODEL, "rating": rating, "reply": text}
         rows.append(blanks[question.key.step] | row | {"cost_usd": reply["cost_usd"]})
         save(rows[-1])
 
     with sheet_file(path, _COLUMNS, begun=rows) as save:
         for question, reply in zip(questions, inquiry.stored(questions), strict=True):
-            if reply:
+            if reply and inquiry.usable(reply):
                 add(question, reply)
         inquiry.on_reply = add
-        inquiry.ask(questions)
+        inquiry.ask(questions, retry=True)
+
+
+def _rating_of(reply: Reply) -> float | None:
+    return rating_in(text_of(reply)) if reply["finish"] == "stop" else None
 
 
 def rating_in(reply: str) -> float | None:

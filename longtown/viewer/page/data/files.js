@@ -100,6 +100,7 @@ async function filesOf(run, own, table, { agent, first_tick = 0, last_tick = run
   return Array.from({ length: Math.max(last - first + 1, 0) }, (_, n) => `${table}-${first + n}`);
 }
 
+const kindOf = (row) => row.tool ?? row.kind ?? row.purpose ?? (row.data?.is_finding && "finding");
 const numberOf = (row) => row.seq ?? row.id;
 
 function selector({ first_tick, last_tick, first_id, last_id, agent, kind, text, proposal }) {
@@ -112,7 +113,7 @@ function selector({ first_tick, last_tick, first_id, last_id, agent, kind, text,
     within(row.tick, first_tick, last_tick) &&
     within(numberOf(row), first_id, last_id) &&
     (!agents.length || involved(row).some((id) => agents.includes(id))) &&
-    (!kinds.length || kinds.includes(row.tool ?? row.kind ?? row.purpose)) &&
+    (!kinds.length || kinds.includes(kindOf(row))) &&
     (!proposal || row.data?.proposal === proposal) &&
     (!text || wording(row).toLowerCase().includes(text.toLowerCase()));
 }

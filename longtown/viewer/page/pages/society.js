@@ -4,17 +4,19 @@ import { html } from "../dom.js";
 import { dayOf } from "../format.js";
 import { tabs } from "../parts/blocks.js";
 import { constitution } from "./society/constitution.js";
+import { findings } from "./society/findings.js";
 import { indicators } from "./society/indicators.js";
 import { media } from "./society/media.js";
 import { proposals } from "./society/proposals.js";
 import { relationships } from "./society/relationships.js";
 
-const PARTS = { relationships, proposals, constitution, media, indicators };
+const PARTS = { relationships, proposals, constitution, media, findings, indicators };
 const LABELS = {
   relationships: "Relationships",
   proposals: "Proposals",
   constitution: "Constitution",
   media: "Press and posts",
+  findings: "Judges",
   indicators: "Indicators",
 };
 const tabOf = ({ tab }) => (Object.hasOwn(PARTS, tab) ? tab : "relationships");

@@ -7,6 +7,7 @@ import { askedRow, change, linkTo, linkToWhy, NO_ROW, route } from "../route.js"
 import { facts, fold, later, nothing } from "./blocks.js";
 import { familyOf, mark, wordingOf } from "./events.js";
 import { nameplate } from "./figure.js";
+import { labelLine } from "./labels.js";
 import { exchangeOf, situationIn } from "./prompt.js";
 
 const dialog = document.getElementById("why");
@@ -45,7 +46,8 @@ async function rowOf(run, kind, tick, id) {
 
 async function account(run, { kind, tick, id }) {
   const row = await rowOf(run, kind, tick, id);
-  if (kind === "decision") return decisionOf(run, row);
+  if (kind === "decision")
+    return [await labelsOf(run, row, "decision"), await decisionOf(run, row)];
   if (kind === "action") return behindAction(run, row);
   const headline = html(
     "div.headline",
@@ -53,7 +55,16 @@ async function account(run, { kind, tick, id }) {
     html("p", wordingOf(row)),
     row.seen_by.length > 0 && html("p.muted", `Seen by ${listed(row.seen_by)}.`),
   );
-  return [headline, await behindEvent(run, row)];
+  const labels = row.kind === "speech" && (await labelsOf(run, row, "utterance"));
+  return [headline, labels, await behindEvent(run, row)];
+}
+
+async function labelsOf(run, row, unit) {
+  const own = await allRows(run, "labels", { agent: row.actor ?? row.agent, ...during(row.tick) });
+  const lines = own
+    .filter((each) => each.unit === unit && each.record === row.id)
+    .map((each) => labelLine(run, each));
+  return lines.length > 0 && part("What judges made of it", html("ul.plain", lines));
 }
 
 const listed = (ids) =>
