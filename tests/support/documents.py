@@ -26,6 +26,7 @@ COMMANDS = [
     ("fork", "venture --tick 1 --name branch", ""),
     ("ls", "", ""),
     ("show", "well", ""),
+    ("judge", "well --question Kind? --model mock", ""),
     ("export", "well -o well.csv", ""),
     ("copy", "venture copied.db", ""),
     ("rm", "branch", ""),

@@ -30,7 +30,7 @@ VIEWS = [
     ],
     *[
         f"society?run=famine&tick=50&tab={tab}"
-        for tab in ("relationships", "proposals", "constitution", "media", "indicators")
+        for tab in ("relationships", "proposals", "constitution", "media", "findings", "indicators")
     ],
     "search?run=famine&text=ÉCOUTE",
     "search?run=famine&agent=ada&tool=say&day=1",
