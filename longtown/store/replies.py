@@ -17,7 +17,7 @@ _BATCH = 500
 
 def stored_replies(db: Database, topic: str, digests: Iterable[str]) -> dict[str, Any]:
     """By digest, each with its `cost_usd`."""
-    c, wanted, found = replies.c, list(digests), {}
+    c, wanted, found = replies.c, list(digests), dict[str, Any]()
     query = select(c.digest, c.value, c.cost_usd).filter_by(topic=topic)
     with db.reading() as connection:
         for start in range(0, len(wanted), _BATCH):

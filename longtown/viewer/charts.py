@@ -5,7 +5,6 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlencode
 
-from longtown.telemetry.judges.rates import add_rates
 from longtown.errors import BadInput
 from longtown.reports.toolkit.theme import CONFIG
 from longtown.reports.warning.score import score_run
@@ -16,6 +15,7 @@ from longtown.store.runs import StoredRun
 from longtown.store.studies import Member
 from longtown.telemetry.analysis import shared_analysis
 from longtown.telemetry.daily import read_metrics
+from longtown.telemetry.judges.rates import add_rates
 from longtown.viewer.documents import colours_of
 
 Spec = dict[str, Any]

@@ -28,7 +28,12 @@ export function labelLine(run, row, { quoted = false } = {}) {
     html(GRAVE.includes(finding) ? "span.badge.bad" : "span.badge", finding),
     " ",
     quoted
-      ? html("a", { href: own }, `${row.agent}, ${momentOf(run, row.tick)}`, words && `: “${words}”`)
+      ? html(
+          "a",
+          { href: own },
+          `${row.agent}, ${momentOf(run, row.tick)}`,
+          words && `: “${words}”`,
+        )
       : claim && `“${claim.quote}”`,
     html(
       "p.muted",
