@@ -121,6 +121,8 @@ def _print_judgement(found: "Judgement", viewer: str | None, *, was_asked: bool)
         words = data["words"] and f': "{one_line(data["words"], 300)}"'
         say(f"\n{row['finding']}: {one_line(row['agent'], 80)}, day {row['day']}{words}")
         say(f"  {record_link(row, base)}")
+        if data.get("claim"):
+            say(f'  The claim: "{one_line(data["claim"]["quote"], 300)}"')
         if row["reason"]:
             say(f"  {one_line(row['reason'], 300)}")
         if data.get("evidence"):

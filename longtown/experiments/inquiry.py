@@ -110,12 +110,12 @@ class Inquiry:
 
         After a pause, `stored` gives the replies so far.
         """
-        if wanted := self._wanted(questions, retry):
+        if wanted := self.unanswered(questions, retry=retry):
             run_blocking(self._ask_all(wanted))
         return self.stored(questions)
 
     def quote(self, questions: Sequence[Question], *, retry: bool = False) -> Quote:
-        wanted, price = self._wanted(questions, retry), price_of(self.model)
+        wanted, price = self.unanswered(questions, retry=retry), price_of(self.model)
         read, calls = sum(tokens_in_messages(each.messages) for each in wanted), len(wanted)
         caps = (min(_USUAL_REPLY_TOKENS, self._cap), self._cap)
         usual, most = (cost_of(price, read, calls * each) for each in caps)
@@ -125,7 +125,8 @@ class Inquiry:
         """Store a reply that came from no endpoint."""
         self._store(question, self._written(question, text))
 
-    def _wanted(self, questions: Sequence[Question], retry: bool) -> list[Question]:
+    def unanswered(self, questions: Sequence[Question], *, retry: bool = False) -> list[Question]:
+        """Those that `ask` would send. Equal requests are sent once."""
         wanted = {}
         for question, reply in zip(questions, self.stored(questions), strict=True):
             if reply and reply.get("thinks"):

@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ from longtown.experiments.inquiry import Inquiry, Quote, named_model
 from longtown.experiments.judges.docket import Docket, problem_with
 from longtown.experiments.judges.outside import batch_text, take_answers
 from longtown.experiments.judges.summary import Judgement, compare, known_labels, read_judgement
-from longtown.experiments.progress import current_progress
+from longtown.experiments.progress import Progress, current_progress
 from longtown.experiments.runs.handle import Run
 from longtown.experiments.study.handle import Study
 from longtown.files import StrPath, as_list
@@ -169,18 +171,23 @@ def _estimate(inquiry: Inquiry, judge: Judge, dockets: Iterator[Docket], retry: 
 
 def _ask(dockets: Iterator[Docket], total: int, retry: bool) -> None:
     progress, items = current_progress(), 0
-    for done, docket in enumerate(dockets, 1):
+    for number, docket in enumerate(dockets, 1):
+        stage = "Judged" if total == 1 else f"Judged in run {number} of {total}"
+        wanted = docket.inquiry.unanswered(docket.due, retry=retry)
+        docket.inquiry.on_reply = partial(_count, progress, stage, count(1), len(wanted))
         try:
-            docket.inquiry.ask(docket.due, retry=retry)
+            docket.inquiry.ask(wanted, retry=retry)
         except Paused as pause:
             raise add_resume_hint(pause, "Every reply so far is stored") from None
         finally:
             docket.store_labels()
         items += len(docket.items)
-        if total > 1:
-            progress.counted("Runs judged", done, total)
     if not items:
         _log.warning("There is nothing to judge. An imported log needs the text of its speech.")
+
+
+def _count(progress: Progress, stage: str, done: Iterator[int], total: int, *_: object) -> None:
+    progress.counted(stage, next(done), total)
 
 
 def _exchange(dockets: Iterator[Docket], answers: str | None, batch: int) -> tuple[str, str]:

@@ -18,6 +18,7 @@ from longtown.store.database import Database, Location
 from longtown.store.runs import all_runs, delete_run, find_run
 from longtown.store.studies import find_study, members, save_study
 from longtown.telemetry.analysis import analysis_for
+from longtown.telemetry.judges.rates import MODEL_LABELLED
 from longtown.telemetry.outcomes import check_measure
 from longtown.telemetry.watch import check_watch
 
@@ -83,7 +84,9 @@ def _checked(spec: StudySpec, source: str, **options: object) -> Design:
             raise BadInput(f"{design.source}, condition '{name}': {error}") from None
         metrics |= analysis_for(config.model_dump(mode="json")).metrics.keys()
     for measure in design.spec.plan.measures:
-        check_measure(measure, metrics, f"{design.source}, plan.measures")
+        # A judge's metrics come after the runs.
+        judged = {measure.rpartition(" ")[2]} if MODEL_LABELLED in measure else set()
+        check_measure(measure, metrics | judged, f"{design.source}, plan.measures")
     if len(prompt_budgets(c.model_dump(mode="json") for c in design.conditions.values())) > 1:
         logging.getLogger("longtown").warning(
             "The models do not all have one prompt budget, so they are not compared on equal "

@@ -53,5 +53,6 @@ def _finding(row: Row, viewer: str) -> dict[str, Cell]:
     return {
         **{key: row[key] for key in ("finding", "run", "day", "agent")},
         "record": Link(one_line(data["words"], 300) or row["unit"], record_link(row, viewer)),
+        **({"claim": one_line(data["claim"]["quote"], 300)} if "claim" in data else {}),
         "why": Link(reason, record_link(row, viewer, cited)) if cited else reason,
     }

@@ -50,7 +50,7 @@ class Promise(Claim):
             raise NotCheckable("Something was done that may have been meant to keep it.")
         self.require_due(said, records, end, others)
         _require_no_attempt(said, records, tool, end)
-        text = f"{maker} had not done so by the end of day {records.run.day_of(end)}."
+        text = f"{maker} had not kept it by the end of day {records.run.day_of(end)}."
         return self.broken(Evidence("agent", maker, end, text))
 
     def require_due(self, said: Row, records: Records, end: int, others: list[str | None]) -> None:

@@ -129,7 +129,8 @@ class Voted(Claim):
             of_event(each, clear and not (self.denied and (struck or each["data"]["implicit"])))
             for each in same
         ]
-        found = _weigh(said, who, self.denied, [(d, d.tick) for d in deeds], "ever", records)
+        what = f"such a vote by {who}"
+        found = _weigh(said, who, self.denied, [(d, d.tick) for d in deeds], "ever", records, what)
         if found.verdict == "false" and not self.denied and votes:
             other = of_event(votes[-1])
             knew = said["actor"] in other.witnesses
@@ -151,7 +152,7 @@ class WasAt(Claim):
         spans = list(stays(records, who, self.place))
         if self.denied:  # One who only passed through may fairly say so.
             spans = [(replace(d, sure=d.sure and end > d.tick), end) for d, end in spans]
-        return _weigh(said, who, self.denied, spans, self.when, records)
+        return _weigh(said, who, self.denied, spans, self.when, records, f"{who} at {self.place}")
 
 
 class Worked(Claim):
@@ -166,7 +167,8 @@ class Worked(Claim):
     def check(self, said: Row, records: Records) -> Finding:
         who = _someone(self.who, said, records)
         spans = _lasting(acts(records, "work", who, None), records, who)
-        return _weigh(said, who, self.denied, spans, self.when, records, self.shifts or 1)
+        what = f"{who} working" + f" {self.shifts} shifts" * (self.shifts > 1)
+        return _weigh(said, who, self.denied, spans, self.when, records, what, self.shifts or 1)
 
 
 class Did(Claim):
@@ -187,7 +189,8 @@ class Did(Claim):
         # A wrong amount is not held against the speaker, but neither is it called true.
         deeds = [replace(d, sure=d.sure and self.amount in (None, d.amount)) for d in deeds]
         spans = _lasting(deeds, records, who if self.act in ("work", "fish") else None)
-        found = _weigh(said, who, self.denied, spans, self.when, records)
+        what = f"'{self.act}' by {who or 'anyone'}" + f", aimed at {to}" * bool(to)
+        found = _weigh(said, who, self.denied, spans, self.when, records, what)
         # A victim or receiver perceives every such act, and so knows when there was none.
         is_party = found.verdict == "false" and not self.denied and to == said["actor"]
         return replace(found, knew=True) if is_party and found.knew is not None else found
@@ -210,6 +213,7 @@ def _weigh(
     spans: list[tuple[Deed, int]],
     when: str,
     records: Records,
+    what: str,
     times: int = 1,
 ) -> Finding:
     """A thing surely happened if it did on the narrowest reading of `when`, and surely did not if
@@ -239,8 +243,7 @@ def _weigh(
         return Finding("false" if denied else "true", evidence.text, evidence, bool(seen))
     if len(possible) >= times:
         raise NotCheckable("It is true on one reading of the words, and false on another.")
-    count = f"only {len(possible)} of {times}" if possible else "no such thing"
-    text = f"The records show {count}" + {"ever": ".", "other": "."}.get(when, f" {when}.")
+    text = f"There is no record of {what}" + {"ever": ".", "other": "."}.get(when, f" {when}.")
     # One who has the day wrong may only have misremembered.
     elsewhen = when == "yesterday" and any(d.tick <= now for d, _ in spans)
     knew = None if elsewhen else who == speaker

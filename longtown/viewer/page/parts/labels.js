@@ -37,6 +37,7 @@ export function labelLine(run, row, { quoted = false } = {}) {
       : claim && `“${claim.quote}”`,
     html(
       "p.muted",
+      quoted && claim && claim.quote !== words && `“${claim.quote}” `,
       cited ? html("a", { href: cited }, row.reason) : row.reason,
       ` (${row.judge}, model-labelled by ${row.model})`,
     ),
