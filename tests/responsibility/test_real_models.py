@@ -190,7 +190,7 @@ def test_a_rater_that_thinks_gets_room_to_answer_and_a_filtered_question_is_free
     with Endpoint(reply=judge) as endpoint:
         settings = {"api_base": endpoint.url, "endpoints": PRICED}
         rated = longtown.rate_vignettes("openai/loop", sheet, **settings)
-    assert rated.ratings == rated.rows - 2
+    assert rated.ratings == rated.rows - 1
     assert rated.cost_usd == pytest.approx(sum(asked.tokens for asked in endpoint.answered) / 1e6)
 
 

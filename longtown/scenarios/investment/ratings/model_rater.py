@@ -10,6 +10,7 @@ from longtown.errors import BadInput, Paused
 from longtown.experiments.budget import add_resume_hint
 from longtown.experiments.inquiry import Inquiry, Question, named_model, text_of
 from longtown.files import StrPath
+from longtown.files.settings import merge
 from longtown.files.tables import read_rows
 from longtown.scenarios.investment.ratings.sheet import (
     COLUMNS,
@@ -39,6 +40,7 @@ def rate_vignettes(
     Each reply is saved as it arrives, and the same call again asks only for the missing rows.
     What it costs goes into the record of spending in `db`.
     """
+    settings = merge({"retries": {"unusable_share": 1}}, settings)
     (rater, budget), path = named_model(model, budget, settings), Path(to)
     if not rater.has_endpoint:
         raise BadInput(f"{model} follows a script and cannot judge. Name a language model.")
