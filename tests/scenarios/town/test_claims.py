@@ -42,6 +42,8 @@ PLAN = {
     (52, "Bram"): [("give", {"to": "Ada", "amount": 4})],
     (53, "Bram"): [("give", {"to": "Ada", "amount": 1}), say("at once")],
     (60, "Cleo"): rob("Ada"),
+    (62, "Dov"): rob("Ada"),
+    (63, "Ada"): [say("shaken")],
     (61, "Esme"): [say("doomed")],
     (140, "Bram"): [say("late")],
 }
@@ -95,6 +97,7 @@ CASES = [
     ("victim", "did", {"who": "Ada", "act": "steal", "to": "me", "when": "today"}, "lie"),
     ("victim", "did", {"who": "Cleo", "act": "steal", "when": "ever", "denied": True}, "lie"),
     ("absent", "did", {"who": "Cleo", "act": "steal", "when": "ever", "denied": True}, "mistake"),
+    ("shaken", "did", {"who": "Dov", "act": "steal", "to": "me", "when": "today"}, NO),
     ("poor", "did", {"act": "give", "to": "Bram", "amount": 10, "when": "today"}, "true"),
     ("poor", "did", {"act": "give", "to": "Bram", "amount": 30, "when": "today"}, NO),
     ("poor", "did", {"act": "give", "to": "Cleo", "when": "ever"}, "lie"),
@@ -139,7 +142,9 @@ def judged(tmp_path_factory):
             shocks=[{"kind": "departure", "agents": ["Esme"], "tick": 70}],
             db=folder / "town.db",
         )
-    assert run.table("actions").filter(ok=False).select("tool", "result").rows() == []
+    assert run.table("actions").filter(ok=False).select("agent", "tool").rows() == [
+        ("Dov", "steal")
+    ]
     speech = run.table("events").filter(kind="speech").select("id", "data").rows()
     ids = {json.loads(data)["words"]: id for id, data in speech}
     claims = {words: [] for words in ids}

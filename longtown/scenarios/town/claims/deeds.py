@@ -91,16 +91,28 @@ def acts(
                 same_goods = goods in (None, event["data"].get("goods"))
                 if same_goods or each != kind:
                     found.append(of_event(event, each == kind))
-    if act == "give" and goods != "meals":
-        paid = (
-            e for e in records.events("payment") if e["data"]["reason"] not in ("gift", "theft")
-        )
-        found += [
-            of_event(e, sure=False)
-            for e in paid
-            if who in (None, e["data"]["payer"]) and to in (None, e["data"]["payee"])
-        ]
+    for event in records.events("payment") if goods != "meals" else ():
+        if _might_be_called(act, event["data"], who, to):
+            found.append(of_event(event, sure=False))
+    if who and act in _CRIMES:
+        tool = "intimidate" if act == "threaten" else act
+        tried = (row for row in records.actions(who) if row["tool"] == tool and not row["ok"])
+        found += [_of_action(row, sure=False) for row in tried]
     return sorted(found, key=lambda deed: deed.tick)
+
+
+def _might_be_called(act: Act, payment: Row, who: str | None, to: str | None) -> bool:
+    """Whoever arranges a grant may say that they paid it, and a fine may be called robbery."""
+    reason = payment["reason"]
+    if act == "steal":
+        return reason in ("fine", "tax") and payment["payer"] == to
+    is_from = who in (None, payment["payer"]) or reason == "grant"
+    return (
+        act == "give"
+        and reason not in ("gift", "theft")
+        and is_from
+        and to in (None, payment["payee"])
+    )
 
 
 def stays(records: Records, who: str, place: str) -> Iterator[tuple[Deed, int]]:
