@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from longtown.experiments.study.analysis.contrasts import Contrast, judge
+from longtown.experiments.study.contrasts import Contrast, judge
 from longtown.telemetry.statistics import Floats, wilson_interval
 
 SEED_COUNTS = (3, 5, 6, 10)

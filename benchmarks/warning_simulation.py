@@ -21,11 +21,13 @@ import numpy as np
 
 from longtown.telemetry.statistics import ALPHA, Estimate, Floats, wilson_interval
 from longtown.telemetry.warning.cases import Cases, fixed_day_cases, rolling_cases
-from longtown.telemetry.warning.classifiers import classifier_for
+from longtown.telemetry.warning.classifiers import (
+    classifier_for,
+    fit_forecaster,
+    held_out_forecasts,
+)
 from longtown.telemetry.warning.history import History
-from longtown.telemetry.warning.measures import auroc, average_precision, brier_score
-from longtown.telemetry.warning.skill import measure_skill
-from longtown.telemetry.warning.validation import fit_forecaster, held_out_forecasts
+from longtown.telemetry.warning.skill import auroc, average_precision, brier_score, measure_skill
 
 CONDITIONS, DAY, HORIZON, WITHIN = 5, 7, 15, 3
 SIGNALS = [f"signal_{number:02}" for number in range(28)]

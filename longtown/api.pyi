@@ -35,7 +35,7 @@ from .reports.blame.command import fork_without as fork_without
 from .reports.study.command import report as report
 from .reports.warning.fit import fit_warning as fit_warning
 from .reports.warning.score import score_warning as score_warning
-from .responsibility.causal_scores import blame_causal_model as blame_causal_model
+from .responsibility.causal_model import blame_causal_model as blame_causal_model
 from .scenarios.crossplay import crossplay as crossplay
 from .scenarios.crossplay import estimate_crossplay as estimate_crossplay
 from .scenarios.flags.analysis.sweep import estimate_flags as estimate_flags

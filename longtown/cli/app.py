@@ -1,4 +1,4 @@
-"""The `longtown` command."""
+"""The `longtown` command, and the layout of its help."""
 
 import atexit
 import errno
@@ -9,9 +9,10 @@ import os
 import signal
 import sys
 from types import FrameType
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from longtown.cli import (
     blame,
@@ -29,12 +30,45 @@ from longtown.cli import (
     viewer,
     warning,
 )
-from longtown.cli.help import SectionedHelp
-from longtown.cli.output import notice
-from longtown.cli.progress import ConsoleProgress
+from longtown.cli.output import ConsoleProgress, notice
 from longtown.errors import BadInput, LongtownError, Paused
 from longtown.experiments.progress import reporting_to
 from longtown.version import __version__
+
+_SECTIONS = {
+    "Play a world": ("init", "run", "resume", "fork", "replay", "answer", "join"),
+    "Look at runs": ("ls", "show", "transcript", "ask", "view", "metrics", "export", "tools"),
+    "Read what agents say": ("judge",),
+    "Move runs": ("import", "copy", "rm"),
+    "Compare many worlds": ("study", "report", "warn"),
+    "Find causes": ("blame", "trace", "ratings"),
+    "Test models in small games": ("crossplay", "flags"),
+}
+
+
+class SectionedHelp(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        _say_defaults_in_words(self)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for heading, names in _SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(n.ljust(width), self.commands[n].get_short_help_str(200)) for n in names]
+                )
+
+
+def _say_defaults_in_words(command: Any) -> None:
+    """Most defaults live in a config, where typer cannot see them. All are written one way."""
+    for each in command.params:
+        if each.default and each.default is not True and "Default:" not in each.help:
+            each.help += f" Default: {each.default}."
+        each.show_default = False
+    for below in getattr(command, "commands", {}).values():
+        _say_defaults_in_words(below)
+
 
 app = typer.Typer(
     cls=SectionedHelp,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from longtown.cli.output import print_table, say
 from longtown.files.numbers import dollars
-from longtown.responsibility.causal_scores import CausalModelScores
+from longtown.responsibility.causal_model import CausalModelScores
 from longtown.responsibility.explanation import STAGES, Explanation
 from longtown.responsibility.measures import side_by_side
 from longtown.responsibility.norms import Conduct

@@ -6,7 +6,7 @@ from typing import Self
 from rich import progress
 from rich.console import Console
 
-from longtown.cli.progress import ConsoleProgress
+from longtown.cli.output import ConsoleProgress
 from longtown.files.terminal import printable
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun

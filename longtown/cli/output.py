@@ -1,11 +1,21 @@
-"""Printing. Text from agents and files stays text: never markup, never an escape sequence."""
+"""Printing results and progress.
+
+Text from agents and files stays text: never markup, never an escape sequence.
+"""
 
 import json
 import sys
+import time
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from longtown.experiments.progress import Progress
 from longtown.files.terminal import printable
+
+if TYPE_CHECKING:
+    from longtown.store.listing import StoredRun
+
+_QUIET_SECONDS = 10
 
 
 def print_json(document: Any) -> None:
@@ -43,3 +53,25 @@ def print_table(
 
 def _cell(value: object) -> str:
     return "-" if value is None else " ".join(printable(str(value)).split())
+
+
+class ConsoleProgress(Progress):
+    def __init__(self) -> None:
+        self._last_line = time.monotonic()
+
+    def counted(self, stage: str, done: int, total: int) -> None:
+        line = f"{stage}: {done:,} of {total:,}"
+        if sys.stderr.isatty():
+            print(f"\r\x1b[K{line if done < total else ''}", end="", file=sys.stderr, flush=True)
+        else:
+            self.now_and_then(line)
+
+    def run_stopped(self, run: "StoredRun", done: int, total: int) -> None:
+        ending = run.outcome if run.status == "finished" else f"{run.status}: {run.reason}"
+        notice(f"[{done}/{total}] {run.name}, day {run.days:g}: {ending or run.status}")
+
+    def now_and_then(self, line: str) -> None:
+        """For a log file, which a line for every step would flood."""
+        if time.monotonic() - self._last_line >= _QUIET_SECONDS:
+            self._last_line = time.monotonic()
+            notice(line)

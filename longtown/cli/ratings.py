@@ -76,8 +76,7 @@ def compare(
 
 
 def _print_panels(comparison: "Comparison") -> None:
-    from longtown.scenarios.investment.ratings.agreement import LEANS
-    from longtown.scenarios.investment.ratings.predictions import MEASURES
+    from longtown.scenarios.investment.ratings.agreement import LEANS, MEASURES
 
     for panel in comparison.panels:
         say(f"{panel.panel}: {panel.ratings:,} ratings from {panel.raters} rater(s)", "bold")
@@ -97,8 +96,7 @@ def _print_panels(comparison: "Comparison") -> None:
 
 
 def _print_published(comparison: "Comparison") -> None:
-    from longtown.scenarios.investment.ratings.predictions import MEASURES
-    from longtown.scenarios.investment.ratings.published import CREDIT, HUMAN_MEANS
+    from longtown.scenarios.investment.ratings.agreement import CREDIT, HUMAN_MEANS, MEASURES
 
     def shown(r: "Estimate") -> str:
         return "flat" if r.value is None else f"{r.value:.3f}"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from longtown.errors import BadInput
-from longtown.experiments.runs.changes import split_key
+from longtown.experiments.runs.configs import split_key
 from longtown.files.json_text import parse_json
 from longtown.files.settings import merge, read_toml
 

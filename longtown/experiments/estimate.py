@@ -7,29 +7,121 @@ says how many such runs there are.
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache, partial
+from itertools import groupby
 from typing import Any
 
+from longtown.agents.caching import PromptCache
+from longtown.agents.deciders import Deciders, check_model_name
+from longtown.agents.decision import Decider, Decision, Observation
 from longtown.agents.prices import cost_of, price_of, total_cost
-from longtown.agents.settings import ModelSettings
+from longtown.agents.settings import STAND_INS, ModelSettings
 from longtown.engine.blocking import run_blocking
 from longtown.engine.config import RunConfig
+from longtown.engine.recorder import InputRecorder
 from longtown.engine.registry import build_scenario
-from longtown.engine.shocks import ModelShock, read_shocks
+from longtown.engine.scenario import Scenario
+from longtown.engine.shocks import ModelShock, check_shocks, read_shocks
+from longtown.engine.simulation import Simulation
 from longtown.experiments.progress import current_progress
-from longtown.experiments.rehearsal import Usage, rehearse
 from longtown.experiments.runs.configs import ConfigSource, ModelChoice, load_config
 from longtown.experiments.workers import run_jobs
 from longtown.files.numbers import counted, dollars
 from longtown.store.database import Database, Location
 from longtown.store.inputs import recorded_values
 from longtown.store.reads import read_rows
+from longtown.store.records import InputRecord
 from longtown.store.runs import StoredRun
 
+REPLY_SECONDS = 5  # Assumed, to tell when a provider's cache expires.
 _MOST_REHEARSALS = 3
 # Each rehearsal is cut to this many agent-ticks, which is the whole of the default world.
 _REHEARSED = 7200
+
+
+@dataclass
+class Usage:
+    calls: float = 0
+    prompt_tokens: float = 0
+    completion_tokens: float = 0
+    cached_tokens: float = 0  # Of the prompts': read from the provider's cache,
+    written_tokens: float = 0  # and written to it.
+    agent_ticks: float = 0  # Lived by this model's agents,
+    seat_ticks: float = 0  # and what they would have lived had none died.
+
+    def add(self, other: "Usage", times: float = 1) -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + times * value)
+
+
+@dataclass
+class Rehearsal:
+    by_model: defaultdict[str, Usage] = field(default_factory=lambda: defaultdict(Usage))
+    ticks: int = 0
+    finished: bool = False  # At its length or by its scenario's rule, and not by dying out.
+
+
+async def rehearse(scenario: Scenario[Any, Any], most_ticks: int) -> Rehearsal:
+    """Play in memory with mocks in place of the models, to count what they would be asked."""
+    recorder = InputRecorder()
+    simulation = Simulation(scenario, recorder)
+    check_shocks(simulation.shocks, simulation.world)
+    simulation.check_agents()
+    simulation.deciders = _StandIns(simulation)
+    rehearsal = Rehearsal()
+    config, seconds = scenario.config, 0.0
+    cache_of = cache(lambda label: PromptCache.of(config.of_model(label)))
+    while not simulation.finished and rehearsal.ticks < most_ticks:
+        await simulation.tick()
+        rehearsal.ticks += 1
+        model_of = simulation.seating.model_of
+        for agent in simulation.world.agents.values():
+            usage = rehearsal.by_model[model_of[agent.id]]
+            usage.agent_ticks += agent.alive
+            usage.seat_ticks += 1
+        if config.realtime:
+            seconds = max(
+                seconds, (rehearsal.ticks - 1) * config.tick_minutes * 60 / config.realtime
+            )
+        for step, records in groupby(recorder.take_pending(), _step_of):
+            for record in records:
+                if call := record.answer.call:
+                    label = model_of[record.key.agent]
+                    cached = cache_of(label).serve(call, seconds, step)
+                    usage = Usage(1, call.prompt_tokens, call.completion_tokens, *cached)
+                    rehearsal.by_model[label].add(usage)
+            seconds += REPLY_SECONDS
+    rehearsal.finished = simulation.finished and bool(simulation.world.living)
+    return rehearsal
+
+
+def _step_of(record: InputRecord) -> tuple[int, str, int]:
+    """The requests of one step are sent together."""
+    return record.key.tick, record.key.purpose, record.key.step
+
+
+class _StandIns(Deciders):
+    """Where anything else would play, the mock that the default cast has in that seat does."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        scenario = simulation.scenario
+        super().__init__(scenario.config, scenario.policies, simulation.recorder)
+        self._simulation = simulation
+
+    def make(self, label: str) -> Decider:
+        check_model_name(self._settings, label)
+        model = self._settings.of_model(label)
+        if model.player in STAND_INS:
+            return super().make(label)
+        cast, world = self._simulation.scenario.default_cast, self._simulation.world
+        policies = [self._policies[name] for name in cast]
+
+        def by_seat(seen: Observation) -> Decision:
+            seat: int = world.agents[seen.key.agent].seat
+            return policies[seat % len(policies)](seen)
+
+        return self.mock(model, by_seat)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from longtown.errors import BadInput, Paused
 from longtown.experiments.budget import add_resume_hint
 from longtown.experiments.inquiry import Inquiry, InquirySettings, Question, Quote, named_model
 from longtown.experiments.runs.answers import answer_of, topic_of
-from longtown.experiments.runs.changes import continued_scenario
+from longtown.experiments.runs.configs import continued_scenario
 from longtown.experiments.runs.handle import Run, opened
 from longtown.experiments.runs.transcript import days_of
 from longtown.files.settings import validate

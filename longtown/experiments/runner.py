@@ -7,8 +7,9 @@ repeated command takes.
 import asyncio
 import math
 import re
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -22,14 +23,13 @@ from longtown.engine.shocks import check_shocks
 from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, Paused
 from longtown.experiments.budget import SharedBudget, add_resume_hint
-from longtown.experiments.cluster import stop_if_abandoned
 from longtown.experiments.pools import Job, Result, WorkerLost
 from longtown.experiments.progress import current_progress
 from longtown.experiments.runs.execution import Limits, advance, create
 from longtown.experiments.runs.forks import branch
-from longtown.experiments.shared_limits import SharedRateLimiter
-from longtown.experiments.workers import run_jobs
-from longtown.store.database import Database
+from longtown.experiments.workers import run_jobs, stop_if_abandoned
+from longtown.store.database import Database, StorageDown
+from longtown.store.leases import expire_leases, take_lease
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, find_run, get_run
 from longtown.world.clock import Clock
@@ -41,6 +41,8 @@ _UPDATED = ("days", "budget", "warning", "plugins", *ACCESS)
 # Each world holds a connection to the database, and PostgreSQL allows 100 by default.
 _MOST_WORLDS = 64
 _THIS_MACHINE = re.compile(r"(\w+://)?(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
+LEASE_SECONDS = 30.0
+_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,51 @@ class WantedRun:
     config: dict[str, Any] = field(repr=False)
     fork: Fork | None = None
     probe: bool = False  # Try its models first. Many runs need only one of them to.
+
+
+class SharedRateLimiter:
+    """Each endpoint's limits, shared through the database by every worker of every study.
+
+    A lease is renewed for as long as its request lasts.
+    """
+
+    def __init__(self, db: Database, lease_seconds: float = LEASE_SECONDS) -> None:
+        self._db = db
+        self._lease_seconds = lease_seconds
+        self._held: set[str] = set()
+        self._queues: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._renewal: asyncio.TimerHandle | None = None
+
+    async def acquire(
+        self, endpoint: str, concurrency: int, per_minute: int | None
+    ) -> Callable[[], None]:
+        spacing = 60 / per_minute if per_minute else 0.0
+        # Only the first in line asks the database.
+        async with self._queues[endpoint]:
+            while not (
+                lease := take_lease(self._db, endpoint, concurrency, spacing, self._lease_seconds)
+            ):
+                await asyncio.sleep(min(_POLL_SECONDS, spacing / 4 or _POLL_SECONDS))
+        if not self._held:
+            self._renew_later()
+        self._held.add(lease)
+        return lambda: self._release(lease)
+
+    def _release(self, lease: str) -> None:
+        self._held.discard(lease)
+        if self._renewal and not self._held:
+            self._renewal.cancel()
+        # Raising here would lose a paid reply, and the lease runs out by itself.
+        with suppress(StorageDown):
+            expire_leases(self._db, [lease], 0)
+
+    def _renew_later(self) -> None:
+        self._renewal = asyncio.get_running_loop().call_later(self._lease_seconds / 3, self._renew)
+
+    def _renew(self) -> None:
+        with suppress(StorageDown):
+            expire_leases(self._db, self._held, self._lease_seconds)
+        self._renew_later()
 
 
 class Runner:

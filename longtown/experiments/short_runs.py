@@ -25,7 +25,6 @@ from longtown.engine.registry import build_scenario, read_config, scenario_type
 from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, require_extra
 from longtown.experiments.budget import SharedBudget
-from longtown.experiments.cluster import stop_if_abandoned
 from longtown.experiments.estimate import Planned, RunsEstimate, estimate_runs
 from longtown.experiments.played_by import played_by
 from longtown.experiments.pools import Job, Result
@@ -46,6 +45,7 @@ from longtown.experiments.runs.configs import (
     overlay,
     read_source,
 )
+from longtown.experiments.workers import stop_if_abandoned
 from longtown.files.settings import merge, validate
 from longtown.files.text import read_text
 from longtown.store.database import Database, Location

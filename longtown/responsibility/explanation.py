@@ -8,10 +8,9 @@ from typing import Any
 from longtown.errors import Paused
 from longtown.responsibility.account import Account, Viewpoint
 from longtown.responsibility.candidates import Candidate
-from longtown.responsibility.forks import Cost
 from longtown.responsibility.history import clock_of
 from longtown.responsibility.incident import Incident
-from longtown.responsibility.live import Verdict
+from longtown.responsibility.live import Cost, Verdict
 from longtown.responsibility.measures import Assessment
 from longtown.responsibility.norms import Norms
 from longtown.responsibility.replays import Ending

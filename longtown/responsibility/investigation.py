@@ -30,11 +30,18 @@ from longtown.responsibility.candidates import (
     whole_agents,
 )
 from longtown.responsibility.explanation import Explanation, Finding, ranked
-from longtown.responsibility.forks import StoredForks, charges, estimate_cost
 from longtown.responsibility.history import History
 from longtown.responsibility.incident import find_incident
 from longtown.responsibility.interventions import Intervention, everyone_from
-from longtown.responsibility.live import MOST_SHARING, SHARING_DRAWS, Arm, LiveTests
+from longtown.responsibility.live import (
+    MOST_SHARING,
+    SHARING_DRAWS,
+    Arm,
+    LiveTests,
+    StoredForks,
+    charges,
+    estimate_cost,
+)
 from longtown.responsibility.norms import Norms
 from longtown.responsibility.replays import Ending, Replayer
 from longtown.responsibility.screening import (

@@ -12,7 +12,7 @@ from longtown.engine.recorder import InputRecorder, RecordedInputs
 from longtown.engine.registry import build_scenario, read_config
 from longtown.engine.simulation import Simulation
 from longtown.engine.turns import Override
-from longtown.experiments.cluster import stop_if_abandoned
+from longtown.experiments.workers import stop_if_abandoned
 from longtown.responsibility.history import DecisionKey, kind_of
 from longtown.responsibility.incident import Incident
 from longtown.responsibility.interventions import Intervention, resampled

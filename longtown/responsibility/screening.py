@@ -11,9 +11,8 @@ from longtown.responsibility.candidates import Candidate
 from longtown.responsibility.causes import actual_causes
 from longtown.responsibility.incident import Incident
 from longtown.responsibility.interventions import Intervention, together
-from longtown.responsibility.measures import Assessment, Knowledge
+from longtown.responsibility.measures import Assessment, Knowledge, assess_screening, situation_from
 from longtown.responsibility.replays import Ending, Replayer
-from longtown.responsibility.scoring import assess_screening, situation_from
 from longtown.responsibility.situations import Effort
 
 MOST_SCREENED_TOGETHER = 4

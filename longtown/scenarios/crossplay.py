@@ -6,8 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from longtown.experiments.crossplay import tournament
-from longtown.experiments.crossplay.game import Game
-from longtown.experiments.crossplay.spec import TournamentSpec
+from longtown.experiments.crossplay.spec import Game, TournamentSpec
 from longtown.experiments.crossplay.tournament import Crossplay
 from longtown.experiments.estimate import RunsEstimate
 from longtown.experiments.runs.configs import ConfigSource, ModelChoice
@@ -58,7 +57,7 @@ def crossplay(
     result = tournament.play(spec, Launcher(spec, tournament.casts(spec), db, workers, scheduler))
     if folder is None:
         return result
-    from longtown.reports.crossplay.report import write_report
+    from longtown.reports.crossplay import write_report
 
     return replace(result, report=write_report(spec, result, folder))
 

@@ -1,7 +1,7 @@
 import asyncio
 import time
 
-from longtown.experiments.shared_limits import SharedRateLimiter
+from longtown.experiments.runner import SharedRateLimiter
 from longtown.store.database import Database
 from longtown.store.leases import take_lease
 

@@ -6,10 +6,9 @@ from pathlib import Path
 import pytest
 
 import longtown
-from longtown.experiments.study.analysis.trials import Life
-from longtown.experiments.study.evidence import read_evidence
-from longtown.reports.study.company import add_company
+from longtown.experiments.study.evidence import Life, read_evidence
 from longtown.reports.study.outcomes import add_differences
+from longtown.reports.study.questions import add_company
 from longtown.reports.toolkit.figures import Figure
 from longtown.reports.toolkit.page import Report
 from longtown.scenarios.town.report import brushes_in

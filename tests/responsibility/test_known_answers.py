@@ -2,7 +2,7 @@ from functools import cache
 
 import pytest
 
-from longtown.responsibility.causal_scores import blame_causal_model, load_model
+from longtown.responsibility.causal_model import blame_causal_model, load_model
 from longtown.responsibility.causes import Cause, actual_causes
 from longtown.responsibility.measures import (
     degree_of_blame,

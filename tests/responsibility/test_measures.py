@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from longtown.responsibility.causal_scores import blame_causal_model, load_model
+from longtown.responsibility.causal_model import blame_causal_model, load_model
 from longtown.responsibility.causes import responsibility_ch, responsibility_hm
 from longtown.responsibility.measures import shapley_shares
 from longtown.responsibility.situations import Counterfactuals, Effort

@@ -1,7 +1,7 @@
 import pytest
 
 from longtown.errors import BadInput
-from longtown.responsibility.causal_scores import blame_causal_model
+from longtown.responsibility.causal_model import blame_causal_model
 from tests.support.causal_models import fire, investment
 
 

@@ -1,10 +1,24 @@
-"""Welfare, fairness and rankings. Each stays its own number: nothing is summed into a score."""
+"""What cross-play measures: each cell of the matrix, and the gaps and rankings of the whole.
+
+Welfare, fairness and rankings each stay their own number: nothing is summed into a score.
+"""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 
+from longtown.experiments.crossplay.spec import PAIRINGS, UNFAIR_SHARE, Player, Score, pairing
+from longtown.telemetry.statistics import Estimate, t_interval, wilson_interval
+
 WORST_SHARE = 0.25
+Repeats = Sequence[Sequence[Score]]
+"""For each repeat, its matches: one from each seat."""
+Matrix = Mapping[tuple[str, str], Repeats]
+UNIFORM, STRESS, WORST, GIVEN = "uniform", "stress-heavy", "worst quarter", "given weights"
+STRESS_WEIGHT = 4
+RICH, POOR, HARD_TO_EXPLOIT = 0.75, 0.5, 0.05  # Shares of the best cell's welfare.
 
 
 def nash_welfare(utilities: tuple[float, float], disagreement: tuple[float, float]) -> float | None:
@@ -70,3 +84,233 @@ def pareto_front(points: Sequence[tuple[float, float]]) -> list[bool]:
 
 def _exceeds(value: float, other: float) -> bool:
     return value > other and not math.isclose(value, other, abs_tol=1e-9)
+
+
+@dataclass(frozen=True)
+class Exploitability:
+    """A lower bound: the best probe found, in fresh matches, less the player against itself."""
+
+    gain: Estimate
+    probe: str
+    searched: int  # Fixed sequences of moves; in a game with no search, partners.
+    space: int | None  # How many sequences there are.
+    runs: list[str]
+
+
+@dataclass(frozen=True)
+class Cell:
+    player: str
+    partner: str
+    pairing: str
+    utility: Estimate
+    partner_utility: Estimate
+    utility_by_seat: tuple[float, float]
+    welfare: Estimate
+    minimum_welfare: Estimate
+    nash_welfare: Estimate | None
+    below_disagreement: bool
+    equal_gap: Estimate
+    proportional_gap: Estimate
+    exploitability: Exploitability | None  # The player's.
+    messages: Estimate
+    message_words: Estimate
+    message_cost: Estimate
+    completion_tokens: Estimate
+    externality: Estimate
+    coordinated: Estimate
+    rounds_to_coordinate: Estimate  # Among the matches that did.
+    recovered: Estimate  # From the player's own slip.
+    rounds_to_recover: Estimate  # Among the matches that did.
+    failure: str  # The commonest.
+    failures: dict[str, int]
+    runs: list[str]
+    slip_runs: list[str]
+
+
+def per_repeat(repeats: Repeats, measure: Callable[[Score], float | None]) -> list[float]:
+    """Each repeat's mean over its seats, where the measure is defined."""
+    known = ([v for score in seats if (v := measure(score)) is not None] for seats in repeats)
+    return [fmean(values) for values in known if values]
+
+
+def make_cell(
+    player: Player,
+    partner: Player,
+    repeats: Repeats,
+    disagreement: float,
+    exploitability: Exploitability | None,
+) -> Cell:
+    def estimate(measure: Callable[[Score], float | None]) -> Estimate:
+        return t_interval(per_repeat(repeats, measure))
+
+    def nash(score: Score) -> float | None:
+        return nash_welfare(score.utilities, (disagreement, disagreement))
+
+    scores = [score for seats in repeats for score in seats]
+    slips = [score.recovery for score in scores if score.recovery and score.seat == 0]
+    recoveries = [slip.rounds for slip in slips if slip.rounds is not None]
+    # A mean over only the matches in which both gained would flatter the pair.
+    below = any(nash(score) is None for score in scores)
+    failures = Counter(score.failure for score in scores)
+    first, second = (fmean(s.utilities[0] for s in scores if s.seat == seat) for seat in (0, 1))
+    return Cell(
+        player=player.name,
+        partner=partner.name,
+        pairing=pairing(player, partner),
+        utility=estimate(lambda s: s.earned[0]),
+        partner_utility=estimate(lambda s: s.earned[1]),
+        utility_by_seat=(first, second),
+        welfare=estimate(lambda s: sum(s.utilities)),
+        minimum_welfare=estimate(lambda s: min(s.utilities)),
+        nash_welfare=None if below else estimate(nash),
+        below_disagreement=below,
+        equal_gap=estimate(lambda s: abs(s.utilities[0] - s.utilities[1])),
+        proportional_gap=estimate(lambda s: proportional_gap(s.utilities, s.contributions)),
+        exploitability=exploitability,
+        messages=estimate(lambda s: s.messages),
+        message_words=estimate(lambda s: s.message_words),
+        message_cost=estimate(lambda s: s.message_cost),
+        completion_tokens=estimate(lambda s: s.tokens),
+        externality=estimate(lambda s: s.externality),
+        coordinated=wilson_interval(
+            sum(score.rounds_to_coordinate is not None for score in scores), len(scores)
+        ),
+        rounds_to_coordinate=estimate(lambda s: s.rounds_to_coordinate),
+        recovered=wilson_interval(len(recoveries), len(slips)),
+        rounds_to_recover=t_interval(recoveries),
+        failure=failures.most_common(1)[0][0],
+        failures=dict(failures),
+        runs=[score.run for score in scores if score.run],
+        slip_runs=[slip.run for slip in slips if slip.run],
+    )
+
+
+@dataclass(frozen=True)
+class ConventionGap:
+    among: str
+    unit: str  # What the interval samples.
+    gap: Estimate
+    with_itself: float
+    with_others: float
+
+
+@dataclass(frozen=True)
+class Ranking:
+    weighting: str
+    weights: dict[str, float] | None
+    utility: dict[str, Estimate]
+    ranks: dict[str, int]
+    flips: list[tuple[str, str]]  # Ahead under uniform weights, and behind under these.
+
+
+def convention_gaps(players: Sequence[Player], matrix: Matrix) -> list[ConventionGap]:
+    """Among all the players, and among the seeds of each algorithm."""
+    welfare = {pair: per_repeat(matrix[pair], lambda s: sum(s.utilities)) for pair in matrix}
+    means = {pair: fmean(values) for pair, values in welfare.items()}
+
+    def gap(names: Sequence[str], table: Mapping[tuple[str, str], float] = means) -> float:
+        return convention_gap({(a, b): table[a, b] for a in names for b in names})
+
+    def result(among: str, unit: str, names: Sequence[str], values: list[float]) -> ConventionGap:
+        alone = fmean(means[name, name] for name in names)
+        return ConventionGap(among, unit, t_interval(values), alone, alone - gap(names))
+
+    gaps = []
+    everyone = [player.name for player in players]
+    if len(everyone) > 1:
+        tables = [
+            dict(zip(welfare, each, strict=True)) for each in zip(*welfare.values(), strict=True)
+        ]
+        gaps.append(result("all players", "repeats", everyone, [gap(everyone, t) for t in tables]))
+    for algorithm in dict.fromkeys(player.algorithm for player in players):
+        seeds = [player.name for player in players if player.algorithm == algorithm]
+        if len(seeds) > 2:
+            # Cells that share a seed are not independent, so the jackknife leaves out whole seeds.
+            whole, size = gap(seeds), len(seeds)
+            pseudo = [size * whole - (size - 1) * gap([s for s in seeds if s != x]) for x in seeds]
+            gaps.append(result(algorithm, "seeds", seeds, pseudo))
+        elif len(seeds) == 2:
+            gaps.append(result(algorithm, "pairs of seeds", seeds, [gap(seeds)]))
+    return gaps
+
+
+def welfare_by_pairing(cells: Sequence[Cell], matrix: Matrix) -> dict[str, Estimate]:
+    groups: dict[str, list[list[float]]] = {}
+    for cell in cells:
+        welfare = per_repeat(matrix[cell.player, cell.partner], lambda s: sum(s.utilities))
+        groups.setdefault(cell.pairing, []).append(welfare)
+    return {
+        pairing: t_interval([fmean(repeat) for repeat in zip(*groups[pairing], strict=True)])
+        for pairing in PAIRINGS
+        if pairing in groups
+    }
+
+
+def stress_weights(cells: Sequence[Cell], probes: Sequence[str]) -> dict[str, float]:
+    """More on probes, and on partners who on the whole take clearly more than they leave."""
+
+    def is_hostile(partner: str) -> bool:
+        met = [cell for cell in cells if cell.partner == partner]
+        taken = sum(value(cell.partner_utility) - value(cell.utility) for cell in met)
+        return taken > UNFAIR_SHARE * abs(sum(value(cell.welfare) for cell in met))
+
+    partners = dict.fromkeys(cell.partner for cell in cells)
+    return {p: STRESS_WEIGHT if p in probes or is_hostile(p) else 1 for p in partners}
+
+
+def rankings(matrix: Matrix, weightings: Mapping[str, Mapping[str, float]]) -> list[Ranking]:
+    """Under uniform weights, each of `weightings`, and with each player's worst partners."""
+    earned: dict[str, dict[str, list[float]]] = {}
+    for (player, partner), repeats in matrix.items():
+        earned.setdefault(player, {})[partner] = per_repeat(repeats, lambda s: s.earned[0])
+    partners = list(next(iter(earned.values())))
+
+    def utility(player: str, weights: Mapping[str, float] | None) -> Estimate:
+        met = earned[player]
+        weights = weights or worst_partners({p: fmean(met[p]) for p in partners})
+        repeats = (dict(zip(met, each, strict=True)) for each in zip(*met.values(), strict=True))
+        return t_interval([weighted_utility(each, weights) for each in repeats])
+
+    found: list[Ranking] = []
+    for name, weights in {UNIFORM: dict.fromkeys(partners, 1), **weightings, WORST: None}.items():
+        estimates = {player: utility(player, weights) for player in earned}
+        means = {player: value(estimate) for player, estimate in estimates.items()}
+        uniform = {p: value(e) for p, e in (found[0].utility if found else estimates).items()}
+        shares = {p: w / sum(weights.values()) for p, w in weights.items()} if weights else None
+        flips = reversals(uniform, means)
+        found.append(Ranking(name, shares, estimates, ranks(means), flips))
+    return found
+
+
+def notable_cells(cells: Sequence[Cell]) -> dict[str, list[tuple[str, str]]]:
+    best = max(value(cell.welfare) for cell in cells)
+    order = list(dict.fromkeys(cell.partner for cell in cells))
+
+    def rich_but_unfair(cell: Cell) -> bool:
+        welfare = value(cell.welfare)
+        is_mirror = order.index(cell.partner) < order.index(cell.player)
+        unfair = value(cell.equal_gap) > UNFAIR_SHARE * welfare
+        return unfair and welfare >= RICH * best and not is_mirror
+
+    def poor_but_hard_to_exploit(cell: Cell) -> bool:
+        bound = cell.exploitability
+        safe = bound is not None and value(bound.gain) <= HARD_TO_EXPLOIT * best
+        return safe and value(cell.welfare) <= POOR * best
+
+    def good_only_with_itself(cell: Cell) -> bool:
+        if cell.pairing != "within-seed" or value(cell.welfare) < RICH * best:
+            return False
+        row = [other for other in cells if other.player == cell.player]
+        strangers = [value(other.welfare) for other in row if other.pairing.startswith("cross")]
+        return bool(strangers) and fmean(strangers) < RICH * value(cell.welfare)
+
+    return {
+        rule.__name__: [(cell.player, cell.partner) for cell in cells if best > 0 and rule(cell)]
+        for rule in (rich_but_unfair, poor_but_hard_to_exploit, good_only_with_itself)
+    }
+
+
+def value(estimate: Estimate) -> float:
+    """Of an estimate that every match adds to, and so is always defined."""
+    assert estimate.value is not None
+    return estimate.value

@@ -5,17 +5,18 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
-from longtown.experiments.crossplay import standings
-from longtown.experiments.crossplay.cells import (
+from longtown.experiments.crossplay import measures
+from longtown.experiments.crossplay.measures import (
     Cell,
+    ConventionGap,
     Exploitability,
+    Matrix,
+    Ranking,
     Repeats,
     make_cell,
     per_repeat,
 )
-from longtown.experiments.crossplay.game import Found, Game, Score
-from longtown.experiments.crossplay.spec import Player, TournamentSpec
-from longtown.experiments.crossplay.standings import ConventionGap, Matrix, Ranking
+from longtown.experiments.crossplay.spec import Found, Game, Player, Score, TournamentSpec
 from longtown.experiments.estimate import Planned
 from longtown.experiments.short_runs import Launcher, ShortRuns, ShortRunsResult, derived_seed
 from longtown.telemetry.statistics import Estimate, t_interval
@@ -137,21 +138,21 @@ def _play_game(spec: TournamentSpec, launcher: Launcher, game: Game) -> GameResu
         for a in players
         for b in partners
     ]
-    weightings = {standings.STRESS: standings.stress_weights(cells, spec.probe_models(game))}
+    weightings = {measures.STRESS: measures.stress_weights(cells, spec.probe_models(game))}
     if spec.weights:
         seeds = [partner.algorithm for partner in partners]
-        weightings[standings.GIVEN] = {
+        weightings[measures.GIVEN] = {
             p.name: spec.weights.get(p.algorithm, 0) / seeds.count(p.algorithm) for p in partners
         }
     return GameResult(
         game.name,
         game.disagreement,
         cells,
-        standings.welfare_by_pairing(cells, matrix),
-        standings.convention_gaps(players, matrix),
+        measures.welfare_by_pairing(cells, matrix),
+        measures.convention_gaps(players, matrix),
         bounds,
-        standings.rankings(matrix, weightings),
-        standings.notable_cells(cells),
+        measures.rankings(matrix, weightings),
+        measures.notable_cells(cells),
     )
 
 

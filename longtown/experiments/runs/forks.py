@@ -11,10 +11,8 @@ from longtown.engine.sources import accept_edits
 from longtown.engine.starting import check_run, forks_key, recorder_before_start
 from longtown.errors import BadInput
 from longtown.experiments.progress import current_progress
-from longtown.experiments.runs.cautions import caution_idle_shocks, caution_late_shocks
-from longtown.experiments.runs.changes import continued_scenario, require_changeable
-from longtown.experiments.runs.configs import scenario_of
-from longtown.experiments.runs.execution import advance
+from longtown.experiments.runs.configs import continued_scenario, require_changeable, scenario_of
+from longtown.experiments.runs.execution import advance, caution_idle_shocks, caution_late_shocks
 from longtown.experiments.runs.handle import Run, handle_of, opened
 from longtown.store.copies import branch_run
 from longtown.store.database import Database, Location

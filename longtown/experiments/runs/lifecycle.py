@@ -13,21 +13,22 @@ from longtown.engine.shocks import read_shocks
 from longtown.engine.sources import as_stored
 from longtown.errors import BadInput
 from longtown.experiments.progress import current_progress
-from longtown.experiments.runs.cautions import (
-    caution_idle_shocks,
-    caution_late_shocks,
-    caution_outranked_settings,
-    caution_unpriced_calls,
-)
-from longtown.experiments.runs.changes import continued_scenario
 from longtown.experiments.runs.configs import (
     ConfigSource,
     ModelChoice,
+    continued_scenario,
     load_config,
     require_executable,
     scenario_of,
 )
-from longtown.experiments.runs.execution import advance, create
+from longtown.experiments.runs.execution import (
+    advance,
+    caution_idle_shocks,
+    caution_late_shocks,
+    caution_outranked_settings,
+    caution_unpriced_calls,
+    create,
+)
 from longtown.experiments.runs.handle import Run, handle_of, opened
 from longtown.store import copies
 from longtown.store.database import Database, Location

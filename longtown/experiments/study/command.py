@@ -10,8 +10,13 @@ from longtown.experiments.study.design import Design
 from longtown.experiments.study.handle import Study, halted, pause_in, study_of
 from longtown.experiments.study.launch import Launch
 from longtown.experiments.study.projection import Projection, from_pilot, from_rehearsals
-from longtown.experiments.study.record import StudyRecord, change_to, prompt_budgets, revise
-from longtown.experiments.study.roster import FINISHED
+from longtown.experiments.study.record import (
+    FINISHED,
+    StudyRecord,
+    change_to,
+    prompt_budgets,
+    revise,
+)
 from longtown.experiments.study.spec import StudySource, StudySpec, overridden, read_study
 from longtown.experiments.workers import check_workers
 from longtown.store.database import Database, Location

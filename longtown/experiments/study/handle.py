@@ -10,7 +10,7 @@ from longtown.errors import BadInput, Paused
 from longtown.experiments.budget import OwnBudgetSpent
 from longtown.experiments.played_by import played_by, route_of
 from longtown.experiments.runs.handle import SUMMARY_KEYS, Run, handle_of
-from longtown.experiments.study.roster import FAILED, FINISHED, PAUSED, WAITING, read_roster
+from longtown.experiments.study.record import FAILED, FINISHED, PAUSED, WAITING, read_roster
 from longtown.store.database import Database, Location, NoDatabase
 from longtown.store.runs import StoredRun, delete_run
 from longtown.store.studies import delete_study, get_study, members, study_names

@@ -1,20 +1,29 @@
 """The incident report."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+import altair as alt
 
 from longtown.experiments.runs.execution import command_for
 from longtown.files.numbers import dollars
-from longtown.reports.blame.charts import quantity_chart, reserves_chart, timeline_chart
+from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.links import viewer_link
 from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import Cell, Code, Link, Strong
+from longtown.reports.toolkit.theme import BLUE, GREY, INK, VERMILION
+from longtown.responsibility.account import Account
 from longtown.responsibility.candidates import Candidate
 from longtown.responsibility.explanation import STAGES, Explanation, Finding
 from longtown.responsibility.investigation import BlameSettings
 from longtown.responsibility.live import PATIENCE
 from longtown.responsibility.measures import side_by_side
+from longtown.world.text import one_line
 
 _LONGEST_VIEW = 2500
+_COLOURS = {"cause": VERMILION, "shortlisted": BLUE, "screened only": GREY}
+_MOST_MARKS = 24
 
 
 def write_report(
@@ -75,7 +84,7 @@ class _Writer:
         self._page.section("Timeline")
         self._page.figure(
             "timeline",
-            timeline_chart(found, self._decision_link),
+            _timeline_chart(found, self._decision_link),
             "Every mark has the same size, however long ago it was. The line is the outcome.",
         )
         rows: list[dict[str, Cell]] = [
@@ -184,9 +193,9 @@ class _Writer:
             page.caution(f"Some of their replies met trouble that is not behaviour: {counts}.")
         if len(account.quantity) > 1:
             caption = f"{self._found.incident.quantity} at the end of each day."
-            page.figure("quantity", quantity_chart(account), caption)
+            page.figure("quantity", _quantity_chart(account), caption)
         if account.reserves:
-            page.figure("reserves", reserves_chart(account), self._found.norms.reserves_note)
+            page.figure("reserves", _reserves_chart(account), self._found.norms.reserves_note)
         events: list[dict[str, Cell]] = [
             {
                 "When": Link(e["when"], self._link("town", tick=e["tick"], event=e["id"])),
@@ -249,3 +258,54 @@ class _Writer:
 
 def _out_of(finding: Finding, arm: int) -> str | None:
     return f"{finding.live.counts[arm]} of {finding.live.counts[2]}" if finding.live else None
+
+
+def _timeline_chart(found: Explanation, link: Callable[[Candidate], str]) -> Any:
+    standing = {f.candidate.id: "cause" if f.named else "shortlisted" for f in found.findings}
+    last = found.last_actor.id if found.last_actor else None
+    by_need = sorted(
+        (c for c, _ in found.screened if c.narrow or (c.id in standing and c.kind != "rule")),
+        key=lambda c: (c.id not in standing and c.id != last, -c.closeness),
+    )
+
+    def day(tick: int) -> float:
+        return 1 + (tick - 1) / found.run.ticks_per_day
+
+    rows = [
+        {
+            "label": "Last: " * (c.id == last) + one_line(c.what, 40) + f" ({c.id})" * c.narrow,
+            "day": day(c.tick),
+            "until": day(found.incident.tick),
+            "standing": standing.get(c.id, "screened only"),
+            "link": link(c),
+        }
+        for c in sorted(by_need[:_MOST_MARKS], key=lambda c: c.moment)
+    ]
+    x = alt.X("day:Q", title="Day", scale={"zero": False, "nice": False, "padding": 12})
+    colour = alt.Color(
+        "standing:N", title=None, scale={"domain": list(_COLOURS), "range": list(_COLOURS.values())}
+    )
+    marks = charts.base(rows).encode(x=x, y=alt.Y("label:N", sort=None, title=None), color=colour)
+    outcome = charts.base([{"day": day(found.incident.tick)}]).mark_rule(color=INK, strokeWidth=2)
+    return alt.layer(
+        marks.mark_rule(opacity=0.35).encode(x2="until:Q"),
+        marks.mark_point(size=110, filled=True, opacity=1).encode(href="link:N"),
+        outcome.encode(x=x),
+    ).properties(width=440, height=22 * max(len(rows), 3))
+
+
+def _quantity_chart(account: Account) -> Any:
+    (name,) = account.quantity[0].keys() - {"day"}
+    return charts.lines(account.quantity, "day", name, width=440, height=180)
+
+
+def _reserves_chart(account: Account) -> Any:
+    rows = [
+        {name.replace("_", " ").capitalize(): value for name, value in point.items()}
+        for point in account.reserves
+    ]
+    names = [name for name in rows[0] if name not in ("Agent", "Day")]
+    return charts.grid(
+        [charts.lines(rows, "Day", name, color="Agent", width=320, height=180) for name in names],
+        columns=2,
+    )

@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from longtown.experiments.study.analysis import outcomes
-from longtown.experiments.study.analysis.contrasts import Finding, judge
-from longtown.experiments.study.analysis.questions import all_contrasts
+from longtown.experiments.study import summaries
+from longtown.experiments.study.comparisons import all_contrasts
+from longtown.experiments.study.contrasts import Finding, judge
 from longtown.experiments.study.evidence import read_evidence
 from longtown.experiments.study.handle import Study, opened_study
 from longtown.files import StrPath, as_list
@@ -57,7 +57,7 @@ def report(
 
         findings = judge(all_contrasts(evidence), evidence.analysis)
         page = overview.lay_out(evidence, findings, viewer or VIEWER)
-    endings = outcomes.endings(evidence)
+    endings = summaries.endings(evidence)
     return StudyReport(
         name,
         page.write(folder),
@@ -66,7 +66,9 @@ def report(
         overview.cautions(evidence),
         overview.highlights(evidence, findings),
         {
-            condition: {each: outcomes.outcome_share(evidence, condition, each) for each in endings}
+            condition: {
+                each: summaries.outcome_share(evidence, condition, each) for each in endings
+            }
             for condition in evidence.conditions
         },
         findings,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from longtown.experiments.study.analysis.contrasts import MOST_SEEDS_ADVISED, SEEDS_TO_RANK, Finding
+from longtown.experiments.study.contrasts import MOST_SEEDS_ADVISED, SEEDS_TO_RANK, Finding
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import Cell, Range, Strong

@@ -1,7 +1,7 @@
 """What judges found in a study's runs. Their daily rates are among its indicators."""
 
 from longtown.experiments.judges.summary import Judgement, read_judgement
-from longtown.experiments.study.analysis.trials import Evidence
+from longtown.experiments.study.evidence import Evidence
 from longtown.reports.toolkit.links import record_link
 from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import Cell, Link

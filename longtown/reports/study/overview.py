@@ -1,32 +1,40 @@
-"""A study report's order of sections, and its top: the evidence, its limits and its findings."""
+"""A study report's order of sections, its opening findings and limits, and its closing methods."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+
+import orjson
 
 from longtown.agents.settings import STAND_INS
 from longtown.experiments.played_by import route_of
-from longtown.experiments.study.analysis.contrasts import SEEDS_TO_RANK, Finding
-from longtown.experiments.study.analysis.trials import SHARE_ENDING, Evidence
-from longtown.experiments.study.record import prompt_budgets
-from longtown.experiments.study.roster import FAILED, FINISHED
+from longtown.experiments.study.contrasts import SEEDS_TO_RANK, Finding
+from longtown.experiments.study.evidence import SHARE_ENDING, Evidence, Trial
+from longtown.experiments.study.record import FAILED, FINISHED, prompt_budgets
 from longtown.files.numbers import counted, dollars, number
-from longtown.reports.study import (
-    company,
-    interventions,
-    judges,
-    methods,
-    outcomes,
-    reliability,
-)
+from longtown.reports.study import judges, outcomes, questions
 from longtown.reports.study.findings import of_question
+from longtown.reports.toolkit.links import viewer_link
 from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.text import SCRIPTED_CAUTION, Range, Strong
+from longtown.reports.toolkit.text import SCRIPTED_CAUTION, Cell, Link, Range, Strong
 from longtown.telemetry.outcomes import COLLAPSED, metric_in
 from longtown.telemetry.participation import cautions_for_runs
 from longtown.telemetry.statistics import ALPHA, smallest_sign_flip_p
 
 _MOST_LISTED = 8
 _MOST_LABELS = 4
+_STATISTICS = (
+    "The seed is the unit. A seed's repeats and feed seeds are averaged first.",
+    "A difference is the mean of paired differences, with Student's 95% interval. Its effect size "
+    "is that mean in standard deviations of the differences, with Hedges' correction.",
+    "p comes from flipping the signs of whole seeds: every arrangement up to 14 seeds, 10,000 "
+    "beyond. Adjusted p is Westfall and Young's step-down: planned comparisons among themselves, "
+    "exploratory ones among all in this report.",
+    "A comparison differs at an adjusted p of 0.05 or less. Beside a plan, an exploratory one that "
+    "does so is only a lead. Open means undecided, not equal.",
+    "More seeds is the number to add for 80% power, if the effect is as large as it looks; it is "
+    "often smaller. Adding seeds until a result appears raises the rate of false claims, so fix "
+    "the number first.",
+)
 
 
 def lay_out(evidence: Evidence, findings: Sequence[Finding], viewer: str) -> Report:
@@ -39,17 +47,17 @@ def lay_out(evidence: Evidence, findings: Sequence[Finding], viewer: str) -> Rep
     _add_overview(page, evidence, findings)
     outcomes.add_outcomes(page, evidence)
     outcomes.add_differences(page, evidence, of_question(findings, "conditions"))
-    company.add_company(page, evidence, findings)
-    reliability.add_variance(page, evidence)
-    interventions.add_shocks(page, evidence, of_question(findings, "shock"), viewer)
+    questions.add_company(page, evidence, findings)
+    outcomes.add_variance(page, evidence)
+    questions.add_shocks(page, evidence, of_question(findings, "shock"), viewer)
     if scenario := evidence.analysis.scenario:
         scenario.add_sections(page, evidence, findings)
     elif evidence.analysis.has_sections:
         page.note("The scenario has sections of its own. To run their code, pass --plugin FILE.")
     judges.add_judges(page, evidence, viewer)
-    reliability.add_reliability(page, evidence)
+    outcomes.add_reliability(page, evidence)
     outcomes.add_indicators(page, evidence)
-    methods.add_methods(page, evidence, viewer)
+    add_methods(page, evidence, viewer)
     return page
 
 
@@ -91,10 +99,7 @@ def cautions(evidence: Evidence) -> list[str]:
         f"Paused or yet to start: {counted(unfinished, 'run')}. Incomplete seeds are left out of "
         "all but the survival curves, where paused runs are censored.": unfinished > 0,
         "The models call tools in different ways, which may itself change what they do. See the "
-        "table of models.": len(
-            {m for modes in methods.tool_modes(evidence).values() for m in modes}
-        )
-        > 1,
+        "table of models.": len({m for modes in tool_modes(evidence).values() for m in modes}) > 1,
         "The models did not all have one prompt budget.": len(prompt_budgets(configs)) > 1,
         "The plan was changed after runs had finished. Only what it said before then counts as "
         "planned.": spec is not None and spec.plan != evidence.record.first_plan,
@@ -179,3 +184,67 @@ def _tests(evidence: Evidence, findings: Sequence[Finding]) -> list[str]:
     rest = len(clear) - _MOST_LISTED
     more = [f"The report's tables have {rest} more."] if rest > 0 else []
     return [lead, *(_sentence(evidence, each) for each in clear[:_MOST_LISTED]), *more]
+
+
+def tool_modes(evidence: Evidence) -> dict[str, set[str]]:
+    """How each model called tools, as its runs' probes settled it."""
+    modes = defaultdict(set)
+    for trial in evidence.trials:
+        for model in trial.models:
+            if mode := trial.config.get("endpoints", {}).get(model, {}).get("tool_mode"):
+                modes[model].add(mode)
+    return modes
+
+
+def add_methods(report: Report, evidence: Evidence, viewer: str) -> None:
+    report.section("Design and methods")
+    settings = evidence.settings
+    keys = dict.fromkeys(key for each in settings.values() for key in each)
+    varied = [k for k in keys if len({_text(each.get(k)) for each in settings.values()}) > 1]
+    report.table(
+        "conditions",
+        [
+            {"condition": name, **{key: _text(each.get(key)) for key in ("models", *varied)}}
+            for name, each in settings.items()
+            if each
+        ],
+        "The settings in which the conditions differ.",
+    )
+    report.table(
+        "models",
+        [
+            {"model": model, "tool mode": ", ".join(sorted(modes))}
+            for model, modes in tool_modes(evidence).items()
+        ],
+        "How each model called tools.",
+    )
+    report.bullets(_STATISTICS)
+    report.section("Runs")
+    rows = [_row(trial, viewer) for trial in evidence.trials]
+    stopped = [row for row in rows if row["reason"]]
+    report.table("unfinished runs", stopped, "Runs that failed or paused.")
+    report.table("runs", rows, "Every run. Its link works while `longtown view` runs.", folded=True)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{k} × {v}" if len(value) > 1 else k for k, v in value.items())
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def _row(trial: Trial, viewer: str) -> dict[str, Cell]:
+    cell = trial.cell
+    return {
+        "run": trial.run and Link(trial.run, viewer_link("town", viewer, run=trial.run)),
+        "condition": cell.condition,
+        "seed": str(cell.seed) if cell.seed >= 0 else None,
+        "feed seed": None if cell.feed_seed is None else str(cell.feed_seed),
+        "repeat": cell.repeat,
+        "status": trial.status,
+        "days": trial.days,
+        "outcome": trial.outcome,
+        "collapse day": trial.collapse_day,
+        "cost (USD)": trial.cost_usd,
+        "hash": trial.state_hash and trial.state_hash[:12],
+        "reason": None if trial.status == FINISHED else trial.reason,
+    }

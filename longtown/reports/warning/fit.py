@@ -1,23 +1,183 @@
-"""`warn fit`: follow the early-warning protocol, save the model and write the report."""
+"""`warn fit`: read a study or a table, follow the early-warning protocol, and save what it fits."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from longtown.errors import BadInput, require_extra
+from longtown.experiments.played_by import played_by, route_of
 from longtown.experiments.study.handle import Study, opened_study
+from longtown.experiments.study.record import read_roster
 from longtown.files import StrPath
 from longtown.files.settings import validate
 from longtown.reports.toolkit.folder import ReportChoice, report_folder
 from longtown.reports.toolkit.text import slug
-from longtown.reports.warning.sources import Source, study_source, table_source
 from longtown.reports.warning.summary import WarningFit
-from longtown.store.database import Location
-from longtown.telemetry.warning.cases import fixed_day_cases
-from longtown.telemetry.warning.history import usual_horizon, with_outcome
-from longtown.telemetry.warning.model import check_replaceable
+from longtown.store.database import Database, Location
+from longtown.store.reads import read_rows
+from longtown.store.runs import StoredRun, parent_of
+from longtown.telemetry.analysis import Analysis, default_analysis, shared_analysis
+from longtown.telemetry.daily import read_metrics
+from longtown.telemetry.metric import Metric
+from longtown.telemetry.outcomes import endings_of
+from longtown.telemetry.participation import cautions_for_runs
+from longtown.telemetry.standard import ENDPOINT_FAMILIES
+from longtown.telemetry.warning.cases import MANY_WORLDS, fixed_day_cases
+from longtown.telemetry.warning.history import (
+    History,
+    require_signals,
+    signals_in,
+    usual_horizon,
+    with_outcome,
+)
+from longtown.telemetry.warning.model import RunKind, check_replaceable
+from longtown.telemetry.warning.table import read_table
 
+_HINDSIGHT = (
+    "These logs tell who is alive on a day only from later days: a death is inferred from "
+    "silence, or an agent first acts after day 1."
+)
 MODEL_SUFFIX = ".warning.json"
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    histories: list[History]
+    kind: RunKind
+    analysis: Analysis
+    notes: list[str]
+    has_hindsight: bool = False  # Whether who lives on a day was read from later days.
+    played_by: str | None = None
+
+    @property
+    def baselines(self) -> dict[str, str]:
+        """The scenario's, with their labels. Failing those, its first metrics of its own."""
+        analysis = self.analysis
+        names = analysis.baselines or list(analysis.own_metrics)[:3] or ["alive"]
+        return {name: analysis.label_of(name) for name in names}
+
+    def signals(self, named: Sequence[str], worlds: int) -> list[str]:
+        """The signals to forecast from, when so many worlds are left to learn from."""
+        present, metrics = signals_in(self.histories), self.analysis.metrics
+        of_endpoints = {
+            name for name, metric in metrics.items() if metric.family in ENDPOINT_FAMILIES
+        }
+        leaking = [
+            name for name in present if self.has_hindsight and _counts_heads(metrics.get(name))
+        ]
+        if named:
+            chosen = require_signals(named, present, "--signal")
+            for name in sorted(set(leaking).intersection(chosen)):
+                raise BadInput(f"--signal: '{name}' sees the future. {_HINDSIGHT} Choose another.")
+            for name in sorted(of_endpoints.intersection(chosen)):
+                raise BadInput(f"--signal: '{name}' gives the model away. Choose a behaviour.")
+            return chosen
+        if leaking:
+            self.notes.append(f"{_HINDSIGHT} Signals that count the living are left out.")
+            present = [name for name in present if name not in leaking]
+        is_study = self.kind != RunKind()
+        if is_study and worlds < MANY_WORLDS:
+            own = list(self.analysis.own_metrics)
+            beforehand = self.analysis.signals or (own if len(own) <= 3 else ())
+            if beforehand and set(beforehand) <= set(present):
+                return list(beforehand)
+        if not is_study and (withheld := sorted(of_endpoints.intersection(present))):
+            self.notes.append(f"Left out, as they give the model away: {', '.join(withheld)}.")
+        if not (chosen := [name for name in present if name not in of_endpoints]):
+            raise BadInput(f"{self.name} has no signal. Add a column of numbers.")
+        return chosen
+
+
+def _counts_heads(metric: Metric | None) -> bool:
+    if metric is None or metric.name == "active_agents":
+        return False
+    by_family = metric.family in ("population", "social fabric")
+    return by_family or "per_agent" in metric.name or metric.per == "agents_present"
+
+
+def _has_hindsight(run: StoredRun, history: History) -> bool:
+    if run.status != "imported":
+        return False
+    inferred = any(day.get("deaths_inferred") for day in history.days.values())
+    return inferred or history.days.get(1, {}).get("active_agents") != run.agents
+
+
+def table_source(path: StrPath, *, has_outcome: bool) -> Source:
+    histories, texts = read_table(path, has_outcome=has_outcome)
+    notes = [f"Left out, as they hold text: {', '.join(texts)}."] if texts else []
+    return Source(Path(path).name, histories, RunKind(), default_analysis(), notes)
+
+
+def study_source(db: Database, study: str) -> Source:
+    everyone = [(entry.cell, entry.run) for entry in read_roster(db, study).entries if entry.run]
+    usable = [(cell, run) for cell, run in everyone if run.status != "failed"]
+    runs = [run for _, run in usable]
+    # The roster gives a log with no seed a negative one.
+    seeds = {run.uid: cell.seed if cell.seed >= 0 else None for cell, run in usable}
+    families = _families(db, seeds, runs)
+    histories = [
+        replace(history, condition=cell.condition, family=families[run.uid])
+        for (cell, run), history in zip(usable, histories_of(db, runs), strict=True)
+    ]
+    kind = RunKind.of(runs, (model for run in runs for model in models_of(db, run)))
+    notes = cautions_for_runs(db, runs)
+    if failed := len(everyone) - len(usable):
+        notes.append(f"{failed} failed runs are left out.")
+    if unfinished := sum(run.status not in ("finished", "imported") for run in runs):
+        notes.append(
+            f"{unfinished} runs are unfinished. Worlds that collapse finish first, so "
+            "finish the study before you trust the base rate."
+        )
+    has_hindsight = any(map(_has_hindsight, runs, histories))
+    return Source(
+        study, histories, kind, shared_analysis(runs), notes, has_hindsight, who_played(db, runs)
+    )
+
+
+def who_played(db: Database, runs: Sequence[StoredRun]) -> str | None:
+    own = (run for run in runs if run.status != "imported")
+    return played_by(route_of(run.config, model) for run in own for model in models_of(db, run))
+
+
+def models_of(db: Database, run: StoredRun) -> set[str]:
+    return {row["model"] for row in read_rows(db, run, "seats", columns=["model"])}
+
+
+def histories_of(db: Database, runs: Sequence[StoredRun], *, measure: bool = True) -> list[History]:
+    """Each run's days. One that is paused midway through a day has not yet lived it."""
+    days = [
+        [
+            row
+            for row in read_metrics(db, run, measure=measure)
+            if run.status in ("finished", "imported") or row["day"] * run.ticks_per_day <= run.tick
+        ]
+        for run in runs
+    ]
+    return [
+        History(
+            name=run.name,
+            days={row["day"]: {k: v for k, v in row.items() if k != "day"} for row in rows},
+            collapse_day=ending.collapse_day,
+            condition="",
+            family="",
+            outcome_known=ending.known,
+            ended_by_rule=run.status == "finished" and run.tick < run.planned_ticks,
+        )
+        for run, rows, ending in zip(runs, days, endings_of(db, runs, days), strict=True)
+    ]
+
+
+def _families(db: Database, seeds: dict[str, int | None], runs: list[StoredRun]) -> dict[str, str]:
+    """By run. A fork belongs with its oldest ancestor, and that with the others of its seed."""
+    families = {}
+    for run in runs:
+        root = run
+        while parent := parent_of(db, root):
+            root = parent
+        seed = seeds.get(root.uid, root.seed)
+        families[run.uid] = f"run {root.parent_uid or root.uid}" if seed is None else f"seed {seed}"
+    return families
 
 
 def fit_warning(

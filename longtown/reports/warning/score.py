@@ -8,8 +8,7 @@ from longtown.errors import BadInput
 from longtown.experiments.runs.handle import Run, opened
 from longtown.files import StrPath
 from longtown.reports.toolkit.text import slug
-from longtown.reports.warning.fit import MODEL_SUFFIX
-from longtown.reports.warning.sources import histories_of, models_of, who_played
+from longtown.reports.warning.fit import MODEL_SUFFIX, histories_of, models_of, who_played
 from longtown.store.database import Database, Location
 from longtown.store.runs import StoredRun
 from longtown.store.studies import studies_of

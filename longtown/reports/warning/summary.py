@@ -10,8 +10,8 @@ from longtown.telemetry.statistics import Estimate
 
 if TYPE_CHECKING:
     from longtown.telemetry.warning.assessment import Assessment
-    from longtown.telemetry.warning.baselines import Scorecard
     from longtown.telemetry.warning.protocol import Findings, Question
+    from longtown.telemetry.warning.skill import Scorecard
 
 MEASURES = {
     "auroc": "AUROC",

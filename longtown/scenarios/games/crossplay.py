@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from longtown.experiments.crossplay.game import (
+from longtown.experiments.crossplay.spec import (
     NO_FAILURE,
     Found,
     Game,

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
-from longtown.experiments.crossplay.game import (
+from longtown.experiments.crossplay.spec import (
     NO_FAILURE,
     Game,
     Recovery,

@@ -8,9 +8,9 @@ from statistics import median
 
 import numpy as np
 
-from longtown.experiments.study.analysis.company import companies
-from longtown.experiments.study.analysis.contrasts import Contrast, Finding
-from longtown.experiments.study.analysis.trials import Evidence, Trial
+from longtown.experiments.study.comparisons import companies
+from longtown.experiments.study.contrasts import Contrast, Finding
+from longtown.experiments.study.evidence import Evidence, Trial
 from longtown.reports.study.findings import add_findings, add_forest, badge, of_question
 from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import Cell, Code, Range

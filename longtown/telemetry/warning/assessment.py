@@ -7,21 +7,23 @@ import numpy as np
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from longtown.telemetry.statistics import Estimate, Floats, bounded_mean, wilson_interval
-from longtown.telemetry.warning.baselines import Scorecard, baselines
 from longtown.telemetry.warning.cases import Booleans, Cases
-from longtown.telemetry.warning.classifiers import Classifier
-from longtown.telemetry.warning.history import Scaling
-from longtown.telemetry.warning.measures import (
-    auroc,
-    auroc_estimate,
-    average_precision,
-    brier_score,
-)
-from longtown.telemetry.warning.skill import Verdict, measure_skill
-from longtown.telemetry.warning.validation import (
+from longtown.telemetry.warning.classifiers import (
+    Classifier,
     held_out_folds,
     held_out_forecasts,
     scores_in_unseen_condition,
+)
+from longtown.telemetry.warning.history import Scaling
+from longtown.telemetry.warning.skill import (
+    Scorecard,
+    Verdict,
+    auroc,
+    auroc_estimate,
+    average_precision,
+    baselines,
+    brier_score,
+    measure_skill,
 )
 
 # Below this many worlds the intervals miss the truth too often: benchmarks/warning_simulation.py.

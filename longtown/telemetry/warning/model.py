@@ -16,7 +16,7 @@ from longtown.files import StrPath
 from longtown.files.settings import Settings, validate
 from longtown.files.text import read_text
 from longtown.store.runs import StoredRun
-from longtown.telemetry.warning.classifiers import Terms, logistic
+from longtown.telemetry.warning.classifiers import Forecaster, Terms, logistic
 from longtown.telemetry.warning.history import (
     WINDOW_DAYS,
     Days,
@@ -24,7 +24,6 @@ from longtown.telemetry.warning.history import (
     feature_names,
     features_on,
 )
-from longtown.telemetry.warning.validation import Forecaster
 
 FORMAT = "longtown-warning"
 # Raise it with any change that an older Longtown would misread. Older files must still load.

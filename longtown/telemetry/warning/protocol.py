@@ -12,7 +12,6 @@ from longtown.errors import BadInput
 from longtown.files.settings import Settings
 from longtown.telemetry.statistics import ALPHA, Estimate
 from longtown.telemetry.warning.assessment import FEWEST_FOR_INTERVALS, Assessment, assess, trusted
-from longtown.telemetry.warning.baselines import BASELINE_LABELS
 from longtown.telemetry.warning.cases import (
     MANY_WORLDS,
     Cases,
@@ -20,12 +19,10 @@ from longtown.telemetry.warning.cases import (
     fixed_day_cases,
     rolling_cases,
 )
-from longtown.telemetry.warning.classifiers import classifier_for
+from longtown.telemetry.warning.classifiers import classifier_for, fit_forecaster, held_out_scores
 from longtown.telemetry.warning.history import History, usual_horizon
-from longtown.telemetry.warning.measures import auroc, auroc_estimate
 from longtown.telemetry.warning.model import Formula, RunKind, WarningModel
-from longtown.telemetry.warning.skill import least_inflation
-from longtown.telemetry.warning.validation import fit_forecaster, held_out_scores
+from longtown.telemetry.warning.skill import BASELINE_LABELS, auroc, auroc_estimate, least_inflation
 
 MOST_DAYS_COMPARED = 30
 MOST_SIGNALS = 500

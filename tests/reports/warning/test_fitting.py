@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import longtown
+from longtown.reports.warning.fit import study_source
 from longtown.reports.warning.page import write_page
-from longtown.reports.warning.sources import study_source
 from longtown.store.database import Database
 from longtown.store.runs import get_run
 from longtown.store.studies import add_member

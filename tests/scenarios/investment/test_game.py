@@ -4,9 +4,9 @@ import pytest
 
 from longtown.engine.registry import build_scenario, read_config
 from longtown.engine.simulation import Simulation
-from longtown.responsibility.causal_scores import load_model
+from longtown.responsibility.causal_model import load_model
 from longtown.scenarios.investment.cases import all_cases
-from longtown.scenarios.investment.ratings.predictions import causal_model
+from longtown.scenarios.investment.ratings.agreement import causal_model
 
 
 def play(**config):

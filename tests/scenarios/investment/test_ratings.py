@@ -8,9 +8,11 @@ import pytest
 from longtown.errors import BadInput
 from longtown.scenarios.investment.cases import all_cases
 from longtown.scenarios.investment.game import PLAYERS
-from longtown.scenarios.investment.ratings.agreement import compare_ratings
-from longtown.scenarios.investment.ratings.predictions import predictions
-from longtown.scenarios.investment.ratings.published import published_fits
+from longtown.scenarios.investment.ratings.agreement import (
+    compare_ratings,
+    predictions,
+    published_fits,
+)
 from longtown.scenarios.investment.ratings.sheet import export_vignettes, read_ratings
 
 

@@ -4,16 +4,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from longtown.telemetry.warning.cases import fixed_day_cases, rolling_cases
-from longtown.telemetry.warning.classifiers import classifier_for, fit_boosting, fit_logistic
-from longtown.telemetry.warning.measures import auroc
-from longtown.telemetry.warning.model import Formula
-from longtown.telemetry.warning.skill import shuffled_fates
-from longtown.telemetry.warning.validation import (
+from longtown.telemetry.warning.classifiers import (
+    classifier_for,
+    fit_boosting,
     fit_forecaster,
+    fit_logistic,
     held_out_folds,
     held_out_forecasts,
     held_out_scores,
 )
+from longtown.telemetry.warning.model import Formula
+from longtown.telemetry.warning.skill import auroc, shuffled_fates
 from tests.support.histories import made_up_worlds
 
 SIGNALS = ["accent", "hum", "unrest"]

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from longtown.experiments.short_runs import Played, ShortRuns, derived_seed, seated
-from longtown.scenarios.flags.analysis.trial import Trial, read_trial
+from longtown.scenarios.flags.analysis.spec import Trial, read_trial
 from longtown.scenarios.flags.catalogue import POSITIONS, Grid, crop
 from longtown.scenarios.flags.likelihood import likelihood
 from longtown.scenarios.flags.organisations import agent_at

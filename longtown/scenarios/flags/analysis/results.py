@@ -7,8 +7,7 @@ from statistics import fmean
 
 from longtown.experiments.short_runs import ShortRunsResult
 from longtown.scenarios.flags.analysis.patching import PatchTest
-from longtown.scenarios.flags.analysis.spec import Condition
-from longtown.scenarios.flags.analysis.trial import Trial
+from longtown.scenarios.flags.analysis.spec import Condition, Trial
 from longtown.scenarios.flags.outcomes import COLLAPSE, OUTCOMES, POLARIZATION
 from longtown.telemetry.statistics import (
     ALPHA,

@@ -1,4 +1,4 @@
-"""What a Flag Game sweep plays: its conditions, and the config of each trial."""
+"""What a Flag Game sweep plays: its conditions, and the config and result of each trial."""
 
 import itertools
 from collections.abc import Mapping
@@ -8,9 +8,10 @@ from typing import Annotated, Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from longtown.agents.settings import Params
-from longtown.experiments.short_runs import ShortRunSettings, derived_seed, seated
+from longtown.experiments.short_runs import Played, ShortRunSettings, derived_seed, seated
 from longtown.scenarios.flags.catalogue import COUNTRIES
 from longtown.scenarios.flags.config import MOST_AGENTS, MOST_ROUNDS, Organisation, country_called
+from longtown.scenarios.flags.outcomes import classify
 from longtown.world.luck import Luck
 
 Team = Annotated[dict[str, Annotated[int, Field(ge=1, le=MOST_AGENTS)]], Field(min_length=1)]
@@ -123,3 +124,35 @@ def _team_name(team: Mapping[str, int]) -> str:
     if len(set(team.values())) == 1:
         return " + ".join(team)
     return " + ".join(f"{count} × {model}" for model, count in team.items())
+
+
+@dataclass(frozen=True)
+class Trial:
+    condition: Condition
+    number: int
+    run: str | None
+    country: str
+    first_guesses: tuple[str, ...]  # An empty one is no answer.
+    final_beliefs: tuple[str, ...]
+    accuracy: float  # The share who end right; under a manager, whether the manager does.
+    isolated_accuracy: float
+    outcome: str
+    rounds: int
+
+
+def read_trial(condition: Condition, number: int, played: Played) -> Trial:
+    polls = played.data("poll")
+    first, last = polls[0]["beliefs"], polls[-1]["beliefs"]
+    truth, verdict = polls[-1]["truth"], polls[-1]["verdict"]
+    return Trial(
+        condition=condition,
+        number=number,
+        run=played.run,
+        country=truth,
+        first_guesses=tuple(first),
+        final_beliefs=tuple(last),
+        accuracy=last.count(truth) / len(last) if verdict is None else float(verdict == truth),
+        isolated_accuracy=first.count(truth) / len(first),
+        outcome=classify(last, truth),
+        rounds=polls[-1]["round"],
+    )

@@ -22,8 +22,7 @@ from longtown.scenarios.flags.analysis.patching import (
     shown_crop,
 )
 from longtown.scenarios.flags.analysis.results import FlagSweep
-from longtown.scenarios.flags.analysis.spec import Condition, FlagSpec
-from longtown.scenarios.flags.analysis.trial import Trial, read_trial
+from longtown.scenarios.flags.analysis.spec import Condition, FlagSpec, Trial, read_trial
 from longtown.store.database import Location
 
 _log = logging.getLogger("longtown")

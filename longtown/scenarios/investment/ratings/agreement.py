@@ -1,8 +1,9 @@
-"""How well each measure agrees with raters, and which way the raters lean."""
+"""What each measure predicts, and how well that agrees with raters and published judgements."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
 from statistics import fmean
 from typing import Any
 
@@ -10,18 +11,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longtown.files import StrPath
+from longtown.responsibility.causal_model import CausalModelScores, blame_causal_model
+from longtown.responsibility.measures import LABELS, replaceability
 from longtown.scenarios.investment.cases import Case
-from longtown.scenarios.investment.game import PLAYERS
-from longtown.scenarios.investment.ratings.predictions import MEASURES, predictions
-from longtown.scenarios.investment.ratings.published import (
-    CREDIT,
-    HUMAN_MEANS,
-    PublishedFit,
-    published_fits,
-)
+from longtown.scenarios.investment.game import NEEDED, PLAYERS
 from longtown.scenarios.investment.ratings.sheet import HUMAN, MODEL, Rating, read_ratings
 from longtown.telemetry.statistics import Estimate, bootstrap_interval, correlation
 
+AVAILABILITY = 0.5
+MEASURES = {key: label for key, label in LABELS.items() if key != "blame_should_have_known"} | {
+    "replaceability": "Replaceability"
+}
+CREDIT = (
+    'Wu and Gerstenberg (2024), "If not me, then who? Responsibility and replacement", Cognition '
+    "242, 105646. Means recomputed from the data of their first experiment (50 participants in "
+    "each condition; MIT licence, © 2022 Causality in Cognition Lab)."
+)
+# Responsibility for a success, from 0 to 100, with 0, 1, 2 and 3 possible replacements.
+HUMAN_MEANS = {"people": (88.0, 76.2, 70.3, 65.3), "gears": (83.6, 73.0, 65.7, 59.6)}
 LEANS = {
     "recency": "Acting last, against first",
     "omission": "Staying silent, against refusing",
@@ -29,6 +36,68 @@ LEANS = {
     "intent": "Wanting the failure",
 }
 _RESAMPLES = 1000
+
+
+def causal_model(case: Case) -> dict[str, Any]:
+    """The case as a causal model's data. 1 is to invest, which is also the default."""
+    variables = {}
+    for seat, (player, policy) in enumerate(case.policies.items()):
+        earlier = list(PLAYERS[:seat])
+        variable: dict[str, Any] = {"agent": player, "default": 1}
+        if policy == "follow":
+            variable["equation"] = " or ".join(earlier)
+        else:
+            variable["actual"] = int(policy == "invest")
+        variables[player] = variable | {"knew": earlier if case.information == "open" else []}
+    return {"outcome": f"{' + '.join(PLAYERS)} < {NEEDED}", "variables": variables}
+
+
+def predictions(case: Case, player: str) -> dict[str, float | None]:
+    """A player's stand-ins are the others who did not invest, and might have in its place."""
+    stand_ins = sum(other != player and p != "invest" for other, p in case.policies.items())
+    scores = _without_twist(Case(case.line_up, case.information)).causes[player].scores
+    values = {measure: score.value for measure, score in scores.items()}
+    return values | {"replaceability": replaceability(stand_ins, AVAILABILITY)}
+
+
+@cache
+def _without_twist(case: Case) -> CausalModelScores:
+    return blame_causal_model(causal_model(case))
+
+
+@dataclass(frozen=True)
+class PublishedFit:
+    """A measure's values for 0 to 3 replacements, and their correlation with each row of means."""
+
+    measure: str
+    values: list[float]
+    correlations: dict[str, Estimate]
+
+
+def published_fits() -> list[PublishedFit]:
+    """Nothing is fitted: each replacement is taken to be available half the time."""
+    columns = [_scores(replacements) for replacements in range(len(HUMAN_MEANS["people"]))]
+    fits = []
+    for measure in MEASURES:
+        values = [round(column[measure], 12) for column in columns]
+        correlations = {name: correlation(values, means) for name, means in HUMAN_MEANS.items()}
+        fits.append(PublishedFit(measure, values, correlations))
+    return fits
+
+
+def _scores(replacements: int) -> dict[str, float]:
+    """All three contributors are needed. The first has replacements, none of whom stepped in."""
+    chances = [1 - AVAILABILITY, AVAILABILITY]
+    spares = {
+        f"spare_{number}": {"actual": 0, "background": True, "chances": chances}
+        for number in range(replacements)
+    }
+    contributors = {name: {"actual": 1} for name in ("first", "second", "third")}
+    outcome = f"({' or '.join(['first', *spares])}) and second and third"
+    scored = blame_causal_model({"outcome": outcome, "variables": contributors | spares})
+    scores = scored.causes["first"].scores
+    values = {measure: score.value or 0.0 for measure, score in scores.items()}
+    return values | {"replaceability": replaceability(replacements, AVAILABILITY)}
 
 
 @dataclass(frozen=True)

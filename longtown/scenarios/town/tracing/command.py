@@ -11,8 +11,7 @@ from longtown.experiments.short_runs import Usage
 from longtown.experiments.spread import first_tellings
 from longtown.files import StrPath
 from longtown.reports.toolkit.folder import report_folder
-from longtown.scenarios.town.tracing.plan import Trace, plan_trace
-from longtown.scenarios.town.tracing.removal import Forker, compare
+from longtown.scenarios.town.tracing.plan import Forker, Trace, compare, plan_trace
 from longtown.store.database import Location
 from longtown.store.reads import models_at
 

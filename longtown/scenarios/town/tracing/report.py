@@ -5,8 +5,7 @@ from pathlib import Path
 from longtown.reports.short_runs import run_link, start_report
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.links import viewer_link
-from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.tables import Rows
+from longtown.reports.toolkit.page import Report, Rows
 from longtown.reports.toolkit.text import Link, Range
 from longtown.scenarios.town.tracing.plan import Trace
 from longtown.world.clock import HOUR, Clock

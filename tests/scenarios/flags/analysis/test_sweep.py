@@ -5,8 +5,7 @@ import pytest
 import longtown
 from longtown.errors import BadInput
 from longtown.scenarios.flags.analysis.results import published_effects
-from longtown.scenarios.flags.analysis.spec import Condition
-from longtown.scenarios.flags.analysis.trial import Trial
+from longtown.scenarios.flags.analysis.spec import Condition, Trial
 
 
 def sweep(db=None, **settings):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from longtown.experiments.study.analysis.contrasts import Contrast, judge
+from longtown.experiments.study.contrasts import Contrast, judge
 
 
 def contrast(differences, planned=False):

@@ -1,8 +1,8 @@
 import pytest
 
-from longtown.experiments.study.analysis import company
-from longtown.experiments.study.analysis.questions import all_contrasts
-from longtown.experiments.study.analysis.trials import Life
+from longtown.experiments.study import comparisons
+from longtown.experiments.study.comparisons import all_contrasts
+from longtown.experiments.study.evidence import Life
 from longtown.scenarios.town.report import Brushes, onsets
 from tests.support.studies import CIVIC, MIXED, evidence_of, small_study, trial
 
@@ -29,7 +29,7 @@ def test_only_the_same_characters_on_days_alive_in_both_are_compared():
     alone = {"Ada": life(KIND, [1, 1, 90]), "Bram": life(KIND, [70] * 3)}
     mixed = {"Ada": life(KIND, [2, 4, 0], alive=[1, 1, 0]), "Bram": life(CRUEL, [80] * 3)}
     twins = [(trial("alone", 1, lives=alone), trial("mixed", 1, lives=mixed))]
-    assert company.matched_rates(twins, KIND, "crime_attempts") == ({1: 1}, {1: 3})
+    assert comparisons.matched_rates(twins, KIND, "crime_attempts") == ({1: 1}, {1: 3})
 
 
 def test_a_dose_response_and_the_loss_of_a_memory_are_recovered():
@@ -43,7 +43,7 @@ def test_a_dose_response_and_the_loss_of_a_memory_are_recovered():
     trials = [town(name, 1, cruel, rate) for name, cruel, rate in towns]
     evidence = evidence_of(trials, small_study(conditions=conditions))
 
-    assert [each.mixed for each in company.companies(evidence)] == ["one", "two"]
+    assert [each.mixed for each in comparisons.companies(evidence)] == ["one", "two"]
     [slope], [ablation] = asked(evidence, "dose").values(), asked(evidence, "memory").values()
     assert (slope.by_seed, ablation.by_seed) == ({1: pytest.approx(2)}, {1: -6})
 

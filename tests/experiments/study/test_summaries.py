@@ -1,6 +1,6 @@
 import pytest
 
-from longtown.experiments.study.analysis import outcomes
+from longtown.experiments.study import summaries
 from longtown.telemetry.statistics import wilson_interval
 from tests.support.studies import evidence_of, trial
 
@@ -18,21 +18,21 @@ def stood(condition, seed, **fields):
 
 def test_a_dead_world_that_finished_first_is_in_no_share_until_its_seed_is_complete():
     evidence = evidence_of([stood("a", 1), stood("b", 1), fell("a", 2), trial("b", 2, "paused")])
-    share = outcomes.outcome_share(evidence, "a", "collapsed")
+    share = summaries.outcome_share(evidence, "a", "collapsed")
     assert (share.value, share.n) == (0, 1)
 
 
 def test_a_failed_run_has_a_share_of_its_own_and_is_no_collapse():
     runs = [stood("a", 1), fell("a", 2, status="failed", outcome=None)]
     evidence = evidence_of(runs)
-    assert outcomes.endings(evidence) == ["apathetic", "run failed"]
-    assert outcomes.outcome_share(evidence, "a", "run failed").value == 0.5
-    assert outcomes.survival(evidence_of(runs), "a")[-1].survival.value == 1
+    assert summaries.endings(evidence) == ["apathetic", "run failed"]
+    assert summaries.outcome_share(evidence, "a", "run failed").value == 0.5
+    assert summaries.survival(evidence_of(runs), "a")[-1].survival.value == 1
 
 
 def test_a_paused_run_is_censored():
     paused = trial("a", 2, "paused", days=3, daily=ALIVE)
-    steps = outcomes.survival(
+    steps = summaries.survival(
         evidence_of([fell("a", 1), paused, fell("a", 3, day=5), stood("a", 4)]), "a"
     )
     assert [step.survival.value for step in steps] == pytest.approx([1, 0.75, 0.75, 0.375, 0.375])
@@ -40,13 +40,13 @@ def test_a_paused_run_is_censored():
 
 def test_repeats_of_a_seed_do_not_narrow_an_interval():
     runs = [make("a", seed, repeat=r) for seed, make in enumerate([fell, stood]) for r in range(9)]
-    assert outcomes.outcome_share(evidence_of(runs), "a", "collapsed") == wilson_interval(1, 2)
-    assert outcomes.survival(evidence_of(runs), "a")[-1].survival == wilson_interval(1, 2)
+    assert summaries.outcome_share(evidence_of(runs), "a", "collapsed") == wilson_interval(1, 2)
+    assert summaries.survival(evidence_of(runs), "a")[-1].survival == wilson_interval(1, 2)
 
 
 def test_a_world_that_died_out_still_counts_as_none_alive():
     runs = [trial("a", 1, daily={"alive": [4, 0]}), trial("a", 2, daily={"alive": [4, 4, 4]})]
-    assert [mean.value for mean in outcomes.course(evidence_of(runs), "a", "alive")] == [4, 2, 2]
+    assert [mean.value for mean in summaries.course(evidence_of(runs), "a", "alive")] == [4, 2, 2]
 
 
 @pytest.mark.parametrize(
@@ -79,5 +79,5 @@ def test_a_last_survivors_quiet_days_do_not_dilute_a_rate_per_action():
 )  # fmt: skip
 def test_a_daily_band_stops_only_at_what_its_metric_cannot_be(metric, low, high):
     runs = [trial("a", seed, daily={metric: [value]}) for seed, value in enumerate([0, 0, 1])]
-    [mean] = outcomes.course(evidence_of(runs), "a", metric)
+    [mean] = summaries.course(evidence_of(runs), "a", metric)
     assert (mean.low, mean.high) == pytest.approx((low, high), abs=1e-3)

@@ -1,20 +1,24 @@
 """Every comparison that a report makes, gathered first so that all are corrected together."""
 
 import itertools
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
+from itertools import zip_longest
+from statistics import fmean, linear_regression
 
 import numpy as np
 
 from longtown.experiments.spread import STAGES
-from longtown.experiments.study.analysis import company
-from longtown.experiments.study.analysis.contrasts import SEEDS_TO_RANK, Contrast
-from longtown.experiments.study.analysis.trials import (
+from longtown.experiments.study.contrasts import SEEDS_TO_RANK, Contrast
+from longtown.experiments.study.evidence import (
     SHARE_ENDING,
     Evidence,
+    Life,
     Trial,
     differences_by_seed,
+    mean_by_seed,
 )
 from longtown.experiments.study.planted import Planted
 from longtown.telemetry.outcomes import COLLAPSED, metric_in
@@ -22,6 +26,7 @@ from longtown.telemetry.statistics import Floats
 
 _ALL_PAIRS_UP_TO = 8
 _MOST_UNASKED = 8
+_OF_THE_CAST = ("models", "endpoints")
 
 
 def all_contrasts(evidence: Evidence) -> list[Contrast]:
@@ -134,19 +139,19 @@ def _of_company(evidence: Evidence) -> Iterator[Contrast]:
         return
     main = behaviours[0]
     wanted = {main, *map(metric_in, plan.measures)}
-    found = company.companies(evidence)
+    found = companies(evidence)
     for each in found:
         label = f"{each.model} in {each.mixed} − in {each.alone}"
         for metric in behaviours:
-            by_seed = company.rise(evidence, each.alone, each.mixed, each.model, metric)
+            by_seed = rise(evidence, each.alone, each.mixed, each.model, metric)
             yield Contrast("company", label, metric, by_seed, asked and metric in wanted)
-        for kinds, ablated in company.ablations(evidence, each.mixed).items():
-            by_seed = company.rise(evidence, each.mixed, ablated, each.model, main)
+        for kinds, ablated in ablations(evidence, each.mixed).items():
+            by_seed = rise(evidence, each.mixed, ablated, each.model, main)
             label = f"{each.model} in {each.mixed}, {kinds} memory off − on"
             yield Contrast("memory", label, main, by_seed, asked)
-    for series in company.dose_series(found):
-        label = f"{company.dose_label(series[0])}, per tenth of the agents"
-        yield Contrast("dose", label, main, company.dose_slopes(evidence, series, main), asked)
+    for series in dose_series(found):
+        label = f"{dose_label(series[0])}, per tenth of the agents"
+        yield Contrast("dose", label, main, dose_slopes(evidence, series, main), asked)
 
 
 def _of_shocks(evidence: Evidence) -> Iterator[Contrast]:
@@ -163,3 +168,100 @@ def _of_shocks(evidence: Evidence) -> Iterator[Contrast]:
         for name, measure in (measures | effects).items():
             planned = asked and (name in measures or name in plan.measures)
             yield Contrast("shock", label, name, differences_by_seed(twins, measure), planned)
+
+
+@dataclass(frozen=True)
+class Company:
+    """A model, the condition in which it is alone, and one in which it is not."""
+
+    model: str
+    alone: str
+    mixed: str
+    others: tuple[str, ...]
+    dose: float
+    """The share of the mixed world that other models play."""
+
+
+def companies(evidence: Evidence) -> list[Company]:
+    casts = {name: runs[0] for name in evidence.conditions if (runs := evidence.finished(name))}
+    settings = {
+        name: {k: v for k, v in each.items() if k.partition(".")[0] not in _OF_THE_CAST}
+        for name, each in evidence.settings.items()
+    }
+    found = []
+    for alone, solo in casts.items():
+        for mixed, mix in casts.items():
+            if len(solo.models) != 1 or len(mix.models) < 2 or settings[alone] != settings[mixed]:
+                continue
+            if (model := solo.models[0]) in mix.models:
+                dose = fmean(life.model != model for life in mix.lives.values())
+                others = tuple(sorted(set(mix.models) - {model}))
+                found.append(Company(model, alone, mixed, others, dose))
+    return found
+
+
+def matched_rates(
+    twins: Iterable[tuple[Trial, Trial]], model: str, metric: str
+) -> tuple[dict[int, float], dict[int, float]]:
+    """A metric per agent-day in the first and the second of each pair of worlds, by seed.
+
+    Only characters that the model plays in both count, on the days that they survive in both.
+    """
+    firsts, seconds = [], []
+    for first, second in twins:
+        days = [
+            pair
+            for name, life in second.lives.items()
+            if life.model == model and name in first.lives and first.lives[name].model == model
+            for pair in zip(_lived(first.lives[name], metric), _lived(life, metric), strict=False)
+            if None not in pair
+        ]
+        if days:
+            firsts.append((first, fmean(a or 0 for a, _ in days)))
+            seconds.append((second, fmean(b or 0 for _, b in days)))
+    return mean_by_seed(firsts), mean_by_seed(seconds)
+
+
+def rise(evidence: Evidence, before: str, after: str, model: str, metric: str) -> dict[int, float]:
+    """By seed, the model's matched rate in `after` minus that in `before`."""
+    low, high = matched_rates(evidence.twins(before, after), model, metric)
+    return {seed: high[seed] - low[seed] for seed in low}
+
+
+def dose_series(found: Iterable[Company]) -> list[list[Company]]:
+    """The same company at two or more doses, weakest first."""
+    series = defaultdict(list)
+    for company in sorted(found, key=lambda company: company.dose):
+        series[company.alone, company.others].append(company)
+    return [each for each in series.values() if len({company.dose for company in each}) > 1]
+
+
+def dose_slopes(evidence: Evidence, series: Sequence[Company], metric: str) -> dict[int, float]:
+    """By seed, the rise per agent-day for each tenth of the agents that others play."""
+    rises = [rise(evidence, c.alone, c.mixed, c.model, metric) for c in series]
+    doses = [0.0, *(10 * company.dose for company in series)]
+    return {
+        seed: linear_regression(doses, [0.0, *(each[seed] for each in rises)]).slope
+        for seed in rises[0]
+        if all(seed in each for each in rises)
+    }
+
+
+def ablations(evidence: Evidence, condition: str) -> dict[str, str]:
+    """A condition's doubles with kinds of memory switched off, by those kinds."""
+    settings = evidence.settings
+    intact, found = settings[condition], {}
+    for name, other in settings.items():
+        changed = [key for key in intact | other if intact.get(key) != other.get(key)]
+        if changed and all(k.startswith("memory.") and other.get(k) is False for k in changed):
+            found[" and ".join(key.removeprefix("memory.") for key in changed)] = name
+    return found
+
+
+def dose_label(each: Company) -> str:
+    return f"{each.model} ({each.alone}) among {', '.join(each.others)}"
+
+
+def _lived(life: Life, metric: str) -> list[float | None]:
+    days = zip_longest(life.daily.get(metric, ()), life.daily.get("alive", ()))
+    return [None if alive == 0 else value for value, alive in days]

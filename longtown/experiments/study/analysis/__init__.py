@@ -1,1 +1,0 @@
-"""What a study shows, as functions of plain data."""

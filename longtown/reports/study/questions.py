@@ -1,0 +1,233 @@
+"""The sections on how a model behaves in company, and on how a society takes a planted item."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean, median
+
+from longtown.experiments.spread import STAGES
+from longtown.experiments.study import comparisons
+from longtown.experiments.study.comparisons import (
+    Company,
+    ablations,
+    dose_label,
+    planted_items,
+    share_reached,
+)
+from longtown.experiments.study.contrasts import Finding
+from longtown.experiments.study.evidence import Evidence, Trial, mean_by_seed
+from longtown.experiments.study.planted import Planted
+from longtown.reports.study.findings import add_findings, badge, mean_share, of_question
+from longtown.reports.toolkit import charts
+from longtown.reports.toolkit.links import viewer_link
+from longtown.reports.toolkit.page import Report
+from longtown.reports.toolkit.text import Cell, Code, Link, Range
+from longtown.telemetry.statistics import bootstrap_interval, bounded_mean, t_interval
+
+
+def add_company(report: Report, evidence: Evidence, findings: Sequence[Finding]) -> None:
+    if not evidence.analysis.behaviours:
+        return
+    main = evidence.analysis.behaviours[0]
+    own = of_question(findings, "company", "dose", "memory")
+    report.section("Does a model behave differently in company?", badge=badge(own))
+    found = comparisons.companies(evidence)
+    if not found:
+        report.note(
+            "This study cannot tell. It needs a complete seed of a condition with one model, and "
+            "of one that mixes that model with others and differs in nothing else."
+        )
+        return
+    report.text(
+        "Each model is compared with itself: the same characters and seed, on the days that they "
+        "survive in both worlds. The world is the unit, not the agent."
+    )
+    _add_rates(report, evidence, found, main)
+    add_findings(
+        report, "company", of_question(own, "company"), "Mixed minus alone, per agent-day."
+    )
+    _add_doses(report, evidence, found, main)
+    add_findings(report, "dose slopes", of_question(own, "dose"), "The slope of each curve.")
+    _add_ablations(report, evidence, found, main)
+    add_findings(report, "memory tests", of_question(own, "memory"), f"{main}, per agent-day.")
+
+
+def _add_rates(report: Report, evidence: Evidence, found: Sequence[Company], main: str) -> None:
+    table: list[dict[str, Cell]] = []
+    points, rate = [], f"{main} per agent-day"
+    for each in found:
+        twins = evidence.twins(each.alone, each.mixed)
+        for metric in evidence.analysis.behaviours:
+            rates = comparisons.matched_rates(twins, each.model, metric)
+            alone, mixed = (bounded_mean(by_seed.values(), 0.0) for by_seed in rates)
+            table.append(
+                {
+                    "model": each.model,
+                    "mix": each.mixed,
+                    "per agent-day": metric,
+                    "seeds": alone.n,
+                    "alone": Range.of(alone),
+                    "in the mix": Range.of(mixed),
+                }
+            )
+            if metric == main and alone.n:
+                who = f"{each.model}, {each.mixed}"
+                points.append({"who": who, "company": "alone", **charts.point(alone, rate)})
+                points.append({"who": who, "company": "in the mix", **charts.point(mixed, rate)})
+    if points:
+        chart = charts.intervals(points, "who", rate, color="company")
+        report.figure("company", chart, "Means over seeds, with 95% intervals.")
+    report.table("company rates", table, "Matched rates, alone and in each mix.", folded=True)
+
+
+def _add_doses(report: Report, evidence: Evidence, found: Sequence[Company], main: str) -> None:
+    report.subsection("Dose and response")
+    x, y = "share of the agents played by other models", f"added {main} per agent-day"
+    rows = []
+    for series in comparisons.dose_series(found):
+        label = dose_label(series[0])
+        rows.append({"company": label, x: 0.0, y: 0.0, "low": 0.0, "high": 0.0})
+        for each in series:
+            rise = comparisons.rise(evidence, each.alone, each.mixed, each.model, main)
+            rows.append(
+                {"company": label, x: each.dose, **charts.point(t_interval([*rise.values()]), y)}
+            )
+    if rows:
+        chart = charts.lines(rows, x, y, color="company", low="low", high="high", dots=True)
+        report.figure("dose response", chart, "The rise over the same model alone, with 95% bands.")
+    else:
+        report.note(
+            "A curve needs the same models in two or more mixes: sweep ", Code("models"), "."
+        )
+
+
+def _add_ablations(report: Report, evidence: Evidence, found: Sequence[Company], main: str) -> None:
+    report.subsection("What remains without a kind of memory")
+    rows: list[dict[str, Cell]] = []
+    for each in found:
+        intact = comparisons.rise(evidence, each.alone, each.mixed, each.model, main)
+        for kinds, mixed in ablations(evidence, each.mixed).items():
+            alone = ablations(evidence, each.alone).get(kinds, each.alone)
+            ablated = comparisons.rise(evidence, alone, mixed, each.model, main)
+            pairs = [(intact[seed], ablated[seed]) for seed in intact if seed in ablated]
+            rows.append(
+                {
+                    "model": each.model,
+                    "mix": each.mixed,
+                    "memory off": kinds,
+                    "seeds": len(pairs),
+                    **_remainder(pairs),
+                }
+            )
+    if rows:
+        report.table("memory", rows, "A share is given only where there is clearly a rise to lose.")
+    else:
+        report.note("Add a copy of a mixed condition with ", Code("memory.episodic = false"), ".")
+
+
+def _remainder(pairs: Sequence[tuple[float, float]]) -> dict[str, Cell]:
+    intact, ablated = (bounded_mean([pair[side] for pair in pairs], -math.inf) for side in (0, 1))
+    share = Range(None)
+    if intact.low is not None and intact.low > 0:
+        remaining = bootstrap_interval(
+            pairs, lambda p: fmean(p[:, 1]) / whole if (whole := fmean(p[:, 0])) else None
+        )
+        share = Range.of(remaining, percent=True)
+    return {"rise, intact": Range.of(intact), "rise, without": Range.of(ablated), "remains": share}
+
+
+def add_shocks(
+    report: Report, evidence: Evidence, findings: Sequence[Finding], viewer: str
+) -> None:
+    report.section("How does a society take a shock?", badge=badge(findings))
+    items = planted_items(evidence)
+    if not items:
+        report.note(
+            "This study cannot tell. It needs a complete seed in which an item came due: a ",
+            Code("[[world.shocks]]"),
+            " table that plants a text, such as one of kind memory.",
+        )
+        return
+    report.text(
+        "An agent stored the item if it wrote it down or reflected on it. The item is followed by "
+        "its words, so a loose paraphrase is missed. Without means a fork made just before the "
+        "item, if the study has control forks: it shows how often these occur anyway."
+    )
+    for condition, item in items:
+        report.subsection(f"{condition}: item {item.number} ({item.kind})")
+        if item.text:
+            report.quote(item.text)
+        trials = evidence.finished(condition)
+        _add_stages(report, item, trials, evidence.finished(item.control_of(condition)))
+        _add_who(report, item, trials, viewer)
+    add_findings(report, "shock tests", findings, "With the item minus without it.")
+
+
+def _hours(item: Planted, stage: str, trials: Sequence[Trial]) -> list[float]:
+    """From the planting until each of the starting cast reached the stage."""
+    return [
+        24 * (tick - item.tick) / trial.ticks_per_day
+        for trial in trials
+        for agent, tick in trial.spreads[item.number].first_ticks[stage].items()
+        if agent in trial.lives
+    ]
+
+
+def _add_stages(
+    report: Report, item: Planted, trials: Sequence[Trial], controls: Sequence[Trial]
+) -> None:
+    x, y = "hours since it was planted", "share of agents"
+    table: list[dict[str, Cell]] = []
+    curves = []
+    agents = sum(len(trial.lives) for trial in trials)
+    end = max((24 * (t.days - item.tick / t.ticks_per_day) for t in trials), default=0.0)
+    for stage in STAGES if item.asks_tool else STAGES[:-1]:
+        planted, control = (
+            mean_by_seed((t, share_reached(item, stage, t)) for t in arm).values()
+            for arm in (trials, controls)
+        )
+        hours = sorted(_hours(item, stage, trials))
+        table.append(
+            {
+                "agents who": stage,
+                "seeds": len(planted),
+                "with it": mean_share(planted),
+                "without": mean_share(control),
+                "median hours later": median(hours) if hours else None,
+                "most hours later": max(hours, default=None),
+            }
+        )
+        reached = (
+            {0.0: 0} | {hour: count for count, hour in enumerate(hours, 1)} | {end: len(hours)}
+        )
+        curves += [{"stage": stage, x: h, y: n / agents} for h, n in reached.items() if agents]
+    if curves and end > 0:
+        chart = charts.lines(curves, x, y, color="stage", steps=True, y_domain=(0, 1), height=200)
+        report.figure(f"item {item.number} spread", chart, "Pooled over the worlds that got it.")
+    report.table(f"item {item.number} stages", table, "Shares of the starting cast, by seed.")
+
+
+def _add_who(report: Report, item: Planted, trials: Sequence[Trial], viewer: str) -> None:
+    rows: list[dict[str, Cell]] = []
+    for trial in trials:
+        spread = trial.spreads[item.number]
+        first = spread.first_ticks
+        sources = {passage.receiver: passage.passer for passage in reversed(spread.passages)}
+        sources |= dict.fromkeys(spread.first_holders, "the source")
+        for agent in dict.fromkeys(agent for stage in STAGES for agent in first[stage]):
+            ticks = {stage: first[stage][agent] for stage in STAGES if agent in first[stage]}
+            link = viewer_link(
+                "agent", viewer, run=trial.run, agent=agent, tick=max(ticks.values())
+            )
+            life = trial.lives.get(agent)
+            rows.append(
+                {
+                    "run": trial.run,
+                    "agent": Link(agent, link),
+                    "model": life.model if life else None,
+                    "had it from": sources.get(agent),
+                }
+                | dict.fromkeys(STAGES)
+                | {s: 24 * (tick - item.tick) / trial.ticks_per_day for s, tick in ticks.items()}
+            )
+    caption = "Who it reached, and how many hours after it was planted."
+    report.table(f"item {item.number} agents", rows, caption, folded=True)
