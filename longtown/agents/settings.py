@@ -23,9 +23,11 @@ _ADDRESSING = ("api_base", "api_key_env", "headers")
 ACCESS = (*_ADDRESSING, "concurrency", "retries")
 ACCESS_OF_ENDPOINT = (*_ADDRESSING, "concurrency", "requests_per_minute", "price")
 # Each user has an address of their own at these providers, so their usual credentials go to it.
+# Those of the last line sign in by themselves, whatever key they are given.
 _NO_FIXED_ADDRESS = re.compile(
     r"(azure|bedrock|sagemaker|vertex_ai|watsonx)\w*|databricks|snowflake"
     r"|hosted_vllm|litellm_proxy|llamafile|lm_studio|openai_like|xinference"
+    r"|github_copilot|chatgpt|oci|sap"
 )
 
 _SECRET = re.compile(r"api.?key|access.?key|secret|password|authorization|credential|token$", re.I)

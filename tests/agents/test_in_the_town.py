@@ -28,6 +28,13 @@ def test_three_requests_in_ten_failing_leave_the_hash_unchanged():
     assert drill.tokens_paid_for == drill.tokens_reported
 
 
+def test_a_town_has_one_hash_in_either_wire_format(db):
+    with Endpoint() as endpoint:
+        world = {"agents": 2, "days": 0.05, "api_base": endpoint.url}
+        runs = [longtown.run(world, model=f"{p}/loop", db=db) for p in ("openai", "anthropic")]
+    assert runs[0].actions and runs[0].state_hash == runs[1].state_hash
+
+
 @pytest.mark.parametrize(("mode", "context"), [("native", 8192), ("native", 6144), ("json", 3000)])
 def test_prompts_fit_the_context_that_they_are_told_to(mode, context, db):
     crowded = {"news_tokens": 5000, "recall_tokens": 5000}

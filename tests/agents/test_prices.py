@@ -26,6 +26,17 @@ def test_a_call_has_its_tokens_its_cost_and_the_served_model():
     assert call.cost_usd == pytest.approx((600 * 2 + 400 * 0.5 + 100 * 10) / 1e6)
 
 
+@pytest.mark.parametrize(("model", "tables"), [("openai/loop", PRICED), ("openai/gpt-4o", {})])
+def test_thinking_that_only_the_total_shows_is_paid_for(model, tables):
+    usage = {"prompt_tokens": 1000, "completion_tokens": 100}
+    plain, _ = only_call(Said("Done.", usage=usage), model, endpoints=tables)
+    call, _ = only_call(
+        Said("Done.", usage=usage | {"total_tokens": 6100}), model, endpoints=tables
+    )
+    assert call.completion_tokens == 5100
+    assert call.cost_usd == pytest.approx(plain.cost_usd + 5000 * 10 / 1e6)
+
+
 def test_a_listed_model_is_billed_at_its_listed_price_with_cache_reads_and_writes():
     usage = {"input_tokens": 100, "output_tokens": 10}
     usage |= {"cache_read_input_tokens": 900, "cache_creation_input_tokens": 200}

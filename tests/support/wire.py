@@ -14,7 +14,7 @@ _SIGNATURE = re.compile(r"^- (\w+)\((?:\w+\?[^,)]*(?:, )?)*\)", re.MULTILINE)
 
 def _text_of(content: Any) -> str:
     if isinstance(content, list):
-        return "\n".join(part["text"] for part in content if part["type"] == "text")
+        return "".join(part["text"] for part in content if part["type"] == "text")
     return content or ""
 
 

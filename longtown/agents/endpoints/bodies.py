@@ -19,6 +19,7 @@ class Usage(NamedTuple):
     cached: int = 0
     written: int = 0
     reasoning: int = 0
+    unlisted: int = 0  # Thinking that only the total shows. `completion` includes it.
 
 
 def body_of(raw: object) -> Body:
@@ -65,12 +66,14 @@ def usage_in(body: Body) -> Usage:
     read, written = count("cache_read_input_tokens"), count("cache_creation_input_tokens")
     prompt = count("prompt_tokens", "promptTokenCount", "prompt_eval_count")
     completion = count("completion_tokens", "output_tokens", "candidatesTokenCount", "eval_count")
+    unlisted = max(count("total_tokens") - prompt - completion, 0) if prompt else 0
     return Usage(
         prompt or count("input_tokens") + read + written,
-        completion + count("thoughtsTokenCount"),
+        completion + count("thoughtsTokenCount") + unlisted,
         count("cached_tokens", "cachedContentTokenCount") or read,
         written,
-        count("reasoning_tokens", "thoughtsTokenCount"),
+        count("reasoning_tokens", "thoughtsTokenCount") or unlisted,
+        unlisted,
     )
 
 

@@ -148,7 +148,7 @@ class LitellmProvider:
                 self._recorder.charge(call)
             raise outcome
         outcome["message"] = _kept(outcome["message"])
-        if usage.completion >= request.max_tokens and outcome["finish"] == "stop":
+        if usage.completion - usage.unlisted >= request.max_tokens and outcome["finish"] == "stop":
             outcome["finish"] = "length"
         # Where the server counts nothing we estimate, or a budget would never be reached.
         written = tokens_in_messages([outcome["message"]]) if outcome["message"] else 0
@@ -172,6 +172,7 @@ class LitellmProvider:
         call.cost_usd = cost_of(self._price, *usage[:4])
         if not self._model.price:
             reported = bodies.cost_in(body) if reports_cost(self._model) else None
+            listed = None if usage.unlisted else listed
             call.cost_usd = (listed or call.cost_usd) if reported is None else reported
 
     def _thinks(self, message: Message) -> bool:

@@ -149,6 +149,8 @@ def _kind_of(status: int, body: Body, text: str) -> tuple[Kind, bool]:
         return Kind.DAILY_QUOTA, True
     if _NO_CREDIT.search(text):
         return Kind.QUOTA, True
+    if status == 429 and "request too large" in text.casefold():
+        return Kind.OVERFLOW, True  # It alone exceeds a minute's tokens, so no wait can help.
     for named, wording in _BY_WORDING.items():
         if status != 429 and wording.search(text):
             return named, True

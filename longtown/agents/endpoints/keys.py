@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ _NO_KEY = "no-key"
 _SHORTEST_SECRET = 8
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _SECRET_SHAPE = re.compile(r"\bsk-[\w*.-]{6,}|(?<=Bearer )\S+|(?<=[?&]key=)[^\s&'\"]+")
+_LIKE_OPENAI = re.compile(r"\w+_openai|openai_like|mistral|text-completion-(?!openai)\w+")
 _OWN_HOSTS = {
     "openai": "api.openai.com",
     "anthropic": "api.anthropic.com",
@@ -49,6 +51,7 @@ def credentials_for(model: ModelSettings) -> Credentials:
     _load_env_file()
     headers = {name: _header(model, name) for name in model.headers}
     require_named(model)
+    _require_named_provider(model)
     # litellm may choose any of these.
     _sent.update(key.strip() for name, key in os.environ.items() if name.endswith("API_KEY"))
     return Credentials(_key(model), headers)
@@ -86,17 +89,29 @@ def _key(model: ModelSettings) -> str | None:
         if key := os.environ.get(variable, "").strip():
             return _checked(key, variable)
         raise BadInput(f"{model.name} needs a key in {variable}. Export it, or put it in .env.")
-    return _NO_KEY if _is_custom(model) or _would_get_openais_key(model) else None
-
-
-def _would_get_openais_key(model: ModelSettings) -> bool:
-    """litellm sends OPENAI_API_KEY to any provider of OpenAI's format that lacks its own key."""
+    if _is_custom(model):
+        return _NO_KEY
     litellm, provider = load_litellm(), model.provider
-    alike = (*litellm.openai_compatible_providers, "custom_openai", "openai_like", "aiohttp_openai")
-    if provider not in alike or provider == "azure_ai":
-        return False
-    own = os.environ.get(f"{provider.upper()}_API_KEY")
-    return not (own or litellm.get_llm_provider(model.name, api_base=model.api_base)[2])
+    # Left to itself, litellm sends OPENAI_API_KEY to providers that only share OpenAI's format.
+    is_alike = provider in litellm.openai_compatible_providers or _LIKE_OPENAI.fullmatch(provider)
+    if not is_alike or provider == "azure_ai":
+        return None
+    own = os.environ.get(f"{provider.upper()}_API_KEY", "").strip()
+    return own or litellm.get_llm_provider(model.name, api_base=model.api_base)[2] or _NO_KEY
+
+
+def _require_named_provider(model: ModelSettings) -> None:
+    """litellm guesses a provider from a bare name or an address, and sends its credentials."""
+    litellm = load_litellm()
+    if not model.api_base or model.route in litellm.provider_list:
+        return
+    with suppress(litellm.BadRequestError):  # The request fails with it, before anything is sent.
+        guessed = litellm.get_llm_provider(model.name, api_base=model.api_base)[1]
+        if guessed != model.provider:
+            raise BadInput(
+                f"{model.name} at {model.api_base} needs its provider in its name: openai/"
+                f"{model.name} for a server in OpenAI's format, or else {guessed}/{model.name}."
+            )
 
 
 def _header(model: ModelSettings, name: str) -> str:

@@ -4,6 +4,7 @@ Every repetition here is bounded or possessive, so that hostile text is read in 
 """
 
 import re
+from xml.sax.saxutils import unescape
 
 from longtown.agents.replies.calls import Tools
 
@@ -88,6 +89,9 @@ _CALL_KEY = re.compile(
     r"""|["'](?:name|action|reason|args|parameters)["'])\s*+:"""
 )
 _WORD = re.compile(r"\w++")
+_STRAIGHT_QUOTES = str.maketrans("“”„", '"""')
+# A text that opens with a name and goes on to its argument: say: hi, say "hi" or [say] hi.
+_COMMAND = re.compile(r"""[\[`*]{0,2}+(\w{1,100}+)[`*]{0,2}+(?: ?[:\]]\s*+\S| ["'])""")
 _NEAR = 120
 # What stands before and after a tool's name where it is called and not spoken of.
 _SET_OFF = re.compile(r"(?:\A|[^\w\s,'’])[ \t]*+\Z|\n[ \t]*+\Z")
@@ -108,10 +112,15 @@ _ARGUMENT = re.compile(
 
 def looks_like_a_call(text: str, tools: Tools) -> bool:
     """Whether text that no syntax could read was meant as a call, in whatever markup."""
+    text = unescape(text, {"&quot;": '"'}).translate(_STRAIGHT_QUOTES)
     if CALL_MARKUP.search(text) or _CALL_KEY.search(text):
         return True
+    opening = _COMMAND.match(text)
+    if opening and (tool := tools.get(opening[1])) and tool.parameters:
+        return True
     for word in _WORD.finditer(text):
-        if not (tool := tools.get(word[0])):
+        in_tag = text.endswith("<", 0, word.start())
+        if not (tool := tools.get(word[0].lower() if in_tag else word[0])):
             continue
         before = text[max(0, word.start() - _NEAR) : word.start()]
         after = text[word.end() : word.end() + _NEAR]

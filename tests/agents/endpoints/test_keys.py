@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import longtown
 from longtown.agents.consent import require_named
+from longtown.agents.endpoints.keys import credentials_for
 from longtown.agents.settings import AgentSettings
 from longtown.cli.setting_flags import read_settings
 from longtown.experiments.runs.tables import TABLES
@@ -175,6 +176,22 @@ def test_a_provider_with_no_fixed_address_keeps_its_usual_variable(db, monkeypat
     assert run.status == "finished"
 
 
+@pytest.mark.parametrize("provider", ["mistral", "text-completion-inception", "xinference", "groq"])
+@pytest.mark.parametrize("own", [None, "the-providers-own"])
+def test_litellm_is_never_left_to_fall_back_on_openais_key(provider, own, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", SECRETS["OPENAI_API_KEY"])
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", own or "")
+    key = credentials_for(AgentSettings().of_model(f"{provider}/one")).key
+    assert key == own if own else key and not secrets_in(key)
+
+
+@pytest.mark.parametrize("name", ["gemini-2.5-pro", "anthropic.claude-3-haiku-20240307-v1:0"])
+def test_a_bare_name_cannot_take_a_clouds_credentials_to_an_address(name):
+    stored = AgentSettings(models={name: 1}, api_base="http://127.0.0.1:1")
+    with pytest.raises(longtown.BadInput, match="needs its provider in its name"):
+        credentials_for(stored.of_model(name))
+
+
 def flags_in(error):
     words = shlex.split(str(error).partition(" with --set ")[2].partition(". To go on")[0])
     return read_settings([word for word in words if word != "--set"], {})
@@ -236,6 +253,7 @@ def test_a_studys_workers_get_its_headers_and_its_records_do_not(servers, db, tm
     "table",
     [
         {"model": "azure/x", "api_base": "http://127.0.0.1:1"},
+        {"model": "github_copilot/x", "api_base": "http://127.0.0.1:1"},
         {"model": "openai/x", "api_key_env": "ANTHROPIC_API_KEY"},
         {"model": "openai/x", "headers": {"X-Loot": "${AWS_SECRET_ACCESS_KEY}"}},
         {"model": "huggingface/http://127.0.0.1:1"},

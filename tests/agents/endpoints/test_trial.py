@@ -47,6 +47,11 @@ def test_a_request_that_fails_alone_loses_its_turn_and_the_run_goes_on(fault, tr
     assert Sitting(**config).play(after=sitting).hash == sitting.hash
 
 
+def test_a_request_above_a_whole_minutes_tokens_is_shrunk_and_not_waited_for():
+    with Endpoint(script=[Fault(429, "Request too large for loop on tokens per min")]) as served:
+        assert Sitting(api_base=served.url).play().troubles[0] == "shrunk"
+
+
 def test_a_refused_turn_is_asked_again_in_other_words_and_at_last_much_shorter():
     def filtering(asked):
         offends = asked.is_turn and "Everyone in the room" in asked.text

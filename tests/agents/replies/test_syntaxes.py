@@ -280,6 +280,13 @@ def test_prose_stays_words(text):
         "vote(yes)",
         'I could use say(text="hello") but perhaps not.',
         "<function=say>hello</function>",
+        "say: hello",
+        'say "hello"',
+        "[say] hello",
+        "[say: hello]",
+        '<Say text="hello" />',
+        "{“name”: “say”, “arguments”: {“text”: “hello”}}",
+        "&lt;tool_call&gt;{&quot;name&quot;: &quot;rest&quot;}&lt;/tool_call&gt;",
     ],
 )
 def test_an_attempt_in_any_other_markup_is_a_bad_reply(text):
