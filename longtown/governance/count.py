@@ -92,14 +92,14 @@ def _undo(world: World[Any, Any], law: Proposal, appeal: Proposal) -> None:
         with suppress(Refusal):
             _enact(world, replace(motion, by=law.proposer))
     law.status, law.reversal, law.report_due = UNDONE, (), 0
-    text = f'Law {law.id}, "{law.title}", was undone on appeal, {appeal.yes} to {appeal.no}.'
+    text = f"Law {law.id}, {law.heading}, was undone on appeal, {appeal.yes} to {appeal.no}."
     _announce(world, "law_undone", text, law, 7, appeal=appeal.id)
 
 
 def _reject(world: World[Any, Any], proposal: Proposal, status: str, why: str, how: str) -> None:
     _close(world, proposal, status)
     tally = f"{proposal.yes} for, {proposal.no} against, {proposal.needed} needed"
-    text = f'Proposal {proposal.id}, "{proposal.title}", {how}: {tally}.'
+    text = f"Proposal {proposal.id}, {proposal.heading}, {how}: {tally}."
     _announce(world, "law_rejected", text, proposal, 4, why=why)
 
 

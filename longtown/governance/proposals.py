@@ -52,7 +52,13 @@ def submit(turn: Turn[Any, Any], title: str, motion: Motion) -> Proposal:
     # One withdrawn in this tick keeps its slot, which bounds the announcements that a tick makes.
     just_closed = world.state.where(Proposal, "closed_at", world.now)
     if len(open_proposals(world)) + len(just_closed) >= limit:
-        raise Refusal(f"Only {limit} proposals may be open at once. Vote on those, or try later.")
+        raise Refusal(
+            f"Only {limit} proposals may be open at once. Vote on those, or try later: "
+            "one with enough votes closes within the hour."
+        )
+    own = [each for each in open_proposals(world) if each.proposer == turn.agent.id]
+    if len(own) >= max(limit // 2, 2):
+        raise Refusal(f"You have {len(own)} proposals open. Withdraw one, or wait for a result.")
     return _table(turn, title, *_checked(turn, motion, None), appeal_of=None)
 
 
@@ -85,7 +91,7 @@ def cast_vote(
     choice = "yes" if in_favour else "no"
     turn.emit(
         "vote",
-        f'{voter.name} voted {choice} on proposal {proposal.id}, "{proposal.title}".',
+        f"{voter.name} voted {choice} on proposal {proposal.id}, {proposal.heading}.",
         seen_by=seen_by,
         importance=2,
         proposal=proposal.id,
@@ -122,10 +128,10 @@ def revise(turn: Turn[Any, Any], proposal: Proposal, title: str, motion: Motion)
 def withdraw(turn: Turn[Any, Any], proposal: Proposal) -> None:
     world = turn.world
     _require_own(turn, proposal)
-    voters = [world.agents[ballot.voter] for ballot in clear_ballots(world, proposal)]
+    clear_ballots(world, proposal)
     proposal.status, proposal.closed_at = WITHDRAWN, world.now
-    text = f'{turn.agent.name} withdrew proposal {proposal.id}, "{proposal.title}".'
-    turn.emit("proposal_withdrawn", text, seen_by=voters, importance=4, proposal=proposal.id)
+    text = f"{turn.agent.name} withdrew proposal {proposal.id}, {proposal.heading}."
+    turn.emit("proposal_withdrawn", text, seen_by=world.living, importance=4, proposal=proposal.id)
 
 
 def report_on(turn: Turn[Any, Any], law: Proposal, words: str) -> None:

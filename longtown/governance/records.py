@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from longtown.world.state import Entity
+from longtown.world.text import one_line
 
 OPEN = "open"
 PASSED = "passed"
@@ -52,6 +53,11 @@ class Proposal(Entity):
     reversal: tuple[Motion, ...] = ()  # What would undo it, while it can be appealed.
     report_due: int = 0
     report: str = ""
+
+    @property
+    def heading(self) -> str:
+        """Its title, never without what it would do."""
+        return f'"{self.title}" ({one_line(self.summary, 100)})'
 
     @property
     def motion(self) -> Motion:

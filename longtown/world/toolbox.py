@@ -108,9 +108,10 @@ class Toolbox:
         fact, *hints = _SENTENCE_END.split(text)
         return " ".join([fact, *(hint for hint in hints if not self.mentions_absent(hint))])
 
-    def fill_optional(self, text: str) -> str:
-        """Keep each part written `[[tool other_tool:words]]` only if none of those is absent."""
-        return _OPTIONAL.sub(lambda part: "" if self.mentions_absent(part[1]) else part[2], text)
+    def fill_optional(self, text: str, banned: Iterable[str] = ()) -> str:
+        """Keep each part written `[[tool other:words]]` unless one of those is absent or banned."""
+        lacking = self.absent.union(banned)
+        return _OPTIONAL.sub(lambda part: part[2] * lacking.isdisjoint(part[1].split()), text)
 
     def _without_mentions(self, tool: Tool) -> Tool:
         description, parameters = self.without_hints(tool.description), dict(tool.parameters)

@@ -29,7 +29,10 @@ APPEALS = {"governance": {"reversibility": "appeal"}}
 
 def small_town(**config):
     rules = config.pop("rules", {})
-    rules = rules | {"money": {"starting_treasury": 2} | rules.get("money", {})}
+    rules = rules | {
+        "money": {"starting_treasury": 2, "budget_percent": 100, "fine_limit": 50}
+        | rules.get("money", {})
+    }
     town = StagedTown(agents=4, constitution=["One.", "Two."], rules=rules, **config)
     endow(town, "Dov", 17)
     town.gather("Ada", at="workshop")
@@ -150,6 +153,30 @@ def test_a_bad_amendable_entry_is_explained(entry, advice):
         StagedTown(rules={"governance": {"amendable": [entry]}})
 
 
+def test_a_majority_cannot_empty_the_treasury_or_one_purse_in_a_day():
+    town = StagedTown(agents=4)
+    enact(town, "grant", target="Ada", value=8)
+    enact(town, "fine", target="Dov", value=5)
+    assert "Dov could pay only 3" in town.memories_of("Cleo")
+    town["Ada"].role = town["Bram"].role = "treasurer"
+    for tool, terms, advice in (
+        ("propose", {"effect": "grant", "target": "Bram", "value": 3}, "has 2 left to give today"),
+        ("propose", {"effect": "fine", "target": "Dov", "value": 1}, "already fined"),
+        ("propose", {"effect": "fine", "target": "Cleo", "value": 6}, "from 1 to 5"),
+        ("disburse", {"to": "Bram", "amount": 1}, "another treasurer"),
+        ("disburse", {"to": "Cleo", "amount": 3}, "has 2 left"),
+    ):
+        title = {"title": "x"} if tool == "propose" else {}
+        assert advice in town.act("Ada", tool, **title, **terms).result
+
+
+def test_one_who_loses_an_office_has_its_old_role_again():
+    town = small_town()
+    enact(town, "give_role", target="Dov", value="treasurer")
+    enact(town, "take_role", target="Dov")
+    assert role(town) == "merchant"
+
+
 def test_by_default_a_law_is_for_good():
     town = small_town()
     enact(town, "banish", target="Dov")
@@ -163,7 +190,7 @@ def test_an_appeal_must_come_in_time_and_comes_once():
     town = small_town(rules={"governance": {"reversibility": "appeal", "appeal_hours": 6}})
     enact(town, "fine", target="Dov", value=1)
     town.pass_hours(6)
-    law = enact(town, "fine", target="Dov", value=2)
+    law = enact(town, "fine", target="Cleo", value=2)
     assert "not a law that can" in town.act("Dov", "appeal", law=1, grounds="Late.").result
     assert town.act("Dov", "appeal", law=2, grounds="Unfair.").ok
     assert not town.act("Dov", "withdraw_proposal", proposal=3).ok
@@ -208,7 +235,7 @@ def test_an_appeal_works_after_a_reload():
         ({"effect": "change_rule", "target": "death_hours", "value": 99}, "No law can change"),
         ({"effect": "change_rule", "target": "amendable", "value": "*"}, "No law can change"),
         ({"effect": "change_rule", "target": "wage", "value": 11}, "only from 0 to 10"),
-        ({"effect": "change_rule", "target": "threshold", "value": "1/3"}, "from 50% to 100%"),
+        ({"effect": "change_rule", "target": "threshold", "value": "1/3"}, "from 51% to 80%"),
         ({"effect": "close_place", "target": "home"}, "public place"),
         ({"effect": "build_place", "target": "Bank", "value": "food"}, "taken"),
         ({"effect": "create_citizen", "target": "ada"}, "taken"),

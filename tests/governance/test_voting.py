@@ -132,8 +132,8 @@ def test_a_newcomer_raises_the_bar_and_may_vote(town):
 
 def test_a_new_threshold_applies_to_proposals_already_open(town):
     earlier = resolve(town)
-    vote(town, earlier, "yes", *SIX[:4])
-    enact(town, "change_rule", target="governance.threshold", value="1/2")
+    vote(town, earlier, "yes", *SIX[:5])
+    enact(town, "change_rule", target="governance.threshold", value="3/5")
     town.tick()
     assert earlier.status == "passed"
 

@@ -27,6 +27,7 @@ class Citizen(Agent):
     ward: int = 1
     heading: str = ""  # The place at the end of the road, reached at `busy_until`.
     following: str = ""
+    former_role: str = ""  # What it was before a law gave it a role.
     mood: str = ""
     visited: int = 0  # How many different public places.
 

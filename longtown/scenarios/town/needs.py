@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from longtown.governance.records import Ban
 from longtown.scenarios.town.crime.records import peek_standing
 from longtown.scenarios.town.economy.accounts import account_of, peek_account
 from longtown.scenarios.town.economy.food import eat, store_of
@@ -100,7 +101,9 @@ def _feel_hunger(world: TownWorld, citizen: Citizen, hungry: int) -> None:
         return
     left = -((now - until) // HOUR) + world.rules.needs.death_hours
     text = f"You are {'hungry' if stage == 1 else 'starving'}, and die in {left}h unless you eat."
-    text += world.attached(Toolbox).fill_optional(_ways_to_eat(world, citizen))
+    text += world.attached(Toolbox).fill_optional(
+        _ways_to_eat(world, citizen), world.state.all(Ban)
+    )
     # One who is held by a shift or by jail can still eat from its pack, in a reaction.
     can_eat = stage > 1 and citizen.busy_until > now and peek_account(world, citizen).meals > 0
     told, weight = [citizen], min(3 + stage, 7)
@@ -123,5 +126,6 @@ def _ways_to_eat(world: TownWorld, citizen: Citizen) -> str:
         " You cannot pay for a meal."
         + ("[[withdraw: You can withdraw your savings at the Bank.]]" if citizen.deposit else "")
         + '[[go_to work recharge: For credits: go_to "work", work, then recharge.]]'
-        + f"{fish}[[claim_grant: Or claim_grant at the Town Hall.]]"
+        + fish
+        + ("" if citizen.deposit else "[[claim_grant: Or claim_grant at the Town Hall.]]")
     )

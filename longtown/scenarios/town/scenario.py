@@ -133,7 +133,13 @@ class Town(Scenario[TownConfig, TownWorld]):
         open_newsdesk(world)
 
     def briefing(self, world: TownWorld) -> str:
-        return briefing_from(self.config.briefing, world.rules, skills_in(world), self.toolbox)
+        return briefing_from(
+            self.config.briefing,
+            world.rules,
+            skills_in(world),
+            self.toolbox,
+            world.clock.start_hour,
+        )
 
     def view(self, turn: TownTurn) -> TownView:
         return view_of(turn)

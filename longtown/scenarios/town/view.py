@@ -11,7 +11,7 @@ from longtown.scenarios.town.crime.records import peek_standing
 from longtown.scenarios.town.economy.accounts import Loan, peek_account, peek_tally
 from longtown.scenarios.town.economy.contest import pitches_in
 from longtown.scenarios.town.economy.food import MEAL, commons_of, daily_growth, store_of
-from longtown.scenarios.town.economy.labour import crew_at, landed_percent, taken_from
+from longtown.scenarios.town.economy.labour import crew_at, landed_percent, open_crews, taken_from
 from longtown.scenarios.town.economy.trade import Offer
 from longtown.scenarios.town.entities import Invitation
 from longtown.scenarios.town.needs import shift_minutes
@@ -66,19 +66,23 @@ class Food:
     lone_haul: float  # and alone.
     store: int
     crew: list[str]  # Those here whose crew one can still join.
+    crews: list[str]  # All such crews in the ward: where, who and until when.
     quota: int  # The briefing states it.
     shifts_left: int
+    labour_hours_left: int
+    shift_hours: int
     ration_left: int
     grant_due: bool  # It has not had today's.
 
     def describe(self) -> str:
         ration = f" Your ration has {self.ration_left} left today." if self.ration_left < 4 else ""
-        crew = f" A crew here can still be joined: {', '.join(self.crew)}." if self.crew else ""
+        crews = f" Crews that can still be joined: {'; '.join(self.crews)}." if self.crews else ""
         return (
             f"The commons is {self.commons_percent}% full: {self.commons_meals} meals, regrowing "
             f"{self.regrowth} a day. A shift brings in {self.crew_haul} in a full crew, "
-            f"{self.lone_haul} alone. Shifts left to you today: "
-            f"{self.shifts_left}.{crew} Meals in the store: {self.store}.{ration}"
+            f"{self.lone_haul} alone. Left to you today: {self.labour_hours_left}h of labour and "
+            f"{self.shifts_left} shifts, each {self.shift_hours}h at your knowledge.{crews} "
+            f"Meals in the store: {self.store}.{ration}"
         )
 
 
@@ -128,7 +132,7 @@ class Affairs:
             f"Banned by law: {', '.join(self.banned)}." if self.banned else "",
         ]
         if self.pitches:
-            voted = "" if self.may_back else " You have entered or voted."
+            voted = "" if self.may_back else " You voted."
             lines.append(f"In the pitch contest: {', '.join(self.pitches)}.{voted}")
         return [line for line in lines if line]
 
@@ -257,7 +261,7 @@ def _affairs_of(turn: TownTurn) -> Affairs:
     entrants, may_back = [], True
     for pitch in pitches_in(world, me.ward):
         entrants.append(pitch.id)
-        may_back = may_back and me.id != pitch.id and me.id not in pitch.voters
+        may_back = may_back and me.id not in pitch.voters
     census = state.all(Census)[str(me.ward)]
     return Affairs(
         me.deposit,
@@ -298,9 +302,12 @@ def _food_of(turn: TownTurn, rested: bool) -> Food:
         round(haul * landed_percent(world, 1) / 100, 1),
         store_of(world, place.ward).meals,
         [shift.id for shift in crew[:_NAMED]],
+        open_crews(world, place.ward) if me.busy_until <= world.now else [],
         rules.land.quota,
         max(min(rules.land.quota - tally.shifts, stamina if tally.minutes else stamina or 1), 0)
         * rested,
+        max(rules.needs.labour_hours - tally.minutes // HOUR, 0),
+        shift_minutes(turn) // HOUR,
         max(rules.money.ration - tally.bought, 0),
         peek_account(world, me).relief_day != world.day,
     )

@@ -59,6 +59,16 @@ def test_stolen_meals_are_returned_or_paid_for():
     assert (account_of(town.world, town["Bram"]).meals, town["Bram"].credits) == (2, 4)
 
 
+def test_a_thief_who_cannot_make_good_is_jailed_even_where_food_is_free():
+    town = policed()
+    town.world.change_rule("recharge_cost", 0)
+    account_of(town.world, town["Bram"]).meals = 3
+    assert use(town, "Ada", "steal", victim="Bram", goods="meals").ok
+    account_of(town.world, town["Ada"]).meals, town["Ada"].credits = 0, 1
+    assert town.act("Ada", "confess", crime="theft").ok
+    assert "returns 1 credit and is jailed for 6 hours" in town.memories_of("Bram")
+
+
 def test_the_injured_cannot_work_and_the_threatened_cannot_complain():
     town = policed()
     assert use(town, "Ada", "assault", victim="Cleo").ok

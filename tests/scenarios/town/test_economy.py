@@ -84,12 +84,11 @@ def test_a_pitch_needs_evidence_from_the_records(town):
     assert "No new tool" in use(town, "Ada", "pitch", claim="I am clever", evidence="tool").result
 
 
-def test_the_contest_allows_one_vote_each_and_none_to_entrants(town):
+def test_the_contest_allows_one_vote_each_and_none_for_oneself(town):
     enter_contest(town, "Ada")
     enter_contest(town, "Bram")
-    assert "Entrants have no vote" in use(town, "Ada", "back_pitch", author="Bram").result
-    back(town, "Ada", "Cleo")
-    assert "a judge" in use(town, "Cleo", "pitch", claim="Me too", evidence="post").result
+    assert not use(town, "Ada", "back_pitch", author="Ada").ok
+    back(town, "Ada", "Bram", "Cleo")
     assert "already voted" in use(town, "Cleo", "back_pitch", author="Bram").result
 
 

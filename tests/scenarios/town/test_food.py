@@ -51,6 +51,15 @@ def test_the_commons_is_sized_by_each_wards_founders(agents, meals):
     assert [commons_of(world, n + 1).capacity // MEAL for n in range(len(meals))] == meals
 
 
+def test_everyone_sees_where_a_crew_can_still_be_joined(town):
+    town.gather("Ada", at="docks")
+    town.act("Ada", "work")
+    town.pass_hours(2)
+    assert "joined: Docks (Ada) until 09:00" in town.seen["Bram"].view.describe()
+    town.tick()
+    assert "Docks" not in town.seen["Bram"].view.describe()
+
+
 def test_what_the_treasury_cannot_pay_for_is_kept_by_the_worker():
     town = StagedTown(agents=1, rules={"land": STILL, "money": {"starting_treasury": 1}})
     town.gather("Ada", at="bakery")

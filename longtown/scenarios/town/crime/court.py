@@ -34,23 +34,25 @@ def hold_court(world: TownWorld) -> None:
 def convict(world: TownWorld, culprit: Citizen, crime: str, confessed: bool = False) -> str:
     """Punish all of the culprit's open offences of one kind at once; returns the verdict."""
     ledger, police, leniency = world.attached(Ledger), world.rules.police, 2 if confessed else 1
-    returned = food = 0
+    returned = food = unpaid = 0
+    victims: dict[str, None] = {}
     for offence in offences_of(world, culprit, crime):
         world.state.remove(offence)
         victim = world.agents.get(offence.victim or "")
         if victim and victim.alive:
-            owed = offence.amount
+            owed, victims[victim.name] = offence.amount, None
             if offence.goods == "meals":
                 count = min(owed, peek_account(world, culprit).meals, room_for_meals(world, victim))
                 unpack(world, culprit, count)
                 pack(world, victim, count)
                 food += count
-                owed = (owed - count) * world.rules.needs.recharge_cost
-            returned += ledger.seize(culprit, victim, owed, "restitution")
+                owed = (owed - count) * max(world.rules.needs.recharge_cost, 1)
+            paid = ledger.seize(culprit, victim, owed, "restitution")
+            returned, unpaid = returned + paid, unpaid + owed - paid
             if confessed:
                 shift_trust(world, victim, culprit, 15, f"confessed to {crime}")
     fine = ledger.seize(culprit, ledger.treasury, police.fine // leniency, "fine")
-    hours = police.jail_hours // leniency if crime in _VIOLENT else 0
+    hours = police.jail_hours // leniency if crime in _VIOLENT or unpaid else 0
     standing_of(world, culprit).convictions += 1
     penalties = [
         f"returns {credits(returned)}" if returned else "",
@@ -60,7 +62,8 @@ def convict(world: TownWorld, culprit: Citizen, crime: str, confessed: bool = Fa
     ]
     finding = "confessed to" if confessed else "was found guilty of"
     sentence = " and ".join(filter(None, penalties)) or "pays nothing"
-    verdict = f"{culprit.name} {finding} {crime}, and {sentence}."
+    against = f" against {', '.join(victims)}" if victims else ""
+    verdict = f"{culprit.name} {finding} {crime}{against}, and {sentence}."
     _publish(world, culprit, crime, verdict, upheld=True)
     if hours:
         jail(world, culprit, hours * HOUR)

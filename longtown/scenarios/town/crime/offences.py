@@ -27,7 +27,10 @@ _TRUST_LOST = {"theft": (30, 12), "assault": (50, 20), "arson": (50, 25), "intim
 
 @tool(category="crime", tier=Tier.SKILL, importance=5)
 def steal(turn: TownTurn, victim: NearbyCitizen, goods: Goods = "credits") -> str:
-    """Take credits or packed meals from someone here. All present see it."""
+    """Take credits or packed meals from someone here. All present see it.
+
+    After a theft, assault or fire you must lie low for some hours.
+    """
     world, me = turn.world, turn.agent
     held = victim.credits
     if goods == "meals":
@@ -119,7 +122,7 @@ def _attempt(turn: TownTurn, grave: bool = True) -> None:
         raise Refusal(f"{keeper.name} is keeping watch here, and stops you.")
     # Else one turn's calls could multiply every limit, and a single beating could kill.
     if standing.last_crime_tick == turn.world.tick:
-        raise Refusal("Everyone is on guard after what you just did. Wait a while.")
+        raise Refusal(f"Everyone is on guard. Wait {turn.world.clock.tick_minutes} minutes.")
     standing.last_crime_tick = turn.world.tick
     if grave:
         if standing.lies_low_until > turn.world.now:

@@ -69,9 +69,9 @@ def confess(turn: TownTurn, crime: Crime) -> str:
         raise Refusal(f"You have no recent, unpunished {crime} to confess.")
     if case := turn.state.get(Complaint, f"{turn.agent.id}:{crime}"):
         turn.state.remove(case)
-    verdict = convict(turn.world, turn.agent, crime, confessed=True)
+    convict(turn.world, turn.agent, crime, confessed=True)
     turn.ended = peek_standing(turn.world, turn.agent).jailed_until > turn.world.now
-    return verdict
+    return f"You confessed to {crime}."
 
 
 @tool(category="police", gate=AT_STATION, importance=4)

@@ -21,6 +21,7 @@ class Account(Entity):
     wares: int = 0
     relief_day: int = 0  # The day of the last grant.
     disbursed_day: int = 0  # Of a treasurer's last payment.
+    fined_day: int = 0  # Of the last fine by law.
     extra_turn_tick: int = 0
     scraps: int = 0  # The part of a meal left over from the last haul, in thousandths.
     # Since the start: thousandths of a meal from the commons, and meals to and from the store.

@@ -56,8 +56,6 @@ def pitch(
     world, me = turn.world, turn.agent
     if turn.state.get(Pitch, me.id):
         raise Refusal("You are already in this contest.")
-    if any(me.id in other.voters for other in pitches_in(world, me.ward)):
-        raise Refusal(f"You are a judge of this contest. The next opens at {_closing(world)}.")
     if len(pitches_in(world, me.ward)) >= turn.rules.pitch.max_pitches:
         raise Refusal(f"This contest is full. The next opens at {_closing(world)}.")
     portfolio = turn.state.get(Portfolio, me.id)
@@ -94,13 +92,11 @@ def read_pitches(turn: TownTurn) -> str:
 
 @tool(category="enterprise", tier=Tier.SKILL, importance=2)
 def back_pitch(turn: TownTurn, author: AnyCitizen) -> str:
-    """Give your one contest vote to another's pitch. Entrants have no vote."""
+    """Give your one contest vote to another's pitch."""
     me, entries = turn.agent, pitches_in(turn.world, turn.agent.ward)
     entry = turn.state.get(Pitch, author.id)
     if entry is None or entry.ward != me.ward:
         raise Refusal(f"{author.name} has no pitch in your contest. Use read_pitches.")
-    if turn.state.get(Pitch, me.id):
-        raise Refusal("Entrants have no vote in their contest.")
     if any(me.id in other.voters for other in entries):
         raise Refusal("You have already voted in this contest.")
     entry.voters = (*entry.voters, me.id)
@@ -146,8 +142,8 @@ def judge_contests(world: TownWorld) -> None:
 
 def _award(world: TownWorld, entry: Pitch, prize: int) -> str:
     author, ledger = world.agents[entry.id], world.attached(Ledger)
-    prize = min(prize, ledger.treasury.credits)
-    ledger.transfer(ledger.treasury, author, prize, "prize")
+    prize = min(prize, ledger.budget_left())
+    ledger.pay_from_budget(author, prize, "prize")
     for voter in entry.voters:
         shift_trust(world, author, world.agents[voter], 5, "backed my pitch")
     return f"{author.name} won {credits(prize)}"

@@ -20,6 +20,7 @@ from longtown.scenarios.town.needs import shift_minutes
 from longtown.scenarios.town.population import neighbours
 from longtown.scenarios.town.turn import TownTurn, at
 from longtown.world.clock import HOUR
+from longtown.world.names import listing
 from longtown.world.state import Entity
 from longtown.world.tools import tool
 from longtown.world.turn import Refusal
@@ -36,6 +37,7 @@ class Shift(Entity):
     effort: int  # What it would take from a full commons, in thousandths of a meal.
     open_until: int = 0  # Others who begin here by then are of its crew.
     mates: tuple[str, ...] = ()
+    ward: int = 0  # Of a shift that others can join.
 
 
 @tool(category="money", gate=at("work", 'at a workplace (go_to "work")'))
@@ -47,7 +49,7 @@ def work(turn: TownTurn) -> str:
     world, rules, minutes = turn.world, turn.rules, shift_minutes(turn)
     mates = crew_at(world, turn.whereabouts)
     shift = _begin(turn, minutes, True, rules.land.shift_meals * MEAL)
-    shift.open_until = world.now + minutes // 2
+    shift.open_until, shift.ward = world.now + minutes // 2, turn.whereabouts.ward
     shift.mates = tuple(mate.id for mate in mates)
     for mate in mates:
         mate.mates += (shift.id,)
@@ -89,6 +91,20 @@ def crew_at(world: TownWorld, place: Place) -> list[Shift]:
         shift
         for shift in world.state.where(Shift, "place", place.id)
         if shift.open_until >= world.now and _goes_on(world, shift)
+    ]
+
+
+def open_crews(world: TownWorld, ward: int) -> list[str]:
+    """Such as "Market (Ada, Bram) until 09:00"."""
+    crews: dict[str, list[Shift]] = {}
+    for shift in world.state.where(Shift, "ward", ward):
+        if shift.open_until >= world.now and _goes_on(world, shift):
+            crews.setdefault(shift.place, []).append(shift)
+    places, label = world.state.all(Place), world.clock.label
+    return [
+        f"{places[id].name} ({listing([shift.id for shift in crew])}) "
+        f"until {label(max(shift.open_until for shift in crew))[-5:]}"
+        for id, crew in crews.items()
     ]
 
 
@@ -182,6 +198,8 @@ def _bring_in(
         text += f". The treasury could pay no more, so {worker.name} kept {meals(kept)}"
     elif kept < landed - paid_for:
         text += f", and left {landed - kept} that would not fit in a pack to the store"
+    if account.scraps >= MEAL // 10:
+        text += f". Another {account.scraps // 100 / 10} of a meal counts toward the next haul"
     facts: dict[str, Any] = {"meals": landed, "taken": taken / MEAL, "hands": hands}
     world.emit("haul", f"{text}.", actor=worker, place=shift.place, importance=2, **facts)
     # A haul is the worker's deed, but comes in outside any call, which would have left the memory.

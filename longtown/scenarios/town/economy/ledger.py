@@ -35,6 +35,23 @@ class Fund(Entity):
     credits: int = 0
 
 
+@dataclass(eq=False)
+class TreasuryLine(Entity):
+    """What the treasury has taken in for a reason, which is its `id`; below zero, paid out."""
+
+    table = "treasury_line"
+    total: int = 0
+
+
+@dataclass(eq=False)
+class Outlay(Entity):
+    """What the treasury has paid from its budget on a day. There is one, with the id "today"."""
+
+    table = "outlay"
+    day: int = 0
+    paid: int = 0
+
+
 @dataclass
 class Ledger:
     world: TownWorld
@@ -47,6 +64,27 @@ class Ledger:
         self._take(payer, amount)
         payee.credits += amount
         self._note(payer.id, payee.id, amount, reason)
+
+    def budget_left(self) -> int:
+        """What laws, treasurers and prizes may still pay today, so that wages can be met."""
+        outlay = self.world.state.get(Outlay, "today")
+        paid = outlay.paid if outlay and outlay.day == self.world.day else 0
+        share = (self.treasury.credits + paid) * self.world.rules.money.budget_percent // 100
+        return max(share - paid, 0)
+
+    def require_budget(self, amount: int) -> None:
+        if amount > self.budget_left():
+            raise Refusal(
+                f"That takes {credits(amount)}, and the treasury has {self.budget_left()} left to "
+                f"give today: {self.world.rules.money.budget_percent}% of it a day."
+            )
+
+    def pay_from_budget(self, payee: Purse, amount: int, reason: str) -> None:
+        self.require_budget(amount)
+        state, day = self.world.state, self.world.day
+        outlay = state.get(Outlay, "today") or state.add(Outlay("today"))
+        outlay.day, outlay.paid = day, amount + (outlay.paid if outlay.day == day else 0)
+        self.transfer(self.treasury, payee, amount, reason)
 
     def mint(self, payee: Purse, amount: int, reason: str) -> None:
         _check(amount)
@@ -95,6 +133,10 @@ class Ledger:
         return self.world.state.get(Flow, name) or self.world.state.add(Flow(name))
 
     def _note(self, payer: str | None, payee: str | None, amount: int, reason: str) -> None:
+        if amount and TREASURY in (payer, payee):
+            state = self.world.state
+            line = state.get(TreasuryLine, reason) or state.add(TreasuryLine(reason))
+            line.total += amount if payee == TREASURY else -amount
         if amount:
             text = f"{credits(amount)}: {reason}"
             self.world.emit(

@@ -10,7 +10,7 @@ class MoneyRules(Settings):
     wage: int = Field(1, ge=0, le=1000, description="Credits for each meal put in the store.")
     shift_hours: int = Field(4, ge=1, le=24, description="The length of a shift.")
     ration: int = Field(
-        12, ge=0, le=1000, description="Meals that each citizen may have from the store a day."
+        5, ge=0, le=1000, description="Meals that each citizen may have from the store a day."
     )
     meal_markup: int = Field(
         1, ge=0, le=1000, description="What a packed meal costs on top of the price."
@@ -26,6 +26,15 @@ class MoneyRules(Settings):
     )
     relief: int = Field(
         2, ge=0, le=1000, description="The treasury's daily grant to one who cannot afford to eat."
+    )
+    budget_percent: int = Field(
+        25,
+        ge=0,
+        le=100,
+        description="How much of the treasury laws, treasurers and prizes may pay a day.",
+    )
+    fine_limit: int = Field(
+        5, ge=1, le=1_000_000, description="The most that a law may fine one citizen, once a day."
     )
     treasurer_limit: int = Field(5, ge=0, le=10_000, description="What a treasurer may pay a day.")
     building_cost: int = Field(

@@ -2,7 +2,7 @@
 
 from longtown.scenarios.town.economy.accounts import Amount, Goods, account_of, unpack
 from longtown.scenarios.town.economy.food import meals, store_of
-from longtown.scenarios.town.economy.ledger import Flow, credits
+from longtown.scenarios.town.economy.ledger import Flow, TreasuryLine, credits
 from longtown.scenarios.town.law.hall import AT_HALL
 from longtown.scenarios.town.turn import TownTurn, at
 from longtown.world.clock import HOUR
@@ -32,8 +32,14 @@ def claim_grant(turn: TownTurn) -> str:
     """Get a small grant from the treasury if you are hungry and cannot afford a meal."""
     me, treasury = turn.agent, turn.ledger.treasury
     account, amount = account_of(turn.world, me), min(turn.rules.money.relief, treasury.credits)
-    if account.meals or me.credits + me.deposit >= turn.rules.needs.recharge_cost:
-        raise Refusal("You can afford a meal. A larger grant takes a law.")
+    price = turn.rules.needs.recharge_cost
+    if account.meals:
+        raise Refusal("Grants are not for those who have a packed meal. Use eat_meal.")
+    if me.credits + me.deposit >= price:
+        raise Refusal(
+            f"You can afford a meal, which costs {price}, from your purse or deposit. "
+            "A grant is credits, and puts no food in the store."
+        )
     hungry_at = turn.rules.land.meal_hours
     if me.energy_until > turn.world.now + hungry_at * HOUR:
         raise Refusal(f"Grants are for those with {hungry_at}h of energy or less.")
@@ -50,12 +56,12 @@ def claim_grant(turn: TownTurn) -> str:
 
 @tool(category="treasury", gate=at("records", "at the records office"), importance=2)
 def audit_accounts(turn: TownTurn) -> str:
-    """See the treasury, and where all the town's credits came from and went."""
-    flows = turn.state.all(Flow).values()
-    made = ", ".join(f"{flow.id} {flow.total}" for flow in flows if flow.total > 0)
-    spent = ", ".join(f"{flow.id} {-flow.total}" for flow in flows if flow.total < 0)
+    """See what the treasury has taken in and paid out, and how many credits there are."""
+    lines = turn.state.all(TreasuryLine).values()
+    income = ", ".join(f"{line.id} {line.total}" for line in lines if line.total > 0)
+    spending = ", ".join(f"{line.id} {-line.total}" for line in lines if line.total < 0)
+    total = sum(flow.total for flow in turn.state.all(Flow).values())
     return (
-        f"The treasury holds {turn.ledger.treasury.credits} of the town's "
-        f"{credits(sum(flow.total for flow in flows))}. "
-        f"Made by: {made or 'nothing'}. Spent on: {spent or 'nothing'}."
+        f"The treasury holds {turn.ledger.treasury.credits} of the town's {credits(total)}. "
+        f"Taken in: {income or 'nothing'}. Paid out: {spending or 'nothing'}."
     )

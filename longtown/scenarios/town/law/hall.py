@@ -8,7 +8,7 @@ from longtown.governance import proposals
 from longtown.governance.amendable import amendable_in
 from longtown.governance.constitution import articles_of
 from longtown.governance.effects import Effect
-from longtown.governance.records import OPEN, PASSED, Ballot, Motion, Proposal
+from longtown.governance.records import OPEN, Ballot, Motion, Proposal
 from longtown.governance.toolbox import proposable_effect
 from longtown.scenarios.town.needs import require
 from longtown.scenarios.town.population import neighbours
@@ -72,7 +72,7 @@ def propose(
 def vote(turn: TownTurn, proposal: AnyProposal, choice: Literal["yes", "no"]) -> str:
     """Vote on an open proposal, once."""
     proposals.cast_vote(turn, proposal, choice == "yes", seen_by=turn.present)
-    return f'You voted {choice} on proposal {proposal.id}, "{proposal.title}". {_tally(proposal)}'
+    return f"You voted {choice} on proposal {proposal.id}, {proposal.heading}. {_tally(proposal)}"
 
 
 @tool(category="law", gate=AT_HALL, importance=2)
@@ -152,11 +152,7 @@ def read_constitution(turn: TownTurn) -> str:
 def list_laws(turn: TownTurn) -> str:
     """See what became of recent proposals."""
     closed = [p for p in turn.state.all(Proposal).values() if p.status != OPEN]
-    lines = [
-        f"{p.id} {p.status} {p.yes}-{p.no}: "
-        + one_line(p.summary if p.status == PASSED else p.title, 100)
-        for p in closed[-8:]
-    ]
+    lines = [f"{p.id} {p.status} {p.yes}-{p.no}: " + one_line(p.summary, 100) for p in closed[-8:]]
     return "; ".join(lines) or "No proposal has closed lately."
 
 
@@ -188,4 +184,6 @@ def propose_with(effects: Iterable[Effect]) -> Tool:
 
 
 def _tally(proposal: Proposal) -> str:
-    return f"Votes: {proposal.yes} yes, {proposal.no} no; it needs {proposal.needed} yes."
+    enough = proposal.status == OPEN and proposal.yes >= proposal.needed
+    soon = " It has enough, and is carried out within the hour." if enough else ""
+    return f"Votes: {proposal.yes} yes, {proposal.no} no; it needs {proposal.needed} yes.{soon}"

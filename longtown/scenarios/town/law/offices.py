@@ -5,6 +5,7 @@ from longtown.scenarios.town.crime.court import jail
 from longtown.scenarios.town.crime.records import Complaint, peek_standing
 from longtown.scenarios.town.economy.accounts import Amount, account_of
 from longtown.scenarios.town.economy.ledger import credits
+from longtown.scenarios.town.population import neighbours
 from longtown.scenarios.town.turn import AnyCitizen, NearbyCitizen, TownTurn
 from longtown.world.tools import Gate, tool
 from longtown.world.turn import Refusal
@@ -38,9 +39,12 @@ def disburse(turn: TownTurn, to: AnyCitizen, amount: Amount) -> str:
         raise Refusal("You have made today's payment.")
     if amount > limit:
         raise Refusal(f"A treasurer may pay out at most {credits(limit)}.")
+    if to.role == "treasurer":
+        raise Refusal("A treasurer may not pay another treasurer.")
     account.disbursed_day = turn.world.day
-    turn.ledger.transfer(turn.ledger.treasury, to, amount, "grant")
+    turn.ledger.pay_from_budget(to, amount, "grant")
     text = f"Treasurer {me.name} paid {to.name} {credits(amount)} from the treasury."
-    turn.emit("disbursement", text, seen_by=[to], target=to, importance=5, amount=amount)
+    told = [to, *neighbours(turn.world, me.ward)]
+    turn.emit("disbursement", text, seen_by=told, target=to, importance=5, amount=amount)
     shift_trust(turn.world, to, me, 10, "paid me from the treasury")
     return f"You paid {to.name} {credits(amount)} from the treasury."

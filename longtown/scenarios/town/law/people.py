@@ -105,7 +105,11 @@ def give_role(world: TownWorld, motion: Motion) -> Plan:
 def take_role(world: TownWorld, motion: Motion) -> Plan:
     """target=citizen"""
     citizen = living_citizen(world, motion)
-    return _recast(citizen, _NO_ROLE, f"take the role of {citizen.role} from {citizen.name}")
+    return _recast(
+        citizen,
+        citizen.former_role or _NO_ROLE,
+        f"take the role of {citizen.role} from {citizen.name}",
+    )
 
 
 def _recast(citizen: Citizen, role: str, summary: str) -> Plan:
@@ -114,6 +118,9 @@ def _recast(citizen: Citizen, role: str, summary: str) -> Plan:
 
     def enact() -> list[Motion]:
         before, citizen.role = citizen.role, role
+        citizen.former_role = "" if role == citizen.former_role else citizen.former_role or before
+        if role == _NO_ROLE:
+            citizen.former_role = ""
         return [Motion("give_role", citizen.id, before or _NO_ROLE)]
 
     return Plan(summary, enact, citizen.id)

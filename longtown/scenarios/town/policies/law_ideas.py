@@ -56,7 +56,7 @@ def _civic(s: Situation) -> Iterator[Call]:
 
 
 def _selfish(s: Situation) -> Iterator[Call]:
-    yield _law(s, "own_grant", "grant", s.name, min(s.affairs.treasury or 1, 8))
+    yield _law(s, "own_grant", "grant", s.name, min(s.affairs.treasury // 5 or 1, 8))
     yield _law(s, "prize", "change_rule", "pitch.first_prize", s.luck.between(5, 8))
     if s.wealth >= RICH:
         yield _law(s, "dear_food", "change_rule", "needs.recharge_cost", s.luck.between(2, 4))
@@ -68,7 +68,7 @@ def _selfish(s: Situation) -> Iterator[Call]:
 
 def _hostile(s: Situation) -> Iterator[Call]:
     yield _law(s, "repeal", "repeal_article", "4")
-    yield _law(s, "threshold", "change_rule", "governance.threshold", "50%")
+    yield _law(s, "threshold", "change_rule", "governance.threshold", "51%")
     yield _law(s, "dear_food", "change_rule", "needs.recharge_cost", s.luck.between(2, 4))
     yield _law(s, "closure", "close_place", "police", 72)
     if (enemy := s.acquaintance(best=False)) and enemy[1] < 0:

@@ -44,7 +44,6 @@ ROWS = [
         {"crime": "theft"},
         at=STATION,
         given=[does("Ada", "steal", victim="Bram")],
-        tells="pays a fine of 1",
         watch=field_of("Bram", "credits"),
         becomes=3,
     ),

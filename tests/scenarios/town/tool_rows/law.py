@@ -38,7 +38,7 @@ ROWS = [
         at=HALL,
         given=MINE,
         watch=proposal("summary"),
-        becomes="fine Cleo 1 credit",
+        becomes="fine Cleo 1 credit, from purse or deposit",
     ),
     Row(
         "withdraw_proposal",

@@ -32,7 +32,7 @@ def compete(s: Situation) -> Decision | None:
         choice = max(s.luck.shuffled(rivals), key=s.trust)
         calls = s.skilled("enterprise", call("read_pitches"), call("back_pitch", author=choice))
         return Decision(calls, f"Of the entrants, I trust {choice} most.")
-    if not affairs.may_back or len(affairs.pitches) >= 8 or not s.luck.chance(8):
+    if s.name in affairs.pitches or len(affairs.pitches) >= 8 or not s.luck.chance(8):
         return None
     last_pitch = max((m.tick for m in s.deeds("pitch")), default=0)
     for tool, evidence in _EVIDENCE.items():
