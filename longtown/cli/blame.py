@@ -14,6 +14,7 @@ from longtown.cli.options import (
     NoReport,
     ReportFolder,
     Scheduler,
+    TrustPlugins,
     ViewerUrl,
     Workers,
     report_choice,
@@ -57,6 +58,7 @@ def blame(
     output: ReportFolder = None,
     no_report: NoReport = False,
     viewer: ViewerUrl = None,
+    trust_plugins: TrustPlugins = False,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -67,7 +69,12 @@ def blame(
     flags: dict[str, Any] = {"event": event, "outcome": outcome, "stage": stage, "budget": budget}
     flags |= {"candidates": candidates, "shortlist": shortlist, "draws": draws, "grace": grace}
     flags |= {"since": since, "reference": reference, "workers": workers, "scheduler": scheduler}
-    flags |= {"viewer": viewer, "output": output, "fork": fork}
+    flags |= {
+        "viewer": viewer,
+        "output": output,
+        "fork": fork,
+        "trust_plugins": trust_plugins or None,
+    }
     given = {name: value for name, value in flags.items() if value is not None}
     if scm is not None:
         if run is not None:

@@ -78,6 +78,9 @@ Db = Annotated[
         help="A SQLite file or a postgresql:// URL. Default: $LONGTOWN_DB, else longtown.db.",
     ),
 ]
+TrustPlugins = Annotated[
+    bool, Option("--trust-plugins", help="Run the plugins of someone else's run.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 

@@ -19,6 +19,7 @@ from longtown.cli.options import (
     Seed,
     Set,
     ToolMode,
+    TrustPlugins,
 )
 from longtown.cli.output import notice, print_json, say
 from longtown.errors import BadInput, Paused
@@ -95,6 +96,7 @@ def resume(
     realtime: Realtime = None,
     set_: Set = None,
     unset: Unset = None,
+    trust_plugins: TrustPlugins = False,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -103,15 +105,14 @@ def resume(
 
     flags = {"days": days, "budget": budget, "api_base": api_base}
     settings = read_settings(set_, flags | {"concurrency": concurrency, "realtime": realtime})
+    settings["trust_plugins"] = trust_plugins
     _play(lambda: api.resume(name, unset=unset or (), db=db, **settings), db, json)
 
 
 @commands.command()
 def replay(
     name: RunName,
-    trust_plugins: Annotated[
-        bool, Option("--trust-plugins", help="Run the plugins' source that the run stores.")
-    ] = False,
+    trust_plugins: TrustPlugins = False,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -164,6 +165,7 @@ def fork(
     budget: Budget = None,
     set_: Set = None,
     unset: Unset = None,
+    trust_plugins: TrustPlugins = False,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -183,6 +185,7 @@ def fork(
         addresses = {each: {"api_base": api_base, **key} for each in models}
         settings = merge(settings, {"endpoints": addresses})
     settings |= {"day": day, "tick": tick, "name": name, "seed": seed, "resample": resample}
+    settings["trust_plugins"] = trust_plugins
     _play(lambda: api.fork(parent, shocks=shocks, unset=unset or (), db=db, **settings), db, json)
 
 

@@ -5,7 +5,7 @@ import inspect
 import os
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -35,7 +35,7 @@ class _Plugin(NamedTuple):
 
 
 _stored: dict[str, _Plugin] = {}
-_marked: set[Path] = set()  # In case the state folder cannot be written.
+_marked: dict[Path, str] = {}  # For workers, and in case the state folder cannot be written.
 
 
 @dataclass(frozen=True)
@@ -77,9 +77,50 @@ def own_plugins(names: object) -> list[str]:
         name
         for name in (names if isinstance(names, list | tuple) else ())
         if isinstance(name, str)
-        and ((mark := _mark_of(name)) in _marked or os.access(mark, os.F_OK))
+        and _has_run(name)
         and (not name.endswith(".py") or Path(name).is_file())
     ]
+
+
+def require_trusted(names: object) -> None:
+    """Refuse a stored config's plugins unless this user has run or trusted them."""
+    for name in names if isinstance(names, list | tuple) else ():
+        if isinstance(name, str) and not (_has_run(name) or _stands_in(name)):
+            raise BadInput(
+                f"The stored config names the plugin {name[:300]!r}, which you have not run on "
+                "this machine. If you trust the run's author, pass --trust-plugins to resume, "
+                "fork or blame."
+            )
+
+
+def trust(sources: Mapping[str, str]) -> None:
+    """Load these plugins. One that this machine lacks is run from the source given for it."""
+    for name, source in sources.items():
+        try:
+            _load(name)
+        except BadInput:
+            if not source or Path(name).is_file():
+                raise
+            with _faults_of(name):
+                _stored[name] = _Plugin(_execute(name, source), source)
+
+
+@dataclass(frozen=True)
+class TrustedPlugins:
+    """What this process has loaded, for a worker, which may be on another machine."""
+
+    names: tuple[str, ...]
+    sources: dict[str, str]
+
+    @classmethod
+    def of_this_process(cls) -> "TrustedPlugins":
+        names = tuple(name for mark, name in _marked.items() if mark == _mark_of(name))
+        kept = {name: each for name, each in _stored.items() if each.module.__file__ == name}
+        return cls(names, {name: each.source for name, each in kept.items() if _stands_in(name)})
+
+    def adopt(self) -> None:
+        _marked.update({_mark_of(name): name for name in self.names})
+        trust(self.sources)
 
 
 def load_stored(name: str, source: str) -> str:
@@ -108,7 +149,7 @@ def with_plugins(standard: Iterable[N], modules: Iterable[ModuleType], kind: typ
 
 
 def _load(name: str) -> _Plugin:
-    if name in _stored:
+    if _stands_in(name):
         return _stored[name]
     with _faults_of(name):
         if name.endswith(".py"):
@@ -118,7 +159,7 @@ def _load(name: str) -> _Plugin:
         else:
             plugin = _imported(importlib.import_module(name))
     if (mark := _mark_of(name)) not in _marked:
-        _marked.add(mark)
+        _marked[mark] = name
         with suppress(OSError):
             mark.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             mark.touch()
@@ -148,6 +189,14 @@ def _execute(name: str, source: str) -> ModuleType:
             del sys.modules[module_name]
             raise
     return sys.modules[module_name]
+
+
+def _stands_in(name: str) -> bool:
+    return name in _stored and not Path(name).is_file()
+
+
+def _has_run(name: str) -> bool:
+    return (mark := _mark_of(name)) in _marked or os.access(mark, os.F_OK)
 
 
 def _mark_of(name: str) -> Path:

@@ -9,12 +9,19 @@ from typing import Any, cast
 
 from longtown.agents.decision import Policy
 from longtown.engine.config import RunConfig
-from longtown.engine.plugins import NamedPolicy, found_in, load_plugins, with_plugins
+from longtown.engine.plugins import (
+    NamedPolicy,
+    found_in,
+    load_plugins,
+    require_trusted,
+    with_plugins,
+)
 from longtown.engine.scenario import Scenario
 from longtown.engine.stateless import StatelessPolicy
 from longtown.errors import BadInput, did_you_mean
-from longtown.files.settings import validate
+from longtown.files.settings import merge, respell, validate
 from longtown.files.spellings import field_name
+from longtown.memory.settings import MemorySettings
 from longtown.world.clock import DAY
 
 ScenarioType = type[Scenario[Any, Any]]
@@ -88,7 +95,10 @@ def _scenarios_in(plugins: Iterable[ModuleType]) -> dict[str, ScenarioType]:
 
 
 def stored_config(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """The data of a config from the database, in today's settings. It loads the plugins."""
+    """The data of a config from the database, in today's settings. It loads trusted plugins."""
+    for key, value in stored.items():
+        if field_name(key) == "plugins":
+            require_trusted(value)
     return scenario_type(stored, "config").config_type.migrated(stored)
 
 
@@ -102,6 +112,11 @@ def read_config(data: Mapping[str, Any], source: str = "config") -> RunConfig:
         named["outcome"] = _own_thresholds(kind, named["outcome"])
     if kind.ticks_per_round and "tick_minutes" not in map(field_name, named):
         named["tick_minutes"] = DAY / kind.ticks_per_round
+        # Otherwise each round would end in a night's reflection, and cost one more model call.
+        if kind.config_type.model_fields["memory"].default == MemorySettings():
+            named = merge(
+                {"memory": {"reflective": False}}, respell(kind.config_type, named, source)
+            )
     return validate(kind.config_type, {**named, "scenario": kind.name}, source)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from longtown.agents.custom.decider import paused_by_its_agent
 from longtown.engine.config import RunConfig
-from longtown.engine.plugins import plugin_sources
+from longtown.engine.plugins import plugin_sources, trust
 from longtown.engine.registry import build_scenario, scenario_type
 from longtown.engine.scenario import Scenario
 from longtown.errors import BadInput
@@ -29,6 +29,11 @@ def sources_of(scenario: Scenario[Any, Any]) -> Sources:
         "content": dict(scenario.content),
         "tool": {name: text for tool in tools for name, text in _descriptions(tool)},
     }
+
+
+def trust_plugins_of(db: Database, run: StoredRun) -> None:
+    kept = stored_setups(db, run)[-1].sources.get("plugin", {})
+    trust({name: kept.get(name, "") for name in run.config.get("plugins", ())})
 
 
 def as_stored(db: Database, run: StoredRun, scenario: Scenario[Any, Any]) -> Scenario[Any, Any]:

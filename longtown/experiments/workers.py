@@ -20,6 +20,7 @@ from uuid import uuid4
 
 from longtown.agents.consent import Consent
 from longtown.engine.blocking import run_blocking
+from longtown.engine.plugins import TrustedPlugins
 from longtown.errors import BadInput, Paused, require_extra
 from longtown.experiments.pools import (
     MAX_WORKERS,
@@ -68,13 +69,18 @@ def run_jobs(
         Cluster(scheduler, workers) if scheduler else Cores(count) if count > 1 else ThisProcess()
     )
     if not isinstance(pool, ThisProcess):
-        function = partial(_with_consent, Consent.of_this_user(), function)
+        function = partial(
+            _as_this_user, Consent.of_this_user(), TrustedPlugins.of_this_process(), function
+        )
     with closing(pool):
         yield from _feed(pool, function, iter(jobs), 1 if scheduler else at_once, on_lost)
 
 
-def _with_consent(consent: Consent, function: Callable[[Job], Any], job: Job) -> Any:
+def _as_this_user(
+    consent: Consent, plugins: TrustedPlugins, function: Callable[[Job], Any], job: Job
+) -> Any:
     consent.adopt()
+    plugins.adopt()
     return function(job)
 
 

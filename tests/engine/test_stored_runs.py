@@ -6,6 +6,7 @@ import sqlite3
 import sys
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -246,6 +247,23 @@ def test_a_copy_replays_elsewhere_only_if_its_plugins_are_trusted(pond, tmp_path
         longtown.replay(copy)
     replay = longtown.replay(copy, trust_plugins=True)
     assert (replay.matches, replay.state_hash) == (True, copy.state_hash)
+
+
+def test_a_strangers_run_goes_on_only_if_its_plugins_are_trusted(pond, elsewhere):
+    run = pond.run()
+    elsewhere()
+    commands = [
+        partial(longtown.resume, run, days=run.days + 1),
+        partial(longtown.fork, run, tick=1),
+        partial(longtown.blame, run, outcome="actions > 0", stage=2, workers=1, report=False),
+    ]
+    for command in commands:
+        with pytest.raises(BadInput, match=r"pond\.py.*--trust-plugins"):
+            command()
+    pond.path.unlink()
+    fork = longtown.fork(run, tick=1, trust_plugins=True)
+    assert fork.state_hash == run.state_hash
+    assert longtown.resume(run, days=run.days + 1, trust_plugins=True).tick > run.tick
 
 
 def test_a_plugins_agent_replays_with_its_file_gone(pond, db, tmp_path, caplog):

@@ -141,8 +141,12 @@ def test_a_game_of_rounds_has_a_row_for_each_round(db, tmp_path):
     run = longtown.run(db=db, **settings)
     assert [row["buckets"] for row in longtown.metrics(run)] == [8, 6, 4, 2, 0]
     assert (run.outcome, run.collapse_day) == ("dry", 5)
+    assert not run.config["memory"]["reflective"]
+    assert longtown.run(db=db, memory={"reflective": True}, **settings).config["memory"][
+        "reflective"
+    ]
 
-    match = longtown.run(db=db, scenario="games", rules={"rounds": 3})
+    match = longtown.run(db=db, scenario="games", days=1, rules={"rounds": 3})
     points = [row["points"] for row in longtown.metrics(match)]
     assert len(points) == 3 and sum(points) == sum(map(float, match.outcome.split(" to ")))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from longtown.engine.blocking import run_blocking
 from longtown.engine.shocks import ModelShock, SeedShock, read_shocks
-from longtown.engine.sources import accept_edits
+from longtown.engine.sources import accept_edits, trust_plugins_of
 from longtown.engine.starting import check_run, forks_key, recorder_before_start
 from longtown.errors import BadInput
 from longtown.experiments.progress import current_progress
@@ -33,6 +33,7 @@ def fork(
     resample: bool = False,
     shocks: Sequence[Mapping[str, Any]] = (),
     unset: Sequence[str] = (),
+    trust_plugins: bool = False,
     db: Location = None,
     **settings: Any,
 ) -> Run:
@@ -53,6 +54,8 @@ def fork(
         *shocks,
     ]
     with opened(run, db) as (database, stored):
+        if trust_plugins:
+            trust_plugins_of(database, stored)
         at = int((day or 0) * stored.ticks_per_day if tick is None else tick)
         branched = run_blocking(
             branch(database, stored, at, name, changes, unset=unset, **settings)

@@ -10,7 +10,7 @@ from longtown.engine.blocking import run_blocking
 from longtown.engine.registry import stored_config
 from longtown.engine.replay import Verdict
 from longtown.engine.shocks import read_shocks
-from longtown.engine.sources import as_stored
+from longtown.engine.sources import as_stored, trust_plugins_of
 from longtown.errors import BadInput
 from longtown.experiments.progress import current_progress
 from longtown.experiments.runs.configs import (
@@ -62,13 +62,20 @@ def run(
 
 
 def resume(
-    run: str | Run, *, unset: Sequence[str] = (), db: Location = None, **settings: Any
+    run: str | Run,
+    *,
+    unset: Sequence[str] = (),
+    trust_plugins: bool = False,
+    db: Location = None,
+    **settings: Any,
 ) -> Run:
     """Go on with a run. `days` is its new length in all, and `budget` its new cap in all.
 
     The keys in `unset`, such as "budget" or "realtime", go back to their defaults.
     """
     with opened(run, db) as (database, stored):
+        if trust_plugins:
+            trust_plugins_of(database, stored)
         scenario = continued_scenario(stored, settings, unset)
         if scenario.config.ticks < stored.tick:
             raise BadInput(

@@ -4,6 +4,7 @@ import logging
 from contextlib import suppress
 
 from longtown.engine.blocking import run_blocking
+from longtown.engine.sources import trust_plugins_of
 from longtown.errors import BadInput, Paused, did_you_mean, require_extra
 from longtown.experiments.runs.handle import Run, handle_of, opened
 from longtown.files import StrPath
@@ -45,6 +46,7 @@ def blame(
     scheduler: str | None = None,
     report: bool | StrPath = True,
     viewer: str | None = None,
+    trust_plugins: bool = False,
     db: Location = None,
 ) -> Explanation:
     """Explain an `event` of a run, or how an `outcome` such as "alive < 5" came true.
@@ -69,6 +71,8 @@ def blame(
         scheduler=scheduler,
     )
     with opened(run, db) as (database, stored):
+        if trust_plugins:
+            trust_plugins_of(database, stored)
         folder = report_folder(report, _report_name(stored, settings))
         stages = Investigation(database, stored, settings)
         found = stages.explanation
@@ -98,6 +102,7 @@ def fork_without(
     grace: float = GRACE_DAYS,
     since: int = 1,
     reference: str | None = None,
+    trust_plugins: bool = False,
     db: Location = None,
 ) -> Run:
     """Store and play the world without a candidate, given by its id in the same call of `blame`."""
@@ -111,6 +116,8 @@ def fork_without(
         reference=reference,
     )
     with opened(run, db) as (database, stored):
+        if trust_plugins:
+            trust_plugins_of(database, stored)
         stages = Investigation(database, stored, settings)
         known = {each.id: each for each in stages.candidates()[0]}
         if candidate not in known:

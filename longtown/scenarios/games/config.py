@@ -1,11 +1,14 @@
 """The settings of one match between two players."""
 
-from pydantic import Field
+from typing import Any
+
+from pydantic import Field, model_validator
 
 from longtown.engine.config import MAX_DAYS, RunConfig, TurnSettings
 from longtown.files.settings import Settings
 from longtown.memory.settings import MemorySettings
 from longtown.scenarios.games.payoffs import GameName
+from longtown.world.clock import DAY
 
 MOST_ROUNDS = 200
 
@@ -30,3 +33,12 @@ class MatchConfig(RunConfig):
     turn: TurnSettings = TurnSettings(steps=2, calls=2, reaction_steps=0)
     memory: MemorySettings = MemorySettings(episodic=False, reflective=False, relational=False)
     rules: GameRules = GameRules()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _plays_every_round(cls, data: Any) -> Any:
+        """A round is a day, but `rules.rounds` says how many there are."""
+        by_rounds = isinstance(data, dict) and data.get("tick_minutes") == DAY
+        if by_rounds and isinstance(days := data.get("days"), int | float) and days > 0:
+            return data | {"days": max(days, 2 * MOST_ROUNDS)}
+        return data
