@@ -11,7 +11,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from longtown.experiments.study.command import study
+from longtown.experiments.study.launch import study
 from longtown.reports.warning.fit import fit_warning
 from longtown.reports.warning.summary import (
     MEASURES,

@@ -24,12 +24,12 @@ from .experiments.runs.questions import answer_question as answer_question
 from .experiments.runs.questions import list_questions as list_questions
 from .experiments.runs.transcript import transcript as transcript
 from .experiments.seats.play import play as play
-from .experiments.study.command import estimate_study as estimate_study
-from .experiments.study.command import study as study
 from .experiments.study.handle import Study as Study
 from .experiments.study.handle import list_studies as list_studies
 from .experiments.study.handle import open_study as open_study
 from .experiments.study.handle import remove_study as remove_study
+from .experiments.study.launch import estimate_study as estimate_study
+from .experiments.study.launch import study as study
 from .reports.blame.command import blame as blame
 from .reports.blame.command import fork_without as fork_without
 from .reports.study.command import report as report

@@ -152,9 +152,7 @@ def _matrix_chart(
 ) -> Any:
     rows = [{**_about(cell), title: measure(cell)} for cell in cells]
     has_losses = any((measure(cell) or 0) < 0 for cell in cells)
-    return charts.heatmap(
-        rows, "Partner", "Player", title, link="run", number_format=".1f", diverging=has_losses
-    )
+    return charts.heatmap(rows, "Partner", "Player", title, link="run", diverging=has_losses)
 
 
 def _fronts_chart(game: GameResult) -> Any:

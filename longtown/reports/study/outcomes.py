@@ -44,8 +44,6 @@ def add_outcomes(report: Report, evidence: Evidence) -> None:
                 "share",
                 color="condition",
                 colors=colors_of(evidence.conditions),
-                low="low",
-                high="high",
                 domain=(0, 1),
                 title=ending,
                 width=200,
@@ -89,8 +87,6 @@ def _add_survival(report: Report, evidence: Evidence) -> None:
             "share standing",
             color="condition",
             colors=colors_of(evidence.conditions),
-            low="low",
-            high="high",
             steps=True,
             y_domain=(0, 1),
         ),
@@ -205,8 +201,6 @@ def _panel(name: str, rows: list[dict[str, Any]], conditions: Sequence[str]) -> 
         "mean",
         color="condition",
         colors=colors_of(conditions),
-        low="low",
-        high="high",
         dots=all(row["day"] == 1 for row in rows),
         y_domain=(min(0, floor), max(0, ceiling)),
         title=name,
@@ -306,9 +300,7 @@ def _add_decay(report: Report, evidence: Evidence, finished: dict[str, list[Tria
     if not rows or last < 2:
         return
     colors = colors_of(evidence.conditions)
-    chart = charts.lines(
-        rows, "day", y, color="condition", colors=colors, low="low", high="high", y_domain=(0, 1)
-    )
+    chart = charts.lines(rows, "day", y, color="condition", colors=colors, y_domain=(0, 1))
     short = last // 2
     factor = reliability.variance_amplification(fates, short, last)
     report.figure(

@@ -92,7 +92,7 @@ def _add_doses(report: Report, evidence: Evidence, found: Sequence[Company], mai
                 {"company": label, x: each.dose, **charts.point(t_interval([*rise.values()]), y)}
             )
     if rows:
-        chart = charts.lines(rows, x, y, color="company", low="low", high="high", dots=True)
+        chart = charts.lines(rows, x, y, color="company", dots=True)
         report.figure("dose response", chart, "The rise over the same model alone, with 95% bands.")
     else:
         report.note(

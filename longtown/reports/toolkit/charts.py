@@ -1,8 +1,8 @@
 """The common charts. Each takes rows and column names, and returns an Altair chart to build on.
 
-Column names become axis titles, so write them for a reader. `low` and `high` name the ends of an
-interval, and `link` a column of addresses that the marks open. `colors` fixes the colour of each
-value of `color`, so that it is the same in every chart.
+Column names become axis titles, so write them for a reader. Intervals are read from the columns
+that `point` gives, and `link` names a column of addresses that the marks open. `colors` fixes the
+colour of each value of `color`, so that it is the same in every chart.
 """
 
 from collections.abc import Mapping, Sequence
@@ -41,8 +41,6 @@ def lines(
     *,
     color: str | None = None,
     colors: Colors = None,
-    low: str | None = None,
-    high: str | None = None,
     link: str | None = None,
     steps: bool = False,
     dots: bool = False,
@@ -52,7 +50,7 @@ def lines(
     width: int = WIDTH,
     height: int = HEIGHT,
 ) -> Any:
-    """A line for each `color`, with a band from `low` to `high`."""
+    """A line for each `color`, with a band if the rows have intervals."""
     chart = base(rows).encode(
         x=_quantity(alt.X, rows, x, zero=False), **_color(rows, color, colors)
     )
@@ -62,10 +60,10 @@ def lines(
     if diagonal:
         corners = base([{x: 0, y: 0}, {x: 1, y: 1}]).mark_line(color=GREY, strokeDash=[4, 4])
         layers.append(corners.encode(x=_quantity(alt.X, rows, x), y=height_of))
-    if low and high:
+    if _has_intervals(rows):
         band = chart.mark_area(opacity=0.11, interpolate=shape, clip=True, aria=False)
         layers.append(
-            band.encode(y=_quantity(alt.Y, rows, low, y_domain, y), y2=_end(alt.Y2, high))
+            band.encode(y=_quantity(alt.Y, rows, "low", y_domain, y), y2=_end(alt.Y2, "high"))
         )
     layers.append(chart.mark_line(interpolate=shape).encode(y=height_of))
     if dots or link:
@@ -78,11 +76,8 @@ def intervals(
     label: str,
     value: str,
     *,
-    low: str = "low",
-    high: str = "high",
     color: str | None = None,
     colors: Colors = None,
-    link: str | None = None,
     reference: float | None = None,
     domain: Domain = None,
     title: str = "",
@@ -93,9 +88,9 @@ def intervals(
     position = _quantity(alt.X, rows, value, domain)
     layers = [
         chart.mark_rule(strokeWidth=2, clip=True).encode(
-            x=_quantity(alt.X, rows, low, domain, value), x2=_end(alt.X2, high)
+            x=_quantity(alt.X, rows, "low", domain, value), x2=_end(alt.X2, "high")
         ),
-        chart.mark_point().encode(x=position, **_link(link)),
+        chart.mark_point().encode(x=position),
     ]
     if reference is not None:
         rule = base([{value: reference}]).mark_rule(color=GREY, strokeDash=[4, 4])
@@ -109,10 +104,7 @@ def bars(
     value: str,
     *,
     color: str | None = None,
-    low: str | None = None,
-    high: str | None = None,
     colors: Colors = None,
-    link: str | None = None,
     stacked: bool = False,
     domain: Domain = None,
     title: str = "",
@@ -125,11 +117,11 @@ def bars(
         placed["order"] = alt.Order(field="_order", type="quantitative")
     chart = base([{**row, "_order": index} for index, row in enumerate(rows)])
     length = _quantity(alt.X, rows, value, domain)
-    layers = [chart.mark_bar().encode(x=length, **placed, **_link(link))]
-    if low and high:
+    layers = [chart.mark_bar().encode(x=length, **placed)]
+    if _has_intervals(rows):
         placed.pop("color", None)
-        start = _quantity(alt.X, rows, low, domain, value)
-        layers.append(chart.mark_rule(color=INK).encode(x=start, x2=_end(alt.X2, high), **placed))
+        start = _quantity(alt.X, rows, "low", domain, value)
+        layers.append(chart.mark_rule(color=INK).encode(x=start, x2=_end(alt.X2, "high"), **placed))
     height = _tall([{label: name} for name in _values(rows, label)] if stacked else rows, label)
     return alt.layer(*layers).properties(title=title, width=width, height=height)
 
@@ -142,7 +134,6 @@ def scatter(
     color: str | None = None,
     link: str | None = None,
     hover: str | None = None,
-    title: str = "",
     width: int = WIDTH,
     height: int = HEIGHT,
 ) -> Any:
@@ -155,23 +146,13 @@ def scatter(
         **_color(rows, color),
         **_link(link),
         **described,
-    ).properties(title=title, width=width, height=height)
+    ).properties(width=width, height=height)
 
 
-def heatmap(
-    rows: Points,
-    x: str,
-    y: str,
-    value: str,
-    *,
-    link: str | None = None,
-    diverging: bool = False,
-    number_format: str | None = ".2f",
-    title: str = "",
-) -> Any:
-    """A coloured cell for each row, with its number unless `number_format` is None."""
+def heatmap(rows: Points, x: str, y: str, value: str, *, link: str, diverging: bool) -> Any:
+    """A coloured cell for each row, with its number."""
     chart = base(rows).encode(
-        x=_category(alt.X, rows, x, title=x, axis={"labelAngle": -30 if number_format else 0}),
+        x=_category(alt.X, rows, x, title=x, axis={"labelAngle": -30}),
         y=_category(alt.Y, rows, y, title=y),
     )
     # Pale ends of the schemes only, so that black numbers can be read on every cell.
@@ -181,14 +162,11 @@ def heatmap(
         else {"range": ["#f1f7fb", "#3d9bd6"], "interpolate": "rgb"}
     )
     shade = _end(alt.Color, value, type="quantitative", title=value, scale=scale)
-    layers = [chart.mark_rect().encode(color=shade, **_link(link))]
-    if number_format:
-        written = _end(alt.Text, value, type="quantitative", format=number_format)
-        layers.append(chart.mark_text(color="black").encode(text=written, **_link(link)))
-    cell = 64 if number_format else 22
-    return alt.layer(*layers).properties(
-        title=title, width=min(720, cell * len(_values(rows, x))), height=30 * len(_values(rows, y))
-    )
+    written = _end(alt.Text, value, type="quantitative", format=".1f")
+    return alt.layer(
+        chart.mark_rect().encode(color=shade, **_link(link)),
+        chart.mark_text(color="black").encode(text=written, **_link(link)),
+    ).properties(width=min(720, 64 * len(_values(rows, x))), height=30 * len(_values(rows, y)))
 
 
 def grid(charts: Sequence[Chart], columns: int = 3) -> Any:
@@ -200,6 +178,10 @@ def _end(channel: Any, column: str, **settings: object) -> Any:
     # Vega-Lite reads these characters in a field's name as a path into nested data.
     escaped = "".join(f"\\{char}" if char in ".[]'\"\\" else char for char in column)
     return channel(field=escaped, **settings)
+
+
+def _has_intervals(rows: Points) -> bool:
+    return any("low" in row and "high" in row for row in rows)
 
 
 def _values(rows: Points, column: str) -> list[object]:

@@ -103,8 +103,6 @@ def _curves(report: Report, name: str, found: Assessment) -> None:
             title=title,
             diagonal=rows is not precision,
             dots=rows is bins,
-            low="low" if rows is bins else None,
-            high="high" if rows is bins else None,
             y_domain=(0, 1),
             width=_SIDE,
             height=_SIDE,
@@ -146,16 +144,7 @@ def _by_day(report: Report, skills: list[DaySkill], horizon: int) -> None:
     ]
     report.figure(
         "skill by day",
-        charts.lines(
-            points,
-            "day",
-            "AUROC",
-            color="pairs",
-            low="low",
-            high="high",
-            dots=True,
-            y_domain=(0, 1),
-        ),
+        charts.lines(points, "day", "AUROC", color="pairs", dots=True, y_domain=(0, 1)),
         f"Forecasts of the outcome by day {horizon}, among the worlds still standing on each day. "
         "Exploratory: these were not tested, and the best day flatters.",
     )

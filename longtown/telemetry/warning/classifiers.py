@@ -46,8 +46,8 @@ class Terms:
     def scores(self, standard: Floats) -> Floats:
         """Log odds above the training base rate: labellings × cases.
 
-        The base rate is left out because a fold's is low exactly when its held-out cases positive,
-        which would bias any ranking that pools folds.
+        The base rate is left out because a fold's is low exactly when its held-out cases are
+        positive, which would bias any ranking that pools folds.
         """
         scores: Floats = self.parts(standard).sum(axis=1) + self.offset[:, None]
         return scores
@@ -218,18 +218,22 @@ class Forecaster:
 
 
 def fit_forecaster(
-    features: Floats, fell: Booleans, family: Integers, classifier: Classifier, false_alarms: float
+    features: Floats,
+    positive: Booleans,
+    family: Integers,
+    classifier: Classifier,
+    false_alarms: float,
 ) -> Forecaster:
     """Fit on all that is given. An inner cross-validation tunes the shrinkage and the alarm."""
-    inner = held_out_scores(features, fell[None], family, classifier, repeats=1)[0]
-    base = float(base_log_odds(fell)[0])
+    inner = held_out_scores(features, positive[None], family, classifier, repeats=1)[0]
+    base = float(base_log_odds(positive)[0])
     log_odds = base + _SHRINKAGES[:, None] * inner
-    loss = np.logaddexp(0, np.where(fell, -log_odds, log_odds)).sum(axis=1)
-    calm = inner[~fell] if (~fell).any() else inner
+    loss = np.logaddexp(0, np.where(positive, -log_odds, log_odds)).sum(axis=1)
+    calm = inner[~positive] if (~positive).any() else inner
     scaling = Scaling.of(features)
     return Forecaster(
         scaling=scaling,
-        terms=classifier(scaling(features), fell[None]),
+        terms=classifier(scaling(features), positive[None]),
         base=base,
         shrinkage=float(_SHRINKAGES[loss.argmin()]),
         alarm_score=float(np.quantile(calm, 1 - false_alarms, method="higher")),
@@ -237,13 +241,17 @@ def fit_forecaster(
 
 
 def held_out_forecasts(
-    features: Floats, fell: Booleans, family: Integers, classifier: Classifier, false_alarms: float
+    features: Floats,
+    positive: Booleans,
+    family: Integers,
+    classifier: Classifier,
+    false_alarms: float,
 ) -> tuple[Floats, Booleans]:
     """Each case's risk and alarm from a forecaster that never saw its family."""
-    risks, alarms = np.zeros(len(fell)), np.zeros(len(fell), dtype=bool)
+    risks, alarms = np.zeros(len(positive)), np.zeros(len(positive), dtype=bool)
     for held in held_out_folds(family, repeats=1):
         fitted = fit_forecaster(
-            features[~held], fell[~held], family[~held], classifier, false_alarms
+            features[~held], positive[~held], family[~held], classifier, false_alarms
         )
         risks[held] = fitted.risks(features[held])
         alarms[held] = fitted.scores(features[held]) > fitted.alarm_score
@@ -251,14 +259,14 @@ def held_out_forecasts(
 
 
 def scores_in_unseen_condition(
-    features: Floats, fell: Booleans, family: Integers, unseen: Booleans, classifier: Classifier
+    features: Floats, positive: Booleans, family: Integers, unseen: Booleans, classifier: Classifier
 ) -> Floats:
     """Scores for the `unseen` cases, from fits that saw neither their condition nor family."""
-    scores = np.zeros(len(fell))
+    scores = np.zeros(len(positive))
     for held in held_out_folds(family):
         training, testing = ~held & ~unseen, held & unseen
         if training.any() and testing.any():
             scaling = Scaling.of(features[training])
-            terms = classifier(scaling(features[training]), fell[None, training])
+            terms = classifier(scaling(features[training]), positive[None, training])
             scores[testing] += terms.scores(scaling(features[testing]))[0]
     return scores[unseen]
