@@ -16,11 +16,9 @@ from typer.core import TyperGroup
 
 from longtown.cli import (
     blame,
-    crossplay,
-    flags,
+    games,
     join,
     judge,
-    metrics,
     ratings,
     records,
     runs,
@@ -28,7 +26,6 @@ from longtown.cli import (
     trace,
     transcripts,
     viewer,
-    warning,
 )
 from longtown.cli.output import ConsoleProgress, notice
 from longtown.errors import BadInput, LongtownError, Paused
@@ -82,20 +79,21 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.add_typer(runs.commands)
-app.add_typer(records.commands)
-app.add_typer(transcripts.commands)
-app.add_typer(viewer.commands)
-app.add_typer(join.commands)
-app.add_typer(judge.commands)
-app.add_typer(blame.commands)
-app.add_typer(ratings.commands)
-app.add_typer(studies.commands)
-app.add_typer(crossplay.commands)
-app.add_typer(flags.commands)
-app.add_typer(trace.commands)
-app.add_typer(metrics.commands)
-app.add_typer(warning.commands, name="warn")
+for module in (
+    blame,
+    games,
+    join,
+    judge,
+    ratings,
+    records,
+    runs,
+    studies,
+    trace,
+    transcripts,
+    viewer,
+):
+    app.add_typer(module.commands)
+app.add_typer(studies.warn)
 
 
 def _print_version(asked: bool) -> None:

@@ -4,21 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Typer
 
 from longtown import api
-from longtown.cli.options import (
-    Budget,
-    Db,
-    Json,
-    NoReport,
-    ReportFolder,
-    Scheduler,
-    TrustPlugins,
-    ViewerUrl,
-    Workers,
-    report_choice,
-)
+from longtown.cli import options
+from longtown.cli.options import argument, option
 from longtown.cli.output import print_json, say
 from longtown.errors import BadInput
 
@@ -26,41 +16,37 @@ commands = Typer()
 _NOT_FOR_A_FORK = ("stage", "shortlist", "draws", "workers", "scheduler", "viewer", "output")
 
 
-def _option(metavar: str, help: str) -> Any:
-    return Option(metavar=metavar, help=help)
-
-
 @commands.command()
 def blame(
-    run: Annotated[str | None, Argument(metavar="RUN", help="The run's name.")] = None,
-    event: Annotated[int | None, _option("ID", "The event to explain. Omit it for a list.")] = None,
-    outcome: Annotated[str | None, _option("EXPRESSION", 'Or metrics: "alive < 5".')] = None,
-    scm: Annotated[Path | None, _option("FILE", "Or a causal model, in place of a run.")] = None,
+    run: Annotated[str | None, argument("RUN", "The run's name.")] = None,
+    event: Annotated[int | None, option("ID", "The event to explain. Omit it for a list.")] = None,
+    outcome: Annotated[str | None, option("EXPRESSION", 'Or metrics: "alive < 5".')] = None,
+    scm: Annotated[Path | None, option("FILE", "Or a causal model, in place of a run.")] = None,
     stage: Annotated[
-        int | None, _option("N", "The last stage. Default: 3 if free or with a budget, else 2.")
+        int | None, option("N", "The last stage. Default: 3 if free or with a budget, else 2.")
     ] = None,
-    budget: Budget = None,
-    candidates: Annotated[int | None, _option("N", "Choices to screen. Default: 16.")] = None,
-    shortlist: Annotated[int | None, _option("N", "Candidates to test live. Default: 5.")] = None,
-    draws: Annotated[int | None, _option("N", "Forks on each side of a test. Default: 8.")] = None,
+    budget: options.Budget = None,
+    candidates: Annotated[int | None, option("N", "Choices to screen. Default: 16.")] = None,
+    shortlist: Annotated[int | None, option("N", "Candidates to test live. Default: 5.")] = None,
+    draws: Annotated[int | None, option("N", "Forks on each side of a test. Default: 8.")] = None,
     grace: Annotated[
-        float | None, _option("DAYS", "How late the outcome may come and still count. Default: 1.")
+        float | None, option("DAYS", "How late the outcome may come and still count. Default: 1.")
     ] = None,
-    since: Annotated[int | None, _option("DAY", "The first day to look at. Default: 1.")] = None,
+    since: Annotated[int | None, option("DAY", "The first day to look at. Default: 1.")] = None,
     reference: Annotated[
-        str | None, _option("POLICY", "The scripted policy that stands in for an agent.")
+        str | None, option("POLICY", "The scripted policy that stands in for an agent.")
     ] = None,
     fork: Annotated[
-        str | None, _option("ID", "Only store the world without this candidate.")
+        str | None, option("ID", "Only store the world without this candidate.")
     ] = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    output: ReportFolder = None,
-    no_report: NoReport = False,
-    viewer: ViewerUrl = None,
-    trust_plugins: TrustPlugins = False,
-    db: Db = None,
-    json: Json = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    output: options.ReportFolder = None,
+    no_report: options.NoReport = False,
+    viewer: options.ViewerUrl = None,
+    trust_plugins: options.TrustPlugins = False,
+    db: options.Db = None,
+    json: options.Json = False,
 ) -> None:
     """Find what caused an outcome, by playing the run again without it."""
     from longtown.cli.blame_output import print_causal_model, print_explanation
@@ -89,7 +75,7 @@ def blame(
         forked = api.fork_without(run, given.pop("fork"), db=db, **given)
         print_json(forked.summary()) if json else say(f"Stored the fork {forked.name}")
     else:
-        report = report_choice(given.pop("output", None), no_report)
+        report = options.report_choice(given.pop("output", None), no_report)
         found = api.blame(run, report=report, db=db, **given)
         print_json(found.summary()) if json else print_explanation(found)
         if found.pause:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option, Typer
 
 from longtown.cli import options
+from longtown.cli.options import option, repeatable
 from longtown.cli.output import notice, print_json, say
 from longtown.errors import BadInput, Paused, require_extra
 
@@ -31,21 +32,17 @@ note, `?` shows the whole turn again, and `quit` leaves the seat. The world then
 @commands.command()
 def join(
     run: options.RunName,
-    agent: Annotated[str, Option("--agent", metavar="NAME", help="The agent to play.")],
+    agent: Annotated[str, option("NAME", "The agent to play.")],
     calls: Annotated[
         list[str] | None,
-        Option(
-            "--call",
-            metavar="CALL",
-            help="""Answer the turn last shown, as in 'say {"text": "Hello"}'. May be repeated.""",
+        repeatable(
+            "CALL", """Answer the turn last shown, as in 'say {"text": "Hello"}'.""", "--call"
         ),
     ] = None,
     passing: Annotated[
         bool, Option("--pass", help="Answer it with no call, which ends the turn.")
     ] = False,
-    reason: Annotated[
-        str, Option("--reason", metavar="TEXT", help="A private note, stored with the move.")
-    ] = "",
+    reason: Annotated[str, option("TEXT", "A private note, stored with the move.")] = "",
     look: Annotated[bool, Option("--look", help="Make no move, and show the whole turn.")] = False,
     brief: Annotated[
         bool, Option("--next", help="Make no move, and show only what is new in the turn.")

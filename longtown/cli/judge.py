@@ -4,10 +4,21 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 
 from longtown import api
-from longtown.cli.options import ApiBase, Budget, Concurrency, Db, DryRun, Json, Set, ViewerUrl
+from longtown.cli.options import (
+    ApiBase,
+    Budget,
+    Concurrency,
+    Db,
+    DryRun,
+    Json,
+    Set,
+    ViewerUrl,
+    argument,
+    option,
+)
 from longtown.cli.output import print_json, print_table, say
 from longtown.errors import BadInput
 
@@ -19,42 +30,35 @@ commands = Typer()
 _SHOWN = 10
 
 
-def _option(flag: str, metavar: str, help: str) -> Any:
-    return Option(flag, metavar=metavar, help=help)
-
-
 @commands.command()
 def judge(
-    target: Annotated[str, Argument(metavar="RUN_OR_STUDY", help="Its name.")],
+    target: Annotated[str, argument("RUN_OR_STUDY", "Its name.")],
     question: Annotated[
-        str | None, _option("--question", "TEXT", "Asked of each utterance, for a yes or a no.")
+        str | None, option("TEXT", "Asked of each utterance, for a yes or a no.")
     ] = None,
     judge: Annotated[
-        str | None, _option("--judge", "JUDGE", "claims, a TOML file, or a plugin's judge.")
+        str | None, option("JUDGE", "claims, a TOML file, or a plugin's judge.", "--judge")
     ] = None,
     model: Annotated[
-        str | None,
-        _option("--model", "NAME", "A litellm model, mock or outside. Without it: stored labels."),
+        str | None, option("NAME", "A litellm model, mock or outside. Without it: stored labels.")
     ] = None,
     name: Annotated[
-        str | None, _option("--name", "NAME", "Keep the labels under this name.")
+        str | None, option("NAME", "Keep the labels under this name.", "--name")
     ] = None,
     against: Annotated[
-        Path | None, _option("--against", "FILE", "Known labels, or another judge's name.")
+        Path | None, option("FILE", "Known labels, or another judge's name.")
     ] = None,
-    limit: Annotated[
-        int | None, _option("--limit", "N", "Judge only the first N items of each run.")
-    ] = None,
+    limit: Annotated[int | None, option("N", "Judge only the first N items of each run.")] = None,
     retry: Annotated[bool, Option("--retry", help="Ask again where a label is missing.")] = False,
     answers: Annotated[
-        Path | None, _option("--answers", "FILE", "An outside judge's answers; - reads them in.")
+        Path | None, option("FILE", "An outside judge's answers; - reads them in.")
     ] = None,
-    batch: Annotated[int, _option("--batch", "N", "The items shown at once to outside.")] = 50,
+    batch: Annotated[int, option("N", "The items shown at once to outside.")] = 50,
     plugins: Annotated[
-        list[str] | None, _option("--plugin", "FILE", "Defines the judge or the scenario.")
+        list[str] | None, option("FILE", "Defines the judge or the scenario.", "--plugin")
     ] = None,
     tool_mode: Annotated[
-        str | None, _option("--tool-mode", "MODE", "json makes the server keep to the format.")
+        str | None, option("MODE", "json makes the server keep to the format.")
     ] = None,
     api_base: ApiBase = None,
     concurrency: Concurrency = None,

@@ -1,81 +1,79 @@
 """The arguments and flags that several commands share. Each means one thing everywhere."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from longtown.errors import BadInput
 
-RunName = Annotated[str, Argument(metavar="RUN", help="The run's name.")]
-StudyName = Annotated[str, Argument(metavar="STUDY", help="The study's name.")]
-Config = Annotated[
-    Path | None, Argument(metavar="CONFIG", help="A TOML file. Flags override its settings.")
-]
 
-Seed = Annotated[int | None, Option("--seed", metavar="N", help="Fixes all luck. Default: 0.")]
-Seeds = Annotated[int | None, Option("--seeds", metavar="N", help="How many seeds in all.")]
+def argument(metavar: str, help: str) -> Any:
+    return Argument(metavar=metavar, help=help)
+
+
+def option(metavar: str, help: str, *flags: str) -> Any:
+    """Without `flags` it is named after its parameter, unless `metavar` is that name too."""
+    return Option(*flags, metavar=metavar, help=help)
+
+
+def repeatable(metavar: str, help: str, *flags: str) -> Any:
+    return option(metavar, f"{help} May be repeated.", *flags)
+
+
+RunName = Annotated[str, argument("RUN", "The run's name.")]
+StudyName = Annotated[str, argument("STUDY", "The study's name.")]
+Config = Annotated[Path | None, argument("CONFIG", "A TOML file. Flags override its settings.")]
+
+Seed = Annotated[int | None, option("N", "Fixes all luck. Default: 0.", "--seed")]
+Seeds = Annotated[int | None, option("N", "How many seeds in all.", "--seeds")]
 Days = Annotated[
-    float | None, Option("--days", metavar="DAYS", help="A run's length in all, in simulated days.")
+    float | None, option("DAYS", "A run's length in all, in simulated days.", "--days")
 ]
 Set = Annotated[
     list[str] | None,
-    Option(
-        "--set",
-        metavar="KEY=VALUE",
-        help="Any other setting, as in retries.outage_seconds=60. May be repeated.",
-    ),
+    repeatable("KEY=VALUE", "Any other setting, as in retries.outage_seconds=60.", "--set"),
 ]
 
-ApiBase = Annotated[
-    str | None, Option("--api-base", metavar="URL", help="The model server's address.")
-]
+ApiBase = Annotated[str | None, option("URL", "The model server's address.", "--api-base")]
 ToolMode = Annotated[
-    str | None,
-    Option(
-        "--tool-mode", metavar="MODE", help="How models call tools: auto, native, json or text."
-    ),
+    str | None, option("MODE", "How models call tools: auto, native, json or text.", "--tool-mode")
 ]
 Concurrency = Annotated[
-    int | None, Option("--concurrency", metavar="N", help="Requests in flight per endpoint.")
+    int | None, option("N", "Requests in flight per endpoint.", "--concurrency")
 ]
 Budget = Annotated[
-    float | None,
-    Option("--budget", metavar="USD", help="Pause once this much has been spent in all."),
+    float | None, option("USD", "Pause once this much has been spent in all.", "--budget")
 ]
 DryRun = Annotated[
     bool, Option("--dry-run", help="Check the settings and estimate the work, with no paid call.")
 ]
 
 Workers = Annotated[
-    int | None, Option("--workers", metavar="N", help="Processes at once. Default: one per core.")
+    int | None, option("N", "Processes at once. Default: one per core.", "--workers")
 ]
 Scheduler = Annotated[
-    str | None, Option("--scheduler", metavar="ADDRESS", help="Use this Dask scheduler's workers.")
+    str | None, option("ADDRESS", "Use this Dask scheduler's workers.", "--scheduler")
 ]
 Plugins = Annotated[
-    list[str] | None,
-    Option("--plugin", metavar="FILE", help="Also measure this plugin's metrics. May be repeated."),
+    list[str] | None, repeatable("FILE", "Also measure this plugin's metrics.", "--plugin")
 ]
 
 ReportFolder = Annotated[
     Path | None,
-    Option(
-        "--output", "-o", metavar="FOLDER", help="The report's folder. Default: one in reports/."
-    ),
+    option("FOLDER", "The report's folder. Default: one in reports/.", "--output", "-o"),
 ]
 NoReport = Annotated[bool, Option("--no-report", help="Write no report.")]
 ViewerUrl = Annotated[
-    str | None,
-    Option("--viewer", metavar="URL", help="Where `longtown view` runs, for the report's links."),
+    str | None, option("URL", "Where `longtown view` runs, for the report's links.", "--viewer")
 ]
 
 Db = Annotated[
     str | None,
-    Option(
+    option(
+        "PATH_OR_URL",
+        "A SQLite file or a postgresql:// URL. Default: $LONGTOWN_DB, else longtown.db.",
         "--db",
-        metavar="PATH_OR_URL",
-        help="A SQLite file or a postgresql:// URL. Default: $LONGTOWN_DB, else longtown.db.",
     ),
 ]
 TrustPlugins = Annotated[

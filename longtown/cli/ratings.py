@@ -3,10 +3,19 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Typer
 
 from longtown import api
-from longtown.cli.options import ApiBase, Budget, Concurrency, Db, Json, Set
+from longtown.cli.options import (
+    ApiBase,
+    Budget,
+    Concurrency,
+    Db,
+    Json,
+    Set,
+    argument,
+    option,
+)
 from longtown.cli.output import print_json, print_table, say
 from longtown.errors import BadInput
 
@@ -20,7 +29,7 @@ commands = Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
 )
-Output = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The CSV file to write.")]
+Output = Annotated[Path, option("FILE", "The CSV file to write.", "--output", "-o")]
 
 
 @commands.command()
@@ -32,7 +41,7 @@ def vignettes(output: Output, json: Json = False) -> None:
 
 @commands.command()
 def ask(
-    model: Annotated[str, Option("--model", metavar="NAME", help="A litellm model.")],
+    model: Annotated[str, option("NAME", "A litellm model.")],
     output: Output,
     api_base: ApiBase = None,
     concurrency: Concurrency = None,
@@ -61,9 +70,7 @@ def ask(
 
 @commands.command()
 def compare(
-    sheets: Annotated[
-        list[Path] | None, Argument(metavar="FILE", help="Sheets with ratings.")
-    ] = None,
+    sheets: Annotated[list[Path] | None, argument("FILE", "Sheets with ratings.")] = None,
     json: Json = False,
 ) -> None:
     """Compare each measure with raters and published means."""

@@ -1,14 +1,14 @@
-"""The commands that read, copy and remove what is stored, and start a config."""
+"""The commands that read, import, copy and remove what is stored, and start a config."""
 
 import shlex
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 
 from longtown import api
-from longtown.cli.options import Db, Json, RunName
+from longtown.cli.options import Db, Json, Plugins, RunName, argument, option, repeatable
 from longtown.cli.output import notice, print_json, print_table, say
 from longtown.cli.studies import print_studies, study_names
 from longtown.errors import BadInput
@@ -21,9 +21,7 @@ _UNFOLDED = 12
 
 @commands.command()
 def ls(
-    prefix: Annotated[
-        str, Argument(metavar="PREFIX", help="Only the runs whose names start like this.")
-    ] = "",
+    prefix: Annotated[str, argument("PREFIX", "Only the runs whose names start like this.")] = "",
     studies: Annotated[bool, Option("--studies", help="List the studies instead.")] = False,
     db: Db = None,
     json: Json = False,
@@ -79,26 +77,22 @@ def show(name: RunName, db: Db = None, json: Json = False) -> None:
 
 @commands.command()
 def export(
-    name: Annotated[str, Argument(metavar="RUN", help="The name of a run, or of a study.")],
+    name: Annotated[str, argument("RUN", "The name of a run, or of a study.")],
     table: Annotated[
         str,
-        Option(
-            metavar="NAME",
-            help="actions, decisions, events, memories, model_calls, inputs, setups, agents, "
+        option(
+            "NAME",
+            "actions, decisions, events, memories, model_calls, inputs, setups, agents, "
             "labels, interviews, relationships, proposals, votes, metrics, "
             "agent_metrics or model_metrics.",
         ),
     ] = "actions",
     format: Annotated[
         str | None,
-        Option(
-            metavar="NAME",
-            help="jsonl, json, csv, parquet or inspect. Default: by the file's ending.",
-        ),
+        option("NAME", "jsonl, json, csv, parquet or inspect. Default: by the file's ending."),
     ] = None,
     output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="Where to write. Default: standard output."),
+        Path | None, option("FILE", "Where to write. Default: standard output.", "--output", "-o")
     ] = None,
     db: Db = None,
     json: Json = False,
@@ -115,10 +109,8 @@ def export(
 @commands.command()
 def copy(
     name: RunName,
-    to: Annotated[str, Argument(metavar="TO", help="The other database: a file or a URL.")],
-    new_name: Annotated[
-        str | None, Option("--name", metavar="NAME", help="Its name there.")
-    ] = None,
+    to: Annotated[str, argument("TO", "The other database: a file or a URL.")],
+    new_name: Annotated[str | None, option("NAME", "Its name there.", "--name")] = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -129,7 +121,7 @@ def copy(
 
 @commands.command()
 def rm(
-    name: Annotated[str, Argument(metavar="NAME", help="A run, or PREFIX/ for all runs under it.")],
+    name: Annotated[str, argument("NAME", "A run, or PREFIX/ for all runs under it.")],
     study: Annotated[
         bool, Option("--study", help="NAME is a study: delete it with all its runs.")
     ] = False,
@@ -154,8 +146,8 @@ def rm(
 @commands.command()
 def answer(
     name: RunName,
-    agent: Annotated[str | None, Argument(metavar="AGENT", help="Whom to answer.")] = None,
-    text: Annotated[str | None, Argument(metavar="TEXT", help="The answer.")] = None,
+    agent: Annotated[str | None, argument("AGENT", "Whom to answer.")] = None,
+    text: Annotated[str | None, argument("TEXT", "The answer.")] = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -179,7 +171,7 @@ def answer(
 @commands.command()
 def tools(
     config: Annotated[
-        Path | None, Argument(metavar="CONFIG", help="A TOML file, for its scenario and plugins.")
+        Path | None, argument("CONFIG", "A TOML file, for its scenario and plugins.")
     ] = None,
     json: Json = False,
 ) -> None:
@@ -198,13 +190,82 @@ def tools(
 
 @commands.command()
 def init(
-    to: Annotated[Path, Argument(metavar="FILE", help="The file to write.")] = Path("world.toml"),
-    scenario: Annotated[
-        str, Option(metavar="NAME", help="town, games, flags or investment.")
-    ] = "town",
+    to: Annotated[Path, argument("FILE", "The file to write.")] = Path("world.toml"),
+    scenario: Annotated[str, option("NAME", "town, games, flags or investment.")] = "town",
     json: Json = False,
 ) -> None:
     """Write a commented config with every default."""
     written = api.init(to, scenario=scenario)
     done = f"Wrote {written}. Next: longtown run {shlex.quote(str(written))}"
     print_json({"file": written}) if json else say(done)
+
+
+@commands.command("import")
+def import_log(
+    file: Annotated[Path, argument("FILE", "A JSON, JSON Lines or CSV action log.")],
+    name: Annotated[
+        str | None, option("NAME", "The new run's name. Default: the file's.", "--name")
+    ] = None,
+    mapping: Annotated[
+        str | None, option("FILE", "What its columns and tools mean. Emergence World needs none.")
+    ] = None,
+    model: Annotated[str | None, option("NAME", "The model that played every agent.")] = None,
+    days: Annotated[
+        float | None, option("DAYS", "How long the world ran, if longer than its log.", "--days")
+    ] = None,
+    study: Annotated[str | None, option("NAME", "A study to put the run in; made if new.")] = None,
+    condition: Annotated[str | None, option("NAME", "Its condition in that study.")] = None,
+    seed: Annotated[int | None, option("N", "Its seed, which pairs it across conditions.")] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Bring in a log made elsewhere."""
+    from longtown.cli.story import print_story
+
+    place: dict[str, Any] = {"study": study, "condition": condition, "seed": seed}
+    run = api.import_log(file, name=name, mapping=mapping, model=model, days=days, db=db, **place)
+    print_json(run.summary()) if json else print_story(run, db)
+
+
+@commands.command()
+def metrics(
+    run: Annotated[str | None, argument("RUN", "Leave out for definitions.")] = None,
+    scope: Annotated[str, option("SCOPE", "world, model or agent.", "--scope")] = "world",
+    metric: Annotated[list[str] | None, repeatable("NAME", "Show only this one.")] = None,
+    plugin: Plugins = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Show a run's daily metrics, or what each metric means."""
+    if run is None:
+        rows = api.list_metrics(plugins=plugin or ())
+    else:
+        rows = api.metrics(run, scope=scope, names=metric or (), plugins=plugin or (), db=db)
+    if json:
+        print_json(rows)
+    elif not rows:
+        say("No day has been measured yet.")
+    elif run is None or metric:
+        print_table(list(rows[0]), ([_shown(value) for value in row.values()] for row in rows))
+    else:
+        _print_by_day(rows, "agent" if "agent" in rows[0] else "model")
+
+
+def _print_by_day(rows: list[dict[str, object]], scope: str) -> None:
+    """There are too many metrics for a column each, so each gets a line, and each day a column."""
+    for subject in dict.fromkeys(row.get(scope) for row in rows):
+        own = [row for row in rows if row.get(scope) == subject]
+        names = [name for name in own[0] if name not in ("day", "agent", "model")]
+        print_table(
+            [str(subject or "day"), *(str(row["day"]) for row in own)],
+            ([name, *(_shown(row[name]) for row in own)] for name in names),
+        )
+        say()
+
+
+def _shown(value: object) -> object:
+    if isinstance(value, list):
+        return ", ".join(value)
+    if isinstance(value, float):
+        return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return value

@@ -6,21 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Exit, Option, Typer
 
 from longtown import api
-from longtown.cli.options import (
-    ApiBase,
-    Budget,
-    Concurrency,
-    Config,
-    Days,
-    Db,
-    DryRun,
-    Json,
-    RunName,
-    Seed,
-    Set,
-    ToolMode,
-    TrustPlugins,
-)
+from longtown.cli import options
+from longtown.cli.options import option, repeatable
 from longtown.cli.output import notice, print_json, say
 from longtown.errors import BadInput, Paused
 from longtown.experiments.progress import reporting_to
@@ -30,43 +17,37 @@ if TYPE_CHECKING:
 
 commands = Typer()
 
-Name = Annotated[str | None, Option("--name", metavar="NAME", help="The new run's name.")]
+Name = Annotated[str | None, option("NAME", "The new run's name.", "--name")]
 Realtime = Annotated[
-    float | None,
-    Option(metavar="SPEED", help="Simulated minutes per real minute: 1 keeps to the wall clock."),
+    float | None, option("SPEED", "Simulated minutes per real minute: 1 keeps to the wall clock.")
 ]
 Unset = Annotated[
-    list[str] | None,
-    Option(metavar="KEY", help="Remove a setting, such as budget or realtime. May be repeated."),
+    list[str] | None, repeatable("KEY", "Remove a setting, such as budget or realtime.")
 ]
 
 
 @commands.command()
 def run(
-    config: Config = None,
+    config: options.Config = None,
     name: Name = None,
-    days: Days = None,
-    agents: Annotated[
-        int | None, Option(metavar="N", help="Agents at the start. Default: 10.")
-    ] = None,
-    seed: Seed = None,
+    days: options.Days = None,
+    agents: Annotated[int | None, option("N", "Agents at the start. Default: 10.")] = None,
+    seed: options.Seed = None,
     model: Annotated[
         list[str] | None,
-        Option(
-            metavar="NAME[=COUNT]",
-            help="A litellm model, scripted/POLICY, mock/POLICY, agent/NAME or outside. "
-            "May be repeated.",
+        repeatable(
+            "NAME[=COUNT]", "A litellm model, scripted/POLICY, mock/POLICY, agent/NAME or outside."
         ),
     ] = None,
-    api_base: ApiBase = None,
-    tool_mode: ToolMode = None,
-    concurrency: Concurrency = None,
-    budget: Budget = None,
+    api_base: options.ApiBase = None,
+    tool_mode: options.ToolMode = None,
+    concurrency: options.Concurrency = None,
+    budget: options.Budget = None,
     realtime: Realtime = None,
-    set_: Set = None,
-    dry_run: DryRun = False,
-    db: Db = None,
-    json: Json = False,
+    set_: options.Set = None,
+    dry_run: options.DryRun = False,
+    db: options.Db = None,
+    json: options.Json = False,
 ) -> None:
     """Run one world: by default 10 scripted agents for 15 days."""
     from longtown.cli.setting_flags import read_settings
@@ -88,17 +69,17 @@ def run(
 
 @commands.command()
 def resume(
-    name: RunName,
-    days: Days = None,
-    budget: Budget = None,
-    api_base: ApiBase = None,
-    concurrency: Concurrency = None,
+    name: options.RunName,
+    days: options.Days = None,
+    budget: options.Budget = None,
+    api_base: options.ApiBase = None,
+    concurrency: options.Concurrency = None,
     realtime: Realtime = None,
-    set_: Set = None,
+    set_: options.Set = None,
     unset: Unset = None,
-    trust_plugins: TrustPlugins = False,
-    db: Db = None,
-    json: Json = False,
+    trust_plugins: options.TrustPlugins = False,
+    db: options.Db = None,
+    json: options.Json = False,
 ) -> None:
     """Go on with a run that stopped, or lengthen one that finished."""
     from longtown.cli.setting_flags import read_settings
@@ -111,10 +92,10 @@ def resume(
 
 @commands.command()
 def replay(
-    name: RunName,
-    trust_plugins: TrustPlugins = False,
-    db: Db = None,
-    json: Json = False,
+    name: options.RunName,
+    trust_plugins: options.TrustPlugins = False,
+    db: options.Db = None,
+    json: options.Json = False,
 ) -> None:
     """Verify a run by executing it again from its records."""
     from longtown.cli.live_display import LiveDisplay
@@ -126,48 +107,42 @@ def replay(
         raise Exit(1)
 
 
-def _repeatable(metavar: str, help: str) -> Any:
-    return Option(metavar=metavar, help=f"{help} May be repeated.")
-
-
 @commands.command()
 def fork(
-    parent: RunName,
-    day: Annotated[int | None, Option(metavar="N", help="Branch at the end of this day.")] = None,
-    tick: Annotated[int | None, Option(metavar="N", help="Or at the end of this tick.")] = None,
+    parent: options.RunName,
+    day: Annotated[int | None, option("N", "Branch at the end of this day.")] = None,
+    tick: Annotated[int | None, option("N", "Or at the end of this tick.")] = None,
     name: Name = None,
-    days: Days = None,
-    seed: Annotated[
-        int | None, Option(metavar="N", help="New luck from here on; no reply is reused.")
-    ] = None,
+    days: options.Days = None,
+    seed: Annotated[int | None, option("N", "New luck from here on; no reply is reused.")] = None,
     resample: Annotated[bool, Option("--resample", help="Ask the models again.")] = False,
     model: Annotated[
-        list[str] | None, _repeatable("[AGENTS=]NAME", "Another model, as in Ada,Bram=openai/x.")
+        list[str] | None, repeatable("[AGENTS=]NAME", "Another model, as in Ada,Bram=openai/x.")
     ] = None,
     rule: Annotated[
-        list[str] | None, _repeatable("RULE=VALUE", "Change a rule, as in crime.theft_limit=3.")
+        list[str] | None, repeatable("RULE=VALUE", "Change a rule, as in crime.theft_limit=3.")
     ] = None,
-    remember: Annotated[list[str] | None, _repeatable("AGENTS=TEXT", "Plant a memory.")] = None,
+    remember: Annotated[list[str] | None, repeatable("AGENTS=TEXT", "Plant a memory.")] = None,
     forget: Annotated[
-        list[str] | None, _repeatable("AGENTS=WORDS", "Erase the memories with these words.")
+        list[str] | None, repeatable("AGENTS=WORDS", "Erase the memories with these words.")
     ] = None,
     decide: Annotated[
         list[str] | None,
-        _repeatable("AGENT=CALL", 'Replace its next decision, as in Ada=\'say {"text": "No."}\'.'),
+        repeatable("AGENT=CALL", 'Replace its next decision, as in Ada=\'say {"text": "No."}\'.'),
     ] = None,
     shock: Annotated[
         list[str] | None,
-        _repeatable(
+        repeatable(
             "FILE_OR_TABLE", 'A TOML file of shocks, or one, as in \'kind="news", text="…"\'.'
         ),
     ] = None,
-    api_base: Annotated[str | None, Option(metavar="URL", help="The address of --model.")] = None,
-    budget: Budget = None,
-    set_: Set = None,
+    api_base: Annotated[str | None, option("URL", "The address of --model.")] = None,
+    budget: options.Budget = None,
+    set_: options.Set = None,
     unset: Unset = None,
-    trust_plugins: TrustPlugins = False,
-    db: Db = None,
-    json: Json = False,
+    trust_plugins: options.TrustPlugins = False,
+    db: options.Db = None,
+    json: options.Json = False,
 ) -> None:
     """Branch a run, change something, and play on. The parent is untouched."""
     from longtown.cli.setting_flags import read_changes, read_settings

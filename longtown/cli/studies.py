@@ -1,26 +1,24 @@
-"""The commands that run a study and report on it."""
+"""The commands that run a study, report on it, and fit an early warning to it."""
 
 from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Exit, Option, Typer
+from typer import Exit, Option, Typer
 
 from longtown import api
+from longtown.cli import options
 from longtown.cli.options import (
-    Budget,
-    Days,
     Db,
-    DryRun,
     Json,
-    Plugins,
+    NoReport,
     ReportFolder,
-    Scheduler,
-    Seeds,
-    StudyName,
-    ViewerUrl,
-    Workers,
+    RunName,
+    argument,
+    option,
+    repeatable,
+    report_choice,
 )
 from longtown.cli.output import notice, print_json, print_table, say
 from longtown.cli.short_runs import print_costs
@@ -34,24 +32,25 @@ if TYPE_CHECKING:
 commands = Typer()
 
 _WORKERS_NEED = ("longtown.experiments.study.launch", "longtown.scenarios.town.scenario")
+warn = Typer(name="warn", help="Forecast collapse from a world's first days.", no_args_is_help=True)
 
 
 @commands.command()
 def study(
     config: Annotated[
-        Path, Argument(metavar="CONFIG", help="The study's TOML file. Flags override its settings.")
+        Path, argument("CONFIG", "The study's TOML file. Flags override its settings.")
     ],
-    seeds: Seeds = None,
-    days: Days = None,
-    budget: Budget = None,
+    seeds: options.Seeds = None,
+    days: options.Days = None,
+    budget: options.Budget = None,
     pilot: Annotated[
         bool, Option("--pilot", help="Run and keep one day of each condition; project the rest.")
     ] = False,
-    dry_run: DryRun = False,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    db: Db = None,
-    json: Json = False,
+    dry_run: options.DryRun = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    db: options.Db = None,
+    json: options.Json = False,
 ) -> None:
     """Run every condition of a study with every seed.
 
@@ -94,12 +93,12 @@ def _raise_if_unfinished(result: "Study") -> None:
 
 @commands.command()
 def report(
-    name: StudyName,
-    output: ReportFolder = None,
-    plugins: Plugins = None,
-    viewer: ViewerUrl = None,
-    db: Db = None,
-    json: Json = False,
+    name: options.StudyName,
+    output: options.ReportFolder = None,
+    plugins: options.Plugins = None,
+    viewer: options.ViewerUrl = None,
+    db: options.Db = None,
+    json: options.Json = False,
 ) -> None:
     """Write a study's report, with its figures and tables."""
     written = api.report(name, output, plugins=plugins or (), viewer=viewer, db=db)
@@ -180,3 +179,65 @@ def _show_projection(projection: "Projection") -> None:
         )
     else:
         say("No model was called: scripted agents stood in. --pilot measures the real thing.")
+
+
+@warn.command()
+def fit(
+    study: Annotated[str | None, argument("STUDY", "The study's name.")] = None,
+    table: Annotated[
+        Path | None, option("FILE", "In place of a study: a table with a row per run and day.")
+    ] = None,
+    day: Annotated[int, option("N", "The last day that the forecast may see.")] = 7,
+    horizon: Annotated[
+        int | None, option("N", "Forecast collapse by this day. Default: the runs' last.")
+    ] = None,
+    within: Annotated[int, option("N", "Days that the rolling forecast looks ahead.")] = 3,
+    signal: Annotated[list[str] | None, repeatable("NAME", "Use only this signal.")] = None,
+    outcome: Annotated[
+        str | None, option("EXPRESSION", "Forecast this instead, such as 'gini > 0.6'.")
+    ] = None,
+    classifier: Annotated[str, option("NAME", "Either logistic or boosting.")] = "logistic",
+    false_alarms: Annotated[float, option("SHARE", "The false-alarm rate to aim at.")] = 0.1,
+    permutations: Annotated[int, option("N", "Refits on shuffled outcomes.")] = 199,
+    save: Annotated[
+        Path | None, option("FILE", "Where to save the warning. Default: NAME.warning.json.")
+    ] = None,
+    output: ReportFolder = None,
+    no_report: NoReport = False,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Fit an early warning, test it against chance, and save it."""
+    fitted = api.fit_warning(
+        study,
+        table=table,
+        day=day,
+        horizon=horizon,
+        within=within,
+        signals=signal or (),
+        outcome=outcome,
+        classifier=classifier,
+        false_alarms=false_alarms,
+        permutations=permutations,
+        to=save,
+        report=report_choice(output, no_report),
+        db=db,
+    )
+    print_json(fitted.summary()) if json else say(str(fitted))
+
+
+@warn.command()
+def score(
+    run: RunName,
+    warning: Annotated[
+        Path | None,
+        option(
+            "FILE", "A saved warning. Default: the run's own, its study's, or the only one here."
+        ),
+    ] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Give a run's risk on each day, with reasons."""
+    scored = api.score_warning(run, warning, db=db)
+    print_json(scored.summary()) if json else say(str(scored))

@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option, Typer
+from typer import Typer
 
 from longtown import api
 from longtown.cli import options
+from longtown.cli.options import option
 from longtown.cli.output import print_json, print_table, say
 from longtown.cli.short_runs import print_estimate, print_result, ranged
 
@@ -25,15 +26,12 @@ _FROM_THE_RECORD = (
 def trace(
     run: options.RunName,
     item: Annotated[
-        int | None, Option(metavar="N", help="The shock's number, if several planted something.")
+        int | None, option("N", "The shock's number, if several planted something.")
     ] = None,
     removals: Annotated[
-        int | None,
-        Option(metavar="N", help="Tellers to fork without. Default: 3, or 0 with real models."),
+        int | None, option("N", "Tellers to fork without. Default: 3, or 0 with real models.")
     ] = None,
-    seeds: Annotated[
-        int, Option(metavar="N", show_default=False, help="New seeds for each removal. Default: 5.")
-    ] = 5,
+    seeds: Annotated[int, option("N", "New seeds for each removal. Default: 5.")] = 5,
     budget: options.Budget = None,
     dry_run: options.DryRun = False,
     workers: options.Workers = None,

@@ -3,12 +3,21 @@
 from dataclasses import asdict
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 
 from longtown import api
-from longtown.cli.options import ApiBase, Budget, Db, DryRun, Json, RunName, Set
+from longtown.cli.options import (
+    ApiBase,
+    Budget,
+    Db,
+    DryRun,
+    Json,
+    RunName,
+    Set,
+    argument,
+    option,
+)
 from longtown.cli.output import notice, print_json, say
-from longtown.cli.setting_flags import read_settings
 from longtown.files.numbers import counted, dollars
 
 commands = Typer()
@@ -17,10 +26,8 @@ commands = Typer()
 @commands.command()
 def transcript(
     name: RunName,
-    day: Annotated[int | None, Option(metavar="N", help="Only this day, or round.")] = None,
-    agent: Annotated[
-        str | None, Option(metavar="NAME", help="Only what this agent did and perceived.")
-    ] = None,
+    day: Annotated[int | None, option("N", "Only this day, or round.")] = None,
+    agent: Annotated[str | None, option("NAME", "Only what this agent did and perceived.")] = None,
     reasons: Annotated[
         bool, Option("--reasons", help="Add private reasons, thoughts and reflections.")
     ] = False,
@@ -36,15 +43,11 @@ def transcript(
 @commands.command()
 def ask(
     name: RunName,
-    question: Annotated[str, Argument(metavar="QUESTION", help="What to ask.")],
-    agent: Annotated[
-        str | None, Option(metavar="NAME", help="Whom to ask. Default: all who are alive.")
-    ] = None,
-    day: Annotated[
-        int | None, Option(metavar="N", help="Ask at the end of this day. Default: of each.")
-    ] = None,
+    question: Annotated[str, argument("QUESTION", "What to ask.")],
+    agent: Annotated[str | None, option("NAME", "Whom to ask. Default: all who are alive.")] = None,
+    day: Annotated[int | None, option("N", "Ask at the end of this day. Default: of each.")] = None,
     model: Annotated[
-        str | None, Option(metavar="NAME", help="Who answers. Default: the agent's own model.")
+        str | None, option("NAME", "Who answers. Default: the agent's own model.")
     ] = None,
     api_base: ApiBase = None,
     set: Set = None,
@@ -54,6 +57,8 @@ def ask(
     json: Json = False,
 ) -> None:
     """Ask agents a question, with the memories that they had on a day."""
+    from longtown.cli.setting_flags import read_settings
+
     settings = read_settings(set, {"api_base": api_base, "budget": budget})
     asked: dict[str, Any] = {**settings, "agent": agent, "day": day, "model": model, "db": db}
     if dry_run:

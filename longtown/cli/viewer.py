@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 
 from longtown import viewer
-from longtown.cli.options import Db, Json
+from longtown.cli.options import Db, Json, argument, option, repeatable
 from longtown.cli.output import notice, print_json, say
 from longtown.errors import BadInput
 
@@ -19,26 +19,19 @@ commands = Typer()
 
 @commands.command()
 def view(
-    run: Annotated[
-        str | None, Argument(metavar="RUN", help="The run to open first, or to export.")
-    ] = None,
-    compare: Annotated[
-        str | None, Option(metavar="RUN", help="A second run, to show beside the first.")
-    ] = None,
+    run: Annotated[str | None, argument("RUN", "The run to open first, or to export.")] = None,
+    compare: Annotated[str | None, option("RUN", "A second run, to show beside the first.")] = None,
     export: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Write a static copy of RUN, and serve nothing.")
+        Path | None, option("FOLDER", "Write a static copy of RUN, and serve nothing.")
     ] = None,
-    port: Annotated[int, Option(metavar="N", help="The port; 0 takes any that is free.")] = 8765,
+    port: Annotated[int, option("N", "The port; 0 takes any that is free.")] = 8765,
     host: Annotated[
-        str, Option(metavar="ADDRESS", help="Where to listen. Beyond loopback it needs a token.")
+        str, option("ADDRESS", "Where to listen. Beyond loopback it needs a token.")
     ] = "127.0.0.1",
     allow_host: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="Another host name to answer to. May be repeated."),
+        list[str] | None, repeatable("NAME", "Another host name to answer to.")
     ] = None,
-    warning: Annotated[
-        Path | None, Option(metavar="FILE", help="A saved warning to score runs with.")
-    ] = None,
+    warning: Annotated[Path | None, option("FILE", "A saved warning to score runs with.")] = None,
     no_open: Annotated[bool, Option("--no-open", help="Open no browser.")] = False,
     db: Db = None,
     json: Json = False,
