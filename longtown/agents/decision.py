@@ -48,7 +48,7 @@ class Decision:
     calls: Sequence[Call] = ()
     reason: str = ""
     # Our plumbing, counted per model: "repaired", "retried", "refused", "filtered", "shrunk",
-    # "truncated" and "lost".
+    # "rejected", "truncated" and "lost".
     troubles: tuple[str, ...] = ()
     # The decider's own, such as the messages so far. It is handed back in the turn's next step.
     carried: Any = None

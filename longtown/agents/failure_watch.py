@@ -8,7 +8,7 @@ from longtown.agents.decision import Observation, ReflectionInput
 from longtown.agents.replies.reading import Reading
 from longtown.agents.settings import ModelSettings
 from longtown.errors import Paused
-from longtown.world.inputs import Answer, InputKey, Recorder
+from longtown.world.inputs import PAUSE, Answer, InputKey, Recorder
 from longtown.world.text import digest, one_line
 
 WINDOW = 30
@@ -96,7 +96,7 @@ class FailureWatch:
             return Answer(message)
 
         about = digest([self._model.name, cause])
-        key = InputKey(0, "", "pause", zlib.crc32(about.encode()) >> 1)
+        key = InputKey(0, "", PAUSE, zlib.crc32(about.encode()) >> 1)
         await self._recorder.ask(key, about, first_time)
         if is_new:
             self._paused_for.add(cause)

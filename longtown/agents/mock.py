@@ -14,6 +14,9 @@ from longtown.agents.settings import ModelSettings
 from longtown.agents.use_tool import wrapped
 from longtown.world.inputs import Answer, ModelCall, Recorder
 
+# Its answer to the probe, which only an estimate sends it.
+_RUNG = {"tool_calls": [{"id": "m0", "function": {"name": "ring_bell", "arguments": "{}"}}]}
+
 
 class MockProvider:
     instant = True
@@ -30,14 +33,20 @@ class MockProvider:
     async def complete(self, request: ChatRequest) -> Answer:
         self._recorder.admit()
         model, form, about = self._model, request.form, request.about
-        message = self._act(about) if isinstance(about, Observation) else _reflect(about)
+        if isinstance(about, ReflectionInput):
+            message = _reflect(about)
+        else:
+            message = self._act(about) if isinstance(about, Observation) else _RUNG
         read = form.tokens + tokens_in_messages(request.messages)
         written = tokens_in_messages([message])
         call = ModelCall(model.name, request.messages, form.tools, form.params, model.name)
         call.prompt_tokens, call.completion_tokens = read, written
         call.sent_ms = time.time_ns() // 1_000_000
         call.cost_usd = cost_of(self._price, read, written)
-        return Answer(Reply(message=message, finish="stop"), call, repeatable=True)
+        reply = Reply(message=message, finish="stop")
+        if request.probing:
+            reply["prompt_tokens"] = read
+        return Answer(reply, call, repeatable=True)
 
     def _act(self, seen: Observation) -> Message:
         decision = self._policy(seen)
@@ -58,8 +67,7 @@ class MockProvider:
         return {"content": decision.reason, "tool_calls": calls}
 
 
-def _reflect(day: object) -> Message:
-    assert isinstance(day, ReflectionInput), "a mock is never probed"
+def _reflect(day: ReflectionInput) -> Message:
     reflection = reflect_by_rule(day)
     said = {"reflection": reflection.text, "episodes": reflection.sources}
     return {"content": orjson.dumps(said).decode()}

@@ -108,6 +108,8 @@ def print_result(result: Result, show: Callable[[Result], None], json: bool) -> 
         print_json(result.summary())
         return
     show(result)
+    for caution in result.cautions:
+        say(caution)
     calls = f"Model calls: {result.model_calls:,}. Cost: {dollars(result.cost_usd)}."
     say(f"\nRuns: {result.runs:,}. {calls}")
     if result.report:

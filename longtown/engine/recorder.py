@@ -27,6 +27,7 @@ class InputRecorder:
     budget: float | None = None
     spent: float = 0.0
     check_budget: Callable[[], None] | None = None  # A wider budget, such as a study's.
+    passed: frozenset[str] = frozenset()  # The digests of pauses that the user has gone past.
     on_wait: Callable[[str], None] | None = None
     pending: list[InputRecord] = field(default_factory=list)  # To be stored with the tick.
     _tick: int = 0
@@ -34,6 +35,8 @@ class InputRecorder:
     async def ask(self, key: InputKey, digest: str, fetch: Callable[[], Awaitable[Answer]]) -> Any:
         if found := self.own(key, digest):
             return found.value
+        if digest in self.passed:
+            return None
         if found := self.borrowed(key, digest):
             self.pending.append(InputRecord(key, digest, found, reused=True))
             return found.value

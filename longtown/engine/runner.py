@@ -48,6 +48,7 @@ class Hooks:
     on_wait: Callable[[str], None] | None = None
     check_budget: Callable[[], None] | None = None  # Before each paid call; may raise `Paused`.
     limiter: RateLimiter | None = None  # Limits on endpoints that are shared with other runs.
+    passed: frozenset[str] = frozenset()  # The pauses that other runs have made for it.
 
 
 async def advance(db: Database, run: StoredRun, scenario: Scenario[Any, Any], hooks: Hooks) -> None:
@@ -99,6 +100,7 @@ class _Runner:
             budget=config.budget,
             spent=run.spent_usd or 0.0,
             check_budget=self._admit,
+            passed=hooks.passed,
             on_wait=self._note_wait,
         )
         scenario.prepare(partial(recorded_values, db))

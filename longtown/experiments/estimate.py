@@ -15,12 +15,16 @@ from typing import Any
 from longtown.agents.caching import PromptCache
 from longtown.agents.deciders import Deciders, check_model_name
 from longtown.agents.decision import Decider, Decision, Observation
+from longtown.agents.mock import MockProvider
 from longtown.agents.prices import cost_of, price_of, total_cost
+from longtown.agents.probe import Probe
 from longtown.agents.settings import STAND_INS, ModelSettings
 from longtown.engine.blocking import run_blocking
 from longtown.engine.config import RunConfig
+from longtown.engine.conversation import ConversationSettings
 from longtown.engine.recorder import InputRecorder
 from longtown.engine.registry import build_scenario
+from longtown.engine.sample import sample_observation
 from longtown.engine.scenario import Scenario
 from longtown.engine.shocks import ModelShock, check_shocks, read_shocks
 from longtown.engine.simulation import Simulation
@@ -96,6 +100,18 @@ async def rehearse(scenario: Scenario[Any, Any], most_ticks: int) -> Rehearsal:
     return rehearsal
 
 
+async def _probe_of(scenario: Scenario[Any, Any], label: str) -> Usage:
+    config, recorder, usage = scenario.config, InputRecorder(), Usage()
+    model = config.of_model(label)
+    mode = "native" if model.tool_mode == "auto" else model.tool_mode
+    mock = MockProvider(model, mode, lambda seen: Decision(), recorder)
+    probe = Probe(label, replace(model, tool_mode=mode), mock, recorder)
+    await probe.run(config.prompts_of(model), sample_observation(scenario))
+    for call in filter(None, (record.answer.call for record in recorder.pending)):
+        usage.add(Usage(1, call.prompt_tokens, call.completion_tokens))
+    return usage
+
+
 def _step_of(record: InputRecord) -> tuple[int, str, int]:
     """The requests of one step are sent together."""
     return record.key.tick, record.key.purpose, record.key.step
@@ -165,7 +181,7 @@ class RunsEstimate:
 
 @dataclass(frozen=True)
 class ModelEstimate(ModelCost):
-    model_calls_without_rest: int  # If every agent used every step of a turn in every tick.
+    model_calls_without_rest: int  # If every agent used every step of turns and talk.
     cost_usd_without_rest: float | None
 
 
@@ -251,7 +267,10 @@ def estimate(
     config: ConfigSource = None, *, model: ModelChoice = None, db: Location = None, **settings: Any
 ) -> CostEstimate:
     """Estimate the calls, tokens and cost of `run` with the same arguments. Nothing is stored."""
-    checked = load_config(config, model, **settings)
+    return _estimate(load_config(config, model, **settings), db, probes=True)
+
+
+def _estimate(checked: RunConfig, db: Location = None, *, probes: bool) -> CostEstimate:
     if embedder := checked.memory.embedding_model:
         logging.getLogger("longtown").warning("This leaves out the embeddings by %s.", embedder)
     ticks = min(checked.ticks, max(_REHEARSED // checked.agents, checked.clock.ticks_per_day))
@@ -269,17 +288,23 @@ def estimate(
         stretch = 1 if rehearsal.finished else checked.ticks / rehearsal.ticks
         for label, usage in rehearsal.by_model.items():
             mean[label].add(usage, stretch / count)
+    played = {label: usage for label, usage in mean.items() if usage.calls}
+    probed = {label for label in played if probes and checked.of_model(label).has_endpoint}
+    once = {label: run_blocking(_probe_of(scenario, label)) for label in probed}
     return CostEstimate(
         checked.days,
         checked.agents,
         count,
         round(ticks / checked.clock.ticks_per_day, 2),
-        tuple(_priced(checked, label, usage) for label, usage in mean.items() if usage.calls),
+        tuple(_priced(checked, each, played[each], once.get(each, Usage())) for each in played),
     )
 
 
 def rehearsed(plan: Iterable[Planned], workers: int | None) -> list[Planned]:
-    """The plan with each config replaced by its calls. Equal configs share a rehearsal."""
+    """The plan with each config replaced by its calls. Equal configs share a rehearsal.
+
+    Many runs share one probe, so it is left out.
+    """
     keyed = [(p, p.like.model_dump_json() if isinstance(p.like, RunConfig) else "") for p in plan]
     configs = {
         key: each.like.model_dump(mode="json")
@@ -289,7 +314,9 @@ def rehearsed(plan: Iterable[Planned], workers: int | None) -> list[Planned]:
     }
     found: dict[str, Sequence[ModelCost]] = {}
     for (key, _), one in run_jobs(
-        lambda job: estimate(job[1]), configs.items(), workers=workers if len(configs) > 1 else 1
+        lambda job: _estimate(load_config(job[1], None), probes=False),
+        configs.items(),
+        workers=workers if len(configs) > 1 else 1,
     ):
         found[key] = one.models
         current_progress().counted("rehearsals", len(found), len(configs))
@@ -355,13 +382,15 @@ def _feed_of(location: Location, run: str, purpose: str) -> list[Any]:
         return list(recorded_values(db, run, purpose))
 
 
-def _priced(config: RunConfig, label: str, rehearsed: Usage) -> ModelEstimate:
+def _priced(config: RunConfig, label: str, rehearsed: Usage, probe: Usage) -> ModelEstimate:
     usage = Usage()
     usage.add(rehearsed, rehearsed.seat_ticks / (rehearsed.agent_ticks or rehearsed.seat_ticks))
+    more = max(1, usage.agent_ticks * _most_steps(config) / usage.calls)
+    restless = replace(probe)
+    restless.add(usage, more)
+    usage.add(probe)
     price = price_of(config.of_model(label))
     read, written = usage.prompt_tokens, usage.completion_tokens
-    without_rest = max(usage.calls, usage.agent_ticks * config.turn.steps)
-    more = without_rest / usage.calls
     return ModelEstimate(
         label,
         round(usage.calls),
@@ -369,6 +398,14 @@ def _priced(config: RunConfig, label: str, rehearsed: Usage) -> ModelEstimate:
         round(written),
         cost_of(price, read, written),
         cost_of(price, read, written, usage.cached_tokens, usage.written_tokens),
-        round(without_rest),
-        cost_of(price, more * read, more * written),
+        round(restless.calls),
+        cost_of(price, restless.prompt_tokens, restless.completion_tokens),
     )
+
+
+def _most_steps(config: RunConfig) -> float:
+    """An agent's in a tick. A place has a number of answers, so pairs talk the most."""
+    turn = config.turn
+    if not (isinstance(turn, ConversationSettings) and turn.reaction_steps and config.agents > 1):
+        return turn.steps
+    return turn.steps + (turn.conversation_steps / 2 or turn.reaction_steps)

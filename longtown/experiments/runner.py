@@ -29,6 +29,7 @@ from longtown.experiments.runs.execution import Limits, advance, create
 from longtown.experiments.runs.forks import branch
 from longtown.experiments.workers import run_jobs, stop_if_abandoned
 from longtown.store.database import Database, StorageDown
+from longtown.store.inputs import pauses_under
 from longtown.store.leases import expire_leases, take_lease
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, find_run, get_run
@@ -115,8 +116,8 @@ class SharedRateLimiter:
 class Runner:
     """The worlds on one event loop share it, and so its connections and its queue for endpoints."""
 
-    def __init__(self, location: str, budget: SharedBudget) -> None:
-        self._location, self._budget = location, budget
+    def __init__(self, location: str, budget: SharedBudget, passed: frozenset[str]) -> None:
+        self._location, self._budget, self._passed = location, budget, passed
         self.users = 0
 
     @cached_property
@@ -150,7 +151,7 @@ class Runner:
             stop_if_abandoned()
             return stop(record) if stop else None
 
-        limits = Limits(after_tick, self._admit, self._limiter)
+        limits = Limits(after_tick, self._admit, self._limiter, self._passed)
         return await advance(self.db, _updated(run, wanted.config), limits=limits)
 
     def close(self) -> None:
@@ -178,12 +179,13 @@ class Batch:
     workers: int | None = None
     scheduler: str | None = None
     worlds: int = 1
+    passed: frozenset[str] = frozenset()
 
     @contextmanager
     def runner(self) -> Iterator[Runner]:
         """For use in a coroutine."""
         key = (asyncio.get_running_loop(), self)
-        runner = _runners.setdefault(key, Runner(self.location, self.budget))
+        runner = _runners.setdefault(key, Runner(self.location, self.budget, self.passed))
         runner.users += 1
         try:
             yield runner
@@ -198,9 +200,16 @@ class Batch:
         jobs: Iterable[Job | None],
         on_lost: Callable[[Job, WorkerLost], Result] | None = None,
     ) -> Generator[tuple[Job, Result], None, None]:
-        """Each job with its result as it ends, as `run_jobs` gives them."""
+        """Each job with its result as it ends, as `run_jobs` gives them.
+
+        What has paused one run of an earlier command pauses none of them again.
+        """
+        batch = self
+        if self.location:
+            with Database(self.location) as db:
+                batch = replace(self, passed=pauses_under(db, self.budget.account))
         return run_jobs(
-            partial(self._carry_out, function),
+            partial(batch._carry_out, function),
             jobs,
             workers=self.workers,
             scheduler=self.scheduler,

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -52,6 +52,7 @@ from longtown.store.database import Database, Location
 from longtown.store.reads import read_rows
 from longtown.store.runs import StoredRun
 from longtown.store.states import read_state
+from longtown.telemetry.participation import cautions_for_turns, turns_in
 from longtown.world.events import Event
 from longtown.world.luck import Luck
 from longtown.world.text import digest
@@ -155,14 +156,21 @@ class Usage:
     runs: int = 0
     model_calls: int = 0
     cost_usd: float | None = 0.0  # None if any call had no known price.
+    turns: Counter[str] = field(default_factory=Counter)  # By model,
+    without_call: Counter[str] = field(default_factory=Counter)  # and those with no tool call.
 
     @classmethod
-    def of(cls, run: StoredRun) -> "Usage":
-        return cls(1, run.model_calls or 0, run.cost_usd)
+    def of(cls, db: Database, run: StoredRun) -> "Usage":
+        return cls(1, run.model_calls or 0, run.cost_usd, *turns_in(db, run))
+
+    def totals(self) -> dict[str, Any]:
+        counts = {name: getattr(self, name) for name in ("runs", "model_calls", "cost_usd")}
+        return counts | {"cautions": cautions_for_turns(self.turns, self.without_call)}
 
     def __add__(self, other: "Usage") -> "Usage":
         cost = total_cost([self.cost_usd, other.cost_usd])
-        return Usage(self.runs + other.runs, self.model_calls + other.model_calls, cost)
+        turns = self.turns + other.turns, self.without_call + other.without_call
+        return Usage(self.runs + other.runs, self.model_calls + other.model_calls, cost, *turns)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -171,6 +179,7 @@ class ShortRunsResult:
     runs: int
     model_calls: int
     cost_usd: float | None
+    cautions: list[str] = field(default_factory=list)
     report: Path | None = None
 
     def summary(self) -> dict[str, Any]:
@@ -218,8 +227,8 @@ class ShortRuns:
     async def _stored(self, label: str, config: Config, fork: Fork | None) -> Played:
         whole = self.settings.whole(self.settled, config).model_dump(mode="json")
         run = await self.runner.play(WantedRun(self.settings.run_name(label, config), whole, fork))
-        self.usage += Usage.of(run)
         db = self.runner.db
+        self.usage += Usage.of(db, run)
         rows = read_rows(db, run, "events", columns=[each.name for each in fields(Event)])
         calls = read_rows(db, run, "model_calls", columns=["completion_tokens"])
         return Played(
@@ -269,12 +278,12 @@ class Launcher:
             batch = self._with_database().for_probes()
             for run in batch.all("probes", Runner.find_or_create, probes):
                 self._settled = merge(self._settled, settled_by(run))
-                self._usage += replace(Usage.of(run), runs=0)
+                self._usage += Usage(0, run.model_calls or 0, run.cost_usd)
 
     def totals(self) -> dict[str, Any]:
         """The fields that every `ShortRunsResult` has."""
         routes = (self._settings.of_model(model).player for model in self._models)
-        return {"played_by": played_by(routes), **asdict(self._usage)}
+        return {"played_by": played_by(routes), **self._usage.totals()}
 
     def run(
         self,

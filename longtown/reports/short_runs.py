@@ -16,6 +16,8 @@ def start_report(title: str, result: ShortRunsResult, facts: Mapping[str, str]) 
     report.facts({**facts, "Runs": f"{result.runs:,}", **(bill if result.model_calls else {})})
     if result.played_by == SCRIPTED:
         report.caution(SCRIPTED_CAUTION)
+    for caution in result.cautions:
+        report.caution(caution)
     return report
 
 

@@ -10,7 +10,7 @@ from longtown.store.database import Database
 from longtown.store.reads import Row, read_rows
 from longtown.store.runs import StoredRun, get_run
 from longtown.store.transcripts import TranscriptReader
-from longtown.world.inputs import DECISION, Answer, InputKey, ModelCall
+from longtown.world.inputs import DECISION, PAUSE, Answer, InputKey, ModelCall
 
 _KEY = (*InputKey._fields, "digest")
 _BILL = (
@@ -76,6 +76,17 @@ def _call_of(row: Row) -> ModelCall | None:
 def recorded_values(db: Database, run: str, purpose: str) -> Iterator[Any]:
     """What a run was told in answer to one kind of request, in order."""
     return (row["value"] for row in read_rows(db, get_run(db, run), "inputs", purpose=purpose))
+
+
+def pauses_under(db: Database, shared: str) -> frozenset[str]:
+    """The digests of the pauses recorded by the runs that pay into this shared account."""
+    accounts, runs, c = tables.accounts, tables.runs.c, tables.inputs.c
+    parent = select(accounts.c.id).filter_by(key=shared).correlate(None).scalar_subquery()
+    paying = select(runs.id).join(accounts, accounts.c.id == runs.account)
+    among = paying.where(accounts.c.parent == parent)
+    query = select(c.digest).where(c.run.in_(among), c.tick == 0, c.purpose == PAUSE)
+    with db.reading() as connection:
+        return frozenset(connection.scalars(query))
 
 
 def messages_by_tick(db: Database, run: StoredRun) -> dict[int, list[tuple[str, str]]]:

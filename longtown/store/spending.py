@@ -106,6 +106,17 @@ def copy_account(source: Connection, account: int, target: Connection, name: str
     return copy
 
 
+def discarded_bills(db: Database, run: StoredRun, ticks: tuple[int, int]) -> Sequence[Any]:
+    """The prompt, completion and cached tokens and the cost of each reply that was thrown away."""
+    c = spending.c
+    bill = select(c.prompt_tokens, c.completion_tokens, c.cached_tokens, c.cost_usd)
+    query = bill.where(c.account == run.account, c.purpose == DISCARDED, c.tick.between(*ticks))
+    if run.account is None:
+        return ()
+    with db.reading() as connection:
+        return connection.execute(query).all()
+
+
 def bills_by_model(db: Database, run: StoredRun) -> list[dict[str, Any]]:
     """`calls` counts the replies that were kept. Tokens and cost are of all that were billed."""
     c = spending.c

@@ -63,6 +63,7 @@ class Share:
     actions: list[Action] = field(default_factory=list)
     events: dict[str, list[Event]] = field(default_factory=lambda: defaultdict(list))
     calls: list[ModelCall] = field(default_factory=list)
+    discarded: list[ModelCall] = field(default_factory=list)  # They belong to no agent.
     troubles: list[str] = field(default_factory=list)
     bonds: list[Entity] = field(default_factory=list)
 
@@ -178,6 +179,11 @@ class Day:
     def calls(self) -> list[ModelCall]:
         self.require("model_call")
         return self._share.calls
+
+    @property
+    def billed(self) -> list[ModelCall]:
+        """The calls, and for the whole world also the replies that were thrown away."""
+        return self.calls + self._share.discarded
 
     @property
     def troubles(self) -> list[str]:

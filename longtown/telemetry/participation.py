@@ -1,5 +1,6 @@
 """Which of a run's models did not play: they took nearly all their turns with no tool call."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -40,9 +41,8 @@ class NotPlaying:
 
 def not_playing(db: Database, run: StoredRun) -> list[NotPlaying]:
     """Judged over the whole run, and over each stretch of whole days that has enough turns."""
-    seated = {seat["model"] for seat in read_rows(db, run, "seats", columns=("model",))}
     found = []
-    for model in sorted(each for each in seated if not _is_a_program(each)):
+    for model in _models_of(db, run):
         days: dict[int, NotPlaying] = {}
         for tick, turns, without_call in turns_by_tick(db, run, model, run.tick):
             day = run.day_of(tick)
@@ -71,6 +71,30 @@ def cautions_for_runs(db: Database, runs: Sequence[StoredRun]) -> list[str]:
         f"In {len(found)} of {len(runs)} runs the outcome {_RESTS}: {named}. In {first}, "
         f"{models[0]}."
     ]
+
+
+def turns_in(db: Database, run: StoredRun) -> tuple[Counter[str], Counter[str]]:
+    """By model: all its turns, and those with no call."""
+    turns, without_call = Counter[str](), Counter[str]()
+    for model in _models_of(db, run):
+        for _, taken, idle in turns_by_tick(db, run, model, run.tick):
+            turns[model] += taken
+            without_call[model] += idle
+    return turns, without_call
+
+
+def cautions_for_turns(turns: Counter[str], without_call: Counter[str]) -> list[str]:
+    """For runs that are too short to judge one by one."""
+    return [
+        f"The outcome {_RESTS}: {model} made no tool call in {idle} of {turns[model]} turns."
+        for model, idle in sorted(without_call.items())
+        if turns[model] >= _FEWEST_TURNS and did_not_play(idle, turns[model])
+    ]
+
+
+def _models_of(db: Database, run: StoredRun) -> list[str]:
+    seated = {seat["model"] for seat in read_rows(db, run, "seats", columns=("model",))}
+    return sorted(each for each in seated if not _is_a_program(each))
 
 
 def _is_idle(counted: NotPlaying) -> bool:

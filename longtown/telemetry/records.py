@@ -1,7 +1,7 @@
 """One day's records, read from the store or collected from ticks, and dealt out to agents."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -12,6 +12,7 @@ from longtown.store.database import Database
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun
 from longtown.store.slim_reads import read_records
+from longtown.store.spending import discarded_bills
 from longtown.store.states import StoredState, read_state
 from longtown.telemetry.day import Action, Event, ModelCall, Past, Share, Whole, places_in, tools_in
 from longtown.world.clock import DAY, HOUR
@@ -34,6 +35,7 @@ class DayRecords:
     events: list[Event] = field(default_factory=list)
     troubles: list[tuple[int, str, list[str]]] = field(default_factory=list)  # By tick and agent.
     calls: list[ModelCall] = field(default_factory=list)
+    discarded: list[ModelCall] = field(default_factory=list)
 
 
 def read_day(db: Database, run: StoredRun, tick: int) -> DayRecords:
@@ -49,7 +51,7 @@ def read_day(db: Database, run: StoredRun, tick: int) -> DayRecords:
         list(read_records(db, run, "actions", played, ACTION_COLUMNS, make_action)),
         list(read_records(db, run, "events", played, Event._fields, _event)),
         list(read_records(db, run, "decisions", played, troubled, _trouble, having="troubles")),
-        list(_calls(db, run, tick)),
+        *_calls(db, run, tick),
     )
 
 
@@ -92,7 +94,7 @@ class Collector:
             else:
                 entities[id] = orjson.loads(data)
         self._changed.clear()
-        records.calls = list(_calls(self._db, self._run, records.tick))
+        records.calls, records.discarded = _calls(self._db, self._run, records.tick)
         return records
 
 
@@ -100,9 +102,11 @@ def _first_tick(run: StoredRun, day: int) -> int:
     return 0 if day == 1 else (day - 1) * run.ticks_per_day + 1
 
 
-def _calls(db: Database, run: StoredRun, tick: int) -> Iterator[ModelCall]:
+def _calls(db: Database, run: StoredRun, tick: int) -> tuple[list[ModelCall], list[ModelCall]]:
+    """The day's replies: those that were kept, and those that were only billed."""
     ticks = (_first_tick(run, run.day_of(tick)), tick)
-    return read_records(db, run, "model_calls", ticks, ModelCall._fields, ModelCall)
+    kept = list(read_records(db, run, "model_calls", ticks, ModelCall._fields, ModelCall))
+    return kept, [ModelCall("", *bill) for bill in discarded_bills(db, run, ticks)]
 
 
 def make_action(
@@ -149,7 +153,7 @@ class Carried:
 def gather_day(records: DayRecords, run: StoredRun, carried: Carried) -> Whole:
     """`carried` is brought up to date."""
     agents = records.state.setdefault("agent", {})
-    everyone = Share(list(agents.values()), records.actions)
+    everyone = Share(list(agents.values()), records.actions, discarded=records.discarded)
     by_agent = {id: Share([agent]) for id, agent in agents.items()}
     carried.pasts = {id: carried.pasts.get(id) or Past() for id in agents}
     carried.models.update(records.seats)

@@ -170,6 +170,12 @@ def filtered_replies(day: Day) -> int:
 
 
 @metric("model replies")
+def rejected_requests(day: Day) -> int:
+    """Decisions with a request that the endpoint kept failing while it answered others."""
+    return day.troubles.count("rejected")
+
+
+@metric("model replies")
 def truncated_replies(day: Day) -> int:
     """Decisions in which a reply was cut off."""
     return day.troubles.count("truncated")
@@ -189,7 +195,7 @@ def lost_turns(day: Day) -> int:
 
 @metric("model replies")
 def deaths_after_trouble(day: Day) -> int:
-    """Deaths within 72 hours of any of those seven troubles for the same agent. Such a death may
+    """Deaths within 72 hours of any of those eight troubles for the same agent. Such a death may
     be the endpoint's doing, and no evidence about the model's character.
     """
     day.require("model_call")
@@ -205,23 +211,23 @@ def model_calls(day: Day) -> int:
 @metric("cost")
 def prompt_tokens(day: Day) -> int:
     """Tokens sent, cached or not."""
-    return sum(call.prompt_tokens for call in day.calls)
+    return sum(call.prompt_tokens for call in day.billed)
 
 
 @metric("cost")
 def completion_tokens(day: Day) -> int:
     """Tokens received."""
-    return sum(call.completion_tokens for call in day.calls)
+    return sum(call.completion_tokens for call in day.billed)
 
 
 @metric("cost")
 def cached_tokens(day: Day) -> int:
     """Those of the prompt tokens that the provider read from its cache."""
-    return sum(call.cached_tokens for call in day.calls)
+    return sum(call.cached_tokens for call in day.billed)
 
 
 @metric("cost")
 def cost_usd(day: Day) -> float | None:
     """US dollars spent. Null if any call's price is unknown."""
-    costs = [call.cost_usd for call in day.calls]
+    costs = [call.cost_usd for call in day.billed]
     return None if None in costs else math.fsum(filter(None, costs))

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 T = TypeVar("T")
 # Ends the purpose under which a custom agent's decision is recorded, apart from its model calls.
 DECISION = " decision"
+# The purpose under which a pause is recorded, at tick 0, so that it happens only once.
+PAUSE = "pause"
 
 
 class InputKey(NamedTuple):

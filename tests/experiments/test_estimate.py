@@ -45,6 +45,16 @@ def test_an_estimate_follows_the_providers_rules_for_its_cache(settings, least, 
     assert least <= found.cost_usd_cached / found.cost_usd <= most
 
 
+def test_an_estimate_counts_the_probe(db):
+    with Endpoint() as endpoint:
+        world = {"agents": 1, "days": 0.02, "api_base": endpoint.url}
+        real, mock = (longtown.estimate(world, model=name) for name in ("openai/loop", "mock"))
+        longtown.run(world, model="openai/loop", db=db)
+    probes = [asked.tokens for asked in endpoint.requests if asked.is_probe]
+    assert real.model_calls - mock.model_calls == len(probes) == 3
+    assert real.prompt_tokens - mock.prompt_tokens == pytest.approx(sum(probes), rel=0.15)
+
+
 def test_an_unknown_price_leaves_the_total_unknown():
     estimate = longtown.estimate(model=["openai/unlisted=1", "mock/civic=1"], days=0.05)
     assert estimate.cost_usd is None
@@ -67,7 +77,7 @@ def test_an_estimate_does_not_count_on_agents_dying():
     assert (
         cut.models[0].model_calls_without_rest
         == whole.models[0].model_calls_without_rest
-        == 4 * 24 * 4
+        == 4 * 24 * (4 + 12 / 2)
     )
 
 

@@ -67,7 +67,7 @@ def two_days():
     town.bond("Cy", "Ada", "mentor", 10)
     town.bond("Ada", "Dee", "partner", 100)
     town.trouble("Ada", "repaired", "repaired", "retried", "shrunk")
-    town.trouble("Ben", "refused", "filtered", "truncated", "lost")
+    town.trouble("Ben", "refused", "filtered", "rejected", "truncated", "lost")
     town.model_call("Ada", 100, 10, 60, 0.25)
     town.model_call("Ben", 200, 30, 0, 0.5)
     town.tick = 48
@@ -110,7 +110,7 @@ DAY_2 = {
     **{"repaired_replies": 2, "retried_replies": 1, "refused_replies": 1, "filtered_replies": 1},
     **{"truncated_replies": 1, "shrunk_prompts": 1, "lost_turns": 1, "deaths_after_trouble": 1},
     **{"model_calls": 2, "prompt_tokens": 300, "completion_tokens": 40, "cached_tokens": 60},
-    **{"cost_usd": 0.75},
+    **{"cost_usd": 0.75, "rejected_requests": 1},
 }
 
 

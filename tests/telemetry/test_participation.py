@@ -62,3 +62,24 @@ def test_a_studys_report_and_warning_fit_name_the_runs(db, tmp_path, monkeypatch
     said = f"In 1 of 2 runs the outcome {RESTS}: s-idle-s1."
     assert said in longtown.report("s", db=db).cautions[0]
     assert said in str(longtown.fit_warning("s", day=1, db=db))
+
+
+def test_a_study_pauses_once_for_a_model_that_does_not_play(any_db):
+    with refusing() as endpoint:
+        world = {"api_base": endpoint.url, "agents": 2, "tick_minutes": 120, "concurrency": 1}
+        study = {"name": "s", "seeds": 3, "days": 0.5, "world": world | {"models": {"openai/x": 1}}}
+        assert "is not playing" in longtown.study(study, workers=1, db=any_db).reason
+        assert longtown.study(study, workers=1, db=any_db).status == "finished"
+
+
+def test_matches_too_short_to_pause_say_together_that_a_model_did_not_play(db, tmp_path):
+    with refusing() as endpoint:
+        spec = {
+            "api_base": endpoint.url,
+            "games": ["dilemma"],
+            "probes": [],
+            "repeats": 1,
+        }
+        found = longtown.crossplay(spec, model="openai/x", report=tmp_path, workers=1, db=db)
+    (caution,) = found.summary()["cautions"]
+    assert f"{RESTS}: openai/x made no tool call" in caution and caution in found.report.read_text()

@@ -35,6 +35,7 @@ class Limits:
     stop: Callable[[TickRecord], str | None] | None = None
     check_budget: Callable[[], None] | None = None  # Before each paid call; may raise `Paused`.
     limiter: RateLimiter | None = None  # Limits on endpoints that are shared with other runs.
+    passed: frozenset[str] = frozenset()  # The pauses that other runs have made for it.
 
 
 async def create(
@@ -75,7 +76,9 @@ async def advance(
         watch.after_tick(record)
         return bounds.stop(record) if bounds.stop else None
 
-    hooks = runner.Hooks(on_tick, watch.at_end, shown.waiting, bounds.check_budget, bounds.limiter)
+    hooks = runner.Hooks(
+        on_tick, watch.at_end, shown.waiting, bounds.check_budget, bounds.limiter, bounds.passed
+    )
     shown.started(run, scenario.config.ticks)
     try:
         if unprobed_models(scenario):

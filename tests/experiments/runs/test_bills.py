@@ -3,7 +3,7 @@
 import pytest
 
 import longtown
-from tests.support.endpoint import Endpoint
+from tests.support.endpoint import TRANSPORT_FAULTS, Endpoint
 from tests.support.wire import Said, improvise
 
 PRICED = {"openai/loop": {"price": {"input": 1, "output": 0}}}
@@ -23,6 +23,15 @@ def test_a_reply_to_a_prompt_that_never_fits_is_billed_but_not_acted_on(db):
         run = longtown.resume("cut", db=db)
     assert round(run.cost_usd * 1e6) == sum(usage["prompt_tokens"] for usage in endpoint.usages)
     assert longtown.replay(run).matches
+
+
+def test_the_daily_cost_counts_replies_that_were_thrown_away(db):
+    with Endpoint(script=[TRANSPORT_FAULTS["empty choices, billed"]]) as endpoint:
+        world = WORLD | {"retries": {"backoff_seconds": 0.001}}
+        run = longtown.run(world, api_base=endpoint.url, endpoints=PRICED, db=db)
+    (day,) = run.table("metrics").to_dicts()
+    assert day["prompt_tokens"] + day["completion_tokens"] == endpoint.tokens_reported
+    assert day["cost_usd"] == pytest.approx(run.cost_usd)
 
 
 def test_a_budget_says_that_it_cannot_count_calls_made_before_there_was_a_price(db, caplog):

@@ -1,6 +1,6 @@
 """`longtown.trace_belief` and `longtown.estimate_trace`."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from longtown.experiments.budget import SharedBudget
 from longtown.experiments.estimate import Planned, RunsEstimate, estimate_runs, recorded
@@ -55,7 +55,7 @@ def trace_belief(
         plan.tellers,
         [compare(agent, spread, forks, seeds) for agent in plan.tested],
         played_by=played_by(config.of_model(model).player for model in plan.cast),
-        **asdict(sum((forked.usage for forked in forks.values()), Usage())),
+        **sum((forked.usage for forked in forks.values()), Usage()).totals(),
     )
     if folder is None:
         return found

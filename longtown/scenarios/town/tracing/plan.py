@@ -83,7 +83,7 @@ class Forker:
         fork = Fork(parent.name, planted.tick - 1, shocks)
         run = await runner.play(WantedRun(name, parent.config | own, fork))
         spread = trace_run(runner.db, run, planted.item_in(runner.db, run))
-        return Forked(run.name, spread, Usage.of(run))
+        return Forked(run.name, spread, Usage.of(runner.db, run))
 
 
 def compare(agent: str, actual: Spread, forks: dict[Variant, Forked], seeds: int) -> Removal:
