@@ -84,7 +84,7 @@ class DatabasePlayers:
                     announced = True
                     self._awaited.append(turn.name)
                     self._announce()
-                    self._invite(turn.agent)
+                    self._invite(turn.agent, turn.name)
                 await asyncio.sleep(min(0.005 + waited / 10, _LONGEST_NAP))
         finally:
             if announced:
@@ -99,14 +99,16 @@ class DatabasePlayers:
     def _table(self) -> OpenTurns:
         return self._exits.enter_context(OpenTurns(self._db.full_location, self._run))
 
-    def _invite(self, agent: str) -> None:
+    def _invite(self, agent: str, name: str) -> None:
         """The name of a study's run or of a fork is not one that its player chose."""
         seat = self._table.seat(agent)
         if seat and seat.shown is None and agent not in self._invited:
             self._invited.add(agent)
             flag = () if self._db.label == label_of(None) else ("--db", self._db.label)
-            command = shlex.join(("longtown", "join", self._run, "--agent", agent, *flag))
-            log.info("%s needs a player: %s", agent, command)
+            namesakes = sum(each.name == name for each in self._simulation.world.agents.values())
+            called = name if namesakes == 1 else agent
+            command = shlex.join(("longtown", "join", self._run, "--agent", called, *flag))
+            log.info("%s needs a player: %s", name, command)
 
     def _announce(self) -> None:
         names = sorted(self._awaited)

@@ -31,6 +31,7 @@ class RunRow(NamedTuple):
     status: str
     reason: str | None
     tick: int
+    outcome: str | None
 
 
 class OpenTurns:
@@ -97,7 +98,9 @@ class OpenTurns:
         return release is not None
 
     def run(self) -> RunRow | None:
-        rows = self._execute("SELECT status, reason, tick FROM runs WHERE id = ?", self._run)
+        rows = self._execute(
+            "SELECT status, reason, tick, outcome FROM runs WHERE id = ?", self._run
+        )
         return next((RunRow(*row) for row in rows), None)
 
     def has_writer(self) -> bool:

@@ -216,7 +216,7 @@ def endings_of(
     return [replace(ending, known=ending.known or bool(ending.label)) for ending in endings]
 
 
-def up_to(db: Database, run: StoredRun, tick: int) -> StoredRun:
+def up_to(db: Database, run: StoredRun, tick: int, *, measure: bool = True) -> StoredRun:
     """A run that was played on beyond `tick`, as if it had been planned to end there."""
     if run.planned_ticks <= tick or run.status == "imported":
         return run
@@ -226,5 +226,5 @@ def up_to(db: Database, run: StoredRun, tick: int) -> StoredRun:
     state = {"alive": last["alive"], "state_hash": last["state_hash"], "reason": None}
     cut = replace(run, tick=tick, planned_ticks=tick, status="finished", **state)
     rules = OutcomeRules.of(analysis_of(run), run.config, run.agents)
-    ending = rules.ending(read_metrics(db, cut), outcomes_by_day(db, cut))
+    ending = rules.ending(read_metrics(db, cut, measure=measure), outcomes_by_day(db, cut))
     return replace(cut, outcome=ending.label, collapse_day=ending.collapse_day)

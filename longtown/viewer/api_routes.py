@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 
 from longtown.errors import BadInput
+from longtown.experiments.study.record import members_at_length
 from longtown.store import browsing
 from longtown.store.database import NoDatabase
 from longtown.store.reads import Row, name_tools
 from longtown.store.runs import all_runs
-from longtown.store.studies import members
 from longtown.store.transcripts import TranscriptReader
 from longtown.viewer import documents
 from longtown.viewer.parameters import (
@@ -60,10 +60,10 @@ def studies(store: Store, after: Number = 0, limit: Limit = 100) -> Response:
 
 @router.get("/study")
 def study(db: Db, study: str, after: Number = 0, limit: Limit = 100) -> Response:
-    """A study's runs, each with its condition."""
+    """A study's runs, each with its condition, as they stood at the study's length."""
     listed = [
         documents.summary_of(db, member.run) | {"condition": member.condition}
-        for member in members(db, study)
+        for member in members_at_length(db, study)
     ]
     return _page(listed, after, limit)
 

@@ -70,6 +70,7 @@ def chart_of_study(db: Database, members: Sequence[Member], metric: str) -> Spec
         point | {"Condition": member.condition}
         for member in members
         for point in _points(db, member.run, metric)
+        if point["Day"] <= member.run.day_of(member.run.tick)
     ]
     return _lines(points, "Condition")
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Request, Response
 
 from longtown.errors import BadInput
+from longtown.experiments.study.record import members_at_length
 from longtown.store import browsing
 from longtown.store.runs import get_run
 from longtown.store.studies import members
@@ -78,7 +79,7 @@ def chart(
 ) -> Response:
     """A metric by day as a Vega-Lite specification, with its data."""
     if study:
-        return as_json(charts.chart_of_study(db, members(db, study), metric))
+        return as_json(charts.chart_of_study(db, members_at_length(db, study), metric))
     runs = [get_run(db, name) for name in dict.fromkeys(run or ())]
     if not runs:
         raise BadInput("Pass a `run` or a `study`.")

@@ -41,6 +41,19 @@ def test_a_run_is_its_summary_and_its_models(client, staged):
     assert ask(client, "api/study", study="hunger")["rows"][0] == expected | {"condition": "civic"}
 
 
+def test_a_study_shows_a_resumed_run_at_the_studys_length(db):
+    world = {"agents": 2, "tick_minutes": 720, "outcome": {"collapsed_when": "day > 1"}}
+    spec = {"name": "s", "seeds": 1, "days": 1, "world": world, "conditions": {"a": {}}}
+    longtown.study(spec, workers=1, db=db)
+    assert longtown.resume("s-a-s1", days=3, db=db).outcome == "collapsed"
+    with longtown.viewer.serve(db=db, port=0) as viewer, client_of(viewer) as client:
+        listed = client.get("/api/study", params={"study": "s"}).text
+        chart = client.get("/internal/chart", params={"study": "s", "metric": "alive"}).text
+    assert re.findall(r'"days":([0-9.]+)', listed) in (["1"], ["1.0"])
+    assert '"collapsed"' not in listed
+    assert re.findall(r'"Day":([0-9]+)', chart) == ["1"]
+
+
 def test_the_public_routes_are_the_documented_ones(client):
     docs = (Path(__file__).parents[2] / "docs" / "viewer.md").read_text("utf-8")
     documented = set(re.findall(r"^\| `(/api/\S+)`", docs, re.MULTILINE))

@@ -30,7 +30,7 @@ class ToolCall(BaseModel):
 def server_for(seat: Seat) -> MCPServer:
     server = MCPServer(
         "longtown",
-        instructions=f"You play {seat.agent} in a simulated world, which waits for your moves. "
+        instructions=f"You play {seat.name} in a simulated world, which waits for your moves. "
         "Call observe once, then act again and again until you are told that it is over.",
         version=__version__,
         log_level="WARNING",

@@ -14,6 +14,7 @@ from longtown.errors import BadInput, did_you_mean
 from longtown.experiments.seats.text import Shown, results_text, turn_text
 from longtown.store.listing import Location
 from longtown.store.open_turns import OpenTurns, RunRow
+from longtown.world.text import digest
 
 _LONGEST_NAP = 0.25
 _SECONDS_BEFORE_NOTICE = 3
@@ -48,9 +49,10 @@ class Seat:
         with ExitStack() as exits:
             self._table = exits.enter_context(_open(db, run, patience))
             self.agent = self._find(agent)
+            self.name = self._name_of(self.agent)
             if not self._table.claim(self.agent):
                 raise BadInput(
-                    f"{self.agent} already has a player: another `longtown join` is open for that "
+                    f"{self.name} already has a player: another `longtown join` is open for that "
                     "seat. Stop it, or join as another agent."
                 )
             self._exits = exits.pop_all()
@@ -75,9 +77,9 @@ class Seat:
                 raise BadInput(f"'{self.run}' has been removed.")
             results = orjson.loads(row.results) if row and row.results else []
             if run.status == "finished":
-                return Sight(
-                    *self._ending() or ("finished", f"'{self.run}' has finished."), results
-                )
+                outcome = f", with the outcome '{run.outcome}'" if run.outcome else ""
+                ended = f"'{self.run}' has finished{outcome}."
+                return Sight(*self._ending() or ("finished", ended), results)
             if row and not row.answered:
                 turn = OpenTurn(**self._table.prompt(self.agent)["turn"])
                 return Sight("turn", "", results, turn)
@@ -86,24 +88,26 @@ class Seat:
             seen, waited = run.tick, time.monotonic() - began
             if seconds is not None and waited >= seconds:
                 why = self._standstill(run) or run.reason or ""
-                return Sight(
-                    "waiting", f"It is not {self.agent}'s turn yet. {why}".strip(), results
-                )
+                return Sight("waiting", f"It is not {self.name}'s turn yet. {why}".strip(), results)
             if waited > _SECONDS_BEFORE_NOTICE:
                 self._explain_wait(run)
             time.sleep(min(0.01 + waited / 10, _LONGEST_NAP))
 
     def text(self, sight: Sight, whole: bool) -> str:
         """Unless it is `whole`, it leaves out what the player has been shown before."""
+        shown = Shown() if whole else self.shown
+        results = [each for each in sight.results if digest(each["text"]) not in shown.told]
         if sight.turn:
-            return turn_text(sight.turn, sight.results, Shown() if whole else self.shown)
-        return f"{results_text(sight.results)}\n\n{sight.message}".lstrip()
+            return turn_text(sight.turn, results, shown)
+        return f"{results_text(results)}\n\n{sight.message}".lstrip()
 
     def note_shown(self, sight: Sight) -> None:
         """Call it once the player has the turn before them. Only then can it be answered."""
         if sight.turn:
             self.shown = self.shown.after(sight.turn)
-            self._table.note_shown(self.agent, self.shown)
+        if sight.results and (not sight.turn or sight.turn.purpose == "reflection"):
+            self.shown.told = [digest(each["text"]) for each in sight.results]
+        self._table.note_shown(self.agent, self.shown)
 
     def act(self, calls: Iterable[WrittenCall], reason: str = "") -> None:
         """Answer the turn that was last shown. With no calls, the turn ends.
@@ -121,7 +125,7 @@ class Seat:
             if self._table.answer(self.agent, sight.turn.id, move):
                 return
         raise NotShown(
-            f"Nothing was done, because you had not seen {self.agent}'s next turn. Read it, then "
+            f"Nothing was done, because you had not seen {self.name}'s next turn. Read it, then "
             "make your move."
         )
 
@@ -135,18 +139,23 @@ class Seat:
             by_name = {table.agent(id)["name"].casefold(): id for id in models}
         config = table.config()
         outside = [id for id, model in models.items() if is_outside(config, model)]
+        names = [self._name_of(id) for id in outside[:50]]
         seats = (
-            f" Played from outside: {', '.join(outside[:50])}."
+            f" Played from outside: {', '.join(names)}."
             if outside
             else " No seat is played from outside. Start a run with --model outside=1."
         )
         if wanted not in by_name:
-            hint = did_you_mean(written, outside) or seats
+            hint = did_you_mean(written, names) or seats
             raise BadInput(f"There is no agent {written[:60]!r} in '{self.run}'.{hint}")
         id = by_name[wanted]
         if id not in outside and id not in awaited and not outside_later(config):
-            raise BadInput(f"{id} is played by {models[id]}.{seats}")
+            raise BadInput(f"{self._name_of(id)} is played by {models[id]}.{seats}")
         return id
+
+    def _name_of(self, id: str) -> str:
+        entity = self._table.agent(id)
+        return entity["name"] if entity else id
 
     def _ending(self) -> tuple[str, str] | None:
         entity = self._table.agent(self.agent)
@@ -154,7 +163,7 @@ class Seat:
             return "dead", f"{entity['name']} is no longer alive, and has no more turns."
         config, model = self._table.config(), self._table.models().get(self.agent, OUTSIDE)
         if not is_outside(config, model) and not outside_later(config):
-            return "unseated", f"{self.agent} is now played by {model}."
+            return "unseated", f"{self.name} is now played by {model}."
         return None
 
     def _explain_wait(self, run: RunRow) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from longtown.agents.open_turn import REFLECT, OpenTurn
@@ -22,10 +22,11 @@ class Shown:
     opening: list[str] = field(default_factory=list)  # and of the last turn's first message.
     offered: list[str] = field(default_factory=list)  # The names of the tools last offered.
     described: dict[str, str] = field(default_factory=dict)  # Every tool so far, by name.
+    told: list[str] = field(default_factory=list)  # Results that were shown before the next turn.
 
     def after(self, turn: OpenTurn) -> "Shown":
         if turn.purpose == "reflection":
-            return Shown(turn.id, self.system, self.opening, self.offered, self.described)
+            return replace(self, turn=turn.id)
         tools = _tool_lines(turn)
         listed = (_TOOL_LINES.findall(_content(m)) for m in turn.messages[1:] if m["content"])
         lines = [line for blocks in listed for block in blocks for line in block.splitlines()]
@@ -56,7 +57,7 @@ def turn_text(turn: OpenTurn, results: Iterable[Mapping[str, Any]], shown: Shown
         *paragraphs, question = _paragraphs(opening)
         # The same thing can happen twice, and is news again.
         parts += [
-            each
+            _without_told(each, shown)
             for each in paragraphs
             if digest(each) not in shown.opening or any(item in each for item in turn.news)
         ]
@@ -71,6 +72,13 @@ def results_text(results: Iterable[Mapping[str, Any]]) -> str:
         _result_line(each["tool"], ("" if each["ok"] else "Refused: ") + (each["text"] or "Done."))
         for each in results
     )
+
+
+def _without_told(paragraph: str, shown: Shown) -> str:
+    """The news repeats the results of an agent's own calls."""
+    heading, *lines = paragraph.split("\n")
+    kept = [line for line in lines if digest(line.removeprefix("- ")) not in shown.told]
+    return "\n".join([heading, *kept]) if kept or not lines else ""
 
 
 def _result_line(tool: str, text: str) -> str:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import BaseModel
@@ -17,7 +17,7 @@ from longtown.experiments.study.spec import Plan, StudySpec
 from longtown.store.database import Database
 from longtown.store.runs import StoredRun
 from longtown.store.spending import balance
-from longtown.store.studies import account_of, get_study, members
+from longtown.store.studies import Member, account_of, get_study, members
 from longtown.telemetry.outcomes import up_to
 from longtown.world.clock import Clock
 
@@ -145,9 +145,7 @@ class Roster:
 def read_roster(db: Database, study: str) -> Roster:
     """A run stays on it even when the study file no longer names its seed or its condition."""
     record = StudyRecord.model_validate(get_study(db, study))
-    origins = {
-        item.control_of(name): name for name, items in record.planted.items() for item in items
-    }
+    origins = _origins(record)
     entries: dict[Cell, Entry] = {}
     spare_seeds = itertools.count(-1, -1)
     for member in members(db, study):
@@ -156,8 +154,7 @@ def read_roster(db: Database, study: str) -> Roster:
         cell = Cell(member.condition, seed, member.feed_seed, member.repeat)
         while cell in entries:
             cell = Cell(cell.condition, seed, cell.feed_seed, cell.repeat + 1)
-        condition = record.conditions.get(origins.get(cell.condition, cell.condition), {})
-        entries[cell] = _entry(db, cell, member.run, condition.get("days"))
+        entries[cell] = _entry(db, cell, member.run, _length(record, member))
     expected = _expected(record.spec, record, entries, origins) if record.spec else list(entries)
     for cell in expected:
         entries.setdefault(cell, Entry(cell, WAITING))
@@ -178,9 +175,31 @@ def read_roster(db: Database, study: str) -> Roster:
     return Roster(record, ordered, conditions, complete, asked_for, cost)
 
 
-def _entry(db: Database, cell: Cell, run: StoredRun, days: float | None) -> Entry:
+def members_at_length(db: Database, study: str) -> list[Member]:
+    """Each with its run as it stood at the study's length. Nothing is written."""
+    record = StudyRecord.model_validate(get_study(db, study))
+    return [
+        replace(each, run=up_to(db, each.run, ticks, measure=False))
+        if (ticks := _length(record, each))
+        else each
+        for each in members(db, study)
+    ]
+
+
+def _origins(record: StudyRecord) -> dict[str, str]:
+    """The condition of which each control is a fork."""
+    return {item.control_of(name): name for name, items in record.planted.items() for item in items}
+
+
+def _length(record: StudyRecord, member: Member) -> int:
+    """In ticks, or 0 if the study sets none."""
+    condition = _origins(record).get(member.condition, member.condition)
+    days = record.conditions.get(condition, {}).get("days")
+    return Clock(24 * 60 // member.run.ticks_per_day).ticks_in(days) if days else 0
+
+
+def _entry(db: Database, cell: Cell, run: StoredRun, wanted: int) -> Entry:
     """A run that was resumed beyond the study's length counts as it stood at that length."""
-    wanted = Clock(24 * 60 // run.ticks_per_day).ticks_in(days) if days else 0
     run = up_to(db, run, wanted) if wanted else run
     if run.status in ("finished", "imported"):
         return Entry(cell, PAUSED if run.planned_ticks < wanted else FINISHED, run)

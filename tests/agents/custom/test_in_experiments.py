@@ -1,9 +1,11 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import longtown
+from longtown.experiments.seats.seat import Seat
 from tests.support.endpoint import Endpoint
 
 DIARIST = str(Path(__file__).parents[3] / "examples" / "agents" / "diarist.py")
@@ -55,6 +57,20 @@ def test_cross_play_stores_a_custom_agents_matches(db, tmp_path):
     moves = run.table("actions").filter(agent="Player 1", ok=True)["args"].to_list()
     assert result.played_by == "custom agents"
     assert moves[0] == moves[1] != moves[2] == moves[-1]
+
+
+def test_a_study_waits_for_the_players_of_its_outside_seats(db):
+    conditions = {"person": {"models": {"outside": 1, "scripted/civic": 1}}}
+    world = {"scenario": "games", "rules": {"rounds": 2}}
+    spec = {"name": "s", "seeds": 1, "world": world, "conditions": conditions}
+    with ThreadPoolExecutor() as pool:
+        playing = pool.submit(longtown.study, spec, workers=1, db=db)
+        with Seat("s-person-s1", "Player 1", db, patience=60) as seat:
+            while (sight := seat.look()).turn:
+                seat.note_shown(sight)
+                seat.act([])
+    assert "has finished, with the outcome '0" in sight.message
+    assert playing.result().played_by == "outside players and scripted agents"
 
 
 def play_outside(**settings):

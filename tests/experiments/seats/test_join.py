@@ -64,7 +64,16 @@ def test_a_look_shows_everything_and_a_move_only_what_is_new(any_db):
     assert "You are Ada." not in then
     assert "- say(text" not in then
     assert said(any_db) == ["Hello"]
-    assert "'town' has finished. Nothing was done." in join(any_db, "--pass")
+    assert "has finished, with the outcome 'apathetic'. Nothing was done." in join(any_db, "--pass")
+
+
+def test_a_result_that_came_before_the_night_is_not_repeated_in_the_morning(db):
+    with world(db, days=2, tick_minutes=1440):
+        night = join(db, "--call", 'say {"text": "Hello"}', "--call", "wait")
+        morning = join(db, "--pass")
+    assert 'say: You said: "Hello"' in night
+    assert "day 2 07:00: turn" in morning
+    assert '- You said: "Hello"' not in morning
 
 
 def test_a_discovered_tool_is_described_once(db):
@@ -95,7 +104,7 @@ def test_a_person_types_calls_for_short(db):
     with world(db):
         shown = join(db, typed=typed)
     assert "There is no tool 'fly'" in shown
-    assert "'town' has finished." in shown
+    assert "'town' has finished, with the outcome" in shown
     assert said(db) == ["Good morning"]
     reasons = longtown.open_run("town", db=db).table("decisions").filter(agent="Ada")["reason"]
     assert (reasons[0], reasons[-1]) == ("A greeting.", "I greeted [0].")
