@@ -1,10 +1,4 @@
-"""One way to run many jobs: in this process, on this machine's cores, or on a Dask cluster.
-
-Jobs on a cluster stop when the command that sent them does.
-
-Dask cannot interrupt a task that has begun. When its client cancels it or disconnects, the worker
-only marks it as cancelled, so a job has to look for that mark itself.
-"""
+"""One way to run many jobs: in this process, on this machine's cores, or on a Dask cluster."""
 
 import asyncio
 import logging
@@ -134,6 +128,12 @@ def stop_if_abandoned() -> None:
 
 
 class Cluster(Pool):
+    """Its jobs stop when the command that sent them does.
+
+    Dask cannot interrupt a task that has begun. When its client cancels it or disconnects, the
+    worker only marks it as cancelled, so a job has to look for that mark itself.
+    """
+
     def __init__(self, address: str, limit: int | None) -> None:
         require_extra("cluster", "distributed")
         import distributed

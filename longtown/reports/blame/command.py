@@ -1,6 +1,7 @@
 """`longtown.blame` and `longtown.fork_without`."""
 
 import logging
+from collections.abc import Mapping
 from contextlib import suppress
 
 from longtown.engine.blocking import run_blocking
@@ -56,20 +57,7 @@ def blame(
     or False for none.
     """
     require_extra("lab", "scipy")
-    settings = _checked(
-        event=event,
-        outcome=outcome,
-        stage=stage,
-        budget=budget,
-        candidates=candidates,
-        shortlist=shortlist,
-        draws=draws,
-        grace=grace,
-        since=since,
-        reference=reference,
-        workers=workers,
-        scheduler=scheduler,
-    )
+    settings = _settings_among(locals())
     with opened(run, db) as (database, stored):
         if trust_plugins:
             trust_plugins_of(database, stored)
@@ -106,15 +94,7 @@ def fork_without(
     db: Location = None,
 ) -> Run:
     """Store and play the world without a candidate, given by its id in the same call of `blame`."""
-    settings = _checked(
-        event=event,
-        outcome=outcome,
-        budget=budget,
-        candidates=candidates,
-        grace=grace,
-        since=since,
-        reference=reference,
-    )
+    settings = _settings_among(locals())
     with opened(run, db) as (database, stored):
         if trust_plugins:
             trust_plugins_of(database, stored)
@@ -128,7 +108,8 @@ def fork_without(
         return handle_of(database, get_run(database, _store_fork(stages, known[candidate])))
 
 
-def _checked(**given: object) -> BlameSettings:
+def _settings_among(arguments: Mapping[str, object]) -> BlameSettings:
+    given = {name: value for name, value in arguments.items() if name in BlameSettings.model_fields}
     return validate(BlameSettings, given, "blame")
 
 

@@ -81,15 +81,7 @@ def _add_survival(report: Report, evidence: Evidence) -> None:
     ]
     report.figure(
         "survival",
-        charts.lines(
-            rows,
-            "day",
-            "share standing",
-            color="condition",
-            colors=colors_of(evidence.conditions),
-            steps=True,
-            y_domain=(0, 1),
-        ),
+        _by_day(rows, "share standing", evidence, steps=True, y_domain=(0, 1)),
         "Kaplan–Meier curves of worlds that have not collapsed, with 95% bands. A paused or failed "
         "run counts for as long as it ran, and one that its own rules ended standing stays so. "
         "Curves may lie on top of each other.",
@@ -109,6 +101,12 @@ def _add_survival(report: Report, evidence: Evidence) -> None:
         "The survival curves as numbers.",
         folded=True,
     )
+
+
+def _by_day(rows: charts.Points, y: str, evidence: Evidence, **style: Any) -> Any:
+    """A line for each condition, in the colour that it has throughout the report."""
+    colors = colors_of(evidence.conditions)
+    return charts.lines(rows, "day", y, color="condition", colors=colors, **style)
 
 
 def _whole(day: float) -> float:
@@ -179,7 +177,7 @@ def add_indicators(report: Report, evidence: Evidence) -> None:
                 {"condition": c, "day": day, **charts.point(mean, "mean")} for c, day, mean in days
             ]
             family = metrics[name].family if name in metrics else "custom"
-            panels[family].append(_panel(name, rows, evidence.conditions))
+            panels[family].append(_panel(name, rows, evidence))
         elif days:
             flat.append(name)
     for family, each in panels.items():
@@ -190,17 +188,15 @@ def add_indicators(report: Report, evidence: Evidence) -> None:
     report.table("indicators", table, "Every indicator, by condition and day.", folded=True)
 
 
-def _panel(name: str, rows: list[dict[str, Any]], conditions: Sequence[str]) -> Any:
+def _panel(name: str, rows: list[dict[str, Any]], evidence: Evidence) -> Any:
     """A band from two or three seeds can be many times the data's range, so it is cut to fit."""
     means = [row["mean"] for row in rows]
     floor = max(min(row["low"] for row in rows), 2 * min(0, *means))
     ceiling = min(max(row["high"] for row in rows), 2 * max(0, *means))
-    return charts.lines(
+    return _by_day(
         rows,
-        "day",
         "mean",
-        color="condition",
-        colors=colors_of(conditions),
+        evidence,
         dots=all(row["day"] == 1 for row in rows),
         y_domain=(min(0, floor), max(0, ceiling)),
         title=name,
@@ -299,8 +295,7 @@ def _add_decay(report: Report, evidence: Evidence, finished: dict[str, list[Tria
     ]
     if not rows or last < 2:
         return
-    colors = colors_of(evidence.conditions)
-    chart = charts.lines(rows, "day", y, color="condition", colors=colors, y_domain=(0, 1))
+    chart = _by_day(rows, y, evidence, y_domain=(0, 1))
     short = last // 2
     factor = reliability.variance_amplification(fates, short, last)
     report.figure(
