@@ -109,7 +109,7 @@ def _print_estimate(found: "Judgement") -> None:
 
 def _print_judgement(found: "Judgement", viewer: str | None, *, was_asked: bool) -> None:
     from longtown.files.numbers import dollars
-    from longtown.reports.toolkit.links import VIEWER, record_link
+    from longtown.reports.toolkit.text import VIEWER, record_link
     from longtown.world.text import one_line
 
     say(f"{found.judge} (version {found.version}), model-labelled by {found.model}", "bold")

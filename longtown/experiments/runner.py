@@ -68,6 +68,16 @@ class WantedRun:
     probe: bool = False  # Try its models first. Many runs need only one of them to.
 
 
+def config_for_fork(parent: StoredRun, last_tick: int, budget: float | None) -> dict[str, Any]:
+    """Neither the parent's own cap nor its alarm may stop a fork half way."""
+    own: dict[str, Any] = {
+        "days": last_tick / parent.ticks_per_day,
+        "budget": budget,
+        "warning": {},
+    }
+    return parent.config | own
+
+
 class SharedRateLimiter:
     """Each endpoint's limits, shared through the database by every worker of every study.
 

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from longtown.experiments.played_by import SCRIPTED
 from longtown.experiments.short_runs import ShortRunsResult
 from longtown.files.numbers import dollars
-from longtown.reports.toolkit.links import viewer_link
 from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.text import SCRIPTED_CAUTION, Link
+from longtown.reports.toolkit.text import SCRIPTED_CAUTION, Link, viewer_link
 
 
 def start_report(title: str, result: ShortRunsResult, facts: Mapping[str, str]) -> Report:

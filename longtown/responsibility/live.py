@@ -13,7 +13,7 @@ from longtown.errors import Paused
 from longtown.experiments.budget import SharedBudget
 from longtown.experiments.estimate import Planned, estimate_runs, recorded
 from longtown.experiments.progress import current_progress
-from longtown.experiments.runner import Batch, Fork, WantedRun
+from longtown.experiments.runner import Batch, Fork, WantedRun, config_for_fork
 from longtown.experiments.workers import run_jobs
 from longtown.files.numbers import dollars
 from longtown.responsibility.candidates import Candidate
@@ -209,9 +209,7 @@ class StoredForks:
         shocks = resampled(intervention, run.config["shocks"], draw)
         plain = re.sub(r"[^\w]+", "-", label)[:60]
         name = f"{self.prefix}{plain}.{draw}.{digest([run.uid, shocks, incident.deadline])[:6]}"
-        # Neither the parent's own cap nor its alarm may stop a fork half way.
-        days = incident.deadline / run.ticks_per_day
-        own: dict[str, Any] = {"days": days, "budget": self.budget, "warning": {}}
+        config = config_for_fork(run, incident.deadline, self.budget)
         fork = Fork(run.name, intervention.tick - 1, inherited=shocks)
 
         def settled(record: TickRecord) -> str | None:
@@ -228,7 +226,7 @@ class StoredForks:
             try:
                 if not find_run(runner.db, name):
                     self._shared.check(runner.db)
-                await runner.find_or_create(wanted := WantedRun(name, run.config | own, fork))
+                await runner.find_or_create(wanted := WantedRun(name, config, fork))
                 if not first_tick():
                     await runner.play(wanted, settled)
             except Paused as pause:

@@ -1,9 +1,8 @@
 """Studies small enough for a test, and evidence made by hand."""
 
-from longtown.experiments.study.design import Cell, Design
+from longtown.experiments.study.design import Cell, Design, read_study
 from longtown.experiments.study.evidence import Evidence, Trial
 from longtown.experiments.study.record import StudyRecord, revise
-from longtown.experiments.study.spec import read_study
 from longtown.telemetry.analysis import default_analysis
 
 CIVIC = {"models": {"scripted/civic": 4}}

@@ -18,7 +18,7 @@ from longtown.cli.app import app
 from longtown.engine.registry import STANDARD, scenario_type
 from longtown.engine.shocks import ENGINE_SHOCKS
 from longtown.experiments.runs.tables import tables_of
-from longtown.experiments.study.spec import StudySpec
+from longtown.experiments.study.design import StudySpec
 from longtown.responsibility.causal_model import ModelFile
 from longtown.scenarios.crossplay import CrossplaySpec
 from longtown.scenarios.flags.analysis.spec import FlagSpec

@@ -12,6 +12,7 @@ import numpy as np
 
 from longtown.experiments.spread import STAGES
 from longtown.experiments.study.contrasts import SEEDS_TO_RANK, Contrast
+from longtown.experiments.study.design import Planted
 from longtown.experiments.study.evidence import (
     SHARE_ENDING,
     Evidence,
@@ -20,7 +21,6 @@ from longtown.experiments.study.evidence import (
     differences_by_seed,
     mean_by_seed,
 )
-from longtown.experiments.study.planted import Planted
 from longtown.telemetry.outcomes import COLLAPSED, metric_in
 from longtown.telemetry.statistics import Floats
 

@@ -27,9 +27,16 @@ from longtown.experiments.runner import (
     settled_by,
     worlds_at_once,
 )
-from longtown.experiments.study.design import Cell, Design
+from longtown.experiments.study.design import (
+    Cell,
+    Design,
+    Planted,
+    StudySource,
+    StudySpec,
+    overridden,
+    read_study,
+)
 from longtown.experiments.study.handle import Study, halted, pause_in, study_of
-from longtown.experiments.study.planted import Planted
 from longtown.experiments.study.projection import Projection, from_pilot, from_rehearsals
 from longtown.experiments.study.record import (
     FINISHED,
@@ -38,7 +45,6 @@ from longtown.experiments.study.record import (
     prompt_budgets,
     revise,
 )
-from longtown.experiments.study.spec import StudySource, StudySpec, overridden, read_study
 from longtown.experiments.workers import check_workers
 from longtown.files.settings import merge
 from longtown.store.database import Database, Location

@@ -11,9 +11,16 @@ from longtown.agents.settings import ACCESS, ACCESS_OF_ENDPOINT
 from longtown.engine.config import RunConfig
 from longtown.engine.registry import read_config, stored_config
 from longtown.errors import BadInput
-from longtown.experiments.study.design import Cell, Design, cells_of, flatten
-from longtown.experiments.study.planted import Planted, shocks_of
-from longtown.experiments.study.spec import Plan, StudySpec
+from longtown.experiments.study.design import (
+    Cell,
+    Design,
+    Plan,
+    Planted,
+    StudySpec,
+    cells_of,
+    flatten,
+    shocks_of,
+)
 from longtown.store.database import Database
 from longtown.store.runs import StoredRun
 from longtown.store.spending import balance

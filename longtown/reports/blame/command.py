@@ -11,7 +11,7 @@ from longtown.experiments.runs.handle import Run, handle_of, opened
 from longtown.files import StrPath
 from longtown.files.settings import validate
 from longtown.reports.toolkit.folder import report_folder
-from longtown.reports.toolkit.links import VIEWER
+from longtown.reports.toolkit.text import VIEWER
 from longtown.responsibility.candidates import Candidate
 from longtown.responsibility.explanation import Explanation
 from longtown.responsibility.investigation import (

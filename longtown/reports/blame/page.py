@@ -9,9 +9,8 @@ import altair as alt
 from longtown.experiments.runs.execution import command_for
 from longtown.files.numbers import dollars
 from longtown.reports.toolkit import charts
-from longtown.reports.toolkit.links import viewer_link
 from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.text import Cell, Code, Link, Strong
+from longtown.reports.toolkit.text import Cell, Code, Link, Strong, viewer_link
 from longtown.reports.toolkit.theme import BLUE, GREY, INK, VERMILION
 from longtown.responsibility.account import Account
 from longtown.responsibility.candidates import Candidate

@@ -12,7 +12,7 @@ from longtown.experiments.study.evidence import read_evidence
 from longtown.experiments.study.handle import Study, opened_study
 from longtown.files import StrPath, as_list
 from longtown.reports.toolkit.folder import writable_folder
-from longtown.reports.toolkit.links import VIEWER
+from longtown.reports.toolkit.text import VIEWER
 from longtown.store.database import Location
 from longtown.telemetry.statistics import Estimate
 

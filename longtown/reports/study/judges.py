@@ -2,9 +2,8 @@
 
 from longtown.experiments.judges.summary import Judgement, read_judgement
 from longtown.experiments.study.evidence import Evidence
-from longtown.reports.toolkit.links import record_link
 from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.text import Cell, Link
+from longtown.reports.toolkit.text import Cell, Link, record_link
 from longtown.store.reads import Row, read_rows
 from longtown.world.text import one_line
 

@@ -13,9 +13,8 @@ from longtown.experiments.study.record import FAILED, FINISHED, prompt_budgets
 from longtown.files.numbers import counted, dollars, number
 from longtown.reports.study import judges, outcomes, questions
 from longtown.reports.study.findings import of_question
-from longtown.reports.toolkit.links import viewer_link
 from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.text import SCRIPTED_CAUTION, Cell, Link, Range, Strong
+from longtown.reports.toolkit.text import SCRIPTED_CAUTION, Cell, Link, Range, Strong, viewer_link
 from longtown.telemetry.outcomes import COLLAPSED, metric_in
 from longtown.telemetry.participation import cautions_for_runs
 from longtown.telemetry.statistics import ALPHA, smallest_sign_flip_p

@@ -14,13 +14,12 @@ from longtown.experiments.study.comparisons import (
     share_reached,
 )
 from longtown.experiments.study.contrasts import Finding
+from longtown.experiments.study.design import Planted
 from longtown.experiments.study.evidence import Evidence, Trial, mean_by_seed
-from longtown.experiments.study.planted import Planted
 from longtown.reports.study.findings import add_findings, badge, mean_share, of_question
 from longtown.reports.toolkit import charts
-from longtown.reports.toolkit.links import viewer_link
 from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.text import Cell, Code, Link, Range
+from longtown.reports.toolkit.text import Cell, Code, Link, Range, viewer_link
 from longtown.telemetry.statistics import bootstrap_interval, bounded_mean, t_interval
 
 

@@ -1,9 +1,10 @@
-"""The small pieces that prose and table cells are made of."""
+"""The small pieces that prose and table cells are made of, and links into the viewer."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode, urlsplit
 
 from longtown.files.numbers import number, percent
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 SCRIPTED_CAUTION = "These worlds have scripted agents, whose behaviour says nothing about LLMs."
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+VIEWER = "http://127.0.0.1:8765/"
 
 
 @dataclass(frozen=True)
@@ -78,3 +80,20 @@ def is_safe_link(href: str) -> bool:
 def slug(text: str) -> str:
     """A form of the text that is safe as a file name or an anchor."""
     return re.sub(r"[^\w]+", "-", text.casefold()).strip("-")[:60] or "untitled"
+
+
+def viewer_link(page: str, base: str = VIEWER, **params: object) -> str:
+    """Such as `viewer_link("agent", run="demo", agent="Ada", tick=12)`."""
+    return f"{base.rstrip('/')}/#/{page}?{urlencode(params)}"
+
+
+def record_link(
+    label: Mapping[str, Any], base: str, evidence: Mapping[str, Any] | None = None
+) -> str:
+    """To what a row of `labels` is about, or to the evidence that it cites."""
+    kind = {"utterance": "event", "decision": "decision"}.get(label["unit"], "agent")
+    id, tick = label["agent" if kind == "agent" else "record"], label["tick"]
+    if evidence:
+        kind, id, tick = evidence["table"], evidence["id"], evidence["tick"]
+    page = "agent" if kind == "agent" else "town"
+    return viewer_link(page, base, run=label["run"], tick=tick, **{kind: id})

@@ -9,7 +9,7 @@ from longtown.agents.settings import STAND_INS
 from longtown.engine.config import RunConfig
 from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, require_extra
-from longtown.experiments.runner import Fork, Runner, WantedRun
+from longtown.experiments.runner import Fork, Runner, WantedRun, config_for_fork
 from longtown.experiments.runs.configs import scenario_of
 from longtown.experiments.short_runs import ShortRunsResult, Usage, derived_seed
 from longtown.experiments.spread import (
@@ -20,7 +20,7 @@ from longtown.experiments.spread import (
     told_others,
     trace_run,
 )
-from longtown.experiments.study.planted import Planted, planted_in
+from longtown.experiments.study.design import Planted, planted_in
 from longtown.reports.toolkit.text import slug
 from longtown.store.database import Database
 from longtown.store.reads import models_at
@@ -77,11 +77,9 @@ class Forker:
             shocks.append({"kind": "seed", "seed": derived_seed(parent.seed or 0, repeat)})
         if variant.without:
             shocks.append({"kind": "departure", "agents": [variant.without]})
-        # Neither the parent's own cap nor its alarm may stop a fork half way.
-        days = parent.tick / parent.ticks_per_day
-        own: dict[str, Any] = {"days": days, "budget": self.budget, "warning": {}}
+        config = config_for_fork(parent, parent.tick, self.budget)
         fork = Fork(parent.name, planted.tick - 1, shocks)
-        run = await runner.play(WantedRun(name, parent.config | own, fork))
+        run = await runner.play(WantedRun(name, config, fork))
         spread = trace_run(runner.db, run, planted.item_in(runner.db, run))
         return Forked(run.name, spread, Usage.of(runner.db, run))
 

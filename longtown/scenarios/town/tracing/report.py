@@ -4,9 +4,8 @@ from pathlib import Path
 
 from longtown.reports.short_runs import run_link, start_report
 from longtown.reports.toolkit import charts
-from longtown.reports.toolkit.links import viewer_link
 from longtown.reports.toolkit.page import Report, Rows
-from longtown.reports.toolkit.text import Link, Range
+from longtown.reports.toolkit.text import Link, Range, viewer_link
 from longtown.scenarios.town.tracing.plan import Trace
 from longtown.world.clock import HOUR, Clock
 
