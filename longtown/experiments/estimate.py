@@ -231,7 +231,7 @@ class CostEstimate:
 
     def __str__(self) -> str:
         if not self.models:
-            return "Only scripted agents play this world: it makes no model call."
+            return "No model plays this world, so it makes no model call."
         lines = [
             f"If all {self.agents} agents live to the end of day {self.days:g}, this world takes "
             f"about {self.model_calls:,} model calls"
@@ -287,7 +287,9 @@ def _estimate(checked: RunConfig, db: Location = None, *, probes: bool) -> CostE
         rehearsal = run_blocking(rehearse(scenario, ticks))
         stretch = 1 if rehearsal.finished else checked.ticks / rehearsal.ticks
         for label, usage in rehearsal.by_model.items():
-            mean[label].add(usage, stretch / count)
+            # An outside seat, and a class that is given no model, call none.
+            if (seated := checked.of_model(label)).has_endpoint or seated.player in STAND_INS:
+                mean[label].add(usage, stretch / count)
     played = {label: usage for label, usage in mean.items() if usage.calls}
     probed = {label for label in played if probes and checked.of_model(label).has_endpoint}
     once = {label: run_blocking(_probe_of(scenario, label)) for label in probed}

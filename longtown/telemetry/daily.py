@@ -95,8 +95,8 @@ class Meter:
         self._db, self._run = db, run
         self._metrics = [metric for metric in metrics.values() if metric.function]
         self._carried = Carried()
-        for _, eve in details(db, run, day=day - 1) if day > 1 else ():
-            self._carried = Carried.from_data(eve["carried"])
+        for _, before in details(db, run, day=day - 1) if day > 1 else ():
+            self._carried = Carried.from_data(before["carried"])
         # The world's values at each tick of this day at which the run once stopped. A study may
         # end there, and a plugin's metric cannot be measured again without its code.
         self.stops: Values = {}

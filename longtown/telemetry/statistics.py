@@ -189,7 +189,7 @@ def kaplan_meier(times: Sample, happened: Sequence[bool]) -> list[SurvivalStep]:
     """Survival at time 0 and at each time given. Where `happened` is false, the unit is censored.
 
     The interval is Wilson's at the sample size that Greenwood's variance implies, so that it keeps
-    its width when none or all have fallen.
+    its width when none or all have collapsed.
     """
     when, fell = np.asarray(times, dtype=float), np.asarray(happened, dtype=bool)
     steps = []

@@ -73,9 +73,9 @@ def _charts(db: Database, runs: Sequence[StoredRun]) -> Records:
 
 
 def _of_day(db: Database, run: StoredRun, day: int) -> Records:
-    eve = (day - 1) * run.ticks_per_day
-    ticks = (eve + 1 if eve else 0, min(eve + run.ticks_per_day, run.tick))
-    yield f"state-{day}", read_state(db, run, eve)
+    start = (day - 1) * run.ticks_per_day
+    ticks = (start + 1 if start else 0, min(start + run.ticks_per_day, run.tick))
+    yield f"state-{day}", read_state(db, run, start)
     for table in _BY_DAY:
         rows = list(read_rows(db, run, table, ticks=ticks))
         if table == "decisions":

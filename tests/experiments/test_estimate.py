@@ -70,6 +70,11 @@ def test_a_world_of_scripted_agents_makes_no_calls():
     assert "no model call" in str(longtown.estimate(days=0.1))
 
 
+def test_an_outside_seats_decisions_are_not_model_calls():
+    estimate = longtown.estimate(model={"outside": 1, "mock": 1}, days=0.1)
+    assert [each.model for each in estimate.models] == ["mock"]
+
+
 def test_an_estimate_does_not_count_on_agents_dying():
     world = {"days": 0.5, "agents": 4}
     gone = [{"kind": "departure", "tick": 12, "agents": ["Ada", "Bram", "Cleo", "Dov"]}]

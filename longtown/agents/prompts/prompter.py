@@ -66,7 +66,7 @@ class TurnPrompt(Prompt):
 
 
 @dataclass(slots=True)
-class EveningPrompt(Prompt):
+class ReflectionPrompt(Prompt):
     shown: set[int]
 
     def prompted(self, day: ReflectionInput) -> Prompted:
@@ -181,14 +181,14 @@ class Prompter:
             parts,
         )
 
-    def reflection(self, day: ReflectionInput, size: int) -> EveningPrompt:
+    def reflection(self, day: ReflectionInput, size: int) -> ReflectionPrompt:
         percent = SIZES[size].percent
         tokens = max(self._settings.evening_tokens * percent // 100, 50)
         shown = memories.evening_lines(day.episodes, tokens)
         values, _ = self._who(day.identity, day.mind, day.clock, percent)
         text = self._templates["reflection"].fill(values | {"episodes": memories.text_of(shown)})
         form = _evening_form(sorted(shown)) if self._mode == "json" else _NO_FORM
-        return EveningPrompt([_user(text, None)], form, size, set(shown))
+        return ReflectionPrompt([_user(text, None)], form, size, set(shown))
 
     def with_complaint(self, messages: list[Message], problem: str) -> list[Message]:
         """The unusable reply is not sent back: a provider may refuse it, or a model copy it."""

@@ -56,7 +56,7 @@ def world(last_day, collapse_day):
     return History("w", days, collapse_day, "", "")
 
 
-def test_worlds_already_fallen_or_stopped_early_are_no_cases():
+def test_worlds_already_collapsed_or_stopped_early_are_no_cases():
     worlds = [world(15, 7), world(9, None), world(8, 8), world(15, None), world(20, 16)]
     cases = fixed_day_cases(worlds, ["x"], day=7, horizon=15)
     assert (cases.world.tolist(), cases.positive.tolist()) == ([2, 3, 4], [True, False, False])

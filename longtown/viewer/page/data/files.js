@@ -44,10 +44,10 @@ export async function answer(path, params) {
 
 async function state(run, own, { tick, kind = [], ward, agent }) {
   const day = Math.min(dayOf(run, tick), dayOf(run, run.tick));
-  const [eve, changes, seats] = await Promise.all(
+  const [start, changes, seats] = await Promise.all(
     [`state-${day}`, `entities-${day}`, "seats"].map(own),
   );
-  const kinds = new Map(["agent", ...kind].map((k) => [k, new Map(Object.entries(eve[k] ?? {}))]));
+  const kinds = new Map(["agent", ...kind].map((k) => [k, new Map(Object.entries(start[k] ?? {}))]));
   for (const change of changes.filter((row) => row.tick <= tick)) {
     if (change.data) kinds.get(change.kind)?.set(change.id, change.data);
     else kinds.get(change.kind)?.delete(change.id);
