@@ -143,7 +143,7 @@ def print_costs(heading: str, rows: Iterable[tuple[str, Any]], *more: str) -> No
 
 def print_estimate(estimate: "RunsEstimate", basis: str) -> None:
     if not estimate.models:
-        say(f"At most {estimate.runs:,} runs. Only scripted agents play: there is no model call.")
+        say(f"At most {estimate.runs:,} runs. No model plays, so there is no model call.")
         return
     say(f"At most {estimate.runs:,} runs. No model was called.\n")
     rows: list[tuple[str, Any]] = [(each.model, each) for each in estimate.models]

@@ -71,8 +71,8 @@ def test_a_world_of_scripted_agents_makes_no_calls():
 
 
 def test_an_outside_seats_decisions_are_not_model_calls():
-    estimate = longtown.estimate(model={"outside": 1, "mock": 1}, days=0.1)
-    assert [each.model for each in estimate.models] == ["mock"]
+    estimate = longtown.estimate(model={"outside": 1, "mock/civic": 1}, days=0.1)
+    assert [each.model for each in estimate.models] == ["mock/civic"]
 
 
 def test_an_estimate_does_not_count_on_agents_dying():

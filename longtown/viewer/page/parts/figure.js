@@ -67,4 +67,8 @@ export function legend(run, cast) {
 
 export const scriptedNote = (models) =>
   models.some(isScripted) &&
-  html("span.badge", { title: "They say nothing about any language model." }, "scripted agents");
+  html(
+    "span.badge",
+    { title: "They say nothing about any language model." },
+    models.every(isScripted) ? "scripted agents" : "some scripted agents",
+  );
