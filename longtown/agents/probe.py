@@ -47,6 +47,10 @@ _DESCRIBED = {
     "text": "takes neither tools nor a schema, so it is asked for JSON in plain text",
 }
 _ASK = "This is a connection test. Call the one tool that you have been given, once."
+_GREY_SQUARE = (
+    "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAEAAAABACAAAAACPAi4CAAAAKUlEQVR42u3MQREAAAwCIK"
+    "Mb3RD77SAA6VEEAoFAIBAIBAKBQCAQfA8G320AeXC6efoAAAAASUVORK5CYII="
+)
 _PROBE_TOKENS = 128
 # Models without native tools tend to be small and slow, and to ramble up to the cap.
 _REPLY_TOKENS = {"native": 1024, "json": 400, "text": 400}
@@ -131,6 +135,8 @@ class Probe:
             except _Unfit as unfit:
                 why = str(unfit)
                 continue
+            if self._model.vision:
+                await self._show_a_picture(found.max_tokens)
             self._announce(found)
             return replace(found, priced=short.get("priced", True))
         raise BadInput(why + ("" if auto else " Or try --tool-mode auto."))
@@ -153,6 +159,14 @@ class Probe:
             if needs_room or not ran_out:
                 return reply
             needs_room = True
+
+    async def _show_a_picture(self, cap: int) -> None:
+        """By itself, since its tokens would spoil the measure of the rehearsal's."""
+        text = {"type": "text", "text": "This is a connection test. Name the colour, in one word."}
+        parts = [text, {"type": "image_url", "image_url": {"url": _GREY_SQUARE}}]
+        reply = await self._ask([{"role": "user", "content": parts}], Form(), cap)
+        if reply["finish"] == "rejected":
+            raise BadInput(f"{self._label} takes no picture: {reply['error']}. Set vision = false.")
 
     async def _rehearse(
         self, prompter: Prompter, found: Abilities, seen: Observation, short: Reply

@@ -98,6 +98,8 @@ def test_a_turn_is_lost_after_a_bounded_number_of_tries():
         ("openai/loop", Said(calls=[("say", '{"text": "I')]), "truncated"),
         ("openai/loop", Said("Hm", usage={"completion_tokens": 1024}), "truncated"),
         ("openai/loop", Said("Hm", finish="MALFORMED_FUNCTION_CALL"), "retried"),
+        ("openai/loop", Said("Hm", finish="recitation"), "filtered"),
+        ("openai/loop", Said("I will", finish="model_length"), "truncated"),
         ("openai/loop", Said(), "retried"),
     ],
 )
@@ -113,6 +115,12 @@ def test_a_model_whose_replies_are_mostly_unusable_pauses_the_run_and_can_be_res
         with pytest.raises(Paused, match="12 of the last 12 replies of openai/loop were unusable"):
             first.play(6)
         assert Sitting(api_base=endpoint.url).play(6, after=first).actions
+
+
+def test_a_call_in_the_older_function_call_field_is_made():
+    call = {"function_call": {"name": "vote", "arguments": '{"choice": "no"}'}}
+    sitting, _ = one_tick(Said("Voting.", extra=call, finish="function_call"), REST)
+    assert sitting.actions[0] == ("vote", {"choice": "no"})
 
 
 def test_calls_without_ids_get_the_same_ones_every_time():

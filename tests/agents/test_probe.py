@@ -193,3 +193,22 @@ def test_a_server_that_starts_to_cut_everything_pauses_the_run_with_the_cause():
         with pytest.raises(Paused, match="read only 600 tokens"):
             sitting.play()
     assert sitting.tokens_counted == endpoint.tokens_reported
+
+
+def refusing_any(part, words):
+    return lambda asked: Fault(400, words) if part in str(asked.body) else improvise(asked)
+
+
+def test_a_server_that_takes_no_picture_is_found_out_before_the_first_tick():
+    with Endpoint(refusing_any("image_url", "Text only")) as endpoint:
+        with pytest.raises(BadInput, match=r"Text only.*vision = false"):
+            Sitting(api_base=endpoint.url, vision=True).play()
+        assert endpoint.turns == []
+
+
+@pytest.mark.parametrize("words", ["Extra inputs: cache_control", "content must be a string"])
+def test_a_gateway_that_refuses_cache_marks_is_sent_none(words):
+    with Endpoint(refusing_any("cache_control", words)) as endpoint:
+        sitting = Sitting("anthropic/loop", api_base=endpoint.url).play()
+    assert sitting.actions and not sitting.troubles
+    assert sitting.config.of_model("anthropic/loop").tool_mode == "native"

@@ -74,12 +74,8 @@ def test_a_study_pauses_once_for_a_model_that_does_not_play(any_db):
 
 def test_matches_too_short_to_pause_say_together_that_a_model_did_not_play(db, tmp_path):
     with refusing() as endpoint:
-        spec = {
-            "api_base": endpoint.url,
-            "games": ["dilemma"],
-            "probes": [],
-            "repeats": 1,
-        }
+        spec = {"games": ["dilemma"], "rounds": 4, "probes": [], "repeats": 1}
+        spec["api_base"] = endpoint.url
         found = longtown.crossplay(spec, model="openai/x", report=tmp_path, workers=1, db=db)
     (caution,) = found.summary()["cautions"]
     assert f"{RESTS}: openai/x made no tool call" in caution and caution in found.report.read_text()

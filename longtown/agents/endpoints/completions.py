@@ -1,5 +1,6 @@
 """A real model's reply, through litellm."""
 
+import re
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -33,6 +34,12 @@ _RECORDED_AS = {
     Kind.REQUEST: "rejected",
 }
 _SERVER_FAILURES = ("error", "network_error", "insufficient_system_resource", "abort")
+# Providers' own reasons for ending a reply, which a gateway may pass on as "stop".
+_FINISHES = {
+    "malformed": re.compile("malformed"),
+    "content_filter": re.compile("filter|safety|recitation|prohibited|blocklist|spii|guardrail"),
+    "length": re.compile("length|max_(output_)?tokens|context_window"),
+}
 
 
 class LitellmProvider:
@@ -194,18 +201,18 @@ def _outcome_in(response: Any, body: Body) -> Reply | Fault:
     original = str(aside or extras.get("stop_reason")).casefold()
     # A gateway has its own word for the reason, and its upstream's beside it.
     upstream = bodies.texts_of(body.get("choices"), "native_finish_reason")
-    if "malformed" in " ".join([original, *upstream]).casefold():
-        return Reply(message=message, finish="malformed")
-    if original in _SERVER_FAILURES:
+    reasons = " ".join([str(finish), original, *upstream]).casefold()
+    finish = next((ours for ours, theirs in _FINISHES.items() if theirs.search(reasons)), "stop")
+    if legacy := message.get("function_call"):
+        message.setdefault("tool_calls", [{"type": "function", "function": legacy}])
+    if original in _SERVER_FAILURES and finish == "stop":
         errors = {"errors": list(bodies.values_of(body, "error"))}
         words = [f"its reply ended in {original}", bodies.complaint_in(errors)]
         return fault_of(200, errors, ": ".join(filter(None, words)))
     refusal = extras.get("refusal") or message.get("refusal") or bodies.is_refusal(body)
     if refusal or original == "refusal":
         return Reply(message=message, finish="refusal")
-    return Reply(
-        message=message, finish=finish if finish in ("length", "content_filter") else "stop"
-    )
+    return Reply(message=message, finish=finish)
 
 
 def _kept(message: dict[str, Any]) -> Message:

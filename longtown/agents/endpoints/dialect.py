@@ -24,6 +24,7 @@ class Dialect:
         self._model = model
         self.version = 0  # It grows whenever `adapt` changes what is sent.
         self._cap_name = "max_tokens"
+        self._marks = needs_marks(model)
         # Whether assistant messages must have `reasoning_content`, or must not. None: as it came.
         self._wants_reasoning: bool | None = None
         self._params = dict(model.params)
@@ -51,7 +52,7 @@ class Dialect:
         """litellm's arguments. It edits messages in place, so it gets copies."""
         messages = [self._as_sent(message) for message in request.messages]
         tools = list(request.form.tools)
-        if needs_marks(self._model) and not request.probing:
+        if self._marks:
             tools = marked_tools(tools)
             if messages[0]["role"] == "system":
                 messages[0]["content"] = marked_system(messages[0]["content"])
@@ -77,6 +78,9 @@ class Dialect:
             self._wants_reasoning = not unsupported
         elif unsupported and "max_tokens" in sent and "max_completion_tokens" in words:
             self._cap_name = "max_completion_tokens"
+        elif self._marks and ("cache_control" in words or {"content", "string"} <= set(words)):
+            self._marks = False
+            logger.warning("%s takes no cache marks, so they are left out.", self._model.name)
         elif unsupported and named:
             refused = min(named, key=words.index)
             del self._params[refused]
