@@ -141,15 +141,42 @@ class _StandIns(Deciders):
 
 
 @dataclass(frozen=True)
-class ModelCost:
-    """Costs are None where the price is unknown."""
+class Totals:
+    """What every estimate counts. Costs are None where a price is unknown."""
 
-    model: str
     model_calls: int
     prompt_tokens: int
     completion_tokens: int
     cost_usd: float | None
     cost_usd_cached: float | None  # Under the provider's rules for its cache.
+
+    def summary(self) -> dict[str, Any]:
+        """What the command prints with `--dry-run --json`."""
+        return asdict(self)
+
+    def cost_in_words(self) -> str:
+        plain, cached = dollars(self.cost_usd), dollars(self.cost_usd_cached)
+        return (
+            plain if plain == cached else f"{cached} with the provider's cache ({plain} with none)"
+        )
+
+
+def totals_of(
+    parts: Sequence[tuple[Totals, float]],
+) -> tuple[int, int, int, float | None, float | None]:
+    """The fields of `Totals`, for each part taken so many times."""
+    return (
+        round(sum(part.model_calls * times for part, times in parts)),
+        round(sum(part.prompt_tokens * times for part, times in parts)),
+        round(sum(part.completion_tokens * times for part, times in parts)),
+        total_cost(part.cost_usd and part.cost_usd * times for part, times in parts),
+        total_cost(p.cost_usd_cached and p.cost_usd_cached * times for p, times in parts),
+    )
+
+
+@dataclass(frozen=True)
+class ModelCost(Totals):
+    model: str
 
 
 @dataclass(frozen=True)
@@ -162,21 +189,12 @@ class Planned:
 
 
 @dataclass(frozen=True)
-class RunsEstimate:
+class RunsEstimate(Totals):
     """For all of the work, were nothing stored yet and no run to end early."""
 
     name: str
     runs: int
-    model_calls: int
-    prompt_tokens: int
-    completion_tokens: int
-    cost_usd: float | None
-    cost_usd_cached: float | None
     models: list[ModelCost]
-
-    def summary(self) -> dict[str, Any]:
-        """What the command prints with `--dry-run --json`."""
-        return asdict(self)
 
 
 @dataclass(frozen=True)
@@ -186,7 +204,7 @@ class ModelEstimate(ModelCost):
 
 
 @dataclass(frozen=True)
-class CostEstimate:
+class CostEstimate(Totals):
     """From a few rehearsals in which scripted agents stand in for the models.
 
     It is for a world in which nobody dies: whether stand-ins starve says nothing about a model.
@@ -198,36 +216,8 @@ class CostEstimate:
     rehearsed_days: float
     models: tuple[ModelEstimate, ...]
 
-    @property
-    def model_calls(self) -> int:
-        return sum(model.model_calls for model in self.models)
-
-    @property
-    def prompt_tokens(self) -> int:
-        return sum(model.prompt_tokens for model in self.models)
-
-    @property
-    def completion_tokens(self) -> int:
-        return sum(model.completion_tokens for model in self.models)
-
-    @property
-    def cost_usd(self) -> float | None:
-        return total_cost(model.cost_usd for model in self.models)
-
-    @property
-    def cost_usd_cached(self) -> float | None:
-        return total_cost(model.cost_usd_cached for model in self.models)
-
     def summary(self) -> dict[str, Any]:
-        totals = (
-            "model_calls",
-            "prompt_tokens",
-            "completion_tokens",
-            "cost_usd",
-            "cost_usd_cached",
-        )
-        listed = {"models": [asdict(model) for model in self.models]}
-        return asdict(self) | listed | {name: getattr(self, name) for name in totals}
+        return asdict(self) | {"models": [model.summary() for model in self.models]}
 
     def __str__(self) -> str:
         if not self.models:
@@ -235,7 +225,7 @@ class CostEstimate:
         lines = [
             f"If all {self.agents} agents live to the end of day {self.days:g}, this world takes "
             f"about {self.model_calls:,} model calls"
-            + ("." if self.cost_usd is None else f" and {cost_in_words(self)}."),
+            + ("." if self.cost_usd is None else f" and {self.cost_in_words()}."),
             "The dead make no calls, so a world that collapses costs less, often several times.",
         ]
         for model in self.models:
@@ -244,7 +234,7 @@ class CostEstimate:
                 f"\n{model.model}",
                 f"  {model.model_calls:,} calls, {model.prompt_tokens:,} prompt tokens, "
                 f"{model.completion_tokens:,} completion tokens",
-                f"  {cost_in_words(model)}"
+                f"  {model.cost_in_words()}"
                 if priced
                 else "  Price unknown. Check the name, or give it a price under [endpoints].",
                 f"  If it never rests and uses every step: {model.model_calls_without_rest:,} calls"
@@ -256,11 +246,6 @@ class CostEstimate:
             "Real models write more and may rest less, so set --budget."
         )
         return "\n".join(lines)
-
-
-def cost_in_words(estimate: ModelCost | RunsEstimate | CostEstimate) -> str:
-    plain, cached = dollars(estimate.cost_usd), dollars(estimate.cost_usd_cached)
-    return plain if plain == cached else f"{cached} with the provider's cache ({plain} with none)"
 
 
 def estimate(
@@ -293,13 +278,10 @@ def _estimate(checked: RunConfig, db: Location = None, *, probes: bool) -> CostE
     played = {label: usage for label, usage in mean.items() if usage.calls}
     probed = {label for label in played if probes and checked.of_model(label).has_endpoint}
     once = {label: run_blocking(_probe_of(scenario, label)) for label in probed}
-    return CostEstimate(
-        checked.days,
-        checked.agents,
-        count,
-        round(ticks / checked.clock.ticks_per_day, 2),
-        tuple(_priced(checked, each, played[each], once.get(each, Usage())) for each in played),
-    )
+    models = tuple(_priced(checked, each, played[each], once.get(each, Usage())) for each in played)
+    days = round(ticks / checked.clock.ticks_per_day, 2)
+    totals = totals_of([(model, 1) for model in models])
+    return CostEstimate(*totals, checked.days, checked.agents, count, days, models)
 
 
 def rehearsed(plan: Iterable[Planned], workers: int | None) -> list[Planned]:
@@ -339,7 +321,7 @@ def recorded(
     for row in read_rows(db, run, "model_calls", ticks=ticks, columns=names):
         model, read, written, cached, paid = row.values()
         again = paid or cost_of(prices.get(model), read, written, cached)
-        calls.append(ModelCost(model, 1, read, written, again, again))
+        calls.append(ModelCost(1, read, written, again, again, model))
     return estimate_runs(run.name, [Planned(calls, 1)]).models
 
 
@@ -351,19 +333,11 @@ def estimate_runs(name: str, plan: Iterable[Planned], workers: int | None = 1) -
         if each.runs and not isinstance(each.like, RunConfig)
         for cost in each.like
     ]
-
-    def total(model: str | None) -> tuple[int, int, int, float | None, float | None]:
-        own = [(cost, times) for cost, times in parts if model in (None, cost.model)]
-        return (
-            round(sum(cost.model_calls * times for cost, times in own)),
-            round(sum(cost.prompt_tokens * times for cost, times in own)),
-            round(sum(cost.completion_tokens * times for cost, times in own)),
-            total_cost(cost.cost_usd and cost.cost_usd * times for cost, times in own),
-            total_cost(c.cost_usd_cached and c.cost_usd_cached * times for c, times in own),
-        )
-
-    models = [ModelCost(m, *total(m)) for m in dict.fromkeys(cost.model for cost, _ in parts)]
-    return RunsEstimate(name, sum(each.runs for each in plan), *total(None), models)
+    models = [
+        ModelCost(*totals_of([part for part in parts if part[0].model == model]), model)
+        for model in dict.fromkeys(cost.model for cost, _ in parts)
+    ]
+    return RunsEstimate(*totals_of(parts), name, sum(each.runs for each in plan), models)
 
 
 def _with_models_in_reach(config: RunConfig, ticks: int) -> tuple[dict[str, Any], ...]:
@@ -394,12 +368,12 @@ def _priced(config: RunConfig, label: str, rehearsed: Usage, probe: Usage) -> Mo
     price = price_of(config.of_model(label))
     read, written = usage.prompt_tokens, usage.completion_tokens
     return ModelEstimate(
-        label,
         round(usage.calls),
         round(read),
         round(written),
         cost_of(price, read, written),
         cost_of(price, read, written, usage.cached_tokens, usage.written_tokens),
+        label,
         round(restless.calls),
         cost_of(price, restless.prompt_tokens, restless.completion_tokens),
     )

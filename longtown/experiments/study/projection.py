@@ -2,10 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
-from longtown.experiments.estimate import Planned, RunsEstimate, estimate_runs, recorded, rehearsed
+from longtown.experiments.estimate import (
+    Planned,
+    Totals,
+    estimate_runs,
+    recorded,
+    rehearsed,
+    totals_of,
+)
 from longtown.experiments.study.design import Design
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
@@ -13,37 +20,24 @@ from longtown.store.runs import StoredRun
 
 
 @dataclass(frozen=True)
-class ConditionProjection:
+class ConditionProjection(Totals):
     """For all of a condition's runs and control forks. None means unknown."""
 
     condition: str
     runs: int
-    model_calls: int
-    prompt_tokens: int
-    completion_tokens: int
-    cost_usd: float | None
-    cost_usd_cached: float | None
     worker_hours: float | None = None
 
 
 @dataclass(frozen=True)
-class Projection:
+class Projection(Totals):
     basis: Literal["dry run", "pilot"]
     conditions: list[ConditionProjection]
     runs: int
-    model_calls: int
-    prompt_tokens: int
-    completion_tokens: int
-    cost_usd: float | None
-    cost_usd_cached: float | None
     cost_usd_per_seed: float | None
     hours: float | None
     budget: float | None
     seeds_in_budget: int | None
     """None without a budget, and if the cost is unknown or nothing."""
-
-    def summary(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def from_rehearsals(design: Design, workers: int | None) -> Projection:
@@ -92,15 +86,13 @@ def _projection(
     worker_hours: Mapping[str, float],
     hours: float | None,
 ) -> Projection:
-    def totals(of: RunsEstimate) -> tuple[int, int, int, int, float | None, float | None]:
-        counts = of.runs, of.model_calls, of.prompt_tokens, of.completion_tokens
-        return *counts, of.cost_usd, of.cost_usd_cached
-
-    rows = [
-        ConditionProjection(name, *totals(estimate_runs(name, [own])), worker_hours.get(name))
-        for name, own in zip(design.conditions, plan, strict=True)
-    ]
+    rows = []
+    for name, own in zip(design.conditions, plan, strict=True):
+        totals = totals_of([(estimate_runs(name, [own]), 1)])
+        rows.append(ConditionProjection(*totals, name, own.runs, worker_hours.get(name)))
     whole, budget = estimate_runs(design.spec.name, plan), design.spec.budget
     per_seed = whole.cost_usd_cached and whole.cost_usd_cached / len(design.spec.seeds)
     seeds = int(budget // per_seed) if budget is not None and per_seed else None
-    return Projection(basis, rows, *totals(whole), per_seed, hours, budget, seeds)
+    return Projection(
+        *totals_of([(whole, 1)]), basis, rows, whole.runs, per_seed, hours, budget, seeds
+    )
