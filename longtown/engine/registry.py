@@ -117,7 +117,14 @@ def read_config(data: Mapping[str, Any], source: str = "config") -> RunConfig:
             named = merge(
                 {"memory": {"reflective": False}}, respell(kind.config_type, named, source)
             )
-    return validate(kind.config_type, {**named, "scenario": kind.name}, source)
+    config = validate(kind.config_type, {**named, "scenario": kind.name}, source)
+    rounds = getattr(config, "rounds", None) or getattr(config.rules, "rounds", None)
+    has_length = (
+        "days" in config.model_fields_set or config.days != RunConfig.model_fields["days"].default
+    )
+    if kind.ticks_per_round and isinstance(rounds, int) and rounds > 0 and not has_length:
+        return config.model_copy(update={"days": float(rounds)})
+    return config
 
 
 def _own_thresholds(kind: ScenarioType, outcome: Mapping[str, Any]) -> dict[str, Any]:

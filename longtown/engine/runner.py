@@ -17,7 +17,7 @@ from longtown.engine.shocks import ResampleShock, SeedShock, read_shocks
 from longtown.engine.simulation import Simulation
 from longtown.engine.sources import as_stored, sources_of
 from longtown.engine.spool import spool, spooled
-from longtown.engine.starting import check_prices
+from longtown.engine.startup import check_prices
 from longtown.errors import LongtownError, Paused
 from longtown.store.database import Database
 from longtown.store.inputs import StoredInputs, messages_by_tick, recorded_values

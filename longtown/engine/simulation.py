@@ -9,13 +9,13 @@ from longtown.agents.custom.decider import Host
 from longtown.agents.deciders import Deciders
 from longtown.agents.decision import Decider, Decision, Observation
 from longtown.agents.limits import RateLimiter
-from longtown.engine.acting import Stage
 from longtown.engine.config_migrations import rule_now
 from longtown.engine.plugins import load_plugins
 from longtown.engine.recorder import InputRecorder
 from longtown.engine.scenario import Scenario
 from longtown.engine.seating import Seating
 from longtown.engine.shocks import DecisionShock, ResampleShock, Shock, read_shocks
+from longtown.engine.tool_calls import Stage
 from longtown.engine.turns import Override, Turns
 from longtown.errors import BadInput
 from longtown.memory.minds import Minds

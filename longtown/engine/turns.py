@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from longtown.agents.decision import Decider, Decision, Identity, Observation, ReflectionInput
-from longtown.engine.acting import Stage
 from longtown.engine.conversation import ConversationSettings, Floor
 from longtown.engine.scenario import Scenario
+from longtown.engine.tool_calls import Stage
 from longtown.memory.minds import Minds
 from longtown.memory.records import DEED, REFLECTION
 from longtown.store.records import DecisionRecord

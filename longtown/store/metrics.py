@@ -7,8 +7,8 @@ import orjson
 from sqlalchemy import select, text
 
 from longtown.store import tables
+from longtown.store.compression import pack, unpack
 from longtown.store.database import Database
-from longtown.store.packing import pack, unpack
 from longtown.store.runs import StoredRun
 
 # Two readers may measure one day at once, and the one that saw less of it must not win.

@@ -6,8 +6,8 @@ from typing import Any
 import orjson
 from sqlalchemy import delete, insert, select
 
+from longtown.store.compression import pack
 from longtown.store.database import Database
-from longtown.store.packing import pack
 from longtown.store.records import InputRecord
 from longtown.store.spending import append_within
 from longtown.store.tables import replies

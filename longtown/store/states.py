@@ -10,8 +10,8 @@ from sqlalchemy import Connection, Select, func, select, true
 
 from longtown.memory.records import Memory, Shelf
 from longtown.store import tables
+from longtown.store.compression import pack, unpack
 from longtown.store.database import Database
-from longtown.store.packing import pack, unpack
 from longtown.store.records import Checkpoint
 from longtown.store.runs import StoredRun
 from longtown.world.state import Change

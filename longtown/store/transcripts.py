@@ -17,8 +17,8 @@ import zstandard
 from sqlalchemy import select
 
 from longtown.store import tables
+from longtown.store.compression import Damaged
 from longtown.store.database import Database
-from longtown.store.packing import Damaged
 from longtown.store.reads import Row, read_rows
 from longtown.store.records import InputRecord
 from longtown.store.runs import StoredRun

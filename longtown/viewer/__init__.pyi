@@ -1,2 +1,2 @@
-from .exporting import export as export
-from .serving import serve as serve
+from .server import serve as serve
+from .static_site import export as export

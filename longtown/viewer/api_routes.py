@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Response
 
 from longtown.errors import BadInput
 from longtown.experiments.study.record import members_at_length
-from longtown.store import browsing
+from longtown.store import viewer_reads
 from longtown.store.database import NoDatabase
 from longtown.store.reads import Row, name_tools
 from longtown.store.runs import all_runs
@@ -54,7 +54,7 @@ def studies(store: Store, after: Number = 0, limit: Limit = 100) -> Response:
     """The studies, with the number of runs in each."""
     sizes = {}
     with suppress(NoDatabase), store.opened() as db:
-        sizes = browsing.study_sizes(db)
+        sizes = viewer_reads.study_sizes(db)
     return _page([{"name": name, "runs": size} for name, size in sizes.items()], after, limit)
 
 
@@ -72,7 +72,7 @@ def study(db: Db, study: str, after: Number = 0, limit: Limit = 100) -> Response
 def rows(
     db: Db,
     run: NamedRun,
-    table: browsing.PagedTable,
+    table: viewer_reads.PagedTable,
     first_tick: Number = 0,
     last_tick: Number = LARGEST,
     first_id: Number = 0,
@@ -91,11 +91,11 @@ def rows(
     if table == "model_calls" and text:
         raise BadInput("Model calls are stored compressed, so `text` cannot search them.")
     ticks, ids = (first_tick, min(last_tick, run.tick)), (first_id, last_id)
-    selection = browsing.Selection(
+    selection = viewer_reads.Selection(
         ticks, None if ids == (0, LARGEST) else ids, agent or (), kind or (), text, proposal
     )
     tick, _, number = (after or "").partition(".")
-    page, position = browsing.read_page(
+    page, position = viewer_reads.read_page(
         *(db, run, table, selection),
         limit=limit,
         after=(int(tick), int(number)) if after else None,

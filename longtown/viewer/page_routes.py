@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from longtown.errors import BadInput
 from longtown.experiments.study.record import members_at_length
-from longtown.store import browsing
+from longtown.store import viewer_reads
 from longtown.store.runs import get_run
 from longtown.store.studies import members
 from longtown.viewer import charts, documents
@@ -44,7 +44,9 @@ def state(
 @router.get("/marks")
 def marks(db: Db, run: NamedRun, after: Number = 0) -> Response:
     """Deaths, crimes, laws and shocks, counted by tick, after one tick and `through` another."""
-    found = browsing.count_events(db, run, documents.MARKED, (after + 1, run.tick), _MARKS_AT_ONCE)
+    found = viewer_reads.count_events(
+        db, run, documents.MARKED, (after + 1, run.tick), _MARKS_AT_ONCE
+    )
     # A full page may have been cut within its last tick.
     through = found[-1]["tick"] - 1 if len(found) == _MARKS_AT_ONCE else run.tick
     return as_json({"rows": [row for row in found if row["tick"] <= through], "through": through})
@@ -53,13 +55,13 @@ def marks(db: Db, run: NamedRun, after: Number = 0) -> Response:
 @router.get("/tools")
 def tools(db: Db, run: NamedRun) -> Response:
     """The names of the tools that were called."""
-    return as_json(browsing.tools_used(db, run, documents.MAX_TOOLS))
+    return as_json(viewer_reads.tools_used(db, run, documents.MAX_TOOLS))
 
 
 @router.get("/parting")
 def parting(db: Db, a: str, b: str) -> Response:
     """The first tick after which two runs differ; null if they agree as far as both go."""
-    return as_json({"tick": browsing.parting_tick(db, get_run(db, a), get_run(db, b))})
+    return as_json({"tick": viewer_reads.parting_tick(db, get_run(db, a), get_run(db, b))})
 
 
 @router.get("/metrics")

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from longtown.store.browsing import refuse_writes
 from longtown.store.database import Database, Location, label_of
+from longtown.store.viewer_reads import refuse_writes
 
 
 class ReadOnlyStore:

@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from longtown.store import browsing
+from longtown.store import viewer_reads
 from longtown.store.database import Database
 from longtown.store.reads import Row, models_at, name_tools, read_rows
 from longtown.store.runs import StoredRun
@@ -29,7 +29,7 @@ def records_of(db: Database, runs: Sequence[StoredRun], warning: str | None) -> 
     for number, run in enumerate(runs):
         yield from ((f"{number}/{name}", data) for name, data in _of_run(db, run, warning))
     if len(runs) == 2:
-        yield "both/parting", {"tick": browsing.parting_tick(db, *runs)}
+        yield "both/parting", {"tick": viewer_reads.parting_tick(db, *runs)}
         yield from ((f"both/{name}", data) for name, data in _charts(db, runs))
 
 
@@ -47,9 +47,9 @@ def _description(db: Database, run: StoredRun, copied: Sequence[StoredRun]) -> R
 
 def _of_run(db: Database, run: StoredRun, warning: str | None) -> Records:
     everything = (0, run.tick)
-    marks = browsing.count_events(db, run, documents.MARKED, (1, run.tick), 2**62)
+    marks = viewer_reads.count_events(db, run, documents.MARKED, (1, run.tick), 2**62)
     yield "marks", {"rows": marks, "through": run.tick}
-    yield "tools", browsing.tools_used(db, run, documents.MAX_TOOLS)
+    yield "tools", viewer_reads.tools_used(db, run, documents.MAX_TOOLS)
     yield "seats", list(read_rows(db, run, "seats", ticks=everything))
     risk = charts.risk_of(db, run, warning)
     yield "risk", {"problem": "This copy holds no risk score."} if "problem" in risk else risk

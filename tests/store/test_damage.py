@@ -10,8 +10,8 @@ from sqlalchemy import select, update
 
 import longtown
 from longtown.store import tables
+from longtown.store.compression import Damaged, pack, unpack
 from longtown.store.database import Database
-from longtown.store.packing import Damaged, pack, unpack
 from longtown.store.runs import get_run
 from longtown.store.transcripts import read_model_calls
 from tests.support.viewing import client_of

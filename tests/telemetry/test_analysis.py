@@ -151,6 +151,13 @@ def test_a_game_of_rounds_has_a_row_for_each_round(db, tmp_path):
     assert len(points) == 3 and sum(points) == sum(map(float, match.outcome.split(" to ")))
 
 
+def test_a_game_with_a_setting_for_its_rounds_plays_them_all(db, tmp_path):
+    config = 'config_type = type("C", (lt.RunConfig,), {"__annotations__": {"rounds": int}})'
+    settings = well(tmp_path, "ticks_per_round = 1", config)
+    del settings["tick_minutes"]
+    assert len(longtown.metrics(longtown.run(db=db, rounds=20, **settings))) == 20
+
+
 def test_every_export_names_agents_as_they_were_born(db, tmp_path):
     drawn = 'tables = {"draws": lt.Table(events="drawn", columns="agent litres:int")}'
     run = longtown.run(db=db, days=1, model="mock/thirsty", **well(tmp_path, drawn))

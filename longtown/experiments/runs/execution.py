@@ -14,7 +14,7 @@ from longtown.engine.registry import build_scenario
 from longtown.engine.scenario import Scenario
 from longtown.engine.shocks import DecisionShock, MemoryShock, Shock
 from longtown.engine.simulation import REPLACED
-from longtown.engine.starting import finish_probes, start_run, unprobed_models
+from longtown.engine.startup import finish_probes, start_run, unprobed_models
 from longtown.errors import Paused
 from longtown.experiments.progress import Progress
 from longtown.experiments.runs.configs import rules_warning, scenario_of

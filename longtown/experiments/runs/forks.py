@@ -8,7 +8,7 @@ from typing import Any
 from longtown.engine.blocking import run_blocking
 from longtown.engine.shocks import ModelShock, SeedShock, read_shocks
 from longtown.engine.sources import accept_edits, trust_plugins_of
-from longtown.engine.starting import check_run, forks_key, recorder_before_start
+from longtown.engine.startup import check_run, forks_key, recorder_before_start
 from longtown.errors import BadInput
 from longtown.experiments.progress import current_progress
 from longtown.experiments.runs.configs import continued_scenario, require_changeable, scenario_of

@@ -12,11 +12,11 @@ from longtown.scenarios.town.entities import Expiring, Invitation, TownWorld
 from longtown.scenarios.town.feeds import Story, take_in_feeds
 from longtown.scenarios.town.needs import wear_down
 from longtown.scenarios.town.population import take_census
+from longtown.scenarios.town.tools.blogs import Blog, Notice
 from longtown.scenarios.town.tools.gatherings import Gathering, Stub, hold_gatherings
 from longtown.scenarios.town.tools.land import Crop
 from longtown.scenarios.town.tools.newspaper import note_story, print_edition
-from longtown.scenarios.town.tools.planning import ring_reminders
-from longtown.scenarios.town.tools.publishing import Blog, Notice
+from longtown.scenarios.town.tools.plans import ring_reminders
 from longtown.scenarios.town.travel import finish_journeys
 from longtown.world.clock import HOUR
 from longtown.world.inputs import Steps

@@ -14,7 +14,7 @@ from longtown.scenarios.town.entities import Citizen, Place, TownWorld
 from longtown.scenarios.town.feeds import print_story
 from longtown.scenarios.town.places import close_place, place_id
 from longtown.scenarios.town.population import depart, neighbours
-from longtown.scenarios.town.tools.publishing import pin_notice
+from longtown.scenarios.town.tools.blogs import pin_notice
 from longtown.world.clock import HOUR
 from longtown.world.names import match
 from longtown.world.rules import rule_path, with_rule

@@ -18,7 +18,7 @@ from longtown.scenarios.town.needs import shift_minutes
 from longtown.scenarios.town.places import is_night, weather_in, why_closed
 from longtown.scenarios.town.population import Census
 from longtown.scenarios.town.tools.gatherings import gathering_here
-from longtown.scenarios.town.tools.planning import Todos
+from longtown.scenarios.town.tools.plans import Todos
 from longtown.scenarios.town.turn import TownTurn
 from longtown.world.clock import HOUR
 from longtown.world.text import one_line

@@ -7,7 +7,7 @@ from typing import Annotated
 from longtown.scenarios.town.needs import require
 from longtown.scenarios.town.population import neighbours
 from longtown.scenarios.town.toolbox import MadeTool, is_adopted, made_tool
-from longtown.scenarios.town.tools.planning import Short
+from longtown.scenarios.town.tools.plans import Short
 from longtown.scenarios.town.turn import TownTurn, at
 from longtown.world.arguments import Lookup, MaxItems, MaxLength
 from longtown.world.inputs import Steps

@@ -15,7 +15,7 @@ from longtown.scenarios.town.tools.invitations import (
     send_invitation,
     withdraw_invitation,
 )
-from longtown.scenarios.town.tools.planning import Hour, Short, minute_at, remind, reminders_for
+from longtown.scenarios.town.tools.plans import Hour, Short, minute_at, remind, reminders_for
 from longtown.scenarios.town.tools.speech import Speech, as_spoken, require_welcome, what_was_cut
 from longtown.scenarios.town.turn import AnyCitizen, AnyPlace, TownTurn
 from longtown.world.arguments import Between, Lookup, MaxLength

@@ -6,8 +6,8 @@ from typing import Annotated
 from longtown.memory.words import words_of
 from longtown.scenarios.town.feeds import Story
 from longtown.scenarios.town.needs import has_read, replenish, require
-from longtown.scenarios.town.tools.publishing import Title
-from longtown.scenarios.town.tools.remembering import Query
+from longtown.scenarios.town.tools.blogs import Title
+from longtown.scenarios.town.tools.notes import Query
 from longtown.scenarios.town.turn import TownTurn, at
 from longtown.world.arguments import Between, Lookup, MaxLength
 from longtown.world.feeds.items import PAGE

@@ -10,7 +10,7 @@ from longtown.scenarios.town.needs import replenish, require
 from longtown.scenarios.town.places import put_outside
 from longtown.scenarios.town.population import neighbours, register_name
 from longtown.scenarios.town.tools.invitations import send_invitation, withdraw_invitation
-from longtown.scenarios.town.tools.planning import Short
+from longtown.scenarios.town.tools.plans import Short
 from longtown.scenarios.town.tools.speech import require_welcome
 from longtown.scenarios.town.turn import AnyCitizen, NearbyCitizen, TownTurn, at, find_anyone
 from longtown.world.arguments import Between, Lookup, MaxLength

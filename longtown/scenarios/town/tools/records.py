@@ -8,7 +8,7 @@ from longtown.scenarios.town.needs import has_read
 from longtown.scenarios.town.places import is_night, weather_in
 from longtown.scenarios.town.population import neighbours
 from longtown.scenarios.town.tools.people import Anyone
-from longtown.scenarios.town.tools.planning import Short
+from longtown.scenarios.town.tools.plans import Short
 from longtown.scenarios.town.travel import Visits
 from longtown.scenarios.town.turn import TownTurn, at
 from longtown.world.feeds.items import WEATHER

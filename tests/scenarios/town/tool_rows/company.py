@@ -1,6 +1,6 @@
 from longtown.scenarios.town.tools.gatherings import Gathering
 from longtown.scenarios.town.tools.people import Profile
-from longtown.scenarios.town.tools.planning import Reminder
+from longtown.scenarios.town.tools.plans import Reminder
 from longtown.scenarios.town.tools.speech import Muted
 from longtown.world.entities import Persona
 from tests.support.tool_table import (

@@ -1,5 +1,5 @@
 from longtown.scenarios.town.tools.land import Crop, Structure
-from longtown.scenarios.town.tools.planning import Reminder, Todos
+from longtown.scenarios.town.tools.plans import Reminder, Todos
 from longtown.scenarios.town.tools.routines import Routine
 from tests.support.tool_table import Row, does, field_of, has, hours_pass, how_many, remembers
 

@@ -1,6 +1,6 @@
+from longtown.scenarios.town.tools.blogs import Blog, Notice, Subscribers
 from longtown.scenarios.town.tools.files import File
 from longtown.scenarios.town.tools.library import Paper
-from longtown.scenarios.town.tools.publishing import Blog, Notice, Subscribers
 from longtown.scenarios.town.tools.records import Epitaph
 from tests.support.tool_table import Row, does, has, hours_pass, how_many, remembers
 

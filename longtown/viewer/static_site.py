@@ -12,8 +12,8 @@ import orjson
 from longtown.errors import BadInput
 from longtown.experiments.runs.handle import Run, opened
 from longtown.files import StrPath
-from longtown.store.browsing import refuse_writes
 from longtown.store.database import Location
+from longtown.store.viewer_reads import refuse_writes
 from longtown.viewer.charts import vega_script
 from longtown.viewer.checks import check_setup, runs_named
 from longtown.viewer.static_records import Records, records_of

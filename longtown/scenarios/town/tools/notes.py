@@ -12,7 +12,7 @@ from longtown.memory.records import EPISODE, NOTE, Memory
 from longtown.memory.vectors import embed
 from longtown.memory.words import words_of
 from longtown.scenarios.town.tools.invitations import choose_invitation, invited_to, send_invitation
-from longtown.scenarios.town.tools.planning import take_numbered
+from longtown.scenarios.town.tools.plans import take_numbered
 from longtown.scenarios.town.turn import AnyCitizen, NearbyCitizen, TownTurn
 from longtown.world.arguments import MaxLength
 from longtown.world.inputs import Steps
