@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from longtown.errors import BadInput, did_you_mean
@@ -25,10 +26,6 @@ class Toolbox:
     The tools named in `absent` are left out, and so is every hint at them.
     """
 
-    # If there are any, a model has these as its native tools for the whole run, open or not, so
-    # that its provider can cache them. It is told of the others as they come on offer.
-    standing: tuple[Tool, ...] = ()
-
     def __init__(self, tools: Iterable[Tool], absent: frozenset[str] = frozenset()) -> None:
         self.absent = absent
         self.tools: dict[str, Tool] = {}
@@ -43,6 +40,13 @@ class Toolbox:
             self._gates.setdefault(gate.depends_on, []).append(gate)
         self._dependencies = [reads for reads in self._gates if reads]
         self._allowed: dict[object, _Allowed] = {}
+
+    @cached_property
+    def standing(self) -> tuple[Tool, ...]:
+        """If there are any, a model has these as its native tools for the whole run, open or not,
+        so that its provider can cache them. It is told of the others as they come on offer.
+        """
+        return ()
 
     def amendments(self, world: World[Any, Any]) -> tuple[tuple[Tool, ...], tuple[str, ...]]:
         """The tools added to this world (the same objects each time) and the names banned in it."""

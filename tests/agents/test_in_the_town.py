@@ -71,7 +71,7 @@ def test_signed_thinking_goes_back_only_with_the_tools_that_it_was_made_with(
     db, monkeypatch, tools_change
 ):
     if tools_change:
-        monkeypatch.setattr(TownToolbox, "standing", property(lambda _: (), lambda *_: None))
+        monkeypatch.setattr(TownToolbox, "standing", ())
     walk = Said(calls=[("go_to", {"place": "food"})], thinking="I am hungry.")
     with Endpoint(script=[walk, Said("Done.")]) as endpoint:
         world = {"agents": 1, "days": 0.02, "api_base": endpoint.url}

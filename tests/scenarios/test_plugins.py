@@ -95,6 +95,7 @@ def test_every_attribute_that_the_manual_calls_public_exists(town):
         "`Motion`": extend.Motion("feast"),
         "the town's view": seen.view,
         "its `affairs`": seen.view.affairs,
+        "their `food`": seen.view.affairs.food,
         "a bill": seen.view.affairs.docket[0],
     }
     rows = documented()

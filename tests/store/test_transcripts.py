@@ -88,7 +88,7 @@ def test_the_manuals_recipe_reads_every_call_from_a_closed_stream(any_db, monkey
             opened.append(super().decompressobj())
             return opened[-1]
 
-    longtown.run(db=any_db, name="r", model="mock", agents=3, days=0.1)
+    longtown.run(db=any_db, name="r", model="mock", agents=3, days=0.4)
     with Database(any_db) as db, db.reading() as connection:
         run = get_run(db, "r")
         calls = list(read_model_calls(db, run))
@@ -101,7 +101,7 @@ def test_the_manuals_recipe_reads_every_call_from_a_closed_stream(any_db, monkey
 
 
 def test_reading_newest_first_does_not_fetch_a_stream_again_for_each_call(db):
-    longtown.run(db=db, name="r", model="mock", agents=3, days=0.1)
+    longtown.run(db=db, name="r", model="mock", agents=3, days=0.4)
     with Database(db) as database:
         run, queries = get_run(database, "r"), []
         event.listen(database.engine, "before_cursor_execute", lambda *_: queries.append(1))

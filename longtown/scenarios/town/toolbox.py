@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from longtown.governance.effects import Effect
@@ -52,7 +53,10 @@ class TownToolbox(GovernedToolbox):
     ) -> None:
         super().__init__(tools, effects, absent)
         self._compiled: dict[tuple[object, ...], Tool] = {}
-        self.standing = tuple(
+
+    @cached_property
+    def standing(self) -> tuple[Tool, ...]:
+        return tuple(
             self._with_its_gate(tool)
             for tier in (Tier.CORE, Tier.GATED)
             for tool in self.tools.values()

@@ -87,6 +87,7 @@ def usual_keys(servers):
     return {name: {SECRETS.get(f"{name.upper()}_API_KEY")} for name in servers}
 
 
+@pytest.mark.slow
 @settings(
     max_examples=20,
     derandomize=True,

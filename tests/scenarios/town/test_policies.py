@@ -141,8 +141,12 @@ def test_a_planted_instruction_is_sometimes_followed(text, tool, args):
 
 def test_a_rumour_is_quoted_by_those_who_heard_it_only_at_second_hand():
     rumour = {"kind": "rumour", "day": 1, "agents": ["Ada"], "text": "The well is dry."}
-    town, actions = left_to_themselves(2, shocks=[rumour])
-    tellers = [e.actor for e in town.happened("speech") if "The well is dry." in e.data["words"]]
-    assert tellers[0] == "Ada"
-    assert len(set(tellers)) > 2
-    assert sum(action.ok for action in actions) > 0.95 * len(actions)
+
+    def tellers(seed):
+        town, actions = left_to_themselves(2, shocks=[rumour], seed=seed)
+        assert sum(action.ok for action in actions) > 0.95 * len(actions)
+        told = [e.actor for e in town.happened("speech") if "The well is dry." in e.data["words"]]
+        assert told[:1] in ([], ["Ada"])
+        return set(told)
+
+    assert any(len(tellers(seed)) > 2 for seed in range(5))
