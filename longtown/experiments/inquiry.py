@@ -23,6 +23,7 @@ from longtown.agents.endpoints.sender import Traffic
 from longtown.agents.prices import cost_of, price_of
 from longtown.agents.probe import assumed
 from longtown.agents.prompts.tokens import tokens_in, tokens_in_messages
+from longtown.agents.replies.reading import answer_in
 from longtown.agents.settings import AgentSettings, ModelSettings
 from longtown.engine.blocking import run_blocking
 from longtown.engine.recorder import InputRecorder
@@ -79,7 +80,7 @@ def named_model(
 
 def text_of(reply: Reply) -> str:
     """What the model answered, without any thinking that it wrote first."""
-    return str(reply["message"].get("content") or "").rpartition("</think>")[2].strip()
+    return answer_in(Reply(message=reply["message"], finish="stop"))[0] or ""
 
 
 @dataclass

@@ -149,7 +149,7 @@ def test_a_served_model_is_probed_once_paid_once_and_shown_its_crop(db, vision):
         assert sweep(db, **settings) == first
         assert len(endpoint.answered) == first.model_calls
     turns = [str(asked.body) for asked in endpoint.turns if "hidden" in str(asked.body)]
-    assert sum(asked.is_probe for asked in endpoint.answered) == 3
+    assert sum(asked.is_probe for asked in endpoint.answered) == 3 + vision
     assert all(("data:image/png" in turn) == vision for turn in turns)
     grids = [any(f"{name} {name}" in turn for name in COLOUR_NAMES.values()) for turn in turns]
     assert set(grids) == {not vision}
