@@ -13,6 +13,7 @@ from itertools import groupby
 from typing import Any
 
 from longtown.agents.caching import PromptCache
+from longtown.agents.chat import Mode
 from longtown.agents.deciders import Deciders, check_model_name
 from longtown.agents.decision import Decider, Decision, Observation
 from longtown.agents.mock import MockProvider
@@ -103,7 +104,7 @@ async def rehearse(scenario: Scenario[Any, Any], most_ticks: int) -> Rehearsal:
 async def _probe_of(scenario: Scenario[Any, Any], label: str) -> Usage:
     config, recorder, usage = scenario.config, InputRecorder(), Usage()
     model = config.of_model(label)
-    mode = "native" if model.tool_mode == "auto" else model.tool_mode
+    mode: Mode = "native" if model.tool_mode == "auto" else model.tool_mode
     mock = MockProvider(model, mode, lambda seen: Decision(), recorder)
     probe = Probe(label, replace(model, tool_mode=mode), mock, recorder)
     await probe.run(config.prompts_of(model), sample_observation(scenario))
