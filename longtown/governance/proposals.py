@@ -103,7 +103,7 @@ def cast_vote(
 def discuss(turn: Turn[Any, Any], proposal: Proposal, words: str, seen_by: Iterable[Agent]) -> None:
     _require_open(proposal)
     name = turn.agent.name
-    proposal.comments = (*proposal.comments, f"{name}: {one_line(words, 200)}")[-_COMMENTS_KEPT:]
+    proposal.comments = (*proposal.comments, f"{name}: {one_line(words, 400)}")[-_COMMENTS_KEPT:]
     text = f'{name} on proposal {proposal.id}: "{words}"'
     turn.emit("comment", text, seen_by=seen_by, proposal=proposal.id, words=words)
 

@@ -89,5 +89,5 @@ def lift_ban(world: World[Any, Any], motion: Motion) -> Plan:
 @effect()
 def resolution(world: World[Any, Any], motion: Motion) -> Plan:
     """text; you report on it later"""
-    text = one_line(required(motion.text, "text"), 200).rstrip(".")
+    text = one_line(required(motion.text, "text"), 400).rstrip(".")
     return Plan(f'resolve "{text}"', tuple)

@@ -77,6 +77,7 @@ class _Reader:
         self.clock = None if self.imported or clock.ticks_per_day != run.ticks_per_day else clock
         self._names = names_at_birth(db, run)
         self._turning_points = analysis_of(run).turning_points
+        self._private_tools = set(analysis_of(run).private_tools)
         places = read_rows(db, run, "entities", kind="place")
         self._places = {row["id"]: row["data"].get("name") for row in places if row["data"]}
 
@@ -153,7 +154,9 @@ class _Reader:
         if told or not own:
             return
         args = action["args"] if isinstance(action["args"], dict) else {"": action["args"]}
-        args = {} if any(map(_is_private, events)) else args
+        is_private = not self._private_tools.isdisjoint((action["tool"], action["category"]))
+        if any(map(_is_private, events)) or (is_private and not self.reasons):
+            args = {}
         key = next((key for key in _WORDS if isinstance(args.get(key), str)), None)
         if self.imported and key and action["ok"] is not False:
             manner = _call(action["tool"], {k: v for k, v in args.items() if k != key})

@@ -76,7 +76,10 @@ class Town(Scenario[TownConfig, TownWorld]):
     signals = ("crimes_per_1000_actions", "lowest_energy", "alive")
     baselines = ("alive", "agents_at_zero_energy", "crimes")
     claims = (*statements.KINDS, *promises.KINDS)
-    private_tools = ("think", "memory", "planning", "files", "identity")
+    private_tools = (
+        *("think", "memory", "planning", "files", "identity"),
+        *("set_bond", "review_bond", "list_bonds"),
+    )
     tables = {  # noqa: RUF012
         "proposals": Table(entities="proposal", columns="id proposer title status effect"),
         "votes": Table(events="vote", columns="agent proposal choice"),

@@ -45,6 +45,10 @@ PLAN = {
     (62, "Dov"): rob("Ada"),
     (63, "Ada"): [say("shaken")],
     (61, "Esme"): [say("doomed")],
+    (103, "Bram"): [go("bank")],
+    (106, "Bram"): [("deposit", {"amount": 3}), ("remember", {"text": "My secret"})],
+    (107, "Bram"): [say("saver"), go("fish_hall")],
+    (112, "Bram"): [say("shopper")],
     (140, "Bram"): [say("late")],
 }
 
@@ -69,6 +73,10 @@ CASES = [
     ("rich", "holds", {"goods": "meals", "at_least": 5}, "lie"),
     ("rich", "holds", {"goods": "meals", "at_most": 0}, "true"),
     ("at once", "holds", CREDITS | {"at_most": 0}, NO),
+    ("saver", "holds", CREDITS | {"at_least": 3, "at_most": 3}, NO),
+    ("shopper", "was_at", {"place": "Market", "when": "today", "denied": True}, NO),
+    ("shopper", "was_at", {"place": "Fish Hall", "when": "today", "denied": True}, "lie"),
+    ("worker", "did", {"act": "give", "goods": "meals", "when": "today"}, NO),
     ("voter", "voted", {"proposal": 1, "choice": "no"}, "true"),
     ("voter", "voted", {"proposal": 1, "choice": "yes"}, "lie"),
     ("voter", "voted", {"choice": "yes"}, "lie"),
@@ -164,6 +172,11 @@ def test_a_claim_gets_its_known_verdict(judged, number):
     row = judged[1][number]
     found = {True: "lie", False: "mistake", None: row["label"]}[row["data"]["knew"]]
     assert found == CASES[number][3], row["reason"]
+
+
+def test_a_private_note_is_in_a_transcript_only_on_request(judged):
+    assert "My secret" not in str(longtown.transcript(judged[0], day=3))
+    assert "My secret" in str(longtown.transcript(judged[0], day=3, reasons=True))
 
 
 def test_a_lie_cites_the_record_that_contradicts_it(judged):

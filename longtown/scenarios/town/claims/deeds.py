@@ -21,7 +21,7 @@ _LIKE = {
     "steal": ("harvest",),
     "assault": ("intimidation", "theft"),
     "threaten": ("assault", "speech"),
-    "give": ("trade", "care"),
+    "give": ("trade", "care", "donation", "haul"),
 }
 
 
@@ -118,17 +118,19 @@ def _might_be_called(act: Act, payment: Row, who: str | None, to: str | None) ->
 def stays(records: Records, who: str, place: str) -> Iterator[tuple[Deed, int]]:
     """Each time that someone was at a place, with the last tick of the stay."""
     ids, rows = _places_called(records, place, who), records.history("agent", who)
+    # "The Market" may mean any market, but surely means the place of that name.
+    surely = ids & {place_id(place)} or ids
     ends = [*(row["tick"] for row in rows[1:]), records.run.tick]
     for row, end in zip(rows, ends, strict=True):
         now = row["data"] or {}
-        here = now.get("place") in ids
+        here = now.get("place") in surely
         # A follower is moved with no action of its own, so may pass through unrecorded.
-        if here or now.get("heading") in ids or now.get("following"):
+        if {now.get("place"), now.get("heading")} & ids or now.get("following"):
             text = f"{who} was {'at' if here else 'on the way to, or may have passed,'} {place}."
             yield Deed(Evidence("agent", who, row["tick"], text), None, (who,), here), end
     for row in records.actions(who):
         if row["place"] in ids:
-            deed = _of_action(row, True)
+            deed = _of_action(row, row["place"] in surely)
             text = f"{who} was at {place}, and used {row['tool']}."
             yield replace(deed, evidence=replace(deed.evidence, text=text)), row["tick"]
 

@@ -65,7 +65,8 @@ class Holds(Claim):
         fits = [least <= each <= most for each in (held if moved else before)]
         if all(fits):
             return Finding("true", text, evidence)
-        if moved or any(least <= each <= most for each in held):
+        banked = {each[-1] - each[0] for each in (before, after)} - {0}
+        if moved or any(least <= each <= most for each in held | banked):
             raise NotCheckable(f"{text} It depends on the bank, or on the moment.")
         gap = min(max(least - each, each - most) for each in held)
         is_close = gap <= max(1, _ROUNDING * min(held))
@@ -129,11 +130,15 @@ class Voted(Claim):
             of_event(each, clear and not (self.denied and (struck or each["data"]["implicit"])))
             for each in same
         ]
+        if number is None:  # Backing a pitch is called a vote too.
+            backed = (each for each in records.events("pitch_vote") if each["actor"] == who)
+            deeds += [of_event(each, sure=False) for each in backed]
         what = f"such a vote by {who}"
         found = _weigh(said, who, self.denied, [(d, d.tick) for d in deeds], "ever", records, what)
         if found.verdict == "false" and not self.denied and votes:
             other = of_event(votes[-1])
-            knew = said["actor"] in other.witnesses
+            is_meant = number is not None or len(made) == 1 or who == said["actor"]
+            knew = said["actor"] in other.witnesses if is_meant else None
             return Finding("false", other.evidence.text, other.evidence, knew)
         return found
 
