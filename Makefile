@@ -9,6 +9,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 demo: .venv/demo-ready
 	$(BIN)/longtown run
+	@$(BIN)/python examples/played/unpack.py
 	@printf '\nTo put longtown on your PATH, first run: source .venv/bin/activate\n'
 
 test: .venv/dev-ready
