@@ -15,6 +15,7 @@ SUMMARY = {"name", "status", "days", "agents", "alive", "actions", "model_calls"
 SUMMARY |= {"state_hash", "outcome"}
 
 
+@pytest.mark.slow
 def test_the_run_commands_print_one_json_summary(db):
     env = {"LONGTOWN_DB": db}
     flags = ("--model", "mock/civic=2", "--set", "rules.money.wage=2", "--days", 0.25)
@@ -43,6 +44,7 @@ def test_a_forks_flags_become_its_shocks(db):
     assert '{"text":"No."}' in fork.table("actions")["args"]
 
 
+@pytest.mark.slow
 def test_a_spent_budget_exits_3_with_the_summary_and_the_way_on(db):
     price = "endpoints.mock.price={input=1, output=1}"
     done = shell("run", "--model", "mock", "--set", price, "--budget", 0.01, "--db", db, "--json")
@@ -127,6 +129,7 @@ def test_listing_imports_nothing_heavy(db, runs):
     assert not loaded & {"litellm", "polars", "numpy", "sqlalchemy", "longtown.engine"}
 
 
+@pytest.mark.slow
 def test_a_family_of_runs_is_listed_in_one_line_and_removed_in_one_command(db):
     for name in ("sweep", *(f"sweep/{number}" for number in range(13))):
         longtown.run(db=db, name=name, agents=1, days=0.01)

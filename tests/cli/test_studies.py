@@ -49,6 +49,7 @@ def test_a_study_without_prices_says_that_its_cost_is_unknown(db, tmp_path):
     assert "3 complete seeds, cost unknown" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_study_out_of_budget_prints_its_summary_and_exits_3(db, tmp_path):
     (tmp_path / "costly.toml").write_text(COSTLY)
     done = shell("study", tmp_path / "costly.toml", "--budget", 0.001, "--db", db, "--json")
@@ -95,6 +96,7 @@ def test_the_published_design_with_real_models_passes_a_dry_run_without_keys():
     assert all(condition["cost_usd"] > 0 for condition in found["conditions"])
 
 
+@pytest.mark.slow
 def test_ls_shows_a_study_and_rm_deletes_it_only_when_told_that_it_is_one(db):
     longtown.study(small_study(seeds=7, days=0.25), workers=1, db=db)
     longtown.fork("small-civic-s1", tick=0, name="mine", db=db)

@@ -41,6 +41,7 @@ def prompts_of(run):
     return [json.loads(request)["messages"] for request in run.table("model_calls")["request"]]
 
 
+@pytest.mark.slow
 def test_the_hash_does_not_depend_on_the_process_or_its_hash_seed(db):
     here = longtown.run(db=db, days=3)
     for seed in ("1", "2"):
@@ -87,6 +88,7 @@ def test_stopping_and_resuming_anywhere_reaches_the_uninterrupted_hash(any_db, t
 @pytest.mark.parametrize(
     ("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 130)]
 )
+@pytest.mark.slow
 def test_after_a_signal_resume_reaches_the_uninterrupted_hash(any_db, stop, status):
     longtown.run(db=any_db, name="hit", model="mock", agents=4, days=0.1)
     process = start("resume", "hit", "--days", 3000, "--db", any_db)
@@ -104,6 +106,7 @@ def test_after_a_signal_resume_reaches_the_uninterrupted_hash(any_db, stop, stat
     assert (resumed.state_hash, resumed.model_calls) == (whole.state_hash, whole.model_calls)
 
 
+@pytest.mark.slow
 def test_ctrl_c_with_a_reply_in_flight_prints_no_traceback(db):
     hold = Hold("It is day 2")
     with Endpoint(reply=hold) as endpoint:
@@ -158,6 +161,7 @@ def test_reading_needs_no_scenario(db, monkeypatch):
     assert run.table("metrics")["day"].to_list() == [1, 2]
 
 
+@pytest.mark.slow
 def test_only_one_process_advances_a_run(any_db):
     process = start("run", "--name", "held", "--realtime", 1, "--db", any_db)
     try:

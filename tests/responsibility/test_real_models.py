@@ -106,7 +106,7 @@ def test_a_model_that_answers_differently_anyway_gets_nobody_blamed(db):
     asked_before = itertools.count()
 
     def fickle(asked):
-        if "venture" not in str(asked.body):
+        if asked.is_probe:
             return Said(calls=[("ring_bell", {})])
         return Said(calls=[("decline" if next(asked_before) < 3 else "invest", {})])
 
@@ -153,6 +153,7 @@ def test_a_price_given_after_the_run_prices_stage_3(db):
     assert longtown.blame(run, **QUESTION).estimate.cost_usd > 0
 
 
+@pytest.mark.slow
 def test_paused_forks_follow_their_run_to_a_new_address(db):
     with Endpoint(reply=declining) as old, Endpoint(reply=declining) as new:
         run = venture(old, db, endpoints=PRICED)

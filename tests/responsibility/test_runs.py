@@ -77,6 +77,7 @@ def test_a_rule_is_background_and_never_the_leading_cause(db):
     assert any(line.startswith("Background condition: Rule info") for line in found.readings)
 
 
+@pytest.mark.slow
 def test_the_headline_names_the_act_or_the_acts_that_suffice_together(db, tmp_path):
     assert explain(db).headline == "Leading cause: Ada called decline() [d1, day 1 07:00]."
     pair = explain(tmp_path / "pair.db", {"models": {"scripted/decline": 1}})
@@ -163,6 +164,7 @@ def test_a_paid_run_is_priced_and_nothing_is_spent_without_a_budget(db):
     assert 0 < again(db, budget=1000, shortlist=1).cost_usd < found.estimate.cost_usd
 
 
+@pytest.mark.slow
 def test_the_budget_pauses_stage_three_and_no_reply_is_paid_twice(db, tmp_path):
     config = {"models": {"mock": 1}, "endpoints": PRICED}
     whole = explain(str(tmp_path / "whole.db"), config, budget=1000, shortlist=1)

@@ -74,6 +74,7 @@ def test_a_well_gets_its_own_report_warning_and_summary_without_its_code(db, tmp
         assert not re.search(r"(?i)(?<![/a-z])town", text)
 
 
+@pytest.mark.slow
 def test_outcomes_that_differ_are_found_with_nothing_declared(db, tmp_path):
     report = reported(db, tmp_path, well_study(tmp_path))
     assert differences(report)["share ending dry"] == -1
@@ -94,6 +95,7 @@ def test_an_outcome_named_collapsed_is_the_same_in_every_table(db, tmp_path):
     assert shares == [[1, 0], [1, 0]]
 
 
+@pytest.mark.slow
 def test_a_run_that_its_rule_ends_is_a_collapse_on_that_day_or_stands_for_good(db, tmp_path):
     # One that is nearly full on day 2 is saved.
     ends = "def finished(self, w): return not left(w) or (w.tick == 4 and left(w) > 5)"

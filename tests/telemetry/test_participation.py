@@ -39,6 +39,7 @@ def test_a_run_that_went_on_says_that_its_model_did_not_play(any_db):
         assert description_of(db, get_run(db, "t"))["caution"] == said
 
 
+@pytest.mark.slow
 def test_a_model_that_stops_playing_is_named_with_the_days(db):
     stopped = []
     with refusing(lambda: stopped) as endpoint:
@@ -52,6 +53,7 @@ def test_a_program_that_does_nothing_gets_no_caution(db):
     assert longtown.run(model="scripted/passive", agents=2, days=0.5, db=db).cautions() == []
 
 
+@pytest.mark.slow
 def test_a_studys_report_and_warning_fit_name_the_runs(db, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with refusing() as endpoint:

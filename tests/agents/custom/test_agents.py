@@ -180,6 +180,7 @@ class Twice:
 """
 
 
+@pytest.mark.slow
 def test_an_agents_calls_are_budgeted_retried_and_paid_for_once(db, plugin):
     settings = SMALL | {"agents": 1, "days": 0.3, "plugins": plugin(TWICE), "db": db}
     settings["model"] = "agent/twice/own"

@@ -43,6 +43,7 @@ def test_conditions_share_starting_states_and_whole_seeds_go_first(db):
     assert (study.status, study.complete_seeds) == ("finished", [1, 2])
 
 
+@pytest.mark.slow
 def test_a_study_grown_by_seeds_and_days_equals_one_run_at_once(any_db, tmp_path):
     run(small_study(seeds=1), any_db)
     grown = run(small_study(days=2), any_db)
@@ -76,6 +77,7 @@ def test_a_run_that_only_shares_a_name_is_left_alone(db, name):
         run(small_study({"shocks": [{"kind": "news", "tick": 2, "text": "Rain."}]}), db)
 
 
+@pytest.mark.slow
 def test_a_pilot_keeps_its_day_and_projects_what_the_study_then_costs(db, tmp_path):
     data = small_study(PRICED, conditions=MOCKS, days=2, budget=100)
     pilot = run(data, db, pilot=True)
@@ -89,6 +91,7 @@ def test_a_pilot_keeps_its_day_and_projects_what_the_study_then_costs(db, tmp_pa
     assert (hashes(whole), whole.cost_usd) == (hashes(fresh), fresh.cost_usd)
 
 
+@pytest.mark.slow
 def test_one_budget_buys_whole_seeds_and_a_larger_one_goes_on(db, tmp_path):
     data = small_study(PRICED, conditions=MOCKS, seeds=3)
     fresh = run(data, tmp_path / "fresh.db")
@@ -124,6 +127,7 @@ def test_a_condition_that_never_played_can_be_corrected(db):
     assert [each.run.config["memory"]["capacity"] for each in run(corrected, db).runs] == [50, 50]
 
 
+@pytest.mark.slow
 def test_what_a_corrected_condition_had_paid_stays_in_the_cost_and_the_budget(db):
     def with_capacity(capacity, budget):
         world = PRICED | {"memory": {"capacity": capacity}}
@@ -140,6 +144,7 @@ def test_what_a_corrected_condition_had_paid_stays_in_the_cost_and_the_budget(db
     assert wasted > 0
 
 
+@pytest.mark.slow
 def test_a_forgotten_flag_does_not_bring_back_the_files_budget_but_a_new_figure_counts(db):
     data = small_study(PRICED, conditions=MOCKS, seeds=1, budget=100)
     assert run(data, db, budget=1e-9).status == "paused"
@@ -218,6 +223,7 @@ def test_a_remote_scheduler_needs_postgresql(db, monkeypatch):
 def test_workers_share_one_endpoint_limit_and_probe_once_per_condition(db):
     with crowded_endpoint(3) as endpoint:
         world = {"api_base": endpoint.url, "concurrency": 3, "models": {"openai/loop": 4}}
+        world["turn"] = {"conversation_steps": 0}  # So that a world's four decide at once.
         study = run(small_study(world, conditions={}, seeds=2), db, workers=2)
     assert (study.status, endpoint.most_at_once) == ("finished", 3)
     probed = [set(each.run.table("model_calls")["purpose"]) >= {"probe"} for each in study.runs]

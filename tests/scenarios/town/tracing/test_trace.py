@@ -55,6 +55,7 @@ def relayed(relay):
     return relay().name
 
 
+@pytest.mark.slow
 def test_forks_confirm_whose_removal_stops_a_rumour(relayed, db):
     found = longtown.trace_belief(relayed, seeds=2, db=db, workers=1, report=False)
     chain = [(passage.passer, passage.receiver) for passage in found.chain]
@@ -74,6 +75,7 @@ def test_the_summary_names_the_parts_of_each_telling(relay):
     assert found["stages"]["passed_on"].keys() == {"Ada", "Bram", "Cleo"}
 
 
+@pytest.mark.slow
 def test_the_forks_share_a_budget_and_their_cost_is_told(relay, db):
     run = relay("mock/relay", endpoints={"mock": {"price": {"input": 1, "output": 1}}})
     asked = {"removals": 1, "seeds": 1, "workers": 1, "report": False}
@@ -84,6 +86,7 @@ def test_the_forks_share_a_budget_and_their_cost_is_told(relay, db):
     assert (found.runs, found.cost_usd) == (3, pytest.approx(sum(f.cost_usd for f in forks)))
 
 
+@pytest.mark.slow
 def test_a_dry_run_stores_nothing_and_foretells_the_forks_and_their_cost(relay, db):
     run = relay("mock/relay", endpoints={"mock": {"price": {"input": 1, "output": 1}}})
     estimate = longtown.estimate_trace(run, removals=2, seeds=1)
