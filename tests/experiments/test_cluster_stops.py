@@ -22,6 +22,7 @@ days = 0.5
 [world]
 agents = 2
 tick_minutes = 360
+turn = {{ conversation_steps = 0 }}
 api_base = {url}
 models = {{ "openai/loop" = 2 }}
 """
