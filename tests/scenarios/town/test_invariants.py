@@ -37,7 +37,10 @@ RULES = {
     "police": {"inquiry_hours": 1},
     "pitch": {"every_days": 1},
 }
-CONFIG = read_config({"agents": 3, "days": 100, "start_hour": 9, "rules": RULES})
+EVERY_TOOL = {"on": ["ask_operator"]}
+CONFIG = read_config(
+    {"agents": 3, "days": 100, "start_hour": 9, "rules": RULES, "tools": EVERY_TOOL}
+)
 TOOLBOX = build_scenario(CONFIG).toolbox
 ROWS = all_rows()
 WORDS = [*NAMES, "everyone", "bakery", "home", "steal", "wage", "food", "1", "2", "50%", "", " "]
