@@ -47,7 +47,9 @@ async function state(run, own, { tick, kind = [], ward, agent }) {
   const [start, changes, seats] = await Promise.all(
     [`state-${day}`, `entities-${day}`, "seats"].map(own),
   );
-  const kinds = new Map(["agent", ...kind].map((k) => [k, new Map(Object.entries(start[k] ?? {}))]));
+  const kinds = new Map(
+    ["agent", ...kind].map((k) => [k, new Map(Object.entries(start[k] ?? {}))]),
+  );
   for (const change of changes.filter((row) => row.tick <= tick)) {
     if (change.data) kinds.get(change.kind)?.set(change.id, change.data);
     else kinds.get(change.kind)?.delete(change.id);
