@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 
 from longtown.errors import BadInput
+from longtown.experiments.runs.reasoning import with_decisions, with_reasoning
 from longtown.experiments.study.record import members_at_length
 from longtown.store import viewer_reads
 from longtown.store.database import NoDatabase
@@ -102,8 +103,12 @@ def rows(
         newest_first=order == "newest",
     )
     page = [{"day": run.day_of(row["tick"]), **row} for row in page]
+    # Calls and decisions are joined in rising order of ticks.
+    rising, shown = -1 if order == "newest" else 1, sorted({row["tick"] for row in page})
     if table == "decisions":
-        page = list(name_tools(db, run, page))
+        named = name_tools(db, run, page[::rising])
+        page = list(with_reasoning(db, run, named, tick=shown))[::rising]
     elif table == "model_calls":
-        page = list(map(TranscriptReader(db, run).unpack, page))
+        calls = map(TranscriptReader(db, run).unpack, page[::rising])
+        page = list(with_decisions(db, run, calls, tick=shown))[::rising]
     return as_json({"rows": page, "next": position and "{}.{}".format(*position)})

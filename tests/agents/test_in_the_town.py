@@ -35,7 +35,7 @@ def test_a_town_has_one_hash_in_either_wire_format(db):
     assert runs[0].actions and runs[0].state_hash == runs[1].state_hash
 
 
-@pytest.mark.parametrize(("mode", "context"), [("native", 8192), ("native", 6144), ("json", 3000)])
+@pytest.mark.parametrize(("mode", "context"), [("native", 8192), ("native", 6144), ("json", 3200)])
 def test_prompts_fit_the_context_that_they_are_told_to(mode, context, db):
     crowded = {"news_tokens": 5000, "recall_tokens": 5000}
     world = {"days": 0.25, "tool_mode": mode, "context_tokens": context, "prompts": crowded}

@@ -106,7 +106,6 @@ def test_after_a_signal_resume_reaches_the_uninterrupted_hash(any_db, stop, stat
     assert (resumed.state_hash, resumed.model_calls) == (whole.state_hash, whole.model_calls)
 
 
-@pytest.mark.slow
 def test_ctrl_c_with_a_reply_in_flight_prints_no_traceback(db):
     hold = Hold("It is day 2")
     with Endpoint(reply=hold) as endpoint:

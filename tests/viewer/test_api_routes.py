@@ -74,7 +74,9 @@ def test_pages_hold_every_row_once_and_in_order(client, famine, table, only, ord
 def test_a_model_call_comes_with_its_whole_request(client, famine):
     stored = list(read_model_calls(*famine, ticks=(2, 6)))
     assert stored
-    assert every_row(client, "model_calls", run="famine", first_tick=2, last_tick=6) == stored
+    shown = every_row(client, "model_calls", run="famine", first_tick=2, last_tick=6)
+    assert all(row.pop("decision") for row in shown)
+    assert shown == stored
 
 
 def test_search_and_tallies_work_on_either_database(any_db):

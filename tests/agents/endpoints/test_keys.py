@@ -22,7 +22,7 @@ VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "MY_KEY", "MY_COOKIE")
 SECRETS = {name: f"secret-{number}-of-the-user" for number, name in enumerate(VARIABLES)}
 WRITTEN_OUT = "session=written-out-7"
 ALL_SECRETS = {*SECRETS.values(), WRITTEN_OUT}
-TINY = {"scenario": "games", "agents": 2, "tick_minutes": 1440, "days": 1}
+TINY = {"agents": 1, "tick_minutes": 1440, "days": 1, "memory": {"reflective": False}}
 
 
 def secrets_in(text):
@@ -119,7 +119,7 @@ def test_secrets_are_never_stored_and_go_only_where_they_were_named(
     if by_a_stranger:
         become_a_stranger()
         allowed = usual_keys(servers)
-    errors = ""
+    errors, asked = "", sum(len(server.requests) for server in servers.values())
     try:
         if then == "fork":
             new = f"{second['provider']}/two"
@@ -136,6 +136,8 @@ def test_secrets_are_never_stored_and_go_only_where_they_were_named(
     except (longtown.BadInput, longtown.Paused) as error:
         errors = str(error)
         assert "not named that pair" in errors
+    else:
+        assert sum(len(server.requests) for server in servers.values()) > asked
     assert all(received_by(servers[name]) <= allowed[name] for name in servers)
 
     for each in longtown.list_runs(db=db):
