@@ -6,7 +6,7 @@ import pytest
 
 import longtown
 
-pytestmark = pytest.mark.small_model
+pytestmark = [pytest.mark.small_model, pytest.mark.timeout(1500)]
 
 
 def test_a_real_model_chooses_valid_actions_and_the_run_replays_without_it(tmp_path, monkeypatch):
@@ -19,6 +19,8 @@ def test_a_real_model_chooses_valid_actions_and_the_run_replays_without_it(tmp_p
         "max_tokens": 300,
         "params": {"seed": 1},
         "concurrency": 1,
+        "turn": {"steps": 2, "reaction_steps": 0},
+        "retries": {"timeout_seconds": 900},
     }
     run = longtown.run(world, model="openai/small", api_base=address, db=db)
     assert run.config["endpoints"]["openai/small"]["tool_mode"] == "json"

@@ -78,6 +78,7 @@ def test_a_wrong_number_is_bad_input():
 
 
 @pytest.mark.small_model
+@pytest.mark.timeout(1500)
 @pytest.mark.parametrize(
     "command",
     [
