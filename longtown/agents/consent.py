@@ -16,6 +16,7 @@ from longtown.agents import headers
 from longtown.agents.settings import AgentSettings, ModelSettings
 from longtown.errors import BadInput
 from longtown.files.settings import respell
+from longtown.files.state import state_folder
 from longtown.world.text import digest
 
 # These only shape a reply. litellm has hundreds of others, and some of them redirect a request.
@@ -128,5 +129,4 @@ class Consent:
 
 
 def _folder() -> Path:
-    state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
-    return Path(state) / "longtown" / "named-keys"
+    return state_folder() / "named-keys"

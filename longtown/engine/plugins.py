@@ -15,8 +15,8 @@ from types import ModuleType
 from typing import NamedTuple, Protocol, TypeVar
 
 from longtown.agents.decision import Decision, Observation, Policy
-from longtown.engine.spool import state_folder
 from longtown.errors import BadInput
+from longtown.files.state import state_folder
 from longtown.world.text import digest
 
 

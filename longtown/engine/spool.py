@@ -9,6 +9,7 @@ from pathlib import Path
 
 import orjson
 
+from longtown.files.state import state_folder
 from longtown.store.records import InputRecord
 from longtown.world.inputs import Answer, InputKey, ModelCall
 
@@ -35,11 +36,6 @@ def spooled(uid: str) -> Iterator[InputRecord]:
                 call = answer["call"] and ModelCall(**answer["call"])
                 yield InputRecord(InputKey(*key), digest, Answer(answer["value"], call))
         path.unlink()
-
-
-def state_folder() -> Path:
-    """Where Longtown keeps what belongs to this user and to no database."""
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "longtown"
 
 
 def _paths(uid: str) -> Iterator[Path]:
