@@ -28,14 +28,28 @@ def no_real_keys(monkeypatch, tmp_path):
 def test_every_transport_fault_is_outlasted_by_sending_the_same_request_again(model):
     with Endpoint() as endpoint:
         calm = Sitting(model, api_base=endpoint.url).play()
-    with Endpoint(script=TRANSPORT_FAULTS.values()) as endpoint:
-        retries = {"timeout_seconds": 1, "backoff_seconds": 1e-6}
-        rough = Sitting(model, api_base=endpoint.url, retries=retries).play()
-    assert len(endpoint.failed) == len(TRANSPORT_FAULTS)
-    assert len({a.digest for a in endpoint.turns if not a.step}) == 1
+    faults = [fault for name, fault in TRANSPORT_FAULTS.items() if name != "hang"]
+    waits = []
+    # Few at a time: a request that alone fails a dozen times is rightly taken to be at fault.
+    for script in (faults[n : n + 4] for n in range(0, len(faults), 4)):
+        with Endpoint(script=script) as endpoint:
+            rough = Sitting(model, api_base=endpoint.url, retries={"backoff_seconds": 1e-6}).play()
+        assert endpoint.failed == script
+        assert len({a.digest for a in endpoint.turns if not a.step}) == 1
+        assert (rough.hash, rough.troubles) == (calm.hash, [])
+        assert rough.tokens_counted == endpoint.tokens_reported
+        waits += rough.waits
+    assert "Overloaded" in " ".join(waits) and waits[-1] == ""
+
+
+@pytest.mark.parametrize("model", FORMATS)
+def test_a_request_that_hangs_is_sent_again(model):
+    with Endpoint() as endpoint:
+        calm = Sitting(model, api_base=endpoint.url).play()
+    with Endpoint(script=[TRANSPORT_FAULTS["hang"]]) as endpoint:
+        rough = Sitting(model, api_base=endpoint.url, retries={"timeout_seconds": 1}).play()
     assert (rough.hash, rough.troubles) == (calm.hash, [])
-    assert rough.tokens_counted == endpoint.tokens_reported
-    assert "Overloaded" in " ".join(rough.waits) and rough.waits[-1] == ""
+    assert "no answer in time" in " ".join(rough.waits)
 
 
 @pytest.mark.parametrize("as_date", [False, True])
