@@ -11,8 +11,10 @@ from longtown.cli.output import print_table, say
 from longtown.experiments.played_by import route_of
 from longtown.experiments.runs.execution import command_for
 from longtown.experiments.runs.handle import Run, opened
+from longtown.experiments.runs.narration import narrated
 from longtown.files.numbers import dollars
 from longtown.store.database import Database
+from longtown.store.names import names_at_birth
 from longtown.store.reads import Row, models_at, read_rows
 from longtown.store.runs import StoredRun, all_runs
 from longtown.store.setups import read_setups
@@ -20,12 +22,11 @@ from longtown.store.spending import bills_by_model
 from longtown.store.totals import troubles_by_model
 from longtown.telemetry.analysis import Analysis, analysis_of
 from longtown.telemetry.daily import read_metrics
-from longtown.telemetry.outcomes import metric_in
+from longtown.telemetry.outcomes import charted_measures, metric_in
 
 _TOLD = 12
 _BARS = "▁▂▃▄▅▆▇█"
 _WIDEST_CHART = 45
-_MOST_CHARTED = 6
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,13 @@ class Story:
 def story_of(db: Database, run: StoredRun) -> Story:
     analysis = analysis_of(run)
     kinds = analysis.turning_points
-    columns = ("id", "day", "kind", "text")
-    events = list(read_rows(db, run, "events", kind=kinds, columns=columns))
+    events = list(read_rows(db, run, "events", kind=kinds))
     weightiest = sorted(events, key=lambda event: kinds.index(event["kind"]))[:_TOLD]
     # However much else happened, the first of each kind is told.
     firsts = {event["kind"]: event for event in reversed(events)}
     weightiest += [event for event in firsts.values() if event not in weightiest]
+    names = names_at_birth(db, run)
+    weightiest = [event | {"text": narrated(event, names)} for event in weightiest]
     cast = Counter(models_at(db, run, run.tick).values())
     return Story(
         analysis=analysis,
@@ -103,8 +105,7 @@ def _headline(run: Run, story: Story) -> str:
 
 
 def _print_days(story: Story) -> None:
-    analysis, lines = story.analysis, []
-    charted = analysis.charted or analysis.headline or [*analysis.own_metrics][:_MOST_CHARTED]
+    charted, lines = charted_measures(story.analysis), []
     totals = {metric_in(measure): measure.startswith("total ") for measure in charted}
     for name, in_all in totals.items() if len(story.days) > 1 else ():
         if values := [day[name] for day in story.days if day.get(name) is not None]:

@@ -17,6 +17,7 @@ from longtown.telemetry.daily import read_metrics
 
 Row = Mapping[str, Any]
 COLLAPSED, DAYS_STANDING = OF_THE_ENDING = ("collapsed", "days standing")
+_MOST_CHARTED = 6
 _SUMMARIES: dict[str, Callable[[list[float]], float]] = {
     "": fmean,
     "total": sum,
@@ -28,6 +29,11 @@ _SUMMARIES: dict[str, Callable[[list[float]], float]] = {
 
 def metric_in(measure: str) -> str:
     return measure.rpartition(" ")[2]
+
+
+def charted_measures(analysis: Analysis) -> Sequence[str]:
+    """The few that sum up a run, day by day."""
+    return analysis.charted or analysis.headline or [*analysis.own_metrics][:_MOST_CHARTED]
 
 
 def summarise(measure: str, days: Sequence[Row], analysis: Analysis) -> float | None:

@@ -1,9 +1,9 @@
 """The public JSON API. docs/viewer.md describes it."""
 
 from contextlib import suppress
-from typing import Annotated, Literal
+from typing import Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 
 from longtown.errors import BadInput
 from longtown.experiments.runs.reasoning import with_decisions, with_reasoning
@@ -14,8 +14,10 @@ from longtown.store.reads import Row, name_tools
 from longtown.store.runs import all_runs
 from longtown.store.transcripts import TranscriptReader
 from longtown.viewer import documents
+from longtown.viewer.lines import Wording, with_finding
 from longtown.viewer.parameters import (
     LARGEST,
+    Cursor,
     Db,
     Limit,
     NamedRun,
@@ -83,7 +85,7 @@ def rows(
     text: Text = "",
     proposal: Text = "",
     order: Literal["oldest", "newest"] = "oldest",
-    after: Annotated[str | None, Query(pattern=r"^[0-9]{1,18}\.[0-9]{1,18}$")] = None,
+    after: Cursor = None,
     limit: Limit = 100,
 ) -> Response:
     """A page of a run's rows. Pass its `next` as `after` for the one that follows."""
@@ -108,6 +110,10 @@ def rows(
     if table == "decisions":
         named = name_tools(db, run, page[::rising])
         page = list(with_reasoning(db, run, named, tick=shown))[::rising]
+    elif table == "events":
+        page = Wording(db, run).events(page)
+    elif table == "labels":
+        page = [with_finding(row) for row in page]
     elif table == "model_calls":
         calls = map(TranscriptReader(db, run).unpack, page[::rising])
         page = list(with_decisions(db, run, calls, tick=shown))[::rising]

@@ -16,6 +16,7 @@ from longtown.store.studies import Member
 from longtown.telemetry.analysis import shared_analysis
 from longtown.telemetry.daily import read_metrics
 from longtown.telemetry.judges.rates import add_rates
+from longtown.telemetry.outcomes import charted_measures, metric_in
 from longtown.viewer.documents import colours_of
 
 Spec = dict[str, Any]
@@ -32,8 +33,9 @@ def vega_script() -> str:
 
 
 def metrics_of(db: Database, runs: Sequence[StoredRun]) -> list[Row]:
-    """Those that have a value on some day, built-in ones first."""
-    known = shared_analysis(runs).metrics
+    """Those that have a value on some day, built-in ones first. `show` has the `charted` ones."""
+    analysis = shared_analysis(runs)
+    known, charted = analysis.metrics, [metric_in(each) for each in charted_measures(analysis)]
     measured = {
         name
         for run in runs
@@ -46,10 +48,11 @@ def metrics_of(db: Database, runs: Sequence[StoredRun]) -> list[Row]:
         for m in known.values()
         if m.name in measured
     ]
-    return built_in + [
+    listed = built_in + [
         {"name": name, "family": "custom", "description": "", "scopes": ("world",)}
         for name in sorted(measured - known.keys())
     ]
+    return [each | {"charted": each["name"] in charted} for each in listed]
 
 
 def chart_of_runs(db: Database, runs: Sequence[StoredRun], metric: str) -> Spec:

@@ -36,8 +36,12 @@ def summary_of(db: Database, run: StoredRun) -> Row:
 
 def description_of(db: Database, run: StoredRun) -> Row:
     parent = parent_of(db, run)
+    places = read_rows(db, run, "entities", ticks=(0, 0), kind="place", columns=["data"])
+    wards = {place["data"].get("ward", 1) for place in places if "x" in (place["data"] or ())}
     return summary_of(db, run) | {
         "uid": run.uid,
+        "has_map": bool(wards),
+        "wards": max(wards, default=1),
         # The parameters with which Compare opens.
         "compare": {"a": parent.name, "b": run.name} if parent else {"a": run.name},
         "parent_uid": run.parent_uid,
@@ -67,6 +71,11 @@ def _flattened(table: dict[str, Any], path: str = "") -> Iterator[tuple[str, str
             yield path + key, value if isinstance(value, str) else orjson.dumps(value).decode()
 
 
+def alive_by_tick(db: Database, run: StoredRun, ticks: tuple[int, int]) -> dict[int, int | None]:
+    """In all wards together. A log may not say."""
+    return {row["tick"]: row["alive"] for row in read_rows(db, run, "ticks", ticks=ticks)}
+
+
 def state_of(
     db: Database,
     run: StoredRun,
@@ -88,6 +97,7 @@ def state_of(
 
     return {
         "tick": tick,
+        "alive": alive_by_tick(db, run, (tick, tick)).get(tick),
         "wards": max(wards.values(), default=1),
         "entities": {kind: list(filter(is_wanted, rows.values())) for kind, rows in state.items()},
     }

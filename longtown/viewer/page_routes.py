@@ -1,16 +1,20 @@
 """The private routes, which serve the page and change with it."""
 
+from itertools import islice
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
 from longtown.errors import BadInput
+from longtown.experiments.runs.transcript import LineReader
 from longtown.experiments.study.record import members_at_length
 from longtown.store import viewer_reads
+from longtown.store.reads import read_rows
 from longtown.store.runs import get_run
 from longtown.store.studies import members
-from longtown.viewer import charts, documents
-from longtown.viewer.parameters import Db, NamedRun, Number, Store, Words, as_json
+from longtown.viewer import charts, documents, laws
+from longtown.viewer.lines import Wording, transcript_lines
+from longtown.viewer.parameters import Cursor, Db, Limit, NamedRun, Number, Store, Words, as_json
 
 _MARKS_AT_ONCE = 5000
 
@@ -50,6 +54,40 @@ def marks(db: Db, run: NamedRun, after: Number = 0) -> Response:
     # A full page may have been cut within its last tick.
     through = found[-1]["tick"] - 1 if len(found) == _MARKS_AT_ONCE else run.tick
     return as_json({"rows": [row for row in found if row["tick"] <= through], "through": through})
+
+
+@router.get("/causes")
+def causes(db: Db, run: NamedRun, tick: Number) -> Response:
+    """What led to the events of a tick, by their ids."""
+    found = Wording(db, run).causes(list(read_rows(db, run, "events", ticks=(tick, tick))))
+    return as_json({str(id): cause for id, cause in found.items()})
+
+
+@router.get("/proposals")
+def proposals(db: Db, run: NamedRun) -> Response:
+    return as_json(laws.proposals_of(db, run))
+
+
+@router.get("/proposal")
+def proposal(db: Db, run: NamedRun, id: str) -> Response:
+    return as_json(laws.proposal_of(db, run, id))
+
+
+@router.get("/constitution")
+def constitution(db: Db, run: NamedRun) -> Response:
+    return as_json(laws.constitution_of(db, run))
+
+
+@router.get("/transcript")
+def transcript(
+    db: Db, run: NamedRun, first_tick: Number = 0, after: Cursor = None, limit: Limit = 100
+) -> Response:
+    """A page of its lines, as `/api/rows` gives rows."""
+    last = tuple(map(int, after.split("."))) if after else (first_tick, -1)
+    lines = transcript_lines(LineReader(db, run), (last[0], run.tick))
+    found = list(islice((each for each in lines if (each["tick"], each["seq"]) > last), limit + 1))
+    following = "{tick}.{seq}".format(**found[limit - 1]) if found[limit:] else None
+    return as_json({"rows": found[:limit], "next": following})
 
 
 @router.get("/tools")

@@ -36,6 +36,7 @@ def _run(db: Db, run: str) -> StoredRun:
 NamedRun = Annotated[StoredRun, Depends(_run)]
 Number = Annotated[int, Query(ge=0, le=LARGEST)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
+Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,18}\.[0-9]{1,18}$")]
 Words = Annotated[list[str] | None, Query(max_length=500)]
 Text = Annotated[str, Query(max_length=500)]
 

@@ -5,17 +5,21 @@ They are named by number, never by anything that an agent or a plugin chose.
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 import orjson
 
+from longtown.experiments.runs.transcript import LineReader, ticks_of
+from longtown.experiments.runs.votes import proposal_versions
 from longtown.store import viewer_reads
 from longtown.store.database import Database
 from longtown.store.reads import Row, models_at, name_tools, read_rows
 from longtown.store.runs import StoredRun
 from longtown.store.states import read_state
 from longtown.store.transcripts import TranscriptReader
-from longtown.viewer import charts, documents
+from longtown.viewer import charts, documents, laws
+from longtown.viewer.lines import Wording, transcript_lines, with_finding
 
 Records = Iterator[tuple[str, Any]]
 # After a line of a prompt, and between two tools or messages.
@@ -54,13 +58,21 @@ def _of_run(db: Database, run: StoredRun, warning: str | None) -> Records:
     risk = charts.risk_of(db, run, warning)
     yield "risk", {"problem": "This copy holds no risk score."} if "problem" in risk else risk
     yield from _charts(db, [run])
+    yield "constitution", laws.constitution_of(db, run)
+    yield "proposals", (listed := laws.proposals_of(db, run))
+    in_full = laws.proposals_in_full(db, run, proposal_versions(db, run))
+    yield from ((f"proposal-{n}", in_full[each["id"]]) for n, each in enumerate(listed))
     agents = list(models_at(db, run, run.tick))
     yield "agents", agents
     for number, agent in enumerate(agents):
         memories = read_rows(db, run, "memories", ticks=everything, agent=agent)
         yield f"memories-{number}", list(memories)
+    wording, reader = Wording(db, run), LineReader(db, run)
     for day in range(1, run.day_of(run.tick) + 1):
-        yield from _of_day(db, run, day)
+        first, last = ticks_of(run, day)
+        ticks = (first, min(last, run.tick))
+        yield f"transcript-{day}", list(transcript_lines(reader, ticks))
+        yield from _of_day(db, run, day, ticks, wording)
 
 
 def _charts(db: Database, runs: Sequence[StoredRun]) -> Records:
@@ -72,16 +84,21 @@ def _charts(db: Database, runs: Sequence[StoredRun]) -> Records:
             yield f"chart-model-{number}", charts.chart_of_models(db, runs[0], metric["name"])
 
 
-def _of_day(db: Database, run: StoredRun, day: int) -> Records:
-    start = (day - 1) * run.ticks_per_day
-    ticks = (start + 1 if start else 0, min(start + run.ticks_per_day, run.tick))
-    yield f"state-{day}", read_state(db, run, start)
+def _of_day(
+    db: Database, run: StoredRun, day: int, ticks: tuple[int, int], wording: Wording
+) -> Records:
+    yield f"state-{day}", read_state(db, run, (day - 1) * run.ticks_per_day)
+    yield f"alive-{day}", documents.alive_by_tick(db, run, ticks)
     for table in _BY_DAY:
         rows = list(read_rows(db, run, table, ticks=ticks))
         if table == "decisions":
             rows = list(name_tools(db, run, rows))
+        elif table == "events":
+            by_tick = groupby(rows, lambda row: row["tick"])
+            yield f"causes-{day}", {tick: wording.causes(list(own)) for tick, own in by_tick}
+            rows = wording.events(rows)
         elif table == "labels":
-            rows.sort(key=lambda row: (row["tick"], row["id"]))
+            rows = sorted(map(with_finding, rows), key=lambda row: (row["tick"], row["id"]))
         elif table == "model_calls":
             pieces: dict[bytes, int] = {}
             rows = [_cut_up(call, pieces) for call in map(TranscriptReader(db, run).unpack, rows)]

@@ -68,7 +68,8 @@ def test_pages_hold_every_row_once_and_in_order(client, famine, table, only, ord
     stored = list(read_rows(*famine, table, newest_first=order == "newest", **only))
     assert len(stored) > 37
     paged = every_row(client, table, run="famine", order=order, limit=37, **only)
-    assert paged == [{"day": famine[1].day_of(row["tick"]), **row} for row in stored]
+    columns = [{key: row[key] for key in (*stored[0], "day")} for row in paged]
+    assert columns == [{"day": famine[1].day_of(row["tick"]), **row} for row in stored]
 
 
 def test_a_model_call_comes_with_its_whole_request(client, famine):

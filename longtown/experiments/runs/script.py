@@ -28,6 +28,8 @@ class Line:
     to: str | None = None
     manner: str | None = None  # Of speech, such as "whisper".
     refusal: str | None = None  # Why an act failed.
+    event: int | None = None  # The id of the row that it tells, in one table or the other.
+    action: int | None = None
 
 
 @dataclass(frozen=True)

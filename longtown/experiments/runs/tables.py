@@ -9,6 +9,7 @@ from longtown.engine import scenario
 from longtown.errors import BadInput, did_you_mean
 from longtown.experiments.runs.answers import read_answers
 from longtown.experiments.runs.reasoning import with_decisions, with_reasoning
+from longtown.experiments.runs.votes import VOTE, with_strikes
 from longtown.store.database import Database
 from longtown.store.names import with_names
 from longtown.store.reads import Row, models_at, name_tools, read_rows
@@ -85,7 +86,8 @@ def _last_known(kind: str) -> Reader:
 
 def _declared(table: scenario.Table) -> Table:
     def events(db: Database, run: StoredRun) -> Iterator[Row]:
-        for row in read_rows(db, run, "events", kind=table.events):
+        rows = read_rows(db, run, "events", kind=table.events)
+        for row in with_strikes(db, run, rows) if table.events == VOTE else rows:
             yield {"tick": row["tick"], "day": row["day"], "agent": row["actor"], **row["data"]}
 
     read = _last_known(table.entities) if table.entities else events

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from longtown.errors import BadInput
 from longtown.experiments.runs.handle import Run, opened
+from longtown.experiments.runs.narration import narrated
 from longtown.experiments.runs.reasoning import with_reasoning
 from longtown.experiments.runs.script import Line, Script
 from longtown.files.numbers import counted
@@ -39,7 +41,7 @@ def transcript(
     with opened(run, db) as (database, stored):
         days = days_of(stored, day)
         id = None if agent is None else agent_called(database, stored, agent)
-        reader = _Reader(database, stored, id, reasons, reasoning)
+        reader = LineReader(database, stored, id, reasons, reasoning)
         cast = models_at(database, stored, days[-1] * stored.ticks_per_day)
         return Script(
             run=stored.name,
@@ -47,7 +49,7 @@ def transcript(
             agent=reader.name(id),
             unit="Day" if reader.clock or reader.imported else "Round",
             days=list(days),
-            lines=[line for each in days for line in reader.lines(each)],
+            lines=[line for each in days for line in reader.lines(ticks_of(stored, each))],
         )
 
 
@@ -61,13 +63,18 @@ def days_of(run: StoredRun, day: int | None) -> range:
     return range(day, day + 1)
 
 
+def ticks_of(run: StoredRun, day: int) -> tuple[int, int]:
+    """The day's first and last."""
+    return (day - 1) * run.ticks_per_day + (day > 1), day * run.ticks_per_day
+
+
 @dataclass
-class _Reader:
+class LineReader:
     db: Database
     run: StoredRun
-    agent: str | None
-    reasons: bool
-    reasoning: bool
+    agent: str | None = None
+    reasons: bool = False
+    reasoning: bool = False
 
     def __post_init__(self) -> None:
         db, run = self.db, self.run
@@ -84,9 +91,7 @@ class _Reader:
     def name(self, id: str | None) -> str | None:
         return id and self._names.get(id, id)
 
-    def lines(self, day: int) -> Iterator[Line]:
-        per_day = self.run.ticks_per_day
-        ticks = ((day - 1) * per_day + (day > 1), day * per_day)
+    def lines(self, ticks: tuple[int, int]) -> Iterator[Line]:
         caused: dict[int, list[Row]] = defaultdict(list)
         # Each line goes under its tick and the number of its action, or of the action before it.
         ordered: list[tuple[int, float, Line]] = []
@@ -158,26 +163,27 @@ class _Reader:
         if any(map(_is_private, events)) or (is_private and not self.reasons):
             args = {}
         key = next((key for key in _WORDS if isinstance(args.get(key), str)), None)
+        record = {"action": action["id"]}
         if self.imported and key and action["ok"] is not False:
             manner = _call(action["tool"], {k: v for k, v in args.items() if k != key})
-            yield self._line(action, "speech", action["agent"], args[key], manner=manner)
+            yield self._line(action, "speech", action["agent"], args[key], manner=manner, **record)
         else:
             refusal = (action["result"] or "no reason given") if action["ok"] is False else None
             call = _call(action["tool"], args)
-            yield self._line(action, "act", action["agent"], call, refusal=refusal)
+            yield self._line(action, "act", action["agent"], call, refusal=refusal, **record)
 
     def _of_event(self, event: Row, where: Row) -> Line:
         row, data = event | {"place": event["place"] or where["place"]}, event["data"]
-        text, to, manner = event["text"], self.name(event["target"]), None
+        text, to, manner = narrated(event, self._names), self.name(event["target"]), None
         if event["kind"] == SPEECH and isinstance(data.get("words"), str):
             kind, text, manner = "speech", data["words"], data.get("volume")
         elif event["kind"] in self._turning_points:
             kind = "turning_point"
         else:
             kind = "thought" if _is_private(event) else "event"
-        return self._line(row, kind, event["actor"], text, to=to, manner=manner)
+        return self._line(row, kind, event["actor"], text, to=to, manner=manner, event=event["id"])
 
-    def _line(self, row: Row, kind: str, agent: str | None, text: str, **more: str | None) -> Line:
+    def _line(self, row: Row, kind: str, agent: str | None, text: str, **more: Any) -> Line:
         tick, place = row["tick"], row["place"]
         day, time = self.run.day_of(tick), None
         if self.clock:
