@@ -18,6 +18,7 @@ class View(Protocol):
     Policies read its fields and models read `describe()`, so both must hold the same facts.
     It may also have an `image()` method that returns PNG bytes, for models that can see,
     and a field `present` with the ids of those with whom the agent can talk.
+    If its `needs_call` is true, a model's reply is unusable unless it begins with a valid call.
     """
 
     def describe(self) -> str: ...

@@ -14,7 +14,10 @@ from longtown.agents.replies.echo import echo_native, json_message
 from longtown.agents.replies.reading import Reading, read_reflection, read_turn
 from longtown.agents.settings import ModelSettings
 from longtown.agents.use_tool import unwrapped
-from longtown.world.inputs import Recorder
+from longtown.world.inputs import Call, Recorder
+from longtown.world.names import fold
+from longtown.world.tools import Tool
+from longtown.world.turn import Refusal
 
 
 class ModelDecider:
@@ -79,12 +82,27 @@ class ModelDecider:
             if call:
                 reading.calls.append(call)
                 reading.note("repaired")
+        needs_call = getattr(seen.view, "needs_call", False) and not reading.problem
+        if needs_call and (problem := _problem_with_first(reading.calls, seen.tools)):
+            return Reading(problem=problem)
         return reading
 
     def _echo(self, last: Exchange[TurnPrompt], step: int) -> Message:
         if self._native:
             return echo_native(last.reply["message"], last.reading, step)
         return json_message(last.reading.words, last.reading.calls)
+
+
+def _problem_with_first(calls: list[Call], tools: tuple[Tool, ...]) -> str:
+    call = unwrapped(calls[0]) if calls else Call("")
+    tool = next((each for each in tools if fold(each.name) == fold(call.tool)), None)
+    if tool is None:
+        return f"it must call {' or '.join(each.name for each in tools)}"
+    try:
+        tool.read_arguments(None, call.args)
+    except Refusal as refusal:
+        return call.problem or str(refusal).removesuffix(".")
+    return call.problem
 
 
 class UnprobedDecider:

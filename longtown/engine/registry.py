@@ -33,6 +33,7 @@ STANDARD = {
     "investment": "longtown.scenarios.investment.scenario:Investment",
     "games": "longtown.scenarios.games.scenario:Match",
     "flags": "longtown.scenarios.flags.scenario:FlagGame",
+    "fishery": "longtown.scenarios.fishery.scenario:Fishery",
 }
 
 

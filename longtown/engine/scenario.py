@@ -50,6 +50,7 @@ class Scenario(ABC, Generic[C, W]):
     default_cast: ClassVar[Sequence[str]]
     # For a game of rounds: a round is then a day, with a row of metrics of its own.
     ticks_per_round: ClassVar[int | None] = None
+    unit: ClassVar[str] = "day"  # What prompts and reports call a day, such as "month".
 
     # Its analysis. A measure is a metric, alone or after total, final, highest or lowest.
     metrics: ClassVar[Sequence[Callable[[Any], float | None]]] = ()  # Beside those of plugins.

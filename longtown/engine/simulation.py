@@ -1,6 +1,7 @@
 """A world advancing in memory, tick by tick. It knows nothing of storage."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -77,7 +78,7 @@ class Simulation:
         steps = [step for own in config.migrations_by_class() for step in own]
         self.world: World[Any, Any] = World(
             state,
-            config.clock,
+            replace(config.clock, unit=scenario.unit),
             config.rules,
             scenario.agent_type,
             partial(rule_now, migrations=steps),

@@ -64,7 +64,7 @@ def summary_of(episodes: Sequence[Memory], clock: Clock, shorten: Callable[[str,
     people = Counter([m.about for m in episodes if m.about and m.about != m.agent])
     topics = Counter([memory.topic for memory in episodes if memory.topic])
     notable = sorted(episodes, key=attrgetter("importance"), reverse=True)[:2]
-    text = f"Day {first}" if first == last else f"Days {first}-{last}"
+    text = clock.unit.capitalize() + (f" {first}" if first == last else f"s {first}-{last}")
     if people:
         text += ", often with " + ", ".join(str(name) for name, _ in people.most_common(3))
     counts = ", ".join(f"{topic} x{count}" for topic, count in topics.most_common(4))

@@ -147,7 +147,9 @@ def viewpoint_of(history: History, incident: Incident, candidate: Candidate) -> 
     if step is None:
         return Viewpoint(Conduct(candidate.agent))
     (row,) = history.rows("decisions", ticks=(step.tick, step.tick), id=step.id)
-    duty, breach = norms.duty(config, step.agent, candidate.action) or (None, None)
+    if action := candidate.action:
+        action = action | {"events": [e for e in history.events if e["action"] == action["id"]]}
+    duty, breach = norms.duty(config, step.agent, action) or (None, None)
     memories = _memories(history, step)
     news = [memory for memory in memories if memory["id"] >= row["news_from"]]
     others = incident.focus - {step.agent}

@@ -88,14 +88,19 @@ def _decision(history: History, action: Row, link: str, closeness: float) -> Can
         # Leaving out a call must not also take away the rest of the turn.
         "goes_on": (*step.key[:3], step.step + 1) in history.by_key,
     }
+    instead = call_text(default) if default else "the same decision without that call"
+    change = Intervention(step.tick, (shock,))
+    if history.norms.default_is_reference and (reference := history.norms.reference):
+        instead = f"what {reference} does there"
+        change = standing_in(history, step.agent, reference, step.tick, step.tick)
     return Candidate(
         f"d{step.id}",
         "decision",
         f"{history.name_of(step.agent)} called {call_text(call_of(action))}",
-        call_text(default) if default else "the same decision without that call",
+        instead,
         link,
         closeness,
-        Intervention(step.tick, (shock,)),
+        change,
         step.agent,
         step,
         action,

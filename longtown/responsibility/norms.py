@@ -26,6 +26,8 @@ class Norms:
 
     # The scripted policy that stands in for an agent. None: the first that averts the outcome.
     reference: ClassVar[str | None] = None
+    # Whether a decision gives way to the named `reference`'s own, in place of `default_for`.
+    default_is_reference: ClassVar[bool] = False
     # Whether an act can reach another agent only through events. If not, any call may matter.
     events_show_harm: ClassVar[bool] = False
     # A key in events' data and in calls' arguments that ties several acts to one matter.
@@ -44,7 +46,10 @@ class Norms:
         return None
 
     def duty(self, config: Row, agent: str, action: Row | None) -> tuple[str, bool] | None:
-        """The duty that bore on an action or an omission, and whether it was breached."""
+        """The duty that bore on an action or an omission, and whether it was breached.
+
+        The action also has the `events` that it caused.
+        """
         return None
 
     def motive(self, config: Row, agent: str) -> str | None:

@@ -18,7 +18,8 @@ _NAME_READ = 200  # No more of a name is matched, since matching costs time.
 _WHOLE = re.compile(r"#?([+-]?\d{1,18})(\.0*)?")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
-Reader = Callable[[Turn[Any, Any], Any], Any]
+# With no turn, a name is not looked up.
+Reader = Callable[[Turn[Any, Any] | None, Any], Any]
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ def _text(name: str, limit: MaxLength) -> Reader:
 
 def _lookup(name: str, lookup: Lookup) -> Reader:
     text = _text(name, MaxLength(refuse=False))
-    return lambda turn, value: lookup.find(turn, text(turn, value)[:_NAME_READ])
+    return lambda turn, value: turn and lookup.find(turn, text(turn, value)[:_NAME_READ])
 
 
 def _choice(name: str, options: tuple[str, ...]) -> Reader:
@@ -152,7 +153,7 @@ def _truth(name: str) -> Reader:
 
 
 def _several(name: str, read_item: Reader, most: int) -> Reader:
-    def read(turn: Turn[Any, Any], value: Any) -> list[Any]:
+    def read(turn: Turn[Any, Any] | None, value: Any) -> list[Any]:
         items = value if isinstance(value, list) else [value]
         if len(items) > most:
             raise Refusal(f"{name} may list at most {most}.")

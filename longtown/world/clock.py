@@ -18,6 +18,7 @@ def day_of(tick: int, ticks_per_day: int) -> int:
 class Clock:
     tick_minutes: int = 30
     start_hour: int = 7
+    unit: str = "day"  # What a day is called. Only a day has a time of day.
 
     @cached_property
     def ticks_per_day(self) -> int:
@@ -43,7 +44,9 @@ class Clock:
         return (hour * HOUR - self.time_of_day(minute)) % DAY or DAY
 
     def label(self, minute: int) -> str:
-        """Such as "day 2 14:30"."""
+        """Such as "day 2 14:30", or "month 2"."""
+        if self.unit != "day":
+            return f"{self.unit} {minute // DAY + 1}"
         return _label(minute // DAY + 1, self.time_of_day(minute))
 
 

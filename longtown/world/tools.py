@@ -62,7 +62,7 @@ class Tool:
     def _plain_signature(self) -> str:
         return signature(self.name, self.schema, limits=False)
 
-    def read_arguments(self, turn: Turn[Any, Any], given: dict[str, Any]) -> dict[str, Any]:
+    def read_arguments(self, turn: Turn[Any, Any] | None, given: dict[str, Any]) -> dict[str, Any]:
         values = {}
         for name, value in given.items():
             parameter = self.parameters.get(name) or self._parameter_like(name)

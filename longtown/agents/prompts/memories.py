@@ -158,7 +158,7 @@ def _size(line: str) -> int:
 
 
 def _dated(memory: Memory, text: str, clock: Clock) -> str:
-    return f"- Day {clock.day_of(memory.tick)}: {text}"
+    return f"- {clock.unit.capitalize()} {clock.day_of(memory.tick)}: {text}"
 
 
 @lru_cache(maxsize=4096)

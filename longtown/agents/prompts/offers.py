@@ -51,8 +51,10 @@ def offer_of(
     detail: Detail,
     opening: bool,
     standing: tuple[Tool, ...] = (),
+    one_call: bool = False,
 ) -> Offer:
     """`opening` is for a turn's first step, where a schema asks for at least one call.
+    With `one_call`, it allows no more.
 
     With `standing` tools, those are the native ones in every request, and any other is listed in
     the turn's own text, to be called through `use_tool`.
@@ -79,7 +81,8 @@ def offer_of(
         )
         return Offer(by_name, form)
     held = mode == "json" and tools
-    form = schema_form("turn", _turn_schema(by_name.values(), opening)) if held else Form()
+    most = 1 if one_call else _MOST_CALLS
+    form = schema_form("turn", _turn_schema(by_name.values(), opening, most)) if held else Form()
     return Offer(by_name, form, core.listing, f"{skills.listing}\n{gated.listing}".strip())
 
 
@@ -155,13 +158,13 @@ def _call_schema(tool: Tool) -> dict[str, Any]:
     return object_of(tool={"type": "string", "enum": [tool.name]}, args=args)
 
 
-def _turn_schema(tools: Iterable[Tool], opening: bool) -> dict[str, Any]:
+def _turn_schema(tools: Iterable[Tool], opening: bool, most: int) -> dict[str, Any]:
     return object_of(
         reason={"type": "string", "maxLength": _LONGEST_REASON},
         calls={
             "type": "array",
             "items": {"anyOf": [_call_schema(tool) for tool in tools]},
             "minItems": int(opening),
-            "maxItems": _MOST_CALLS,
+            "maxItems": most,
         },
     )

@@ -186,6 +186,8 @@ class Prompter:
         tokens = max(self._settings.evening_tokens * percent // 100, 50)
         shown = memories.evening_lines(day.episodes, tokens)
         values, _ = self._who(day.identity, day.mind, day.clock, percent)
+        unit = day.clock.unit
+        values |= {"unit": unit, "today": "Today" if unit == "day" else f"This {unit}"}
         text = self._templates["reflection"].fill(values | {"episodes": memories.text_of(shown)})
         form = _evening_form(sorted(shown)) if self._mode == "json" else _NO_FORM
         return ReflectionPrompt([_user(text, None)], form, size, set(shown))
@@ -199,7 +201,9 @@ class Prompter:
         detail = SIZES[size].detail
         # A context this small has no room for tools that cannot be used just now.
         standing = () if detail is Detail.NAMES else seen.identity.standing_tools
-        return offer_of(seen.tools, self._mode, detail, opening, standing)
+        return offer_of(
+            seen.tools, self._mode, detail, opening, standing, opening and seen.calls_left == 1
+        )
 
     def _situation(self, view: Any) -> tuple[str, bytes | None]:
         image = view.image() if self._vision and hasattr(view, "image") else None

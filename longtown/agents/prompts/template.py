@@ -13,7 +13,7 @@ PLACEHOLDERS = {
     "act_json": (),
     "turn": ("name", "tools", "bonds", "recalled", "news", "results", "situation", "calls_left"),
     "retry": ("problem",),
-    "reflection": (*_IDENTITY, "episodes"),
+    "reflection": (*_IDENTITY, "episodes", "unit", "today"),
 }
 _PLACEHOLDER = re.compile(r"\$(?:(\$)|([A-Za-z_]\w*)|\{(\w+)\})")
 
