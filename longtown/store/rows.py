@@ -85,21 +85,45 @@ class RowMaker:
              canonical(e.seen_by), e.action, canonical(e.data))
             for e in record.events
         ]
-        told = {e.id: e.text for e in record.events}
-        done = {a.result: a.id for a in record.actions}
-        for m in record.memories:
-            action = None if m.event else done.get(m.text)
-            repeated = m.tick == tick and (action or told.get(m.event or 0) == m.text)
-            rows["memory_rows"].append(
-                (run, m.agent, m.id, m.tick, m.kind, None if repeated else m.text, m.importance,
-                 m.topic, m.about, m.target, m.event, canonical(m.sources) if m.sources else None,
-                 action)
-            )
         # fmt: on
+        self._add_memories(record)
         if snapshot is not None:
             rows["snapshots"] += [(run, tick, *part) for part in pack_snapshot(snapshot)]
         for each in inputs:
             self.add_input(each)
+
+    def _add_memories(self, record: TickRecord) -> None:
+        """A perceived event stays in `events` alone: each witness only cites it."""
+        rows, run, tick = self._rows, self._run, record.tick
+        done = {a.result: a.id for a in record.actions}
+        remembered: dict[int, str] = {}
+        perceived: dict[str, tuple[int, int, list[int | None]]] = {}
+        for m in record.memories:
+            cited = perceived.get(m.agent)
+            if event := m.event:
+                remembered[event] = m.text
+                if cited:
+                    cited[2].append(event - cited[1])
+                else:
+                    perceived[m.agent] = (m.id, event, [0])
+                continue
+            if cited:
+                cited[2].append(None)
+            action = done.get(m.text)
+            sources = canonical(m.sources) if m.sources else None
+            rows["memory_rows"].append(
+                (run, m.agent, m.id, tick, m.kind, None if action else m.text, m.importance,
+                 m.topic, m.about, m.target, None, sources, action)
+            )  # fmt: skip
+        rows["perceptions"] += [
+            (run, agent, id, tick, event, orjson.dumps(offsets).decode())
+            for agent, (id, event, offsets) in perceived.items()
+        ]
+        rows["excerpts"] += [
+            (run, tick, e.id, remembered[e.id])
+            for e in record.events
+            if remembered.get(e.id, e.text) != e.text
+        ]
 
     def _decision(self, tick: int, d: DecisionRecord) -> tuple[Any, ...]:
         # A model's stored prompt already shows what it saw.

@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from itertools import chain, starmap
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, Select, func, select, true
+from sqlalchemy import Connection, Select, func, select, text, true
 
 from longtown.memory.records import Memory, Shelf
 from longtown.store import tables
@@ -19,6 +18,16 @@ from longtown.world.state import Change
 # Entities by kind and then by id.
 StoredState = dict[str, dict[str, dict[str, Any]]]
 _SEQS_PER_TICK = 2**32
+_MEMORIES = (
+    "SELECT agent, id, tick, kind, text, importance, topic, about, target, event, sources "
+    "FROM memories_by_row WHERE run = :run AND agent = :agent AND tick <= :tick AND "
+)
+# For each id, the row of `perceptions` that holds the memory if any does.
+_CITING_ROWS = (
+    "WITH wanted (id) AS (VALUES {}) SELECT coalesce((SELECT p.id FROM perceptions p WHERE "
+    "p.run = :run AND p.agent = :agent AND p.id <= w.id ORDER BY p.id DESC LIMIT 1), 0) "
+    "FROM wanted w"
+)
 
 
 def pack_snapshot(entities: Iterable[Change]) -> list[tuple[str, bytes]]:
@@ -66,30 +75,38 @@ def read_checkpoint(db: Database, run: StoredRun, tick: int) -> Checkpoint:
                 del texts[kind][id]
             else:
                 texts.setdefault(kind, {})[id] = data
-    shelves = {id: orjson.loads(data) for id, data in texts.get(Shelf.table, {}).items()}
-    return Checkpoint(
-        tick,
-        [Change(kind, id, data) for kind, rows in texts.items() for id, data in rows.items()],
-        [
+        shelves = {id: orjson.loads(data) for id, data in texts.get(Shelf.table, {}).items()}
+        memories = [
             memory
             for agent in texts.get("agent", {})
-            for memory in _working_set(db, run, tick, agent, shelves.get(agent))
-        ],
-    )
+            for memory in _working_set(connection, run, tick, agent, shelves.get(agent))
+        ]
+    entities = [Change(kind, id, data) for kind, rows in texts.items() for id, data in rows.items()]
+    return Checkpoint(tick, entities, memories)
 
 
 def _working_set(
-    db: Database, run: StoredRun, tick: int, agent: str, shelf: dict[str, Any] | None
+    connection: Connection, run: StoredRun, tick: int, agent: str, shelf: dict[str, Any] | None
 ) -> list[Memory]:
-    """The memories that an agent could search at a tick, given its `shelf` entity then."""
-    c = tables.memories.c
-    query = select(*list(c)[1:]).where(c.run == run.id, c.agent == agent, c.tick <= tick)
-    # Apart, since one query with OR would read the agent's whole archive.
-    parts = [c.id.in_(shelf["kept"]), c.id >= shelf["since"]] if shelf else [true()]
-    with db.reading() as connection:
-        found = [connection.execute(query.where(part).order_by(c.id)).all() for part in parts]
-    fields = ((*row[:-1], tuple(orjson.loads(row[-1] or "[]"))) for row in chain(*found))
-    return list(starmap(Memory, fields))
+    """The memories that an agent could search at a tick, given its `shelf` entity then.
+
+    Rows are found by key, so that the agent's archive is never read.
+    """
+    whose = {"run": run.id, "agent": agent, "tick": tick}
+    kept, since = (shelf["kept"], shelf["since"]) if shelf else ([], 0)
+    parts = [f"row_id >= {since:d}"]
+    if shelf:
+        wanted = ", ".join(f"({id:d})" for id in (*kept, since))
+        citing = connection.scalars(text(_CITING_ROWS.format(wanted)), whose)
+        keys = ", ".join(f"{id:d}" for id in {*kept, *citing})
+        parts.append(f"row_id IN ({keys})")
+    rows = [row for part in parts for row in connection.execute(text(_MEMORIES + part), whose)]
+    by_id, held = {row[1]: row for row in rows}, set(kept)
+    return [
+        Memory(*(*row[:-1], tuple(orjson.loads(row[-1] or "[]"))))
+        for id, row in sorted(by_id.items())
+        if id >= since or id in held
+    ]
 
 
 def _latest_snapshot(

@@ -189,8 +189,22 @@ events = _of_run(
     wide=True,
 )
 
-# Most memories repeat the text of an event, or the result of an action, in the same tick. Those
-# have no text of their own here; the view `memories` fills it in.
+# What an agent perceived in one tick. Its memory `id` + n is of the event `event` + `offsets`[n];
+# where that is null, the memory is in `memory_rows`.
+perceptions = _of_run(
+    "perceptions",
+    _key("agent", Text),
+    _key("id"),
+    _required("tick"),
+    _required("event"),
+    _required("offsets", Text),
+)
+
+# An event as its witnesses remember it, if that is shorter than its text.
+excerpts = _of_run("excerpts", _key("tick"), _key("event"), _required("text", Text), wide=True)
+
+# All other memories, and the episodes of format 0001. One that repeats the result of an action, or
+# the text of an event, has no text here; the view `memories` fills it in.
 memory_rows = _of_run(
     "memory_rows",
     _key("agent", Text),
@@ -350,6 +364,6 @@ READABLE = {**metadata.tables, "memories": memories}
 # Every table whose rows belong to one run.
 RUN_TABLES = (
     *(ticks, entities, snapshots, seats, decisions, actions, events, memory_rows),
-    *(inputs, model_calls, tools, metrics, messages, setups, sources),
+    *(perceptions, excerpts, inputs, model_calls, tools, metrics, messages, setups, sources),
     *(judges, labels),
 )

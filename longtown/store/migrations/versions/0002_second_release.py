@@ -16,6 +16,7 @@ def upgrade() -> None:
     _add_open_turns()
     _add_sources()
     _add_judges()
+    _add_perceptions()
     op.add_column("runs", sa.Column("analysis", sa.Text))
     op.add_column("ticks", sa.Column("outcome", sa.Text))
     for name in ("shown", "left_out"):
@@ -34,6 +35,56 @@ def _add_sources() -> None:
         sa.Column("tick", sa.BigInteger, nullable=False),
         sa.Column("text", sa.Text, nullable=False),
         sa.PrimaryKeyConstraint("run", "setup", "kind", "name"),
+    )
+
+
+def _add_perceptions() -> None:
+    """Older episodes stay in `memory_rows`, which the views also read."""
+
+    def numbers(names: str) -> list[sa.Column[int]]:
+        return [sa.Column(name, sa.BigInteger, nullable=False) for name in names.split()]
+
+    op.create_table(
+        "perceptions",
+        *numbers("run"),
+        sa.Column("agent", sa.Text, nullable=False),
+        *numbers("id tick event"),
+        sa.Column("offsets", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("run", "agent", "id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "excerpts",
+        *numbers("run tick event"),
+        sa.Column("text", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("run", "tick", "event"),
+    )
+    # Each form makes its database find an event by key, and never read all of a run's events.
+    same = "e.run = p.run AND e.tick = p.tick AND e.id = p.event + o.value"
+    if op.get_bind().dialect.name == "sqlite":
+        place, each = "o.key", f"json_each(p.offsets) o CROSS JOIN events e ON {same}"
+    else:
+        place = "o.number - 1"
+        each = (
+            "unnest(CAST(translate(p.offsets, '[]', '{}') AS bigint[])) WITH ORDINALITY "
+            f"o (value, number) CROSS JOIN LATERAL (SELECT * FROM events e WHERE {same} LIMIT 1) e"
+        )
+    op.execute("DROP VIEW memories")
+    op.execute(
+        "CREATE VIEW memories_by_row AS SELECT m.run, m.agent, m.id, m.tick, m.kind, "
+        "coalesce(m.text, "
+        "(SELECT text FROM events WHERE run = m.run AND tick = m.tick AND id = m.event), "
+        "(SELECT result FROM actions WHERE run = m.run AND tick = m.tick AND id = m.action)"
+        ") AS text, m.importance, m.topic, m.about, m.target, m.event, m.sources, m.id AS row_id "
+        "FROM memory_rows m UNION ALL "
+        f"SELECT p.run, p.agent, CAST(p.id + {place} AS BIGINT), p.tick, CAST('episode' AS TEXT), "
+        "coalesce((SELECT text FROM excerpts WHERE run = e.run AND tick = e.tick AND event = e.id),"
+        " e.text), e.importance, e.kind, e.actor, e.target, e.id, CAST(NULL AS TEXT), p.id "
+        f"FROM perceptions p CROSS JOIN {each}"
+    )
+    op.execute(
+        "CREATE VIEW memories AS SELECT run, agent, id, tick, kind, text, importance, topic, "
+        "about, target, event, sources FROM memories_by_row"
     )
 
 
