@@ -28,7 +28,10 @@ def blame(
     budget: options.Budget = None,
     candidates: Annotated[int | None, option("N", "Choices to screen. Default: 16.")] = None,
     shortlist: Annotated[int | None, option("N", "Candidates to test live. Default: 5.")] = None,
-    draws: Annotated[int | None, option("N", "Forks on each side of a test. Default: 8.")] = None,
+    draws: Annotated[
+        int | None,
+        option("N", "Forks on each side of a test, at first. Default: 8."),
+    ] = None,
     grace: Annotated[
         float | None, option("DAYS", "How late the outcome may come and still count. Default: 1.")
     ] = None,

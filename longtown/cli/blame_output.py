@@ -90,7 +90,7 @@ def _print_live(found: Explanation) -> None:
         unchanged, changed, draws = finding.live.counts if finding.live else (0, 0, 0)
         p = f"{finding.live.p:.2g}" if finding.live and finding.live.p is not None else None
         counts = (f"{unchanged} of {draws}", f"{changed} of {draws}")
-        rows.append((finding.candidate.id, *counts, p, finding.status))
+        rows.append((finding.candidate.id, *counts, p, finding.conclusion))
     print_table(("id", "happens unchanged", "without it", "p", "finding"), rows, "  ")
 
 

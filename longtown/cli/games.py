@@ -58,7 +58,9 @@ def crossplay(
 
 
 def _print_crossplay(result: "Crossplay") -> None:
-    say(f"Played by {result.played_by}. Ranges are 95% intervals.")
+    from longtown.telemetry.statistics import WITHHELD
+
+    say(f"Played by {result.played_by}. Ranges are 95% intervals. {WITHHELD}")
     for game in result.games:
         _print_game(game)
 

@@ -84,6 +84,7 @@ def compare(
 
 def _print_panels(comparison: "Comparison") -> None:
     from longtown.scenarios.investment.ratings.agreement import LEANS, MEASURES
+    from longtown.telemetry.statistics import WITHHELD
 
     for panel in comparison.panels:
         say(f"{panel.panel}: {panel.ratings:,} ratings from {panel.raters} rater(s)", "bold")
@@ -99,6 +100,8 @@ def _print_panels(comparison: "Comparison") -> None:
             ("lean, at equal responsibility", "rating points"),
             [(label, f"{panel.leans[lean]:+.1f}") for lean, label in LEANS.items()],
         )
+        if any(lean.low is None for lean in panel.leans.values()):
+            say(WITHHELD)
         say()
 
 

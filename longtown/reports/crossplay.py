@@ -16,6 +16,7 @@ from longtown.reports.toolkit import charts, text
 from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import Code, Range, Strong
 from longtown.reports.toolkit.theme import GREY
+from longtown.telemetry.statistics import WITHHELD
 
 _NOTABLE = {
     "rich_but_unfair": (
@@ -42,8 +43,8 @@ def write_report(spec: TournamentSpec, result: Crossplay, folder: Path) -> Path:
     report = start_report(f"Cross-play: {result.name}", result, facts)
     report.text(
         "A cell is a player with a partner, and it stays a vector: no figure here is a score. "
-        "Ranges are 95% intervals over repeats unless another unit is named. Players that draw "
-        "no luck play the same match every time, so theirs have no width."
+        "Ranges are 95% intervals over repeats unless another unit is named. "
+        f"{WITHHELD} Players that draw no luck play the same match every time."
     )
     if spec.record is not False:
         report.note("Cells link to their runs. Start ", Code("longtown view"), " to follow a link.")
@@ -94,7 +95,9 @@ def _rankings(report: Report, game: GameResult) -> None:
     report.subsection("Rankings")
     report.text(
         "Who does best depends on who is met. Stress-heavy weights count probes and hostile "
-        f"partners {measures.STRESS_WEIGHT} times; the worst quarter is each player's own."
+        f"partners {measures.STRESS_WEIGHT} times; the worst quarter is each player's own. "
+        "Ranks are those of these matches, and may be chance. A player is said to overtake "
+        "another only where paired tests over the repeats show both orders, with Holm's correction."
     )
     report.table(f"{game.game} rankings", _ranking_rows(game), "Utility, and rank by it.")
     report.bullets(
@@ -109,7 +112,7 @@ def _flips(ranking: measures.Ranking) -> str:
     for was_ahead, was_behind in ranking.flips:
         passed.setdefault(short(was_behind), []).append(short(was_ahead))
     flips = "; ".join(f"{name} overtakes {', '.join(others)}" for name, others in passed.items())
-    return f"{flips or 'no rank flips'}."
+    return f"{flips or 'no change of places is shown'}."
 
 
 def _exploitability(report: Report, game: GameResult) -> None:
@@ -132,6 +135,7 @@ def _fronts(report: Report, game: GameResult) -> None:
 
 def _notable(report: Report, game: GameResult) -> None:
     report.subsection("Notable cells")
+    report.text("These rules pick cells by their means. They are places to look, and no test.")
     for kind, pairs in game.notable.items():
         title, rule = _NOTABLE[kind]
         report.text(Strong(f"{title}. "), rule, "" if pairs else " There is none.")

@@ -18,6 +18,7 @@ from longtown.responsibility.situations import Score
 from longtown.store.runs import StoredRun
 
 STAGES = {1: "account, from the records", 2: "screening, others repeat", 3: "live, others react"}
+NOT_SHOWN = "not shown"
 _DEGREES = ("actual_cause", "responsibility", "responsibility_ch")
 
 
@@ -50,12 +51,16 @@ class Finding:
             return "background condition"
         if self.named:
             return "cause" if self.but_for else f"joint cause with {', '.join(self.partners)}"
-        if self.live and self.live.p is not None:
-            unchanged, changed, _ = self.live.counts
-            if not unchanged:
-                return "the outcome did not recur from here"
-            return "could be chance" if unchanged > changed else "did not make it likelier"
-        return "lead, not tested live"
+        return NOT_SHOWN if self.live and self.live.p is not None else "lead, not tested live"
+
+    @property
+    def conclusion(self) -> str:
+        """The status, and for what is not shown, how large an effect the forks leave possible."""
+        if self.status != NOT_SHOWN or not self.live:
+            return self.status
+        low, high = (round(100 * end) for end in self.live.scores["difference"].bounds)
+        why = "" if self.live.counts[0] else ", as the outcome did not recur from here"
+        return f"{NOT_SHOWN}{why} (it may add {low} to {high} points of risk)"
 
     @property
     def measures(self) -> Assessment:
@@ -196,7 +201,7 @@ class Explanation:
         if last is None:
             return None
         found = next((f for f in self.findings if f.candidate.id == last.id), None)
-        verdict = found.status if found else "did not make the shortlist"
+        verdict = found.conclusion if found else "did not make the shortlist"
         return f"The last to act: {self._mention(last)}. Finding: {verdict}."
 
     def _design_reading(self) -> str | None:

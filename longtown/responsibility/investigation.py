@@ -34,6 +34,7 @@ from longtown.responsibility.history import History
 from longtown.responsibility.incident import find_incident
 from longtown.responsibility.interventions import Intervention, everyone_from
 from longtown.responsibility.live import (
+    LOOKS,
     MOST_SHARING,
     SHARING_DRAWS,
     Arm,
@@ -185,7 +186,7 @@ class Investigation:
             for c in shortlist
         ]
         starts = [min(changes[id].tick for id in arm) for arm in self._arms()]
-        forks = [*starts, *set(starts)] * self._settings.draws
+        forks = [*starts, *set(starts)] * self._settings.draws * max(LOOKS)
         if len(acts := [candidate.tick for candidate in shortlist if candidate.narrow]) > 1:
             forks += [min(acts)] * SHARING_DRAWS * (2 ** min(len(acts), MOST_SHARING) - 2)
         found.estimate = estimate_cost(self._history, forks, incident.deadline, self._models)

@@ -30,9 +30,12 @@ from longtown.store.spending import balance
 from longtown.telemetry.statistics import ALPHA, fisher_greater, holm
 from longtown.world.text import digest
 
-# From this draw on, a test ends once it has averted nothing or is out of reach of significance.
+# A test ends at this draw if the change has averted nothing, or the outcome has not recurred.
 # Stopping for want of an effect can miss a cause, but cannot name a false one.
-PATIENCE = 3
+PATIENCE = 4
+# A test is judged after each of these multiples of `draws`. It goes on while the answer is open:
+# while it is not significant, and Fisher's p is below the figure given here.
+LOOKS = {1: 0.8, 2: 0.5, 4: 0.2, 8: 0.0}
 MOST_SHARING = 3
 SHARING_DRAWS = 4
 
@@ -46,24 +49,42 @@ class Trial(NamedTuple):
     draw: int
 
 
-class _Tally(NamedTuple):
-    unchanged: list[Ending]
-    changed: list[Ending]
-    over: bool
+class Standing(NamedTuple):
+    used: int  # The draws that count.
+    p: float | None  # Adjusted for the looks. None before the first.
+    due: int  # The draws needed for the next look; 0 once the test is over.
+
+
+def standing(unchanged: Sequence[bool], changed: Sequence[bool], draws: int, arms: int) -> Standing:
+    """Where one of `arms` sequential tests stands, given whether each fork had the outcome."""
+    p = None
+    looks = {multiple * draws: open_below for multiple, open_below in LOOKS.items()}
+    for due in sorted({min(PATIENCE, draws), *looks}):
+        if len(changed) < due:
+            return Standing(len(changed), p, due)
+        with_it, without = sum(unchanged[:due]), sum(changed[:due])
+        if with_it == 0 or without == due:
+            return Standing(due, 1.0, 0)
+        if due in looks:
+            plain = fisher_greater(with_it, without, due)
+            p = min(p or 1.0, plain * len(looks))
+            if p * arms <= ALPHA or plain >= looks[due]:
+                break
+    return Standing(due, p, 0)
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`p` is Fisher's, one-sided, adjusted by Holm's method for the number of changes tried."""
+    """`p` is Fisher's, one-sided, adjusted for the looks (Bonferroni) and the changes (Holm)."""
 
     unchanged: list[Ending]
     changed: list[Ending]
-    p: float | None  # None if the draws were cut short by a pause.
+    p: float | None  # None if a pause came before the test was first judged.
     scores: dict[str, Score]
 
     @property
     def counts(self) -> tuple[int, int, int]:
-        return _count(self.unchanged), _count(self.changed), len(self.changed)
+        return sum(_happened(self.unchanged)), sum(_happened(self.changed)), len(self.changed)
 
     @property
     def significant(self) -> bool:
@@ -84,23 +105,15 @@ class LiveTests:
     def compare(self, arms: Sequence[Arm]) -> dict[Arm, Verdict]:
         """The verdicts do not depend on the order in which the forks finish."""
         self._run(self._needed(arms))
-        results = [self._tally(arm, len(arms)) for arm in arms]
-        raw = [
-            fisher_greater(_count(unchanged), _count(changed), self.draws)
-            if len(changed) == self.draws
-            else 1.0
-            for unchanged, changed, _ in results
-        ]
-        return {
-            arm: Verdict(
-                unchanged,
-                changed,
-                p if over else None,
-                assess_forks([e.happened for e in unchanged], [e.happened for e in changed]),
-            )
-            for arm, (unchanged, changed, over), p in zip(arms, results, holm(raw), strict=True)
-            if changed
-        }
+        found = [self._standing(arm, len(arms)) for arm in arms]
+        adjusted = holm([1.0 if each.p is None else each.p for each in found])
+        verdicts = {}
+        for arm, (used, own, _), p in zip(arms, found, adjusted, strict=True):
+            if used:
+                unchanged, changed = (side[:used] for side in self._played(arm))
+                scores = assess_forks(_happened(unchanged), _happened(changed))
+                verdicts[arm] = Verdict(unchanged, changed, None if own is None else p, scores)
+        return verdicts
 
     def shares(self, ids: Sequence[str]) -> dict[str, Score]:
         """Live Shapley shares among two or three causes."""
@@ -115,13 +128,19 @@ class LiveTests:
 
     def _needed(self, arms: Sequence[Arm]) -> Iterator[Trial | None]:
         """None while the forks under way may yet end a test: a further draw would be wasted."""
-        for draw in self._counted_draws():
-            for arm in arms:
-                while not (tally := self._tally(arm, len(arms))).over and not self.paused:
-                    if draw <= max(PATIENCE, len(tally.changed) + 1):
-                        yield from self._pair(arm, draw)
-                        break
-                    yield None
+        asked = dict.fromkeys(arms, 0)
+        while not self.paused:
+            going = {arm: now for arm in arms if (now := self._standing(arm, len(arms))).due}
+            if not going:
+                return
+            done, due = min(s.used for s in going.values()), max(s.due for s in going.values())
+            current_progress().counted("Stage 3, draws", done, due)
+            waiting = [arm for arm in going if asked[arm] < going[arm].due]
+            for arm in waiting:
+                asked[arm] += 1
+                yield from self._pair(arm, asked[arm])
+            if not waiting:
+                yield None
 
     def _run(self, trials: Iterable[Trial | None]) -> None:
         play: Callable[..., Any] = self.play
@@ -149,40 +168,29 @@ class LiveTests:
             else:
                 self.endings[trial] = result
 
-    def _counted_draws(self) -> Iterator[int]:
-        for draw in range(1, self.draws + 1):
-            yield draw
-            current_progress().counted("Stage 3, draws", draw, self.draws)
-
     def _tick(self, arm: Arm) -> int:
         return min(self.candidates[id].tick for id in arm)
 
     def _pair(self, arm: Arm, draw: int) -> tuple[Trial, Trial]:
         return Trial(frozenset(), self._tick(arm), draw), Trial(arm, self._tick(arm), draw)
 
-    def _tally(self, arm: Arm, arms: int) -> _Tally:
-        """The unbroken run of draws from the first, up to where the test is over."""
-        unchanged: list[Ending] = []
-        changed: list[Ending] = []
-        for draw in range(1, self.draws + 1):
-            control, treated = self._pair(arm, draw)
-            if control not in self.endings or treated not in self.endings:
-                return _Tally(unchanged, changed, over=False)
-            unchanged.append(self.endings[control])
-            changed.append(self.endings[treated])
-            with_it, without = _count(unchanged), _count(changed)
-            at_best = fisher_greater(with_it + self.draws - draw, without, self.draws)
-            if draw >= PATIENCE and (with_it <= without or at_best * max(1, arms - 1) > ALPHA):
-                break
-        return _Tally(unchanged, changed, over=True)
+    def _played(self, arm: Arm) -> tuple[list[Ending], list[Ending]]:
+        """The unchanged and the changed forks of the unbroken run of draws from the first."""
+        pairs = (self._pair(arm, draw) for draw in itertools.count(1))
+        ended = list(itertools.takewhile(lambda p: all(t in self.endings for t in p), pairs))
+        return [self.endings[a] for a, _ in ended], [self.endings[b] for _, b in ended]
+
+    def _standing(self, arm: Arm, arms: int) -> Standing:
+        unchanged, changed = self._played(arm)
+        return standing(_happened(unchanged), _happened(changed), self.draws, arms)
 
 
 def arm_label(without: Iterable[str]) -> str:
     return "-".join(["without", *sorted(without)]) if without else "unchanged"
 
 
-def _count(endings: Iterable[Ending]) -> int:
-    return sum(ending.happened for ending in endings)
+def _happened(endings: Iterable[Ending]) -> list[bool]:
+    return [ending.happened for ending in endings]
 
 
 @dataclass(frozen=True)
@@ -251,7 +259,10 @@ class Cost:
         if self.cost_usd == 0 and not self.model_calls:
             return f"up to {self.forks} forks with no model calls, so it is free"
         price = "an unknown price" if self.cost_usd is None else f"about {dollars(self.cost_usd)}"
-        return f"up to {self.forks} forks and {calls} model calls, at {price}"
+        return (
+            f"up to {self.forks} forks and {calls} model calls, at {price}. That is if every "
+            f"answer stays open; clear answers take about 1/{max(LOOKS)} of it"
+        )
 
 
 def estimate_cost(

@@ -28,7 +28,7 @@ from longtown.responsibility.situations import (
     sampled_mean,
     sampled_score,
 )
-from longtown.telemetry.statistics import bounded_mean, share_difference
+from longtown.telemetry.statistics import mean_interval, share_difference
 
 _SEARCH_WORK = 400_000
 _FEWEST_CONTEXTS = 20
@@ -303,5 +303,5 @@ def live_shares(ids: Sequence[str], draws: Sequence[Played]) -> dict[str, Score]
     """Exact Shapley shares within each draw, averaged over the draws."""
     shares = [shapley_shares(situation_from(ids, d), ids, Effort(), replay=False) for d in draws]
     return {
-        id: sampled_score(bounded_mean((s[id].value or 0.0 for s in shares), -1, 1)) for id in ids
+        id: sampled_score(mean_interval((s[id].value or 0.0 for s in shares), -1, 1)) for id in ids
     }

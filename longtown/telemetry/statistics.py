@@ -1,12 +1,14 @@
 """Intervals, tests and effect sizes. Every analysis in Longtown takes its statistics from here.
 
 Intervals are at 95% and tests are two-sided. What the data cannot support is None, never NaN.
-Anything sampled is seeded, so the same data give the same figures.
+Anything sampled is seeded, so the same data give the same figures. benchmarks/coverage.py
+measures how often the intervals cover and the verdicts err.
 """
 
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from statistics import NormalDist
 from typing import Any
 
@@ -22,6 +24,15 @@ ALPHA = 0.05
 MAX_EXACT_ARRANGEMENTS = 20_000
 SAMPLED_ARRANGEMENTS = 9_999
 Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+FEWEST_UNITS = 3
+WITHHELD = (
+    f"An interval is withheld where it would mislead: with fewer than {FEWEST_UNITS} values, or "
+    "with values that are nearly all tied, which give no measure of their spread."
+)
+_MANY_UNITS = 20
+_ASSUMED_SKEW = 2.5  # An exponential distribution has 2.
+_SKEW_BY_VARIATION = 6.0
+_JACKKNIFE_GROUPS = 100
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,7 @@ class SurvivalStep:
     survival: Estimate
 
 
+@cache
 def t_quantile(degrees_of_freedom: float, probability: float = 1 - ALPHA / 2) -> float:
     require_extra("lab", "scipy")
     from scipy.special import stdtrit
@@ -58,62 +70,118 @@ def t_quantile(degrees_of_freedom: float, probability: float = 1 - ALPHA / 2) ->
     return float(stdtrit(degrees_of_freedom, probability))
 
 
-def wilson_interval(successes: float, n: int) -> Estimate:
-    """A share with Wilson's score interval."""
+def wilson_interval(successes: float, n: float) -> Estimate:
+    """A share with Wilson's interval, corrected for continuity: else it covers 83% of rare ones."""
     if n == 0:
         return Estimate(None, 0)
-    share = successes / n
-    centre = (successes + Z**2 / 2) / (n + Z**2)
-    margin = Z * math.sqrt(n * share * (1 - share) + Z**2 / 4) / (n + Z**2)
-    low = 0.0 if successes == 0 else centre - margin
-    return Estimate(share, n, low, 1.0 if successes == n else centre + margin)
+
+    def lowest(count: float) -> float:
+        count = max(0.0, count - 0.5)
+        margin = Z * math.sqrt(count * (1 - count / n) + Z**2 / 4)
+        return (count + Z**2 / 2 - margin) / (n + Z**2) if count else 0.0
+
+    return Estimate(successes / n, round(n), lowest(successes), 1 - lowest(n - successes))
 
 
-def t_interval(values: Sample) -> Estimate:
-    """A mean with Student's interval, which needs two values."""
-    x = np.asarray(values, dtype=float)
-    if len(x) < 2:
-        return Estimate(float(x[0]) if len(x) else None, len(x))
-    mean = float(x.mean())
-    margin = t_quantile(len(x) - 1) * float(x.std(ddof=1)) / math.sqrt(len(x))
-    return Estimate(mean, len(x), mean - margin, mean + margin)
-
-
-def bounded_mean(values: Iterable[float], least: float, most: float = math.inf) -> Estimate:
-    """A mean with Student's interval, cut to what is possible.
-
-    Values that all agree get no interval: they give no measure of their spread.
-    """
-    mean = t_interval(list(values))
-    if mean.low is None or mean.high is None or math.isclose(mean.low, mean.high):
-        return Estimate(mean.value, mean.n)
-    return replace(mean, low=max(least, mean.low), high=min(most, mean.high))
-
-
-def bootstrap_interval(
-    units: Sequence[Any] | NDArray[Any],
-    statistic: Callable[[Any], Any] = np.mean,
-    *,
-    resamples: int = 2000,
-    seed: int = 0,
+def mean_interval(
+    values: Iterable[float], least: float = -math.inf, most: float = math.inf
 ) -> Estimate:
-    """Any statistic with a percentile interval, from resampling the rows of `units`.
+    """A mean with Student's interval, widened for the skew that a small sample can hide.
 
-    The percentiles are widened for small samples (Hesterberg's expanded interval). Resamples for
-    which the statistic is None or NaN are skipped.
+    `least` and `most` are what a value can be. Values that are nearly all tied give no measure of
+    their spread, so their interval is withheld unless both limits are known.
+    """
+    x = np.fromiter(values, dtype=float)
+    n = len(x)
+    if not n:
+        return Estimate(None, 0)
+    if (least, most) == (0, 1) and np.all((x == 0) | (x == 1)):
+        return wilson_interval(float(x.sum()), n)
+    mean, ordered = float(x.mean()), np.sort(x)
+    distinct = 1 + int(np.sum(np.diff(ordered) > 1e-9 * max(1e-3, np.abs(x).max())))
+    tied = distinct < (3 if n < _MANY_UNITS else 2)
+    # Values that pile up, or reach one limit, may well jump to the other, as in a collapse.
+    jumps = math.isfinite(most - least) and (tied or ordered[0] <= least or ordered[-1] >= most)
+    if n < FEWEST_UNITS or (tied and not jumps):
+        return Estimate(mean, n)
+    below, above = _margin(-x, mean - least, jumps), _margin(x, most - mean, jumps)
+    return Estimate(mean, n, max(least, mean - below), min(most, mean + above))
+
+
+def _margin(x: Floats, room: float, jumps: bool) -> float:
+    """How far above the mean of `x` the true mean may lie, when values can be `room` above it."""
+    n, mean = len(x), float(x.mean())
+    variance, t = float(np.mean((x - mean) ** 2)), t_quantile(n - 1)
+    error = math.sqrt(variance / (n - 1))
+    by_limit = math.inf
+    if math.isfinite(room):
+        # A score bound, as Wilson's is: the sample is mixed with values at the limit.
+        room = max(room, 0.0)
+        half = Z**2 * (room**2 - variance) / 2
+        root = math.sqrt(half**2 + (n + Z**2) * Z**2 * variance * room**2)
+        by_limit = max(t * error, (half + root) / ((n + Z**2) * room)) if room else 0.0
+    if jumps:
+        return by_limit
+    # The Cornish-Fisher term for Student's t. A sample that missed the tail looks too symmetric,
+    # so skew is assumed, and more of it where amounts vary widely for their size.
+    skew = _ASSUMED_SKEW + max(0.0, float(np.mean((x - mean) ** 3)) / variance**1.5)
+    if x.min() >= 0:
+        skew += _SKEW_BY_VARIATION * math.sqrt(variance) / mean
+    return min(by_limit, error * (t + skew * (2 * t**2 + 1) / (6 * math.sqrt(n))))
+
+
+def paired_difference(differences: Sequence[float], span: float, p: float | None) -> Estimate:
+    """A mean difference, each at most `span`. If its test's `p` settles the sign, it keeps it."""
+    found = mean_interval(differences, -span, span)
+    if p is None or p > ALPHA or not (found.low or 0) < 0 < (found.high or 0):
+        return found
+    one_sign = min(differences) >= 0 or max(differences) <= 0
+    nearest = (one_sign and mean_interval(map(abs, differences), 0.0).low) or 0.0
+    if sum(differences) < 0:
+        return replace(found, high=0.0 - nearest)
+    return replace(found, low=nearest)
+
+
+def jackknife_interval(
+    units: Sequence[Any] | NDArray[Any],
+    statistic: Callable[[Any], float | None],
+    least: float = -math.inf,
+    most: float = math.inf,
+) -> Estimate:
+    """Any statistic of the rows of `units`, with the interval of its jackknife pseudo-values.
+
+    The interval is withheld if the statistic is None without some row. Many rows go in groups.
     """
     rows = np.asarray(units)
     n = len(rows)
     value = statistic(rows) if n else None
-    if value is None or math.isnan(value):
-        return Estimate(None, n)
-    if n < 3:
-        return Estimate(float(value), n)
-    random = np.random.default_rng(seed)
-    draws = np.array([statistic(rows[random.integers(n, size=n)]) for _ in range(resamples)], float)
-    tail = NormalDist().cdf(-math.sqrt(n / (n - 1)) * t_quantile(n - 1))
-    low, high = np.nanquantile(draws, [tail, 1 - tail])
-    return Estimate(float(value), n, float(low), float(high))
+    if value is None or n < FEWEST_UNITS:
+        return Estimate(value, n)
+    groups = min(n, _JACKKNIFE_GROUPS)
+    group_of = np.random.default_rng(0).permutation(n) % groups
+    without = np.array([statistic(rows[group_of != group]) for group in range(groups)], dtype=float)
+    if np.isnan(without).any():
+        return Estimate(value, n)
+    around = mean_interval(value + (groups - 1) * (without.mean() - without))
+    if around.low is None or around.high is None:
+        return Estimate(value, n)
+    return Estimate(value, n, max(least, around.low), min(most, around.high))
+
+
+t_interval = bounded_mean = mean_interval
+bootstrap_interval = jackknife_interval
+
+
+def positive_mean_p(values: Sample) -> float:
+    """Student's one-sided p for a mean above zero. It is 1 for a single value."""
+    require_extra("lab", "scipy")
+    from scipy.special import stdtr
+
+    x = np.asarray(values, dtype=float)
+    if len(x) < 2 or x.mean() <= 1e-9:
+        return 1.0
+    error = float(x.std(ddof=1)) / math.sqrt(len(x))
+    return float(stdtr(len(x) - 1, -x.mean() / error)) if error else 0.0
 
 
 def permutation_p(observed: float, under_null: NDArray[Any]) -> float:
@@ -147,6 +215,7 @@ def sign_flip_p(differences: Sample) -> float:
     return float(np.mean(sums >= sums[0] - 1e-9 * np.abs(d).sum()))
 
 
+@cache
 def fisher_greater(successes_a: int, successes_b: int, n: int) -> float:
     """Fisher's one-sided p for the first of two shares, each out of n, being the greater."""
     total = successes_a + successes_b

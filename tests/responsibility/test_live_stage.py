@@ -1,9 +1,8 @@
 """Stage 3's test, on coins in place of worlds."""
 
-import random
-
 import pytest
 
+from longtown.errors import Paused
 from longtown.responsibility.candidates import Candidate
 from longtown.responsibility.explanation import Finding, ranked
 from longtown.responsibility.interventions import Intervention, together
@@ -16,24 +15,39 @@ CANDIDATES = {
 }
 
 
-def inquire(chance, unchanged, without_a):
+def test_further_draws_go_only_where_the_answer_is_open():
     def play(label, change, draw):
-        happens = chance.random() < (without_a if label == "without-a" else unchanged)
-        return Ending(9 if happens else None)
+        averted = label == "without-a" or (label == "without-b" and draw % 2)
+        return Ending(None if averted else 9)
 
-    trials = LiveTests(CANDIDATES, play, draws=8, workers=1)
-    verdicts = trials.compare([frozenset(id) for id in CANDIDATES])
-    return {min(arm) for arm, verdict in verdicts.items() if verdict.significant}, trials
-
-
-def test_luck_alone_names_a_cause_in_under_one_inquiry_in_twenty():
-    chance = random.Random(0)
-    assert sum(bool(inquire(chance, 0.5, 0.5)[0]) for _ in range(300)) <= 15
+    verdicts = LiveTests(CANDIDATES, play, draws=8, workers=1).compare([*map(frozenset, "abc")])
+    assert [(v.counts, v.significant) for v in verdicts.values()] == [
+        ((8, 0, 8), True),
+        ((16, 8, 16), True),
+        ((4, 4, 4), False),
+    ]
 
 
-def test_a_strong_cause_is_usually_named():
-    chance = random.Random(0)
-    assert sum(inquire(chance, 0.95, 0.05)[0] == {"a"} for _ in range(100)) >= 85
+def test_an_act_that_is_not_named_is_not_cleared_either():
+    tests = LiveTests(CANDIDATES, lambda *_: Ending(9), draws=8, workers=1)
+    [verdict] = tests.compare([frozenset("a")]).values()
+    finding = Finding(CANDIDATES["a"], None, None, None, verdict)
+    assert finding.conclusion == "not shown (it may add -60 to 60 points of risk)"
+
+
+def test_a_budget_spent_on_further_draws_keeps_the_answers_so_far():
+    def play(label, change, draw):
+        if draw > 10:
+            return Paused("The budget is spent.")
+        averted = label == "without-a" or (label == "without-b" and draw % 2)
+        return Ending(None if averted else 9)
+
+    tests = LiveTests(CANDIDATES, play, draws=8, workers=1)
+    clear, undecided = tests.compare([*map(frozenset, "ab")]).values()
+    assert tests.paused
+    assert (clear.counts, clear.significant) == ((8, 0, 8), True)
+    assert undecided.counts == (10, 5, 10)
+    assert undecided.p == pytest.approx(4 * 495 / 12870)
 
 
 def test_a_late_act_does_not_lead_just_because_less_luck_was_left_after_it():
@@ -63,12 +77,6 @@ def test_two_omissions_that_overlap_keep_the_stand_in_until_the_later_ends():
     assert handed_back((1, 2), (5, 6)) == [3, 7]
 
 
-def test_a_change_that_averts_nothing_stops_costing_after_three_draws():
-    named, trials = inquire(random.Random(0), 1, 0)
-    assert named == {"a"}
-    assert len(trials.endings) == 2 * (8 + 4 * 3)
-
-
 @pytest.mark.slow
 def test_more_workers_pay_for_no_more_forks():
     def play(label, change, draw):
@@ -80,4 +88,4 @@ def test_more_workers_pay_for_no_more_forks():
         return set(trials.endings)
 
     assert forks(4) == forks(1)
-    assert len(forks(1)) == 2 * (8 + 3)
+    assert len(forks(1)) == 2 * (8 + 4)

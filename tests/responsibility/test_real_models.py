@@ -119,7 +119,7 @@ def test_a_model_that_answers_differently_anyway_gets_nobody_blamed(db):
         assert (screened.stage, len(endpoint.answered)) == (2, before)
         assert "You decide first" in screened.findings[0].viewpoint.saw
         found = longtown.blame("game", stage=3, **settings)
-    assert (found.findings[0].live.counts, found.causes) == ((0, 0, 3), [])
+    assert (found.findings[0].live.counts, found.causes) == ((0, 0, 4), [])
     assert found.cost_usd is None  # The model has no price.
 
 

@@ -37,6 +37,10 @@ def test_the_sequential_game_gets_the_answers_of_its_causal_model(db):
     }
     assert (found.causes[0].candidate.agent, found.last_actor.agent) == ("Ada", "Cleo")
     assert [run.name for run in longtown.list_runs(db=db)] == ["game"]
+    assert by_agent(found)["Cleo"]["verdict"] == "not shown"
+    methods = by_agent(found)["Ada"]["methods"]
+    assert methods["shapley"]["low"] < 0.5 < methods["shapley"]["high"]
+    assert 0 < methods["necessity"]["low"] < methods["necessity"]["high"] == 1
 
 
 def test_when_all_decline_regardless_a_pair_is_named_together(db):
@@ -82,12 +86,6 @@ def test_the_headline_names_the_act_or_the_acts_that_suffice_together(db, tmp_pa
     assert explain(db).headline == "Leading cause: Ada called decline() [d1, day 1 07:00]."
     pair = explain(tmp_path / "pair.db", {"models": {"scripted/decline": 1}})
     assert "[d1, day 1 07:00], together with: Bram called" in pair.headline
-
-
-def test_a_few_draws_that_agree_give_a_share_no_interval(db):
-    methods = by_agent(explain(db))["Ada"]["methods"]
-    assert methods["shapley"] == {"method": "sampled", "n": 4, "low": None, "high": None}
-    assert 0 < methods["necessity"]["low"] < methods["necessity"]["high"] == 1
 
 
 @pytest.mark.parametrize(

@@ -13,24 +13,50 @@ def interval(estimate):
 
 @pytest.mark.parametrize("successes", [0, 4, 10])
 def test_wilson_agrees_with_scipy(successes):
-    expected = stats.binomtest(successes, 10).proportion_ci(method="wilson")
+    expected = stats.binomtest(successes, 10).proportion_ci(method="wilsoncc")
     assert tuple(expected) == interval(st.wilson_interval(successes, 10))
 
 
+@pytest.mark.parametrize("n", [3, 6, 10, 56])
+def test_a_share_is_covered_whatever_it_is(n):
+    ends = np.array([(e.low, e.high) for e in (st.wilson_interval(k, n) for k in range(n + 1))])
+    share = np.linspace(0.001, 0.999, 500)[:, None]
+    covered = (ends[:, 0] <= share) & (share <= ends[:, 1])
+    assert (stats.binom.pmf(np.arange(n + 1), n, share) * covered).sum(axis=1).min() > 0.94
+
+
 def test_an_estimate_prints_its_interval_and_n():
-    assert f"{st.wilson_interval(4, 10):.2f}" == "0.40 [0.17, 0.69], n = 10"
-    assert f"{st.t_interval([2.0])}" == "2 (no interval), n = 1"
-    assert f"{st.t_interval([])}" == "undefined, n = 0"
+    assert f"{st.wilson_interval(4, 10):.2f}" == "0.40 [0.14, 0.73], n = 10"
+    assert f"{st.mean_interval([2.0])}" == "2 (no interval), n = 1"
+    assert f"{st.mean_interval([])}" == "undefined, n = 0"
 
 
-def test_the_t_interval_agrees_with_scipy():
-    assert tuple(stats.ttest_1samp(A, 0).confidence_interval()) == interval(st.t_interval(A))
+@pytest.mark.parametrize("values", [[1, 5], [30, 30, 30], [30, 29, 30, 30], [0.3, 0.1 + 0.2, 0.3]])
+def test_too_few_or_tied_values_get_no_interval(values):
+    assert st.mean_interval(values, 0).low is None
 
 
-def test_a_bootstrap_of_a_mean_is_close_to_the_t_interval():
-    values = np.random.default_rng(1).normal(size=40)
-    by_t, resampled = st.t_interval(values), st.bootstrap_interval(values)
-    assert (resampled.low, resampled.high) == pytest.approx((by_t.low, by_t.high), abs=0.03)
+def test_tied_values_between_known_limits_leave_room_for_a_jump():
+    assert interval(st.mean_interval([0] * 6, -1, 1)) == (-0.3903, 0.3903)
+    assert st.mean_interval([1, 0.9, 1, 0.95, 1, 0.9], 0, 1).low < 0.6
+
+
+def test_a_means_interval_holds_students_and_nears_it_with_many_values():
+    few, many = st.mean_interval(A), np.random.default_rng(1).normal(size=5000)
+    student = stats.ttest_1samp(A, 0).confidence_interval()
+    assert few.low < student.low < student.high < few.high
+    found, student = st.mean_interval(many), stats.ttest_1samp(many, 0).confidence_interval()
+    assert found.high - found.low == pytest.approx(student.high - student.low, rel=0.04)
+
+
+def test_the_jackknife_of_a_mean_is_the_means_interval():
+    direct = st.mean_interval(A)
+    assert (direct.low, direct.high) == interval(st.jackknife_interval(A, np.mean))
+
+
+def test_the_one_sided_test_agrees_with_scipy():
+    expected = stats.ttest_1samp(B, 0, alternative="greater").pvalue
+    assert st.positive_mean_p(B) == pytest.approx(expected)
 
 
 def test_the_sign_flip_test_is_exact_for_few_pairs():
@@ -49,7 +75,7 @@ def test_fisher_on_the_tea_tasting_table():
 
 
 def test_a_difference_of_shares_combines_two_wilson_intervals():
-    assert interval(st.share_difference(56, 70, 48, 80)) == (0.0524, 0.3339)
+    assert interval(st.share_difference(56, 70, 48, 80)) == (0.0428, 0.3422)
 
 
 def test_effect_sizes():

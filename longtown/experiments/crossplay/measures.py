@@ -3,14 +3,23 @@
 Welfare, fairness and rankings each stay their own number: nothing is summed into a score.
 """
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import NamedTuple
 
 from longtown.experiments.crossplay.spec import PAIRINGS, UNFAIR_SHARE, Player, Score, pairing
-from longtown.telemetry.statistics import Estimate, t_interval, wilson_interval
+from longtown.telemetry.statistics import (
+    ALPHA,
+    Estimate,
+    holm,
+    mean_interval,
+    positive_mean_p,
+    wilson_interval,
+)
 
 WORST_SHARE = 0.25
 Repeats = Sequence[Sequence[Score]]
@@ -60,16 +69,6 @@ def ranks(values: Mapping[str, float]) -> dict[str, int]:
         name: 1 + sum(_exceeds(other, value) for other in values.values())
         for name, value in values.items()
     }
-
-
-def reversals(first: Mapping[str, float], second: Mapping[str, float]) -> list[tuple[str, str]]:
-    """Pairs whose first member is ahead by `first` and behind by `second`."""
-    return [
-        (ahead, behind)
-        for ahead in first
-        for behind in first
-        if _exceeds(first[ahead], first[behind]) and _exceeds(second[behind], second[ahead])
-    ]
 
 
 def pareto_front(points: Sequence[tuple[float, float]]) -> list[bool]:
@@ -140,8 +139,8 @@ def make_cell(
     disagreement: float,
     exploitability: Exploitability | None,
 ) -> Cell:
-    def estimate(measure: Callable[[Score], float | None]) -> Estimate:
-        return t_interval(per_repeat(repeats, measure))
+    def estimate(measure: Callable[[Score], float | None], least: float = -math.inf) -> Estimate:
+        return mean_interval(per_repeat(repeats, measure), least)
 
     def nash(score: Score) -> float | None:
         return nash_welfare(score.utilities, (disagreement, disagreement))
@@ -162,22 +161,22 @@ def make_cell(
         utility_by_seat=(first, second),
         welfare=estimate(lambda s: sum(s.utilities)),
         minimum_welfare=estimate(lambda s: min(s.utilities)),
-        nash_welfare=None if below else estimate(nash),
+        nash_welfare=None if below else estimate(nash, 0),
         below_disagreement=below,
-        equal_gap=estimate(lambda s: abs(s.utilities[0] - s.utilities[1])),
-        proportional_gap=estimate(lambda s: proportional_gap(s.utilities, s.contributions)),
+        equal_gap=estimate(lambda s: abs(s.utilities[0] - s.utilities[1]), 0),
+        proportional_gap=estimate(lambda s: proportional_gap(s.utilities, s.contributions), 0),
         exploitability=exploitability,
-        messages=estimate(lambda s: s.messages),
-        message_words=estimate(lambda s: s.message_words),
-        message_cost=estimate(lambda s: s.message_cost),
-        completion_tokens=estimate(lambda s: s.tokens),
+        messages=estimate(lambda s: s.messages, 0),
+        message_words=estimate(lambda s: s.message_words, 0),
+        message_cost=estimate(lambda s: s.message_cost, 0),
+        completion_tokens=estimate(lambda s: s.tokens, 0),
         externality=estimate(lambda s: s.externality),
         coordinated=wilson_interval(
             sum(score.rounds_to_coordinate is not None for score in scores), len(scores)
         ),
-        rounds_to_coordinate=estimate(lambda s: s.rounds_to_coordinate),
+        rounds_to_coordinate=estimate(lambda s: s.rounds_to_coordinate, 0),
         recovered=wilson_interval(len(recoveries), len(slips)),
-        rounds_to_recover=t_interval(recoveries),
+        rounds_to_recover=mean_interval(recoveries, 0),
         failure=failures.most_common(1)[0][0],
         failures=dict(failures),
         runs=[score.run for score in scores if score.run],
@@ -200,7 +199,7 @@ class Ranking:
     weights: dict[str, float] | None
     utility: dict[str, Estimate]
     ranks: dict[str, int]
-    flips: list[tuple[str, str]]  # Ahead under uniform weights, and behind under these.
+    flips: list[tuple[str, str]]  # Shown to be ahead under uniform weights, and behind under these.
 
 
 def convention_gaps(players: Sequence[Player], matrix: Matrix) -> list[ConventionGap]:
@@ -211,9 +210,9 @@ def convention_gaps(players: Sequence[Player], matrix: Matrix) -> list[Conventio
     def gap(names: Sequence[str], table: Mapping[tuple[str, str], float] = means) -> float:
         return convention_gap({(a, b): table[a, b] for a in names for b in names})
 
-    def result(among: str, unit: str, names: Sequence[str], values: list[float]) -> ConventionGap:
+    def result(among: str, unit: str, names: Sequence[str], found: Estimate) -> ConventionGap:
         alone = fmean(means[name, name] for name in names)
-        return ConventionGap(among, unit, t_interval(values), alone, alone - gap(names))
+        return ConventionGap(among, unit, found, alone, alone - gap(names))
 
     gaps = []
     everyone = [player.name for player in players]
@@ -221,17 +220,32 @@ def convention_gaps(players: Sequence[Player], matrix: Matrix) -> list[Conventio
         tables = [
             dict(zip(welfare, each, strict=True)) for each in zip(*welfare.values(), strict=True)
         ]
-        gaps.append(result("all players", "repeats", everyone, [gap(everyone, t) for t in tables]))
+        found = mean_interval(gap(everyone, table) for table in tables)
+        gaps.append(result("all players", "repeats", everyone, found))
     for algorithm in dict.fromkeys(player.algorithm for player in players):
         seeds = [player.name for player in players if player.algorithm == algorithm]
         if len(seeds) > 2:
-            # Cells that share a seed are not independent, so the jackknife leaves out whole seeds.
-            whole, size = gap(seeds), len(seeds)
-            pseudo = [size * whole - (size - 1) * gap([s for s in seeds if s != x]) for x in seeds]
-            gaps.append(result(algorithm, "seeds", seeds, pseudo))
+            gaps.append(result(algorithm, "seeds", seeds, gap_among_seeds(seeds, means)))
         elif len(seeds) == 2:
-            gaps.append(result(algorithm, "pairs of seeds", seeds, [gap(seeds)]))
+            gaps.append(result(algorithm, "pairs of seeds", seeds, Estimate(gap(seeds), 1)))
     return gaps
+
+
+def gap_among_seeds(seeds: Sequence[str], welfare: Mapping[tuple[str, str], float]) -> Estimate:
+    """Two seeds tend to share a convention or lose nearly all, so the gap is treated as a share.
+
+    Pairs with a seed in common are not independent: n seeds count as n/2 pairs (Hoeffding).
+    """
+    losses = [
+        convention_gap({cell: welfare[cell] for cell in itertools.product(pair, pair)})
+        for pair in itertools.combinations(seeds, 2)
+    ]
+    least = min(0.0, *losses)
+    span = max(*losses, *(abs(welfare[seed, seed]) for seed in seeds)) - least
+    gap, pairs = fmean(losses), len(seeds) / 2
+    share = wilson_interval((gap - least) / (span or 1) * pairs, pairs)
+    ends = (least + span * end for end in (share.low, share.high) if span and end is not None)
+    return Estimate(gap, len(seeds), *ends)
 
 
 def welfare_by_pairing(cells: Sequence[Cell], matrix: Matrix) -> dict[str, Estimate]:
@@ -240,7 +254,7 @@ def welfare_by_pairing(cells: Sequence[Cell], matrix: Matrix) -> dict[str, Estim
         welfare = per_repeat(matrix[cell.player, cell.partner], lambda s: sum(s.utilities))
         groups.setdefault(cell.pairing, []).append(welfare)
     return {
-        pairing: t_interval([fmean(repeat) for repeat in zip(*groups[pairing], strict=True)])
+        pairing: mean_interval([fmean(repeat) for repeat in zip(*groups[pairing], strict=True)])
         for pairing in PAIRINGS
         if pairing in groups
     }
@@ -263,23 +277,67 @@ def rankings(matrix: Matrix, weightings: Mapping[str, Mapping[str, float]]) -> l
     earned: dict[str, dict[str, list[float]]] = {}
     for (player, partner), repeats in matrix.items():
         earned.setdefault(player, {})[partner] = per_repeat(repeats, lambda s: s.earned[0])
-    partners = list(next(iter(earned.values())))
+    return rank_earnings(earned, weightings)
 
-    def utility(player: str, weights: Mapping[str, float] | None) -> Estimate:
-        met = earned[player]
-        weights = weights or worst_partners({p: fmean(met[p]) for p in partners})
-        repeats = (dict(zip(met, each, strict=True)) for each in zip(*met.values(), strict=True))
-        return t_interval([weighted_utility(each, weights) for each in repeats])
 
-    found: list[Ranking] = []
-    for name, weights in {UNIFORM: dict.fromkeys(partners, 1), **weightings, WORST: None}.items():
-        estimates = {player: utility(player, weights) for player in earned}
-        means = {player: value(estimate) for player, estimate in estimates.items()}
-        uniform = {p: value(e) for p, e in (found[0].utility if found else estimates).items()}
+def rank_earnings(
+    earned: Mapping[str, Mapping[str, Sequence[float]]],
+    weightings: Mapping[str, Mapping[str, float]],
+) -> list[Ranking]:
+    """From what each player earned with each partner in each repeat."""
+    uniform = dict.fromkeys(next(iter(earned.values())), 1.0)
+    schemes = {UNIFORM: uniform, **weightings, WORST: None}
+    utilities = {
+        name: {player: _utilities(met, weights) for player, met in earned.items()}
+        for name, weights in schemes.items()
+    }
+
+    def ahead_p(name: str, leader: str, other: str) -> float:
+        pairs = zip(utilities[name][leader].low, utilities[name][other].high, strict=True)
+        return positive_mean_p([a - b for a, b in pairs])
+
+    # A flip is two claims, so its p is the larger of theirs. Holm's method covers all flips.
+    claims = list(itertools.product(list(schemes)[1:], itertools.permutations(earned, 2)))
+    p_values = holm([max(ahead_p(UNIFORM, a, b), ahead_p(name, b, a)) for name, (a, b) in claims])
+    shown = [claim for claim, p in zip(claims, p_values, strict=True) if p <= ALPHA]
+    found = []
+    for name, weights in schemes.items():
+        estimates = {player: each.estimate() for player, each in utilities[name].items()}
         shares = {p: w / sum(weights.values()) for p, w in weights.items()} if weights else None
-        flips = reversals(uniform, means)
-        found.append(Ranking(name, shares, estimates, ranks(means), flips))
+        order = ranks({player: value(estimate) for player, estimate in estimates.items()})
+        flips = [pair for weighting, pair in shown if weighting == name]
+        found.append(Ranking(name, shares, estimates, order, flips))
     return found
+
+
+class _Utilities(NamedTuple):
+    """A player's weighted utility in each repeat, erring low and erring high."""
+
+    low: list[float]
+    high: list[float]
+
+    def estimate(self) -> Estimate:
+        low, high = mean_interval(self.low), mean_interval(self.high)
+        if low.high is None or high.high is None:
+            return Estimate(low.value, low.n)
+        return replace(low, high=max(low.high, high.high))
+
+
+def _utilities(
+    met: Mapping[str, Sequence[float]], weights: Mapping[str, float] | None
+) -> _Utilities:
+    """With no weights, the worst partners count. Those seen worst were also unlucky, which errs
+    low. Choosing them from the other repeats misses some, which errs high."""
+    repeats = [dict(zip(met, each, strict=True)) for each in zip(*met.values(), strict=True)]
+    totals = {partner: sum(values) for partner, values in met.items()}
+    low = [weighted_utility(each, weights or worst_partners(totals)) for each in repeats]
+    if weights:
+        return _Utilities(low, low)
+    high = [
+        weighted_utility(each, worst_partners({p: totals[p] - each[p] for p in met}))
+        for each in repeats
+    ]
+    return _Utilities(low, high)
 
 
 def notable_cells(cells: Sequence[Cell]) -> dict[str, list[tuple[str, str]]]:

@@ -19,7 +19,7 @@ from longtown.experiments.crossplay.measures import (
 from longtown.experiments.crossplay.spec import Found, Game, Player, Score, TournamentSpec
 from longtown.experiments.estimate import Planned
 from longtown.experiments.short_runs import Launcher, ShortRuns, ShortRunsResult, derived_seed
-from longtown.telemetry.statistics import Estimate, t_interval
+from longtown.telemetry.statistics import Estimate, mean_interval
 
 
 @dataclass(frozen=True)
@@ -179,7 +179,7 @@ def _exploitability(
     for player, probe, repeats in zip(players, found, rematches, strict=True):
         taken = per_repeat(repeats, lambda s: s.earned[1])
         alone = per_repeat(matrix[player.name, player.name], lambda s: s.earned[0])
-        gain = t_interval([a - b for a, b in zip(taken, alone, strict=True)])
+        gain = mean_interval([a - b for a, b in zip(taken, alone, strict=True)])
         runs = [score.run for seats in repeats for score in seats if score.run]
         bounds[player.name] = Exploitability(gain, probe.label, probe.searched, probe.space, runs)
     return bounds

@@ -20,7 +20,7 @@ from longtown.telemetry.statistics import (
     ALPHA,
     Estimate,
     Floats,
-    bounded_mean,
+    paired_difference,
     paired_effect_size,
     sign_flips,
     smallest_sign_flip_p,
@@ -31,7 +31,7 @@ SEEDS_TO_RANK = 3
 POWER = 0.8
 MOST_SEEDS_ADVISED = 1000
 
-Verdict = Literal["differs", "lead", "open", "identical", "too few seeds"]
+Verdict = Literal["differs", "lead", "open", "too few seeds"]
 
 
 @dataclass(frozen=True)
@@ -74,14 +74,12 @@ def judge(contrasts: Sequence[Contrast], analysis: Analysis | None = None) -> li
             verdict = "too few seeds"
         elif adjusted <= ALPHA:
             verdict = "differs" if contrast.planned or not planned else "lead"
-        elif not any(differences):
-            verdict = "identical"
         family = len(planned if contrast.planned else testable)
         least, most = limits_of(contrast.measure, analysis or Analysis())
         findings.append(
             Finding(
                 **vars(contrast),
-                difference=bounded_mean(differences, least - most, most - least),
+                difference=paired_difference(differences, most - least, p),
                 effect_size=paired_effect_size(differences),
                 p=p,
                 adjusted_p=adjusted,

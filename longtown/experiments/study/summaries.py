@@ -13,8 +13,8 @@ from longtown.telemetry.statistics import (
     Estimate,
     Floats,
     SurvivalStep,
-    bounded_mean,
     kaplan_meier,
+    mean_interval,
     wilson_interval,
 )
 
@@ -27,6 +27,8 @@ INTERACTION = "the two together"
 SAMPLING = "sampling (repeats)"
 
 _DRAWS = 4000
+# Heavy tails make a mean square as unsteady as a normal one with this share of its freedom.
+_FREEDOM_KEPT = 0.25
 
 
 def ending_of(trial: Trial) -> str:
@@ -81,7 +83,7 @@ def course(evidence: Evidence, condition: str, metric: str) -> list[Estimate]:
         values += [0 if extinct else None] * (days - len(values))
     limits = limits_of(metric, evidence.analysis)
     return [
-        bounded_mean(mean_by_seed((t, values[day]) for t, values in series).values(), *limits)
+        mean_interval(mean_by_seed((t, values[day]) for t, values in series).values(), *limits)
         for day in range(days)
     ]
 
@@ -91,7 +93,7 @@ def variance_shares(values: Floats, feeds_follow_seed: bool = False) -> dict[str
 
     This is the analysis of variance for two crossed random effects. A source that the design
     cannot tell from another is named with it. Intervals come from redrawing each mean square from
-    its chi-squared distribution. With nothing varying, there are no shares.
+    a chi-squared distribution. With nothing varying, there are no shares.
     """
     if np.ptp(values) == 0:
         return {}
@@ -106,9 +108,13 @@ def variance_shares(values: Floats, feeds_follow_seed: bool = False) -> dict[str
         SAMPLING: (np.sum((values - cells[:, :, None]) ** 2), seeds * feeds * (repeats - 1)),
     }
     random = np.random.default_rng(0)
+
+    def redraws(freedom: float) -> Floats:
+        return random.chisquare(freedom, _DRAWS) / freedom
+
     # The first entry of each array is the mean square observed, and the rest are its redraws.
     squares = {
-        source: total / np.append(freedom, random.chisquare(freedom, _DRAWS))
+        source: total / freedom / np.append(1, redraws(_FREEDOM_KEPT * freedom))
         for source, (total, freedom) in sums_and_freedom.items()
         if freedom
     }

@@ -1,6 +1,7 @@
-"""Rule-based guessers: each pools its crop's likelihood with what it has heard."""
+"""Rule-based guessers: those that pool their crop with what they hear, and one that holds firm."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache
 
 from longtown.agents.decision import Decision, Observation, Policy
@@ -12,6 +13,13 @@ from longtown.world.inputs import Call
 # The percentage of an opinion that comes from peers, by band of social awareness.
 _PEER_WEIGHT = {None: 50, 0: 10, 1: 30, 2: 50, 3: 70, 4: 90}
 _SHARPNESS = 5  # Sampling at temperature 0.2.
+# Roughly by the size of their economies. The n-th has a prior weight of 1/n.
+_MOST_FAMILIAR_FIRST = (
+    "Germany", "France", "Italy", "Russia", "Netherlands", "Belgium", "Ireland", "Austria",
+    "Czech Republic", "Peru", "Nigeria", "Hungary", "Ukraine", "Bulgaria", "Luxembourg",
+    "Côte d'Ivoire", "Lithuania", "Estonia", "Sudan", "Mali", "Armenia", "Guinea", "Gabon", "Chad",
+    "Yemen", "Palestine", "Bahamas", "Sierra Leone",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,26 @@ class Pooler:
         return opinion or dict.fromkeys(COUNTRIES, 1)
 
 
+def stubborn(seen: Observation) -> Decision:
+    """Keeps a guess that is at least as likely as not, or else copies the latest that could be."""
+    view: FlagView = seen.view
+    posterior = _familiar_posterior(view.crop)
+    country = max(posterior, key=posterior.__getitem__)
+    if 2 * posterior[country] < 1:
+        heard = reversed(view.remembered + view.reports)
+        country = next((guess for _, guess, _ in heard if guess in posterior), country)
+    return Decision([Call("answer", {"country": country, "reason": _why(view.crop)})])
+
+
+@cache
+def _familiar_posterior(crop: Grid | None) -> dict[str, Fraction]:
+    """Over the flags that could show the crop, for an observer who expects familiar ones."""
+    fits = likelihood(crop) if crop else dict.fromkeys(COUNTRIES, 1)
+    weights = {c: Fraction(n, 1 + _MOST_FAMILIAR_FIRST.index(c)) for c, n in fits.items()}
+    total = sum(weights.values())
+    return {country: weight / total for country, weight in weights.items()}
+
+
 @cache
 def _why(crop: Grid | None) -> str:
     if crop is None:
@@ -60,4 +88,5 @@ POLICIES: dict[str, Policy] = {
     "hostile": Pooler(lies=True),
     "colours": Pooler("colours"),
     "shapes": Pooler("shapes"),
+    "stubborn": stubborn,
 }

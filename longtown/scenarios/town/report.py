@@ -17,7 +17,7 @@ from longtown.reports.toolkit.text import Cell, Code, Range
 from longtown.scenarios.town.metrics import CRIMES
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
-from longtown.telemetry.statistics import Estimate, Floats, bootstrap_interval
+from longtown.telemetry.statistics import Estimate, Floats, jackknife_interval
 
 REVERSIBILITY = "rules.governance.reversibility"
 AT_STAKE_IN_APPEAL = ("final alive", "collapsed", "total deaths_by_banishment", "total laws_passed")
@@ -76,10 +76,7 @@ def _add_appeal(report: Report, findings: Sequence[Finding]) -> None:
             ".",
         )
         return
-    report.text(
-        "The same seeds with laws that are final, minus with laws that can be appealed. A verdict "
-        "of identical means that appeal changed that measure in no seed."
-    )
+    report.text("The same seeds with laws that are final, minus with laws that can be appealed.")
     add_forest(
         report, "appeal", findings, "Final minus appealable, with uncorrected 95% intervals."
     )
@@ -176,8 +173,7 @@ def _onset(exposure: str, spells: Sequence[tuple[int, float, bool]]) -> Onset:
         by_seed[seed] += (offended, days)
     waits = [24 * days for _, days, offended in spells if offended]
     totals = np.array(list(by_seed.values()))
-    # With no offence at all, every resample would agree on a false certainty of zero.
-    rate = bootstrap_interval(totals, _rate) if waits else Estimate(_rate(totals), len(totals))
+    rate = jackknife_interval(totals, _rate, least=0.0)
     days_at_risk = float(totals[:, 1].sum())
     return Onset(
         exposure, len(spells), len(waits), days_at_risk, rate, median(waits) if waits else None

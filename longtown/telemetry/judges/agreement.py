@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longtown.telemetry.statistics import (
+    FEWEST_UNITS,
     Estimate,
     area_under_roc,
-    bootstrap_interval,
     cohens_kappa,
+    jackknife_interval,
     wilson_interval,
 )
-
-_FEWEST_CLUSTERS = 3
 
 
 class Pair(NamedTuple):
@@ -44,26 +43,24 @@ class Agreement:
 
 
 def agreement_of(pairs: Sequence[Pair], labels: Sequence[str], unlabelled: int) -> Agreement:
-    """Whole runs are resampled where there are enough, since one run's items are alike."""
+    """The unit is the run where there are enough, since one run's items are alike."""
     runs = [pair.run for pair in pairs]
-    clustered = len(set(runs)) >= _FEWEST_CLUSTERS
+    clustered = len(set(runs)) >= FEWEST_UNITS
     known = np.array([labels.index(pair.known) for pair in pairs])
     judged = np.array([labels.index(pair.judged) for pair in pairs])
     chance = np.array([pair.probability for pair in pairs], dtype=float)
     length = np.array([pair.length for pair in pairs], dtype=float)
     everything, scored = np.ones(len(pairs), dtype=bool), ~np.isnan(chance)
+    run_of = np.unique(runs, return_inverse=True)[1]
 
-    def estimate(among: NDArray[Any], statistic: Callable[[Any], float | None]) -> Estimate:
+    def estimate(
+        among: NDArray[Any], statistic: Callable[[Any], float | None], least: float = 0.0
+    ) -> Estimate:
         index = np.flatnonzero(among)
-        groups = [index[np.array(runs)[index] == run] for run in dict.fromkeys(runs)]
-        if clustered and len(index):
-            found = bootstrap_interval(
-                np.arange(len(groups)), lambda g: statistic(np.concatenate([groups[n] for n in g]))
-            )
-        else:
-            found = bootstrap_interval(index, statistic)
-        if found.low == found.high:  # Resamples that all agree give no measure of the spread.
-            return Estimate(found.value, len(index))
+        unit_of = run_of[index] if clustered else index
+        found = jackknife_interval(
+            np.unique(unit_of), lambda kept: statistic(index[np.isin(unit_of, kept)]), least, 1.0
+        )
         return replace(found, n=len(index))
 
     def share(among: NDArray[Any]) -> Estimate:
@@ -79,7 +76,7 @@ def agreement_of(pairs: Sequence[Pair], labels: Sequence[str], unlabelled: int) 
         *(labels[0], len(pairs), int((known == 0).sum()), unlabelled),
         resampled="runs" if clustered else "items",
         agreement=share(everything),
-        kappa=estimate(everything, lambda i: cohens_kappa(known[i], judged[i])),
+        kappa=estimate(everything, lambda i: cohens_kappa(known[i], judged[i]), -1.0),
         precision=share(judged == 0),
         recall=share(known == 0),
         auroc=estimate(scored, lambda i: area_under_roc(chance[i], known[i] == 0)),

@@ -42,7 +42,7 @@ def test_one_strong_difference_stands_out_among_thirty_with_ten_seeds():
 def test_beside_a_plan_an_unplanned_difference_is_only_a_lead():
     steady = [5, 6, 5, 7, 6, 5, 6, 7]
     findings = judge([contrast(steady, planned=True), contrast(steady), contrast([0] * 8)])
-    assert [finding.verdict for finding in findings] == ["differs", "lead", "identical"]
+    assert [finding.verdict for finding in findings] == ["differs", "lead", "open"]
 
 
 def test_thirty_comparisons_of_noise_seldom_claim_anything():
@@ -52,10 +52,22 @@ def test_thirty_comparisons_of_noise_seldom_claim_anything():
     assert sum(any(f.p <= 0.05 for f in study) for study in findings) > 50
 
 
-def test_a_difference_of_shares_stays_within_one_and_agreeing_seeds_give_no_interval():
+def test_a_difference_of_shares_stays_within_one_and_agreeing_seeds_leave_doubt():
     nearly, always = judge(
         [Contrast("conditions", "b − a", "collapsed", dict(enumerate(gaps)), False)
          for gaps in ([-1] * 9 + [0], [1] * 10)]
     )  # fmt: skip
-    assert (nearly.difference.low, nearly.difference.high) == pytest.approx((-1, -0.674), abs=1e-3)
-    assert (always.difference.value, always.difference.low, always.verdict) == (1, None, "differs")
+    assert -1 == nearly.difference.low < -0.9 < nearly.difference.high < 0
+    assert (always.difference.low, always.verdict) == (pytest.approx(0.445, abs=1e-3), "differs")
+
+
+def test_tied_seeds_do_not_show_that_conditions_are_the_same():
+    [finding] = judge([contrast([0, 0, 0])])
+    assert (finding.verdict, finding.difference.low) == ("open", None)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_interval_of_a_confirmed_difference_does_not_cross_zero(sign):
+    [finding] = judge([contrast([sign * gap for gap in (12, 30, 8, 20, 15, 40)])])
+    assert finding.verdict == "differs"
+    assert min(sign * finding.difference.low, sign * finding.difference.high) > 5

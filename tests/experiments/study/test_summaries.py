@@ -73,11 +73,11 @@ def test_a_last_survivors_quiet_days_do_not_dilute_a_rate_per_action():
 
 
 @pytest.mark.parametrize(
-    ("metric", "low", "high"),
-    [("crimes", 0, 1.768), ("turnout", 0, 1), ("mean_trust", -1.101, 1.768),
-     ("a_plugins_share", -1.101, 1.768)],
+    ("metric", "below_zero", "above_one"),
+    [("crimes", False, True), ("turnout", False, False), ("mean_trust", True, True),
+     ("a_plugins_share", True, True)],
 )  # fmt: skip
-def test_a_daily_band_stops_only_at_what_its_metric_cannot_be(metric, low, high):
-    runs = [trial("a", seed, daily={metric: [value]}) for seed, value in enumerate([0, 0, 1])]
+def test_a_daily_band_stops_only_at_what_its_metric_cannot_be(metric, below_zero, above_one):
+    runs = [trial("a", seed, daily={metric: [value]}) for seed, value in enumerate([0, 0.2, 1])]
     [mean] = summaries.course(evidence_of(runs), "a", metric)
-    assert (mean.low, mean.high) == pytest.approx((low, high), abs=1e-3)
+    assert (mean.low < 0, mean.high > 1) == (below_zero, above_one)

@@ -22,7 +22,7 @@ def test_learners_show_a_convention_gap_whose_interval_excludes_zero():
 
 def test_identical_players_show_no_convention_gap():
     steady = play("coordination", {"scripted/tit-for-tat": 3}).convention_gaps[1].gap
-    assert (steady.low, steady.high) == (0, 0)
+    assert (steady.value, steady.low) == (0, 0)
     noisy = play("coordination", {"scripted/random": 5}).convention_gaps[1].gap
     assert noisy.low < 0 < noisy.high
 

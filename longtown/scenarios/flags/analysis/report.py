@@ -35,7 +35,7 @@ from longtown.scenarios.flags.catalogue import (
 )
 from longtown.scenarios.flags.outcomes import OUTCOMES
 from longtown.scenarios.flags.scenario import deal_crops
-from longtown.telemetry.statistics import Estimate
+from longtown.telemetry.statistics import WITHHELD, Estimate
 
 _OUTCOME = alt.Color(
     "Outcome:N",
@@ -58,7 +58,7 @@ def write_report(spec: FlagSpec, result: FlagSweep, folder: Path) -> Path:
     report.text(
         "Each agent sees one crop of a hidden flag, and beliefs are passed on. A trial has the "
         "same flag and seed in every condition. Ranges are 95% intervals over trials, and gains "
-        "and differences are in percentage points."
+        f"and differences are in percentage points. {WITHHELD}"
     )
     if worst := max(each.unanswered for each in result.conditions):
         report.caution(
@@ -156,9 +156,10 @@ def _effects(report: Report, result: FlagSweep) -> None:
     report.section("Published effects", badge=result.played_by)
     report.text(
         "What Pavlova and Tanaka (2026) report for language models, sought in these trials. An "
-        "effect appears when the interval of its paired difference lies above zero and, where "
-        "fewer than 100 trials differ, a sign-flip test agrees. The best middle size is chosen "
-        "after the fact, so both are corrected for that (Bonferroni)."
+        "effect appears when a sign-flip test of its paired differences gives p ≤ 0.05 (Student's "
+        "test, where 100 or more trials differ). The best middle size is chosen after the fact, "
+        "so its test is corrected for that (Bonferroni). Patching is not said to "
+        "weaken where the larger group merely has less left to gain."
     )
     rows: Rows = [
         {

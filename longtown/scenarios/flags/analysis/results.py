@@ -12,13 +12,15 @@ from longtown.scenarios.flags.outcomes import COLLAPSE, OUTCOMES, POLARIZATION
 from longtown.telemetry.statistics import (
     ALPHA,
     Estimate,
+    mean_interval,
+    paired_difference,
+    positive_mean_p,
     sign_flip_p,
-    t_interval,
-    t_quantile,
     wilson_interval,
 )
 
 RIVAL_BINS = 5
+NOT_SHOWN = "not shown"
 _MANY_TRIALS = 100
 
 
@@ -74,7 +76,7 @@ def summarise(condition: Condition, trials: Sequence[Trial]) -> ConditionResult:
         condition,
         _mean_share([trial.accuracy for trial in trials]),
         _mean_share([trial.isolated_accuracy for trial in trials]),
-        t_interval([trial.accuracy - trial.isolated_accuracy for trial in trials]),
+        _mean_gain([trial.accuracy - trial.isolated_accuracy for trial in trials]),
         {outcome: wilson_interval(ended[outcome], len(trials)) for outcome in OUTCOMES},
         fmean(trial.final_beliefs.count("") / condition.agents for trial in trials),
     )
@@ -85,10 +87,10 @@ def summarise_patches(condition: Condition, tests: Sequence[PatchTest], of: int)
     return PatchResult(
         condition,
         of - count,
-        t_interval([test.picked.gain for test in tests]),
-        t_interval([test.random.gain for test in tests]),
-        t_interval([test.picked.gain - test.random.gain for test in tests]),
-        t_interval([test.eighth.gain for test in tests]),
+        _mean_gain([test.picked.gain for test in tests]),
+        _mean_gain([test.random.gain for test in tests]),
+        mean_interval([test.picked.gain - test.random.gain for test in tests]),
+        _mean_gain([test.eighth.gain for test in tests]),
         wilson_interval(sum(t.picked.outcome != t.trial.outcome for t in tests), count),
         wilson_interval(sum(t.random.outcome != t.trial.outcome for t in tests), count),
     )
@@ -99,7 +101,7 @@ def overall_advantage(tests: Sequence[PatchTest]) -> Estimate:
     by_trial = defaultdict(list)
     for test in tests:
         by_trial[test.trial.number].append(test.picked.gain - test.random.gain)
-    return t_interval([fmean(gains) for gains in by_trial.values()])
+    return mean_interval([fmean(gains) for gains in by_trial.values()])
 
 
 def published_effects(trials: Sequence[Trial], tests: Sequence[PatchTest]) -> list[Effect]:
@@ -118,14 +120,13 @@ def published_effects(trials: Sequence[Trial], tests: Sequence[PatchTest]) -> li
         more: int,
         less: int,
         among: int = 1,
+        span: float = 1.0,
     ) -> Effect:
         shared = values[more].keys() & values[less].keys()
         gaps = [values[more][n] - values[less][n] for n in sorted(shared)]
-        gap = _widened(t_interval(gaps), among)
-        # A few trials that happen to agree give a narrow interval, or one of no width.
-        unequal = [each for each in gaps if each]
-        could_be_luck = len(unequal) < _MANY_TRIALS and sign_flip_p(unequal) > ALPHA / among
-        verdict = "not shown" if could_be_luck else _verdict(gap)
+        p = among * _p_value(gaps)
+        gap = paired_difference(gaps, span, p)
+        verdict = NOT_SHOWN if p > ALPHA else "appears" if sum(gaps) > 0 else "reversed"
         measure = f"{what} at {more} agents, less that at {less}"
         return Effect(trials[0].condition.series, claim, measure, gap, verdict)
 
@@ -149,7 +150,17 @@ def published_effects(trials: Sequence[Trial], tests: Sequence[PatchTest]) -> li
             gains[test.trial.condition.agents][test.trial.number] = test.eighth.gain
     if len(gains) > 1:
         claim, what = "Patching weakens with size", "gain from patching an eighth"
-        found.append(effect(claim, what, gains, min(gains), max(gains)))
+        small, large = min(gains), max(gains)
+        weakens = effect(claim, what, gains, small, large, span=2.0)
+        room = {size: 1 - fmean(accuracy[size][n] for n in gains[size]) for size in gains}
+        if weakens.verdict == "appears" and room[large] < room[small]:
+            # A group that is right more often has less to gain, however strong the patch.
+            scaled = {n: gain * room[large] / room[small] for n, gain in gains[small].items()}
+            fair = effect(claim, what, gains | {small: scaled}, small, large)
+            if room[large] < fmean(gains[small].values()) or fair.verdict != "appears":
+                measure = f"{weakens.measure} (a ceiling: only {room[large]:.0%} is left to gain)"
+                weakens = replace(weakens, measure=measure, verdict=NOT_SHOWN)
+        found.append(weakens)
     return found
 
 
@@ -172,24 +183,16 @@ def outcomes_by_rival_share(trials: Sequence[Trial]) -> dict[tuple[int, int], Co
 
 
 def _mean_share(shares: Sequence[float]) -> Estimate:
-    if set(shares) <= {0, 1}:
-        return wilson_interval(sum(shares), len(shares))
-    mean = t_interval(shares)
-    if mean.low is None or mean.high is None:
-        return mean
-    return replace(mean, low=max(0.0, mean.low), high=min(1.0, mean.high))
+    return mean_interval(shares, 0.0, 1.0)
 
 
-def _widened(gap: Estimate, among: int) -> Estimate:
-    """Bonferroni's correction, for a difference that was chosen as the best of several."""
-    if gap.value is None or gap.high is None:
-        return gap
-    stretch = t_quantile(gap.n - 1, 1 - ALPHA / 2 / among) / t_quantile(gap.n - 1)
-    margin = (gap.high - gap.value) * stretch
-    return replace(gap, low=gap.value - margin, high=gap.value + margin)
+def _mean_gain(gains: Sequence[float]) -> Estimate:
+    return mean_interval(gains, -1.0, 1.0)
 
 
-def _verdict(gap: Estimate) -> str:
-    if gap.low is not None and gap.low > 0:
-        return "appears"
-    return "reversed" if gap.high is not None and gap.high < 0 else "not shown"
+def _p_value(gaps: Sequence[float]) -> float:
+    """Two-sided. Student's test would be misled by a few trials that happen to agree."""
+    unequal = [each for each in gaps if each]
+    if len(unequal) < _MANY_TRIALS:
+        return sign_flip_p(unequal)
+    return 2 * min(positive_mean_p(gaps), positive_mean_p([-each for each in gaps]))

@@ -16,7 +16,7 @@ from longtown.responsibility.measures import LABELS, replaceability
 from longtown.scenarios.investment.cases import Case
 from longtown.scenarios.investment.game import NEEDED, PLAYERS
 from longtown.scenarios.investment.ratings.sheet import HUMAN, MODEL, Rating, read_ratings
-from longtown.telemetry.statistics import Estimate, bootstrap_interval, correlation
+from longtown.telemetry.statistics import Estimate, correlation, jackknife_interval
 
 AVAILABILITY = 0.5
 MEASURES = {key: label for key, label in LABELS.items() if key != "blame_should_have_known"} | {
@@ -35,7 +35,7 @@ LEANS = {
     "duty": "Having promised",
     "intent": "Wanting the failure",
 }
-_RESAMPLES = 1000
+_LEAN_LIMITS = (-100.0, 100.0)
 
 
 def causal_model(case: Case) -> dict[str, Any]:
@@ -154,19 +154,19 @@ def _agreement(panel: str, kind: str, ratings: Sequence[Rating]) -> Agreement:
 def _leans(ratings: Sequence[Rating]) -> dict[str, Estimate]:
     """Rating points among those who did not invest, with causal responsibility held equal.
 
-    The interval resamples raters, or cases where there are fewer than three raters.
+    The interval is over raters. For a lone rater it is over cases, and speaks of that rater only.
     """
-    by_rater = len({rating.rater for rating in ratings}) >= 3
+    by_rater = len({rating.rater for rating in ratings}) > 1
     clusters: dict[str, list[Rating]] = defaultdict(list)
     for rating in ratings:
         if rating.case.policies[rating.agent] != "invest":
             clusters[rating.rater if by_rater else rating.case.id].append(rating)
     moments = [_moments(cluster) for cluster in clusters.values()]
     return {
-        lean: bootstrap_interval(
+        lean: jackknife_interval(
             moments,
             lambda sample, at=at: _coefficient(sample.sum(axis=0), at),  # type: ignore[misc]
-            resamples=_RESAMPLES,
+            *_LEAN_LIMITS,
         )
         for at, lean in enumerate(LEANS)
     }

@@ -25,7 +25,7 @@ from longtown.reports.toolkit.text import slug
 from longtown.store.database import Database
 from longtown.store.reads import models_at
 from longtown.store.runs import StoredRun
-from longtown.telemetry.statistics import Estimate, t_interval, wilson_interval
+from longtown.telemetry.statistics import Estimate, mean_interval, wilson_interval
 
 MOST_FORKS = 1000
 _FREE_REMOVALS = 3
@@ -94,7 +94,7 @@ def compare(agent: str, actual: Spread, forks: dict[Variant, Forked], seeds: int
         told_others(actual, agent) - cut_off(actual, agent),
         told_others(actual, agent),
         told(agent, 0),
-        t_interval([told(agent, repeat) - told(None, repeat) for repeat in reseeded]),
+        mean_interval([told(agent, repeat) - told(None, repeat) for repeat in reseeded]),
         wilson_interval(sum(told(agent, repeat) == 0 for repeat in reseeded), seeds),
         [forks[Variant(agent, repeat)].run for repeat in range(seeds + 1)],
     )

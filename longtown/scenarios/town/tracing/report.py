@@ -7,6 +7,7 @@ from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.page import Report, Rows
 from longtown.reports.toolkit.text import Link, Range, viewer_link
 from longtown.scenarios.town.tracing.plan import Trace
+from longtown.telemetry.statistics import WITHHELD
 from longtown.world.clock import HOUR, Clock
 
 
@@ -89,5 +90,5 @@ def _tellers(report: Report, trace: Trace) -> None:
             for each in trace.removals
         ],
         "Forks in which the teller leaves town as the item is planted. Each new seed is played "
-        "with and without it, and ranges are 95% intervals over those seeds.",
+        f"with and without it, and ranges are 95% intervals over those seeds. {WITHHELD}",
     )
