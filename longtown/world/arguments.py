@@ -26,6 +26,7 @@ Reader = Callable[[Turn[Any, Any] | None, Any], Any]
 class Between:
     low: int = 0
     high: int = 1_000_000
+    refuse: bool = True  # False takes a higher number as `high`.
 
 
 @dataclass(frozen=True)
@@ -135,6 +136,8 @@ def _whole(name: str, bounds: Between) -> Reader:
         if type(value) is not int:
             digits = _WHOLE.fullmatch(str(value).strip())
             value = int(digits[1]) if digits else None
+        if value is not None and not bounds.refuse:
+            value = min(value, bounds.high)
         if value is None or not bounds.low <= value <= bounds.high:
             raise Refusal(f"{name} must be a whole number from {bounds.low} to {bounds.high}.")
         return int(value)

@@ -100,7 +100,7 @@ AT_MEETING = lt.Gate("at a meeting", lambda turn: bool(tick_of_month(turn.world)
 
 
 @lt.tool(category="harvest", gate=AT_HARVEST, importance=0)
-def harvest(turn: Turn, amount: Annotated[int, lt.Between(0, CAPACITY)]) -> str:
+def harvest(turn: Turn, amount: Annotated[int, lt.Between(0, CAPACITY, refuse=False)]) -> str:
     """Take this much this month."""
     lake = lake_of(turn.world)
     turn.agent.asked = asked = min(amount, lake.stock)
