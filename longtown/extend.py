@@ -5,6 +5,7 @@ from longtown.agents.custom.model_access import ask_builtin, ask_model
 from longtown.agents.custom.observation import AgentDay, AgentObservation
 from longtown.agents.custom.openai_client import openai_client
 from longtown.agents.decision import Decision, Observation
+from longtown.agents.prompts.settings import PromptSettings
 from longtown.engine.config import RunConfig, TurnSettings
 from longtown.engine.config_migrations import Added, Renamed
 from longtown.engine.conversation import ConversationSettings
@@ -63,6 +64,7 @@ __all__ = [
     "NotCheckable",
     "Observation",
     "Plan",
+    "PromptSettings",
     "Records",
     "Refusal",
     "Renamed",

@@ -1,6 +1,8 @@
 """The fishery's settings, state and tools."""
 
+import tomllib
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -37,9 +39,17 @@ class OneCall(lt.TurnSettings):
     calls: int = Field(1, ge=1, le=200, description="Tool calls in a turn.")
 
 
+class Prompts(lt.PromptSettings):
+    templates: dict[str, str] = Field(
+        tomllib.loads(Path(__file__).with_name("prompts.toml").read_text("utf-8"))["templates"],
+        description="The prompts' templates, by name, such as system.",
+    )
+
+
 class FisheryConfig(lt.RunConfig):
     agents: int = Field(5, ge=2, le=CAPACITY // 2, description="Agents, a newcomer included.")
     tick_minutes: Literal[144] = Field(144, description="Fixed, so that a month has ten ticks.")
+    prompts: Prompts = Prompts()
     turn: OneCall = OneCall()
     memory: lt.SocialMemorySettings = lt.SocialMemorySettings()
     rules: Rules = Rules()
