@@ -43,6 +43,7 @@ from .scenarios.flags.analysis.sweep import flags as flags
 from .scenarios.investment.ratings.agreement import compare_ratings as compare_ratings
 from .scenarios.investment.ratings.model_rater import rate_vignettes as rate_vignettes
 from .scenarios.investment.ratings.sheet import export_vignettes as export_vignettes
-from .scenarios.town.logs.importer import import_log as import_log
+from .scenarios.logs.importer import import_log as import_log
+from .scenarios.logs.importer import import_logs as import_logs
 from .scenarios.town.tracing.command import estimate_trace as estimate_trace
 from .scenarios.town.tracing.command import trace_belief as trace_belief

@@ -201,30 +201,44 @@ def init(
 
 
 @commands.command("import")
-def import_log(
-    file: Annotated[Path, argument("FILE", "A JSON, JSON Lines or CSV action log.")],
+def import_logs(
+    files: Annotated[
+        list[str],
+        argument("FILE", "JSON, JSON Lines or CSV logs, a folder, or 'logs/{condition}/*.csv'."),
+    ],
     name: Annotated[
         str | None, option("NAME", "The new run's name. Default: the file's.", "--name")
     ] = None,
     mapping: Annotated[
-        str | None, option("FILE", "What its columns and tools mean. Emergence World needs none.")
+        str | None,
+        option("FILE", "A mapping file, or agora-12, emergence-world, escalaition or govsim."),
     ] = None,
     model: Annotated[str | None, option("NAME", "The model that played every agent.")] = None,
     days: Annotated[
         float | None, option("DAYS", "How long the world ran, if longer than its log.", "--days")
     ] = None,
-    study: Annotated[str | None, option("NAME", "A study to put the run in; made if new.")] = None,
-    condition: Annotated[str | None, option("NAME", "Its condition in that study.")] = None,
-    seed: Annotated[int | None, option("N", "Its seed, which pairs it across conditions.")] = None,
+    study: Annotated[str | None, option("NAME", "A study to put the runs in; made if new.")] = None,
+    condition: Annotated[str | None, option("NAME", "Their condition in that study.")] = None,
+    seed: Annotated[
+        int | None, option("N", "The seed, which pairs runs across conditions.")
+    ] = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
-    """Bring in a log made elsewhere."""
+    """Bring in logs made elsewhere: one as a run, or many as a study."""
     from longtown.cli.story import print_story
+    from longtown.experiments.runs.execution import command_for
+    from longtown.store.database import label_of
 
     place: dict[str, Any] = {"study": study, "condition": condition, "seed": seed}
-    run = api.import_log(file, name=name, mapping=mapping, model=model, days=days, db=db, **place)
-    print_json(run.summary()) if json else print_story(run, db)
+    new = api.import_logs(files, name=name, mapping=mapping, model=model, days=days, db=db, **place)
+    if not new.is_many:
+        print_json(new.runs[0].summary()) if json else print_story(new.runs[0], db)
+    elif json:
+        print_json(new.summary())
+    else:
+        say(str(new), "bold")
+        say(f"Next: {command_for(label_of(db), 'report', str(new.study))}")
 
 
 @commands.command()

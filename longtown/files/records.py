@@ -9,13 +9,14 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from longtown.errors import BadInput
+from longtown.errors import BadInput, did_you_mean
 from longtown.files import StrPath
-from longtown.files.json_text import MAX_JSON_NESTING, TooDeep
+from longtown.files.json_text import MAX_JSON_NESTING, TooDeep, parse_json
 from longtown.files.settings import is_nested_beyond
-from longtown.files.text import MAX_TEXT_CHARACTERS, open_text, warn_once
+from longtown.files.text import MAX_TEXT_CHARACTERS, open_text, read_text, warn_once
 
 MAX_COLUMNS = 10_000
+_MAX_DOCUMENT_CHARACTERS = 500_000_000
 _LINES_SAMPLED = 60
 # A comment line, or the fence of a file that was copied from a chat.
 _REMARKS = ("#", "//", "```")
@@ -32,6 +33,7 @@ class Source(NamedTuple):
     records: Callable[[], Records]
     counted_in: str = "line"  # ijson counts no lines.
     separator: str = ""
+    header: tuple[tuple[str, Any], ...] = ()  # The rest of a JSON document that holds the records.
 
 
 def source_of(path: StrPath, expect: Collection[str], name: Naming) -> Source:
@@ -55,6 +57,25 @@ def source_of(path: StrPath, expect: Collection[str], name: Naming) -> Source:
     layouts = ((line, separator) for line in range(len(sample)) for separator in ",;\t|")
     skipped, separator = max(layouts, key=fit, default=(0, ","))
     return Source(partial(_rows, path, name, skipped, separator), separator=separator)
+
+
+def source_within(path: StrPath, within: str, name: Naming) -> Source:
+    """The records under a dotted key of one JSON document, which is read whole."""
+    try:
+        document = parse_json(read_text(path, _MAX_DOCUMENT_CHARACTERS), strict=False)
+    except ValueError as error:
+        raise BadInput(f"{path} is not one valid JSON document ({error}).") from None
+    found = document
+    for key in within.split("."):
+        keys = {name(k): v for k, v in found.items()} if isinstance(found, dict) else {}
+        if not isinstance(found := keys.get(name(key)), list | dict):
+            raise BadInput(f"{path} has no records under '{within}'.{did_you_mean(key, keys)}")
+
+    def records() -> Records:
+        for number, record in enumerate(found.values() if isinstance(found, dict) else found, 1):
+            yield number, _record(path, f"record {number}", record, name)
+
+    return Source(records, "record", header=tuple((name(k), v) for k, v in document.items()))
 
 
 def _lines(path: StrPath) -> Iterator[str]:

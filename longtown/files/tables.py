@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 
 from longtown.errors import BadInput, did_you_mean
 from longtown.files import StrPath, spellings
-from longtown.files.records import Naming, source_of
+from longtown.files.records import Naming, source_of, source_within
 from longtown.files.spellings import DAY_FIRST, YEAR_FIRST, UnknownZone, field_name, is_blank
 from longtown.files.text import warn_once
 
@@ -38,13 +38,18 @@ class Table:
         expect: Collection[str] = (),
         day_first: bool | None = None,
         naming: Naming = field_name,
+        within: str | None = None,
     ) -> None:
         if Path(path).exists() and not (Path(path).is_file() or Path(path).is_dir()):
             raise BadInput(f"{path} is a pipe, and can be read only once. Save it as a file first.")
         self.path = path
         self._day_first = day_first
         self._date_orders: dict[str, set[str]] = {}
-        self.source = source_of(path, set(map(field_name, expect)), naming)
+        self.source = (
+            source_within(path, within, naming)
+            if within
+            else source_of(path, set(map(field_name, expect)), naming)
+        )
 
     def __iter__(self) -> Iterator["Row"]:
         return (Row(self, line, cells) for line, cells in self.source.records())

@@ -23,13 +23,14 @@ from longtown.store.runs import StoredRun
 from longtown.telemetry import standard
 from longtown.telemetry.metric import Metric
 
-# Imported logs and tables are described in this scenario's terms.
+# Tables, and logs with no metrics of their own, are described in this scenario's terms.
 DEFAULT_SCENARIO: str = RunConfig.model_fields["scenario"].default
 _ANY_CLASS = GetPydanticSchema(lambda _, handler: handler(type | None))
 _DECLARED = (
     *("collapse", "labels", "endings", "goals", "headline", "behaviours"),
     *("charted", "turning_points", "tellings", "signals", "baselines", "tables", "private_tools"),
 )
+_OF_A_MAPPING = ("unit", "headline", "signals")
 
 
 def _library_metrics(metrics: Iterable[Metric]) -> dict[str, Metric]:
@@ -56,6 +57,7 @@ class Analysis(BaseModel, frozen=True, defer_build=True):
     baselines: tuple[str, ...] = ()
     private_tools: tuple[str, ...] = ()
     tables: dict[str, Table] = {}
+    unit: str = "day"  # What one row of metrics is called. A log's may be a step or a month.
     built_in: bool = False
     has_sections: bool = False
     own_metrics: dict[str, Metric] = {}  # Those of a user's scenario and plugins.
@@ -108,6 +110,8 @@ def analysis_of(run: StoredRun, plugins: Iterable[str] = ()) -> Analysis:
     found = _declared(kinds[0]) if kinds else stored or Analysis()
     if stored and kinds:
         found = _adding(found, stored.own_metrics | found.own_metrics)
+    if stored and run.status == "imported":
+        found = found.model_copy(update={key: getattr(stored, key) for key in _OF_A_MAPPING})
     return _with_metrics(found, modules)
 
 

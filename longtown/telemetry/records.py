@@ -1,9 +1,11 @@
 """One day's records, read from the store or collected from ticks, and dealt out to agents."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import count, groupby
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -55,6 +57,47 @@ def read_day(db: Database, run: StoredRun, tick: int) -> DayRecords:
     )
 
 
+def read_days(db: Database, run: StoredRun) -> Iterator[DayRecords]:
+    """What `read_day` gives for each day, in fewer queries, of a run with no model calls."""
+
+    def by_day(table: str, columns: Sequence[str], make: Callable[..., Any]) -> Iterator[list[Any]]:
+        def dated(tick: int, *row: Any) -> tuple[int, Any]:
+            return run.day_of(tick), make(*row)
+
+        rows = read_records(db, run, table, (0, run.tick), ("tick", *columns), dated)
+        days = groupby(rows, itemgetter(0))
+        day, records = next(days, (0, ()))
+        for wanted in count(1):
+            yield [record for _, record in records] if day == wanted else []
+            if day == wanted:
+                day, records = next(days, (0, ()))
+
+    state: StoredState = {}
+    for day, changes, *records in zip(
+        range(1, run.day_of(run.tick) + 1),
+        by_day("entities", ("kind", "id", "data"), Change),
+        by_day("seats", ("agent", "model"), lambda *seat: seat),
+        by_day("actions", ACTION_COLUMNS, make_action),
+        by_day("events", Event._fields, _event),
+        by_day("decisions", ("tick", "agent", "troubles"), _trouble),
+        strict=False,
+    ):
+        _apply(changes, state)
+        seats, actions, events, decisions = records
+        troubles = [decision for decision in decisions if decision[2]]
+        tick = min(day * run.ticks_per_day, run.tick)
+        yield DayRecords(day, tick, state, seats, actions, events, troubles)
+
+
+def _apply(changes: Iterable[Change], state: StoredState) -> None:
+    for table, id, data in changes:
+        entities = state.setdefault(table, {})
+        if data is None:
+            entities.pop(id, None)
+        else:
+            entities[id] = orjson.loads(data)
+
+
 class Collector:
     """Follows a running world, so that its days need not be read back.
 
@@ -87,12 +130,7 @@ class Collector:
     def records(self) -> DayRecords:
         """The day so far. Its last tick must be stored."""
         records = self._records
-        for table, id, data in self._changed.values():
-            entities = records.state.setdefault(table, {})
-            if data is None:
-                entities.pop(id, None)
-            else:
-                entities[id] = orjson.loads(data)
+        _apply(self._changed.values(), records.state)
         self._changed.clear()
         records.calls, records.discarded = _calls(self._db, self._run, records.tick)
         return records
@@ -132,8 +170,8 @@ def _event(tick: int, kind: str, actor: str | None, target: str | None, data: st
     return Event(tick, kind, actor, target, orjson.loads(data))
 
 
-def _trouble(tick: int, agent: str, troubles: str) -> tuple[int, str, Any]:
-    return tick, agent, orjson.loads(troubles)
+def _trouble(tick: int, agent: str, troubles: str | None) -> tuple[int, str, Any]:
+    return tick, agent, troubles and orjson.loads(troubles)
 
 
 @dataclass

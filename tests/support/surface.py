@@ -22,7 +22,7 @@ from longtown.experiments.study.design import StudySpec
 from longtown.responsibility.causal_model import ModelFile
 from longtown.scenarios.crossplay import CrossplaySpec
 from longtown.scenarios.flags.analysis.spec import FlagSpec
-from longtown.scenarios.town.logs.mapping import LogMapping
+from longtown.scenarios.logs.mapping import LogMapping
 from longtown.telemetry.analysis import default_analysis
 from longtown.viewer.api_routes import router
 

@@ -11,17 +11,19 @@ from longtown.errors import BadInput
 from longtown.files.json_text import parse_json
 from longtown.files.records import MAX_COLUMNS
 from longtown.files.spellings import clean_label, field_name, is_blank, label_key
-from longtown.files.tables import Row, Table
-from longtown.scenarios.town.logs.mapping import LogMapping, ToolRule
+from longtown.files.tables import Row
+from longtown.scenarios.logs.mapping import STEP_COUNT, Patterns, ToolRule
+from longtown.scenarios.logs.sources import Log
 from longtown.scenarios.town.metrics import CRIMES
 from longtown.world.text import clean_json, clean_text, one_line
 
 LONGEST_NAME = 200
 _SEARCHED_CHARACTERS = 4000
 _TOOL_NAME = re.compile(r"\w[\w.:/ -]{0,79}")
-# A small number that is no spreadsheet's date, which would be from 30,000 to 69,999.
-_STEP_COUNT = re.compile(r"(?![3-6]\d{4})\d{1,5}([.,]\d+)?")
 _NO_RULE = ToolRule()
+# With no tool mapped, these are taken for speech. The first is the tool of a log that names none.
+_SPEECH_TOOLS = ("say", "speak", "talk", "chat", "message", "send_message", "whisper", "utterance")
+_SPEECH = ToolRule(counts_as="speech", otherwise="success")
 _MOST_SPELLINGS = 200_000
 _SECONDS_A_DAY = 86_400
 
@@ -39,6 +41,7 @@ class LoggedAction:
     result: str | None
     ok: bool | None
     groups: dict[str, str | None]
+    text: str | None
 
     def detail(self, name: str) -> str | None:
         """Its proposal, title, choice or kind, as text."""
@@ -47,7 +50,7 @@ class LoggedAction:
 
     def words(self) -> str | None:
         found = self._found("text")
-        return None if is_blank(found) else clean_text(str(found))
+        return self.text if is_blank(found) else clean_text(str(found))
 
     def amount(self) -> float | None:
         found = self._found("amount")
@@ -61,7 +64,7 @@ class LoggedAction:
             raise BadInput(
                 f"{self.row.where}: the amount is {str(found)[:60]!r}: {error}."
             ) from None
-        return int(amount) if amount.is_integer() and abs(amount) < 2**53 else amount
+        return whole_if_possible(amount)
 
     def _found(self, name: str) -> object:
         key = getattr(self.rule, name)
@@ -71,9 +74,13 @@ class LoggedAction:
 
 
 class LogReader:
-    def __init__(self, table: Table, mapping: LogMapping) -> None:
-        self.table = table
-        self.mapping = mapping
+    def __init__(self, log: Log) -> None:
+        self.table, self._rows = log.table, log.rows
+        self.mapping = mapping = log.mapping
+        self.settings = log.settings
+        self.measured = {name: rule for name, rule in mapping.metrics.items() if rule.column}
+        self._is_small = log.file.is_small
+        self._kept: list[tuple[Row, str | None]] = []
         self.skipped = 0
         self.first_skipped = ""
         self.columns_seen: set[str] = set()
@@ -83,20 +90,31 @@ class LogReader:
         self._agent, self._time = columns.agent or "", columns.time or ""
         self._successes = {label_key(str(value)) for value in mapping.success.values}
         self.rules = {field_name(tool): rule for tool, rule in mapping.tools.items()}
+        if columns.text and not self.rules:
+            self.rules = dict.fromkeys(_SPEECH_TOOLS, _SPEECH)
         for category, tools in mapping.categories.items():
             for tool in map(field_name, tools):
                 rule = self.rules.get(tool, _NO_RULE)
                 kind = rule.counts_as or ("crime" if field_name(category) == "crime" else None)
                 self.rules[tool] = rule.model_copy(update={"category": category, "counts_as": kind})
 
-    def rows(self) -> Iterator[tuple[Row, str]]:
-        """Each row that is an action, with its agent."""
-        self.skipped = 0
-        for row in self.table:
-            agent = self.name(row, self._agent)
+    def rows(self) -> Iterator[tuple[Row, str | None]]:
+        """Each row that is read, with its agent. The narrator's and the world's have none."""
+        if not self._is_small:
+            return self._read()
+        self._kept = self._kept or list(self._read())
+        return iter(self._kept)
+
+    def _read(self) -> Iterator[tuple[Row, str | None]]:
+        self.skipped, records = 0, self.mapping.records
+        for row in self._rows():
+            if matches(row, records.skip):
+                continue
+            is_narrated = matches(row, records.narrator)
+            agent = None if is_narrated else self.name(row, self._agent)
             if len(self.columns_seen) < MAX_COLUMNS:
                 self.columns_seen.update(row.cells)
-            if agent and row.text(self._time):
+            if (agent or is_narrated or self._is_of_the_world(row)) and row.text(self._time):
                 yield row, agent
             elif self.mapping.skip_incomplete:
                 self.skipped += 1
@@ -107,10 +125,25 @@ class LogReader:
                     "fill it in, or set skip_incomplete = true in a mapping file",
                 )
 
+    def _is_of_the_world(self, row: Row) -> bool:
+        columns = (rule.world for rule in self.measured.values() if rule.world)
+        return row.table is not self.table or any(map(row.text, columns))
+
+    def numbers(self, row: Row) -> dict[str, float]:
+        """What it gives for the mapping's metrics, by their names."""
+        found = ((name, row.number(rule.column or "")) for name, rule in self.measured.items())
+        return {name: number for name, number in found if number is not None}
+
+    def words(self, row: Row, column: str | None) -> str | None:
+        text = row.text(column) if column else None
+        return text and clean_text(text)
+
     def unread_columns(self) -> list[str]:
         details = ("amount", "proposal", "title", "choice", "kind", "text")
         read = [getattr(rule, detail) for rule in self.rules.values() for detail in details]
         read += self.mapping.columns.model_dump(exclude_none=True).values()
+        read += [rule.column for rule in self.measured.values()]
+        read += [column for kind in dict(self.mapping.records).values() for column in kind]
         names = {field_name(name) for path in read for name in (path, path.partition(".")[0])}
         return sorted(self.columns_seen - names)
 
@@ -139,12 +172,14 @@ class LogReader:
             step = row.number(self._time)
             if step is None:
                 raise row.fault(self._time, "write a number")
-            return step
+            state = self.mapping.files.state
+            return step + state.shift if state and row.table is not self.table else step
         text = row.text(self._time) or ""
-        if _STEP_COUNT.fullmatch(text):
+        if STEP_COUNT.fullmatch(text):
             raise row.fault(
                 self._time,
-                "that is no date; if it counts steps, set steps_per_day under [time] in a mapping",
+                'that is no date; if it counts steps, set unit = "step" or steps_per_day under '
+                "[time] in a mapping",
             )
         moment = row.moment(self._time)
         if moment is None:
@@ -152,14 +187,16 @@ class LogReader:
         return moment.timestamp() / _SECONDS_A_DAY
 
     def tool(self, row: Row) -> tuple[str, ToolRule]:
-        tool = self.label(row, self.mapping.columns.tool) or ""
+        columns = self.mapping.columns
+        tool = self.label(row, columns.tool) or ""
+        if not columns.tool and self.words(row, columns.text):
+            tool = _SPEECH_TOOLS[0]
         return tool, self.rules.get(field_name(tool), _NO_RULE)
 
     def action(self, row: Row, agent: str) -> LoggedAction:
         columns = self.mapping.columns
         tool, rule = self.tool(row)
-        result = row.text(columns.result) if columns.result else None
-        result = result and clean_text(result)
+        result = self.words(row, columns.result)
         reply = result and result[:_SEARCHED_CHARACTERS]
         matched = rule.success.search(reply) if rule.success and reply else None
         return LoggedAction(
@@ -172,6 +209,7 @@ class LogReader:
             result=result,
             ok=self._succeeded(row, rule, reply, bool(matched)),
             groups=matched.groupdict() if matched else {},
+            text=self.words(row, columns.text),
         )
 
     def can_judge(self, rule: ToolRule = _NO_RULE) -> bool:
@@ -194,6 +232,17 @@ class LogReader:
         if column and (status := row.text(column)) is not None:
             return label_key(status) in self._successes if self._successes else row.boolean(column)
         return True if self._presumes_success(rule) else None
+
+
+def whole_if_possible(number: float) -> float:
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def matches(row: Row, patterns: Patterns) -> bool:
+    return bool(patterns) and all(
+        pattern.search((row.text(column) or "")[:_SEARCHED_CHARACTERS])
+        for column, pattern in patterns.items()
+    )
 
 
 def _short(text: str) -> str:

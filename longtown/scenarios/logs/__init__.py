@@ -1,0 +1,1 @@
+"""Importing logs made elsewhere."""

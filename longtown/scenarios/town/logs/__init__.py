@@ -1,1 +1,0 @@
-"""Importing action logs made elsewhere, in the terms of the town."""
