@@ -97,7 +97,8 @@ class _Reader:
         for day, actions in groupby(self._rows("actions"), lambda row: row["day"]):
             groups: defaultdict[tuple[int, str], list[Row]] = defaultdict(list)
             for action in actions:
-                record = day if by_day else action["decision"]
+                # In a log, a turn has the id of its one action.
+                record = day if by_day else action["id" if self._is_log else "decision"]
                 if record is not None and not {action["tool"], action["category"]} & {
                     *self._private
                 }:
@@ -122,9 +123,10 @@ class _Reader:
         return item
 
     def _perceive(self, event: Row, own: Item | None = None) -> None:
-        """Only what an agent did before others, or said, is context."""
+        """Only what an agent did before others, or said, is context, and what a narrator said."""
         is_public = event["seen_by"] or event["kind"] == SPEECH or self._is_log
-        if not (event["actor"] and is_public) or event["kind"] == "shock":
+        has_author = event["actor"] or (self._is_log and event["kind"] == "narration")
+        if not (has_author and is_public) or event["kind"] in ("shock", "state"):
             return
         line, judge = _line(self._shown(event)), self._judge
         for each in [event["place"]] if self._is_log else {event["actor"], *event["seen_by"]}:
