@@ -27,7 +27,7 @@ from longtown.telemetry.metric import Metric
 DEFAULT_SCENARIO: str = RunConfig.model_fields["scenario"].default
 _ANY_CLASS = GetPydanticSchema(lambda _, handler: handler(type | None))
 _DECLARED = (
-    *("collapse", "labels", "endings", "goals", "headline", "behaviours"),
+    *("unit", "collapse", "labels", "endings", "goals", "headline", "behaviours"),
     *("charted", "turning_points", "tellings", "signals", "baselines", "tables", "private_tools"),
 )
 _OF_A_MAPPING = ("unit", "headline", "signals")
@@ -63,7 +63,7 @@ class Analysis(BaseModel, frozen=True, defer_build=True):
     own_metrics: dict[str, Metric] = {}  # Those of a user's scenario and plugins.
     scenario: Annotated[ScenarioType | None, _ANY_CLASS, Field(exclude=True)] = None
 
-    @field_validator(*_DECLARED, mode="before")
+    @field_validator(*_DECLARED[1:], mode="before")
     @classmethod
     def _one_or_several(cls, value: object) -> object:
         return (value,) if isinstance(value, str) else value

@@ -47,7 +47,7 @@ def transcript(
             run=stored.name,
             cast={reader.name(each) or each: model for each, model in cast.items()},
             agent=reader.name(id),
-            unit="Day" if reader.clock or reader.imported else "Round",
+            unit=reader.unit.capitalize(),
             days=list(days),
             lines=[line for each in days for line in reader.lines(ticks_of(stored, each))],
         )
@@ -80,8 +80,11 @@ class LineReader:
         db, run = self.db, self.run
         self.imported = run.status == "imported"
         clock = Clock(run.config.get("tick_minutes", 30), run.config.get("start_hour", 7))
-        # A game of rounds has no time of day, and an imported log's is not kept.
-        self.clock = None if self.imported or clock.ticks_per_day != run.ticks_per_day else clock
+        is_round = not self.imported and clock.ticks_per_day != run.ticks_per_day
+        unit = analysis_of(run).unit
+        self.unit = "round" if is_round and unit == "day" else unit
+        # Only a day has a time of day, and an imported log's is not kept.
+        self.clock = clock if self.unit == "day" and not self.imported else None
         self._names = names_at_birth(db, run)
         self._turning_points = analysis_of(run).turning_points
         self._private_tools = set(analysis_of(run).private_tools)
@@ -188,7 +191,7 @@ class LineReader:
         day, time = self.run.day_of(tick), None
         if self.clock:
             time = self.clock.label(self.clock.minute_of(tick)).split()[-1]
-        elif self.imported:
+        elif self.imported and self.run.ticks_per_day > 1:
             minutes = max(tick - 1, 0) * DAY // self.run.ticks_per_day % DAY
             time = f"+{minutes // 60}:{minutes % 60:02}"
         place = self._places.get(place) or place or None
