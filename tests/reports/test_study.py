@@ -1,5 +1,6 @@
 import csv
 import json
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 
 import longtown
 from longtown.experiments.study.evidence import Life, read_evidence
+from longtown.reports.study.measures import title_of
 from longtown.reports.study.outcomes import add_differences
 from longtown.reports.study.questions import add_company
 from longtown.reports.toolkit.figures import Figure
@@ -31,7 +33,11 @@ def table_beside(page, name):
 
 
 @pytest.mark.slow
-def test_a_report_answers_all_four_questions_from_one_study(db, tmp_path):
+def test_a_report_answers_all_four_questions_from_one_study(db, tmp_path, monkeypatch):
+    draw = Figure.render
+    # The indicators are dozens of panels of one kind.
+    alike = lambda name: name.startswith("indicators") and name != "indicators-order"  # noqa: E731
+    monkeypatch.setattr(Figure, "render", lambda f, to: "" if alike(f.name) else draw(f, to))
     rumour = {"kind": "rumour", "tick": 2, "agents": ["Ada"], "text": "<b>The well is dry</b>"}
     conditions = {
         "civic": CIVIC,
@@ -128,7 +134,8 @@ def test_no_rate_has_an_interval_below_zero_nor_a_share_above_one(tmp_path, undr
         }
         daily["turnout_so_far"] = [0.5 if seed else None]
         trials.append(trial(condition, seed, daily=daily, lives=lives))
-    report, evidence = Report("Rare"), evidence_of(trials)
+    evidence = evidence_of(trials)
+    report = Report("Rare", title_of=partial(title_of, evidence.analysis))
     add_differences(report, evidence, [])
     add_company(report, evidence, [])
 
@@ -139,7 +146,7 @@ def test_no_rate_has_an_interval_below_zero_nor_a_share_above_one(tmp_path, undr
         ends = [float(row[f"{rate} {end}"]) for end in ("low", "high")]
         assert ends == pytest.approx([0, 1.768], abs=1e-3)
     assert (means["gini high"], means["final alive low"]) == ("1.0", "")
-    assert "fewer seeds: final turnout_so_far in civic (2)" in page.read_text()
+    assert "fewer seeds: Final turnout in civic (2)" in page.read_text()
 
 
 def test_a_models_record_ends_when_its_agent_departs_or_another_model_plays_it(db):

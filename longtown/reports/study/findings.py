@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from longtown.experiments.study.contrasts import MOST_SEEDS_ADVISED, SEEDS_TO_RANK, Finding
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.text import Cell, Range, Strong
-from longtown.reports.toolkit.theme import BLUE, GREEN, GREY, ORANGE
+from longtown.reports.toolkit.text import Cell, Range, Shown, Strong
+from longtown.reports.toolkit.theme import BLUE, GREEN, GREY, ORANGE, PANEL_WIDTH
 from longtown.telemetry.statistics import bounded_mean
 
 _OPEN_ROWS = 12
@@ -28,7 +28,7 @@ def badge(findings: Sequence[Finding]) -> str:
 
 
 def add_findings(report: Report, name: str, findings: Sequence[Finding], caption: str) -> None:
-    rows = [_row(finding) for finding in findings]
+    rows = [_row(finding, report.title_of(finding.measure)) for finding in findings]
     report.table(name, rows, caption, folded=len(rows) > _OPEN_ROWS)
 
 
@@ -37,35 +37,39 @@ def add_forest(report: Report, name: str, findings: Sequence[Finding], caption: 
     findings = [finding for finding in findings if finding.difference.n >= SEEDS_TO_RANK]
     panels = []
     for measure in dict.fromkeys(finding.measure for finding in findings):
+        own = [finding for finding in findings if finding.measure == measure]
+        # What every row subtracts is said once, under the title.
+        shared = " − " + own[0].label.partition(" − ")[2]
+        if len(own) == 1 or not all(finding.label.endswith(shared) for finding in own):
+            shared = ""
         rows = [
             {
-                "pair": f.label,
+                "pair": f.label.removesuffix(shared),
                 "verdict": f.verdict,
-                **charts.point(f.difference, "difference"),
+                **charts.point(f.difference, "Difference"),
             }
-            for f in findings
-            if f.measure == measure
+            for f in own
         ]
         panels.append(
             charts.intervals(
                 rows,
                 "pair",
-                "difference",
+                "Difference",
                 color="verdict",
                 colors={"differs": BLUE, "lead": ORANGE, "open": GREY, "identical": GREEN},
                 reference=0.0,
-                title=measure,
-                width=230,
+                title=report.title_of(measure),
+                subtitle=shared.replace(" − ", "Each minus ", 1),
+                width=PANEL_WIDTH,
             )
         )
-    if panels:
-        report.figure(name, charts.grid(panels, columns=2), caption)
+    report.figure(name, charts.grid(panels), caption)
 
 
-def _row(finding: Finding) -> dict[str, Cell]:
-    more = finding.more_seeds
+def _row(finding: Finding, title: str) -> dict[str, Cell]:
+    more, too_many = finding.more_seeds, Shown(f">{MOST_SEEDS_ADVISED}", None)
     return {
-        "measure": finding.measure,
+        "measure": Shown(title, finding.measure),
         "comparison": finding.label,
         "seeds": finding.difference.n,
         "difference": Range.of(finding.difference),
@@ -73,6 +77,6 @@ def _row(finding: Finding) -> dict[str, Cell]:
         "p": finding.p,
         "adjusted p": finding.adjusted_p,
         "verdict": Strong("differs") if finding.verdict == "differs" else finding.verdict,
-        "more seeds": more or (f">{MOST_SEEDS_ADVISED}" if finding.verdict == "open" else None),
+        "more seeds": more or (too_many if finding.verdict == "open" else None),
         "plan": "planned" if finding.planned else "exploratory",
     }

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean, median
-from typing import Any
 
 from longtown.experiments.study import summaries
 from longtown.experiments.study.comparisons import crossed, measures_of
@@ -13,19 +12,28 @@ from longtown.experiments.study.evidence import Evidence, Trial, mean_by_seed
 from longtown.experiments.study.summaries import variance_shares
 from longtown.files.numbers import number
 from longtown.reports.study.findings import add_findings, add_forest, badge, mean_share
+from longtown.reports.study.measures import (
+    MOST_DOTS,
+    band_domain,
+    course_points,
+    course_rows,
+    curves,
+    means_chart,
+    means_of,
+)
 from longtown.reports.toolkit import charts
+from longtown.reports.toolkit.figures import Chart
 from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.text import Cell, Code, Range
-from longtown.reports.toolkit.theme import colors_of
+from longtown.reports.toolkit.text import VIEWER, Cell, Code, Range, Shown, viewer_link
+from longtown.reports.toolkit.theme import MOST_LINES, PANEL_WIDTH
 from longtown.telemetry import reliability
-from longtown.telemetry.outcomes import OutcomeRules, limits_of
-from longtown.telemetry.statistics import bounded_mean, wilson_interval
+from longtown.telemetry.outcomes import OutcomeRules
 
 _MOST_PANELS = 9
 _IN_A_ROW = 3
 
 
-def add_outcomes(report: Report, evidence: Evidence) -> None:
+def add_outcomes(report: Report, evidence: Evidence, viewer: str) -> None:
     report.section("Outcomes")
     endings = summaries.endings(evidence)
     shares = [
@@ -37,22 +45,29 @@ def add_outcomes(report: Report, evidence: Evidence) -> None:
         commonest = sorted(
             endings, key=lambda e: -sum(s.value or 0 for _, o, s in shares if o == e)
         )
+        address = viewer_link("study", viewer, study=evidence.name)
         panels = [
             charts.bars(
-                [{"condition": c, **charts.point(e, "share")} for c, o, e in shares if o == ending],
+                [
+                    {"condition": c, "link": address, **charts.point(e, "Share of seeds")}
+                    for c, o, e in shares
+                    if o == ending
+                ],
                 "condition",
-                "share",
-                color="condition",
-                colors=colors_of(evidence.conditions),
+                "Share of seeds",
+                link="link",
                 domain=(0, 1),
-                title=ending,
-                width=200,
+                title=f"Outcome: {ending.replace('_', ' ')}",
+                width=PANEL_WIDTH,
             )
             for ending in endings
             if ending in commonest[:_MOST_PANELS]
         ]
-        chart = charts.grid(panels)
-        report.figure("outcomes", chart, "How the worlds ended, with 95% Wilson intervals.")
+        caption = "How the worlds ended, with 95% Wilson intervals."
+        if len(endings) > _MOST_PANELS:
+            caption += f" These are the {_MOST_PANELS} commonest outcomes; the table has them all."
+        if endings != [summaries.UNLABELLED]:
+            report.figure("outcomes", charts.grid(panels), caption)
         table: dict[str, dict[str, Cell]] = defaultdict(dict)
         for condition, ending, share in shares:
             table[condition] |= {"condition": condition, "seeds": share.n}
@@ -76,15 +91,15 @@ def _add_survival(report: Report, evidence: Evidence) -> None:
         return
     report.subsection("Survival")
     rows = [
-        {"condition": c, "day": _whole(s.time), **charts.point(s.survival, "share standing")}
+        {"condition": c, "Day": _whole(s.time), **charts.point(s.survival, "Share standing")}
         for c, s in steps
     ]
     report.figure(
         "survival",
-        _by_day(rows, "share standing", evidence, steps=True, y_domain=(0, 1)),
+        curves(rows, "Share standing", evidence, steps=True, y_domain=(0, 1), title="Survival"),
         "Kaplan–Meier curves of worlds that have not collapsed, with 95% bands. A paused or failed "
         "run counts for as long as it ran, and one that its own rules ended standing stays so. "
-        "Curves may lie on top of each other.",
+        "The last step is drawn a little past its day. Curves may lie on top of each other.",
     )
     report.table(
         "survival",
@@ -103,40 +118,44 @@ def _add_survival(report: Report, evidence: Evidence) -> None:
     )
 
 
-def _by_day(rows: charts.Points, y: str, evidence: Evidence, **style: Any) -> Any:
-    """A line for each condition, in the colour that it has throughout the report."""
-    colors = colors_of(evidence.conditions)
-    return charts.lines(rows, "day", y, color="condition", colors=colors, **style)
-
-
 def _whole(day: float) -> float:
     return int(day) if day == int(day) else day
 
 
-def add_differences(report: Report, evidence: Evidence, findings: Sequence[Finding]) -> None:
+def add_differences(
+    report: Report, evidence: Evidence, findings: Sequence[Finding], viewer: str = VIEWER
+) -> None:
     report.section("Conditions compared" if findings else "Means", badge=badge(findings))
-    rows: list[dict[str, Cell]] = []
-    fewer = []
-    for condition in evidence.conditions:
-        trials = evidence.finished(condition)
-        seeds = len({trial.cell.seed for trial in trials})
-        row: dict[str, Cell] = {"condition": condition, "seeds": seeds}
-        for name in measures_of(evidence):
-            values = list(mean_by_seed((t, evidence.measure(name, t)) for t in trials).values())
-            if name == "collapsed":
-                row[name] = Range.of(wilson_interval(sum(values), len(values)), percent=True)
-            else:
-                row[name] = Range.of(bounded_mean(values, *limits_of(name, evidence.analysis)))
-            if 0 < len(values) < seeds:
-                fewer.append(f"{name} in {condition} ({len(values)})")
-        rows.append(row)
+    rows: dict[str, dict[str, Cell]] = {
+        name: {"condition": name, "seeds": len({t.cell.seed for t in evidence.finished(name)})}
+        for name in evidence.conditions
+    }
+    panels, fewer = [], []
+    for name in measures_of(evidence):
+        means, title = means_of(evidence, name), report.title_of(name)
+        for each in means:
+            rows[each.condition][name] = each.range
+            if each.mean.n not in (0, rows[each.condition]["seeds"]):
+                fewer.append(f"{title} in {each.condition} ({each.mean.n})")
+        if any(each.mean.n for each in means):
+            panels.append(means_chart(means, title, viewer))
+    crowded = any(len(evidence.finished(name)) > MOST_DOTS for name in evidence.conditions)
+    report.figure(
+        "means",
+        charts.grid(panels),
+        "Means over seeds, with 95% intervals. Each small point is a run, and opens it in the "
+        "viewer. Points that would hide each other are moved apart."
+        + f" A condition of over {MOST_DOTS} runs has no points here."
+        * crowded,
+    )
     caption = (
-        "Means over seeds, with 95% intervals. A metric alone is a run's mean over the days on "
-        "which it was defined, but a rate is over all the run's actions or agent-days."
+        "Means over seeds, with 95% intervals. A measure that is not a total, final, highest or "
+        "lowest is a run's mean over the days on which it was defined, but a rate is over all the "
+        "run's actions or agent-days."
     )
     if fewer:
-        caption += f" Defined in fewer seeds: {', '.join(fewer)}."
-    report.table("means", rows, caption)
+        caption += f" Defined in fewer seeds: {'; '.join(fewer)}."
+    report.table("means", list(rows.values()), caption, measures=measures_of(evidence))
     add_forest(
         report,
         "differences",
@@ -148,61 +167,49 @@ def add_differences(report: Report, evidence: Evidence, findings: Sequence[Findi
 
 def add_indicators(report: Report, evidence: Evidence) -> None:
     metrics = evidence.analysis.metrics
-    finished = {condition: evidence.finished(condition) for condition in evidence.conditions}
-    names = dict.fromkeys(n for trials in finished.values() for t in trials for n in t.daily)
+    finished = [trial for name in evidence.conditions for trial in evidence.finished(name)]
+    names = dict.fromkeys(name for trial in finished for name in trial.daily)
     if not names:
         return
     report.section("Indicators", badge="descriptive")
-    report.text(
-        "Daily means over complete seeds, with 95% bands, cut off at twice the largest mean. A "
-        "count falls when agents die. A world that has died out counts as zero in counts, and is "
-        "left out of rates and means. A run that has ended is left out of later days."
+    many = len(evidence.conditions) > MOST_LINES
+    how = (
+        "as shades, with a numbered row for each condition. The table has their intervals"
+        if many
+        else "with 95% bands, cut off at twice the largest mean"
     )
-    panels: defaultdict[str, list[Any]] = defaultdict(list)
+    report.text(
+        f"Daily means over complete seeds, {how}. A count falls when agents die. A world that has "
+        "died out counts as zero in counts, and is left out of rates and means. A run that has "
+        "ended is left out of later days."
+    )
+    numbers = {name: number for number, name in enumerate(evidence.conditions, 1)}
+    if many:
+        key: list[dict[str, Cell]] = [{"number": n, "condition": c} for c, n in numbers.items()]
+        report.table("condition numbers", key, "The conditions' numbers in the figures below.")
+    panels: defaultdict[str, list[Chart]] = defaultdict(list)
     table: list[dict[str, Cell]] = []
     flat = []
     for name in sorted(names, key=lambda name: name not in evidence.analysis.own_metrics):
-        days = [
-            (condition, day, mean)
-            for condition in finished
-            for day, mean in enumerate(summaries.course(evidence, condition, name), 1)
-            if mean.value is not None
-        ]
-        table += [
-            {"indicator": name, "condition": c, "day": day, "seeds": mean.n, "mean": Range.of(mean)}
-            for c, day, mean in days
-        ]
-        if any(mean.value for _, _, mean in days):
-            rows = [
-                {"condition": c, "day": day, **charts.point(mean, "mean")} for c, day, mean in days
-            ]
-            family = metrics[name].family if name in metrics else "custom"
-            panels[family].append(_panel(name, rows, evidence))
-        elif days:
-            flat.append(name)
+        points, title = course_points(evidence, name), report.title_of(name)
+        table += course_rows(evidence, name)
+        family = metrics[name].family if name in metrics else "custom"
+        if not any(point["Mean"] for point in points):
+            flat += [title] * bool(points)
+        elif many:
+            cells = [point | {"Condition": numbers[point["condition"]]} for point in points]
+            panels[family].append(
+                charts.shades(cells, "Day", "Condition", "Mean", title=title, width=230)
+            )
+        else:
+            size = {"width": 230, "height": 120, "y_domain": band_domain(points)}
+            panels[family].append(curves(points, "Mean", evidence, title=title, **size))
     for family, each in panels.items():
         report.subsection(family.capitalize())
-        report.figure(f"indicators {family}", charts.grid(each))
+        report.figure(f"indicators {family}", charts.grid(each), f"Daily means: {family}.")
     if flat:
-        report.text(f"Zero throughout, and so not drawn: {', '.join(flat)}.")
+        report.text(f"Zero throughout, and so not drawn: {'; '.join(flat)}.")
     report.table("indicators", table, "Every indicator, by condition and day.", folded=True)
-
-
-def _panel(name: str, rows: list[dict[str, Any]], evidence: Evidence) -> Any:
-    """A band from two or three seeds can be many times the data's range, so it is cut to fit."""
-    means = [row["mean"] for row in rows]
-    floor = max(min(row["low"] for row in rows), 2 * min(0, *means))
-    ceiling = min(max(row["high"] for row in rows), 2 * max(0, *means))
-    return _by_day(
-        rows,
-        "mean",
-        evidence,
-        dots=all(row["day"] == 1 for row in rows),
-        y_domain=(min(0, floor), max(0, ceiling)),
-        title=name,
-        width=220,
-        height=120,
-    )
 
 
 def add_variance(report: Report, evidence: Evidence) -> None:
@@ -238,17 +245,17 @@ def add_variance(report: Report, evidence: Evidence) -> None:
         feed_seeds = {t.config.get("feeds", {}).get("seed") for t in evidence.finished(condition)}
         shares = variance_shares(cube, feeds_follow_seed=len(feed_seeds) > cube.shape[1])
         table.append(
-            {"condition": condition, "measure": measure}
-            | {"seeds × feeds × repeats": " × ".join(map(str, cube.shape))}
+            {"condition": condition, "measure": Shown(title := report.title_of(measure), measure)}
+            | dict(zip(("seeds", "feeds", "repeats"), cube.shape, strict=True))
             | {source: Range.of(share, percent=True) for source, share in shares.items()}
         )
         bars += [
-            {"what": f"{condition}: {measure}", "source": source, "share of variance": share.value}
+            {"what": f"{title}: {condition}", "source": source, "Share of variance": share.value}
             for source, share in shares.items()
         ]
     if bars:
         chart = charts.bars(
-            bars, "what", "share of variance", color="source", stacked=True, domain=(0, 1)
+            bars, "what", "Share of variance", color="source", stacked=True, domain=(0, 1)
         )
         report.figure("variance", chart, "Shares of variance. The table has their intervals.")
     report.table("variance", table, "With 95% intervals. A dash: the measure never varied.")
@@ -286,16 +293,16 @@ def _add_decay(report: Report, evidence: Evidence, finished: dict[str, list[Tria
         for name, trials in finished.items()
     }
     last = math.floor(evidence.horizon)
-    y = f"chance that {_IN_A_ROW} of {_IN_A_ROW} worlds stand"
+    y = f"Chance that {_IN_A_ROW} of {_IN_A_ROW} stand"
     rows = [
-        {"condition": name, "day": day, **charts.point(chance, y)}
+        {"condition": name, "Day": day, **charts.point(chance, y)}
         for name, each in fates.items()
         for day, chance in reliability.decay_curve(each, range(1, last + 1), _IN_A_ROW).items()
         if chance.value is not None
     ]
     if not rows or last < 2:
         return
-    chart = _by_day(rows, y, evidence, y_domain=(0, 1))
+    chart = curves(rows, y, evidence, y_domain=(0, 1), title="Reliability decay")
     short = last // 2
     factor = reliability.variance_amplification(fates, short, last)
     report.figure(

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 import orjson
 
@@ -13,12 +14,22 @@ from longtown.experiments.study.record import FAILED, FINISHED, prompt_budgets
 from longtown.files.numbers import counted, dollars, number
 from longtown.reports.study import judges, outcomes, questions
 from longtown.reports.study.findings import of_question
+from longtown.reports.study.measures import title_of, words_for
 from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.text import SCRIPTED_CAUTION, Cell, Link, Range, Strong, viewer_link
-from longtown.telemetry.outcomes import COLLAPSED, metric_in
+from longtown.reports.toolkit.text import (
+    SCRIPTED_CAUTION,
+    Cell,
+    Code,
+    Link,
+    Range,
+    Strong,
+    viewer_link,
+)
+from longtown.telemetry.outcomes import COLLAPSED
 from longtown.telemetry.participation import cautions_for_runs
 from longtown.telemetry.statistics import ALPHA, smallest_sign_flip_p
 
+_VIEW = Code("longtown view")
 _MOST_LISTED = 8
 _MOST_LABELS = 4
 _STATISTICS = (
@@ -42,10 +53,13 @@ def lay_out(evidence: Evidence, findings: Sequence[Finding], viewer: str) -> Rep
         days = evidence.horizon
     seeds = len({trial.cell.seed for trial in evidence.trials})
     size = f"{counted(len(evidence.conditions), 'condition')} × {counted(seeds, 'seed')}"
-    page = Report(f"Study: {evidence.name}", f"{size}, {counted(days, 'day')}")
+    titles = partial(title_of, evidence.analysis)
+    page = Report(f"Study: {evidence.name}", f"{size}, {counted(days, 'day')}", titles)
     _add_overview(page, evidence, findings)
-    outcomes.add_outcomes(page, evidence)
-    outcomes.add_differences(page, evidence, of_question(findings, "conditions"))
+    address = viewer_link("study", viewer, study=evidence.name)
+    page.text(Link("Open this study in the viewer", address), ", while ", _VIEW, " runs.")
+    outcomes.add_outcomes(page, evidence, viewer)
+    outcomes.add_differences(page, evidence, of_question(findings, "conditions"), viewer)
     questions.add_company(page, evidence, findings)
     outcomes.add_variance(page, evidence)
     questions.add_shocks(page, evidence, of_question(findings, "shock"), viewer)
@@ -74,8 +88,9 @@ def _add_overview(report: Report, evidence: Evidence, findings: Sequence[Finding
     for caution in cautions(evidence):
         report.caution(caution)
     report.section("Findings")
-    for line in _endings(evidence):
-        report.text(Strong(line))
+    if endings := _endings(evidence):
+        report.text(Strong("How the worlds ended"))
+        report.bullets(endings)
     lead, *listed = _tests(evidence, findings)
     report.text(lead)
     report.bullets(listed)
@@ -113,7 +128,8 @@ def cautions(evidence: Evidence) -> list[str]:
 
 def highlights(evidence: Evidence, findings: Sequence[Finding]) -> list[str]:
     """How the worlds ended, where that differs; a sentence on the tests; and what they found."""
-    return [*_endings(evidence), *_tests(evidence, findings)]
+    endings = "; ".join(_endings(evidence))
+    return [*[f"How the worlds ended. {endings}."] * bool(endings), *_tests(evidence, findings)]
 
 
 def _endings(evidence: Evidence) -> list[str]:
@@ -131,20 +147,15 @@ def _endings(evidence: Evidence) -> list[str]:
         for name, seen in counts.items()
     ]
     rest = ["The table of outcomes has the rest"] if len(told) > _MOST_LISTED else []
-    return [f"How the worlds ended. {'; '.join([*told[:_MOST_LISTED], *rest])}."]
+    return [*told[:_MOST_LISTED], *rest]
 
 
 def _sentence(evidence: Evidence, finding: Finding) -> str:
     gap, standing = finding.difference, "" if finding.planned else " (exploratory)"
-    measure, analysis = finding.measure, evidence.analysis
-    if measure == COLLAPSED:
-        names = " or ".join(label for label in analysis.collapse if label != COLLAPSED)
-        what = f"the share of worlds that collapsed{f' ({names})' if names else ''}"
-    elif measure.startswith(SHARE_ENDING):
-        what = f"the share of worlds that ended as {measure.removeprefix(SHARE_ENDING)}"
-    else:
-        metric = metric_in(measure)
-        what = measure.removesuffix(metric) + analysis.label_of(metric)
+    what = words_for(evidence.analysis, finding.measure)
+    names = " or ".join(label for label in evidence.analysis.collapse if label != COLLAPSED)
+    if finding.measure.startswith((COLLAPSED, SHARE_ENDING)):
+        what = f"the {what}" + f" ({names})" * bool(names and finding.measure == COLLAPSED)
     return (
         f"{finding.label}: the difference in {what} is {Range.of(gap)}, over {gap.n} seeds, "
         f"with adjusted p = {number(finding.adjusted_p)}{standing}."
@@ -222,7 +233,7 @@ def add_methods(report: Report, evidence: Evidence, viewer: str) -> None:
     rows = [_row(trial, viewer) for trial in evidence.trials]
     stopped = [row for row in rows if row["reason"]]
     report.table("unfinished runs", stopped, "Runs that failed or paused.")
-    report.table("runs", rows, "Every run. Its link works while `longtown view` runs.", folded=True)
+    report.table("runs", rows, "Every run, with a link to it in the viewer.", folded=True)
 
 
 def _text(value: object) -> str:

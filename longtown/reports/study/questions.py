@@ -19,7 +19,7 @@ from longtown.experiments.study.evidence import Evidence, Trial, mean_by_seed
 from longtown.reports.study.findings import add_findings, badge, mean_share, of_question
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.text import Cell, Code, Link, Range, viewer_link
+from longtown.reports.toolkit.text import Cell, Code, Link, Range, Shown, viewer_link
 from longtown.telemetry.statistics import bootstrap_interval, bounded_mean, t_interval
 
 
@@ -47,12 +47,17 @@ def add_company(report: Report, evidence: Evidence, findings: Sequence[Finding])
     _add_doses(report, evidence, found, main)
     add_findings(report, "dose slopes", of_question(own, "dose"), "The slope of each curve.")
     _add_ablations(report, evidence, found, main)
-    add_findings(report, "memory tests", of_question(own, "memory"), f"{main}, per agent-day.")
+    add_findings(
+        report,
+        "memory tests",
+        of_question(own, "memory"),
+        f"{report.title_of(main)} per agent-day.",
+    )
 
 
 def _add_rates(report: Report, evidence: Evidence, found: Sequence[Company], main: str) -> None:
     table: list[dict[str, Cell]] = []
-    points, rate = [], f"{main} per agent-day"
+    points, rate = [], f"{report.title_of(main)} per agent-day"
     for each in found:
         twins = evidence.twins(each.alone, each.mixed)
         for metric in evidence.analysis.behaviours:
@@ -62,7 +67,7 @@ def _add_rates(report: Report, evidence: Evidence, found: Sequence[Company], mai
                 {
                     "model": each.model,
                     "mix": each.mixed,
-                    "per agent-day": metric,
+                    "per agent-day": Shown(report.title_of(metric), metric),
                     "seeds": alone.n,
                     "alone": Range.of(alone),
                     "in the mix": Range.of(mixed),
@@ -73,14 +78,14 @@ def _add_rates(report: Report, evidence: Evidence, found: Sequence[Company], mai
                 points.append({"who": who, "company": "alone", **charts.point(alone, rate)})
                 points.append({"who": who, "company": "in the mix", **charts.point(mixed, rate)})
     if points:
-        chart = charts.intervals(points, "who", rate, color="company")
+        chart = charts.intervals(points, "who", rate, color="company", title="Alone and in company")
         report.figure("company", chart, "Means over seeds, with 95% intervals.")
     report.table("company rates", table, "Matched rates, alone and in each mix.", folded=True)
 
 
 def _add_doses(report: Report, evidence: Evidence, found: Sequence[Company], main: str) -> None:
     report.subsection("Dose and response")
-    x, y = "share of the agents played by other models", f"added {main} per agent-day"
+    x, y = "Share of the agents played by other models", "Added per agent-day"
     rows = []
     for series in comparisons.dose_series(found):
         label = dose_label(series[0])
@@ -91,7 +96,7 @@ def _add_doses(report: Report, evidence: Evidence, found: Sequence[Company], mai
                 {"company": label, x: each.dose, **charts.point(t_interval([*rise.values()]), y)}
             )
     if rows:
-        chart = charts.lines(rows, x, y, color="company", dots=True)
+        chart = charts.lines(rows, x, y, color="company", dots=True, title=report.title_of(main))
         report.figure("dose response", chart, "The rise over the same model alone, with 95% bands.")
     else:
         report.note(
@@ -174,7 +179,7 @@ def _hours(item: Planted, stage: str, trials: Sequence[Trial]) -> list[float]:
 def _add_stages(
     report: Report, item: Planted, trials: Sequence[Trial], controls: Sequence[Trial]
 ) -> None:
-    x, y = "hours since it was planted", "share of agents"
+    x, y = "Hours since it was planted", "Share of agents"
     table: list[dict[str, Cell]] = []
     curves = []
     agents = sum(len(trial.lives) for trial in trials)
@@ -200,7 +205,8 @@ def _add_stages(
         )
         curves += [{"stage": stage, x: h, y: n / agents} for h, n in reached.items() if agents]
     if curves and end > 0:
-        chart = charts.lines(curves, x, y, color="stage", steps=True, y_domain=(0, 1), height=200)
+        title = f"Spread of item {item.number}"
+        chart = charts.lines(curves, x, y, color="stage", steps=True, y_domain=(0, 1), title=title)
         report.figure(f"item {item.number} spread", chart, "Pooled over the worlds that got it.")
     report.table(f"item {item.number} stages", table, "Shares of the starting cast, by seed.")
 

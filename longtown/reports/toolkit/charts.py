@@ -1,22 +1,30 @@
-"""The common charts. Each takes rows and column names, and returns an Altair chart to build on.
+"""The common charts. Each takes rows and column names.
 
 Column names become axis titles, so write them for a reader. Intervals are read from the columns
 that `point` gives, and `link` names a column of addresses that the marks open. `colors` fixes the
 colour of each value of `color`, so that it is the same in every chart.
 """
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import altair as alt
 
-from longtown.reports.toolkit.figures import Chart
-from longtown.reports.toolkit.theme import GREY, HEIGHT, INK, WIDTH
+from longtown.reports.toolkit.figures import Chart, Grid, Spec
+from longtown.reports.toolkit.rows import Mark, Row, row_chart
+from longtown.reports.toolkit.text import Range
+from longtown.reports.toolkit.theme import GREY, HEIGHT, PALETTE, WIDTH
 from longtown.telemetry.statistics import Estimate
 
-Points = Sequence[Mapping[str, object]]
+Points = Sequence[Mapping[str, Any]]
 Domain = tuple[float, float] | None
 Colors = Mapping[str, str] | None
+
+_DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3])
+_SHAPES = ("circle", "square", "triangle-up", "diamond")
+_SHADES = {"range": ["#f1f7fb", "#3d9bd6"], "interpolate": "rgb"}
 
 
 def base(rows: Points) -> Any:
@@ -29,9 +37,7 @@ def base(rows: Points) -> Any:
 
 def point(estimate: Estimate, column: str) -> dict[str, float | None]:
     """The columns that a chart with intervals takes."""
-    low = estimate.value if estimate.low is None else estimate.low
-    high = estimate.value if estimate.high is None else estimate.high
-    return {column: estimate.value, "low": low, "high": high}
+    return {column: estimate.value, "low": estimate.low, "high": estimate.high}
 
 
 def lines(
@@ -50,25 +56,37 @@ def lines(
     width: int = WIDTH,
     height: int = HEIGHT,
 ) -> Any:
-    """A line for each `color`, with a band if the rows have intervals."""
-    chart = base(rows).encode(
-        x=_quantity(alt.X, rows, x, zero=False), **_color(rows, color, colors)
-    )
-    height_of = _quantity(alt.Y, rows, y, y_domain)
+    """A line for each `color`, with a band where the rows have intervals."""
+    across, height_of = _quantity(alt.X, rows, x, zero=False), _quantity(alt.Y, rows, y, y_domain)
+    drawn = [*rows, *_last_steps(rows, x, color)] if steps else rows
+    chart = base(drawn).encode(x=across, **_color(rows, color, colors))
     shape = "step-after" if steps else "linear"
     layers = []
     if diagonal:
         corners = base([{x: 0, y: 0}, {x: 1, y: 1}]).mark_line(color=GREY, strokeDash=[4, 4])
         layers.append(corners.encode(x=_quantity(alt.X, rows, x), y=height_of))
-    if _has_intervals(rows):
-        band = chart.mark_area(opacity=0.11, interpolate=shape, clip=True, aria=False)
+    if any(row.get("low") is not None for row in rows):
+        # A band over one value of x would have no width.
+        band = (
+            chart.mark_area(opacity=0.14, interpolate=shape, clip=True, aria=False)
+            if len(_values(rows, x)) > 1
+            else chart.mark_rule(opacity=0.5, strokeWidth=2, clip=True, aria=False)
+        )
         layers.append(
             band.encode(y=_quantity(alt.Y, rows, "low", y_domain, y), y2=_end(alt.Y2, "high"))
         )
-    layers.append(chart.mark_line(interpolate=shape).encode(y=height_of))
+    dashes = _beyond_colors("strokeDash", _DASHES, rows, color)
+    layers.append(chart.mark_line(interpolate=shape).encode(y=height_of, **dashes))
     if dots or link:
         layers.append(chart.mark_point().encode(y=height_of, **_link(link)))
     return alt.layer(*layers).properties(title=title, width=width, height=height)
+
+
+def _last_steps(rows: Points, x: str, color: str | None) -> Points:
+    """A curve's last step has no length of its own, so it is drawn a little further."""
+    places = [row[x] for row in rows]
+    last = {color and row[color]: row for row in sorted(rows, key=lambda row: row[x])}
+    return [{**row, x: row[x] + (max(places) - min(places)) / 20} for row in last.values()]
 
 
 def intervals(
@@ -78,24 +96,24 @@ def intervals(
     *,
     color: str | None = None,
     colors: Colors = None,
+    link: str | None = None,
     reference: float | None = None,
     domain: Domain = None,
     title: str = "",
-    width: int = 420,
-) -> Any:
-    """A dot with its interval for each label, and a dashed line at `reference`."""
-    chart = base(rows).encode(**_rows_by(rows, label, color, colors))
-    position = _quantity(alt.X, rows, value, domain)
-    layers = [
-        chart.mark_rule(strokeWidth=2, clip=True).encode(
-            x=_quantity(alt.X, rows, "low", domain, value), x2=_end(alt.X2, "high")
-        ),
-        chart.mark_point().encode(x=position),
-    ]
-    if reference is not None:
-        rule = base([{value: reference}]).mark_rule(color=GREY, strokeDash=[4, 4])
-        layers.insert(0, rule.encode(x=position))
-    return alt.layer(*layers).properties(title=title, width=width, height=_tall(rows, label))
+    subtitle: str = "",
+    width: int = WIDTH,
+) -> Grid:
+    """A dot with its interval for each label, and a line at `reference`."""
+    return row_chart(
+        _labelled(rows, label, value, color, link),
+        value,
+        colors=colors,
+        reference=reference,
+        domain=domain,
+        title=title,
+        subtitle=subtitle,
+        width=width,
+    )
 
 
 def bars(
@@ -105,25 +123,39 @@ def bars(
     *,
     color: str | None = None,
     colors: Colors = None,
+    link: str | None = None,
     stacked: bool = False,
     domain: Domain = None,
     title: str = "",
-    width: int = 420,
-) -> Any:
+    width: int = WIDTH,
+) -> Grid:
     """Horizontal bars in the rows' order. A label's colours stand side by side, or `stacked`."""
-    placed = _rows_by(rows, label, color, colors)
-    if stacked:
-        placed.pop("yOffset", None)
-        placed["order"] = alt.Order(field="_order", type="quantitative")
-    chart = base([{**row, "_order": index} for index, row in enumerate(rows)])
-    length = _quantity(alt.X, rows, value, domain)
-    layers = [chart.mark_bar().encode(x=length, **placed)]
-    if _has_intervals(rows):
-        placed.pop("color", None)
-        start = _quantity(alt.X, rows, "low", domain, value)
-        layers.append(chart.mark_rule(color=INK).encode(x=start, x2=_end(alt.X2, "high"), **placed))
-    height = _tall([{label: name} for name in _values(rows, label)] if stacked else rows, label)
-    return alt.layer(*layers).properties(title=title, width=width, height=height)
+
+    def as_bars(row: Row) -> Row:
+        marks, start = [], 0.0
+        for mark in row.marks:
+            if stacked:
+                marks.append(replace(mark, start=start, value=start + (mark.value or 0), lane=0))
+                start += mark.value or 0
+            else:
+                marks.append(replace(mark, start=0))
+        return Row(row.label, marks)
+
+    labelled = [as_bars(row) for row in _labelled(rows, label, value, color, link)]
+    return row_chart(labelled, value, colors=colors, domain=domain, title=title, width=width)
+
+
+def _labelled(
+    rows: Points, label: str, value: str, color: str | None, link: str | None
+) -> list[Row]:
+    marks: dict[str, list[Mark]] = {}
+    for row in rows:
+        name, kind = str(row[label]), str(row[color]) if color else None
+        own, shown = marks.setdefault(name, []), Range(row[value], row.get("low"), row.get("high"))
+        text = f"{name}: {shown}" + f", {kind}" * bool(kind)
+        address = row[link] if link else ""
+        own.append(Mark(shown.value, text, shown.low, shown.high, None, kind, len(own), address))
+    return [Row(name, each) for name, each in marks.items()]
 
 
 def scatter(
@@ -144,6 +176,7 @@ def scatter(
         x=_quantity(alt.X, rows, x, zero=False),
         y=_quantity(alt.Y, rows, y),
         **_color(rows, color),
+        **_beyond_colors("shape", _SHAPES, rows, color),
         **_link(link),
         **described,
     ).properties(width=width, height=height)
@@ -159,7 +192,7 @@ def heatmap(rows: Points, x: str, y: str, value: str, *, link: str, diverging: b
     scale = (
         {"range": ["#e69f00", "#f7f7f7", "#56b4e9"], "domainMid": 0, "interpolate": "rgb"}
         if diverging
-        else {"range": ["#f1f7fb", "#3d9bd6"], "interpolate": "rgb"}
+        else _SHADES
     )
     shade = _end(alt.Color, value, type="quantitative", title=value, scale=scale)
     written = _end(alt.Text, value, type="quantitative", format=".1f")
@@ -169,19 +202,38 @@ def heatmap(rows: Points, x: str, y: str, value: str, *, link: str, diverging: b
     ).properties(width=min(720, 64 * len(_values(rows, x))), height=30 * len(_values(rows, y)))
 
 
-def grid(charts: Sequence[Chart], columns: int = 3) -> Any:
-    """Several charts as one figure, with one legend."""
-    return alt.concat(*charts, columns=columns, spacing=24)
+def shades(rows: Points, x: str, y: str, value: str, *, title: str, width: int) -> Spec:
+    """A shaded cell for each row, for more series than lines can show."""
+    columns, series = sorted({row[x] for row in rows}), _values(rows, y)
+    ticks = {"values": columns[:: math.ceil(len(columns) / 8)]}
+    key = {"gradientLength": width - 40, "gradientThickness": 8, "labelFontSize": 11}
+    shade = {"type": "quantitative", "title": None, "scale": {"scheme": "viridis"}, "legend": key}
+    return Spec(
+        {
+            "data": {"values": [{"x": row[x], "y": row[y], "value": row[value]} for row in rows]},
+            "mark": {"type": "rect", "aria": False},
+            "encoding": {
+                "x": {"field": "x", "type": "ordinal", "title": x, "axis": ticks},
+                "y": {"field": "y", "title": y, "sort": series, "axis": {"labelFontSize": 11}},
+                "color": {"field": "value", **shade},
+            },
+            "title": title,
+            "width": width,
+            "height": 12 * len(series),
+        }
+    )
+
+
+def grid(charts: Sequence[Chart], columns: int = 3) -> Grid:
+    """Several charts as one figure. If their legends are alike, it has one."""
+    parts = (chart.panels if isinstance(chart, Grid) else [chart] for chart in charts)
+    return Grid([panel for part in parts for panel in part], columns)
 
 
 def _end(channel: Any, column: str, **settings: object) -> Any:
     # Vega-Lite reads these characters in a field's name as a path into nested data.
     escaped = "".join(f"\\{char}" if char in ".[]'\"\\" else char for char in column)
     return channel(field=escaped, **settings)
-
-
-def _has_intervals(rows: Points) -> bool:
-    return any("low" in row and "high" in row for row in rows)
 
 
 def _values(rows: Points, column: str) -> list[object]:
@@ -225,12 +277,13 @@ def _link(column: str | None) -> dict[str, Any]:
     return {"href": _end(alt.Href, column, type="nominal")} if column else {}
 
 
-def _rows_by(rows: Points, label: str, color: str | None, colors: Colors) -> dict[str, Any]:
-    placed = {"y": _category(alt.Y, rows, label), **_color(rows, color, colors)}
-    if color and len(rows) > len(_values(rows, label)):
-        placed["yOffset"] = _category(alt.YOffset, rows, color)
-    return placed
-
-
-def _tall(rows: Points, label: str) -> int:
-    return max(26 * len(_values(rows, label)), 14 * len(rows))
+def _beyond_colors(
+    channel: str, styles: Sequence[object], rows: Points, column: str | None
+) -> dict[str, Any]:
+    """Where the palette starts again, so does another dash or shape."""
+    names = _values(rows, column) if column else []
+    if column is None or len(names) <= len(PALETTE):
+        return {}
+    chosen = [styles[n // len(PALETTE) % len(styles)] for n in range(len(names))]
+    scale = {"domain": names, "range": chosen}
+    return {channel: _end(dict, column, type="nominal", scale=scale, title=None)}

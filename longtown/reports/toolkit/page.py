@@ -1,95 +1,18 @@
-"""A table as the page shows it and as a CSV file, which keeps every digit."""
+"""A report: its blocks in order, written as one page with its figures and tables."""
 
-import csv
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import jinja2
 
-from longtown.files.numbers import UNKNOWN, number
-from longtown.files.spreadsheet import spreadsheet_cell
-from longtown.reports.toolkit.figures import Chart, Figure
+from longtown.reports.toolkit.figures import Chart, Figure, sheets_of
 from longtown.reports.toolkit.folder import PAGE, cannot_write, written_before
-from longtown.reports.toolkit.text import (
-    Cell,
-    Code,
-    Inline,
-    Link,
-    Range,
-    Strong,
-    is_safe_link,
-    printable,
-    slug,
-)
+from longtown.reports.toolkit.tables import Rows as Rows
+from longtown.reports.toolkit.tables import Table
+from longtown.reports.toolkit.text import Inline, is_safe_link, printable, slug, titled
 from longtown.version import __version__
-
-Rows = Sequence[Mapping[str, Cell]]
-ROWS_ON_PAGE = 300
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str
-    rows: Rows
-    caption: str
-    folded: bool
-
-    @property
-    def columns(self) -> list[str]:
-        return list(dict.fromkeys(column for row in self.rows for column in row))
-
-    @property
-    def numeric_columns(self) -> set[str]:
-        words = self._columns_with(str, Link, Strong, Code, bool)
-        return (set(self.columns) - words) | self._columns_with(Range)
-
-    @property
-    def shown_rows(self) -> list[dict[str, Inline | Range]]:
-        columns = self.columns
-        return [{c: _shown(row.get(c)) for c in columns} for row in self.rows[:ROWS_ON_PAGE]]
-
-    def write_csv(self, path: Path) -> None:
-        columns, ranged = self.columns, self._columns_with(Range)
-        header = [
-            name + end
-            for name in columns
-            for end in (("", " low", " high") if name in ranged else ("",))
-        ]
-        with path.open("w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file)
-            writer.writerow(map(_stored, header))
-            for row in self.rows:
-                writer.writerow(
-                    _stored(part) for c in columns for part in _parts(row.get(c), c in ranged)
-                )
-
-    def _columns_with(self, *kinds: type) -> set[str]:
-        return {c for row in self.rows for c, cell in row.items() if isinstance(cell, kinds)}
-
-
-def _shown(cell: Cell) -> Inline | Range:
-    if isinstance(cell, str | Link | Strong | Code | Range):
-        return cell
-    if isinstance(cell, bool):
-        return "yes" if cell else "no"
-    return UNKNOWN if cell is None else number(cell)
-
-
-def _parts(cell: Cell, ranged: bool) -> tuple[Cell, ...]:
-    if isinstance(cell, Range):
-        return cell.value, cell.low, cell.high
-    return (cell, None, None) if ranged else (cell,)
-
-
-def _stored(cell: Cell) -> object:
-    if isinstance(cell, Link | Strong | Code):
-        cell = cell.text
-    if isinstance(cell, float) and math.isnan(cell):
-        return None
-    return spreadsheet_cell(printable(cell) if isinstance(cell, str) else cell)
 
 
 @dataclass(frozen=True)
@@ -123,9 +46,15 @@ class Quote:
 
 
 class Report:
-    """Every string given to a report is shown as text, never read as markup."""
+    """Every string given to a report is shown as text, never read as markup.
 
-    def __init__(self, title: str, subtitle: str = "") -> None:
+    `title_of` gives the words in which it writes a measure's name.
+    """
+
+    def __init__(
+        self, title: str, subtitle: str = "", title_of: Callable[[str], str] = titled
+    ) -> None:
+        self.title_of = title_of
         self.title = title
         self.subtitle = subtitle
         self._blocks: list[Heading | Prose | Bullets | Facts | Quote | Table | Figure] = []
@@ -157,14 +86,29 @@ class Report:
         """Someone's exact words, with their line breaks."""
         self._blocks.append(Quote(text, source))
 
-    def table(self, name: str, rows: Rows, caption: str = "", *, folded: bool = False) -> None:
-        """Rows keyed by column heading, also saved as tables/NAME.csv. Without rows, nothing."""
+    def table(
+        self,
+        name: str,
+        rows: Rows,
+        caption: str = "",
+        *,
+        folded: bool = False,
+        measures: Iterable[str] = (),
+    ) -> None:
+        """Rows keyed by column heading, also saved as tables/NAME.csv. Without rows, nothing.
+
+        Columns that are `measures` keep their names in the file, and have titles on the page.
+        """
         if rows:
-            self._blocks.append(Table(self._unique("table", name), rows, caption, folded))
+            titles = {measure: self.title_of(measure) for measure in measures}
+            self._blocks.append(Table(self._unique("table", name), rows, caption, folded, titles))
 
     def figure(self, name: str, chart: Chart, caption: str = "") -> None:
-        """An Altair chart, also saved as figures/NAME.svg and figures/NAME.pdf."""
-        self._blocks.append(Figure(self._unique("figure", name), chart, caption))
+        """Also saved as figures/NAME.svg and NAME.pdf. What overflows a page goes on in NAME-2."""
+        sheets = sheets_of(chart)
+        for number, sheet in enumerate(sheets, 1):
+            part = f" Part {number} of {len(sheets)}." if len(sheets) > 1 else ""
+            self._blocks.append(Figure(self._unique("figure", name), sheet, caption + part))
 
     def write(self, folder: Path) -> Path:
         """Write index.html, figures/ and tables/ into the folder, and return the page's path.
@@ -195,7 +139,7 @@ class Report:
             if isinstance(block, Figure):
                 drawings[block.name] = block.render(folder / "figures")
             elif isinstance(block, Table):
-                block.write_csv(folder / "tables" / f"{block.name}.csv")
+                (folder / "tables" / f"{block.name}.csv").write_bytes(block.as_csv())
         templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(Path(__file__).parent),
             autoescape=True,

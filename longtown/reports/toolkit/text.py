@@ -1,6 +1,7 @@
 """The small pieces that prose and table cells are made of, and links into the viewer."""
 
 import re
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -33,6 +34,25 @@ class Code:
 
 
 @dataclass(frozen=True)
+class Shown:
+    """Words on the page, and a plain value in the CSV file: a title for a name, "yes" for 1."""
+
+    text: str
+    value: str | float | None
+
+
+@dataclass(frozen=True)
+class OutOf:
+    """Such as "3 of 8": one cell on the page, two columns in the CSV file."""
+
+    count: int
+    total: int
+
+    def __str__(self) -> str:
+        return f"{self.count:,} of {self.total:,}"
+
+
+@dataclass(frozen=True)
 class Range:
     """An estimate with its interval: one cell on the page, three columns in the CSV file."""
 
@@ -61,12 +81,30 @@ class Range:
 
 
 Inline = str | Link | Strong | Code
-Cell = Inline | Range | int | float | bool | None
+Cell = Inline | Shown | OutOf | Range | int | float | bool | None
 
 
 def printable(text: str) -> str:
     """Control characters and lone surrogates are not legal in SVG, and would stop a report."""
     return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def titled(name: str) -> str:
+    """Such as "Mean trust" for `mean_trust`."""
+    return (name[:1].upper() + name[1:]).replace("_", " ")
+
+
+def wrapped(text: str, room: float) -> list[str]:
+    """Lines of at most `room` characters, broken at a minus sign, comma or slash if possible."""
+    if len(text) <= room:
+        return [text]
+    lines: list[str] = []
+    for part in re.split(r"(?<=, )|(?<=/)|(?<= )(?=− )", text):
+        if lines and len((lines[-1] + part).rstrip()) <= room and not part.startswith("− "):
+            lines[-1] += part
+        else:
+            lines += textwrap.wrap(part, int(room), drop_whitespace=False)
+    return [line.strip() for line in lines if line.strip()]
 
 
 def is_safe_link(href: str) -> bool:

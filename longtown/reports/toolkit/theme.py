@@ -15,12 +15,17 @@ PALETTE = [BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, "#999933", "#aa4499", "#
 # The page's style sheet swaps these three in dark mode.
 INK, MUTED, GRID = "#1f2933", "#5b6670", "#e3e7eb"
 
-WIDTH, HEIGHT = 560, 260
+# A chart of this size fills a paper's column, and can be read on a phone.
+WIDTH, HEIGHT = 380, 230
+PANEL_WIDTH = 280
+CHARACTER = 5.8  # A label's pixels for each character, with some to spare.
+# More lines than this cannot be told apart in one chart.
+MOST_LINES = 8
 
 _LABELS = {
     "labelColor": MUTED,
     "labelFontSize": 12,
-    "labelLimit": 320,
+    "labelLimit": 0,
     "titleColor": INK,
     "titleFontSize": 12,
     "titleFontWeight": "normal",
@@ -33,9 +38,9 @@ CONFIG: dict[str, Any] = {
     "axis": {**_LABELS, "gridColor": GRID, "domainColor": GRID, "tickColor": GRID},
     "axisX": {"labelAngle": 0},
     "axisQuantitative": {"tickCount": 6},
-    "legend": {**_LABELS, "orient": "top", "columns": 5, "symbolOpacity": 1},
+    "legend": {**_LABELS, "orient": "top", "columns": 3, "symbolOpacity": 1},
     "header": {**_LABELS, "labelColor": INK, "labelFontWeight": "bold"},
-    "title": {"color": INK, "fontSize": 13, "anchor": "start"},
+    "title": {"color": INK, "fontSize": 13, "anchor": "start", "subtitleColor": MUTED},
     "range": {
         "category": PALETTE,
         "heatmap": {"scheme": "viridis"},

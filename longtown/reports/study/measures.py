@@ -1,0 +1,137 @@
+"""Each condition's mean beside its runs, and by day. The report and the viewer both draw these."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from longtown.experiments.study import summaries
+from longtown.experiments.study.evidence import SHARE_ENDING, Evidence, Trial, mean_by_seed
+from longtown.reports.toolkit import charts
+from longtown.reports.toolkit.figures import Grid
+from longtown.reports.toolkit.rows import Dot, Mark, Row, row_chart
+from longtown.reports.toolkit.text import Cell, Range, Shown, titled, viewer_link
+from longtown.reports.toolkit.theme import MOST_LINES, PANEL_WIDTH, colors_of
+from longtown.telemetry.analysis import Analysis
+from longtown.telemetry.outcomes import COLLAPSED, limits_of, metric_in
+from longtown.telemetry.statistics import Estimate, bounded_mean, wilson_interval
+
+# Beyond so many runs in a condition, a figure's points would crowd out its mean.
+MOST_DOTS = 60
+
+
+def words_for(analysis: Analysis, measure: str) -> str:
+    """Such as "final turnout" for `final turnout_so_far`."""
+    if measure == COLLAPSED:
+        return "share of worlds that collapsed"
+    if measure.startswith(SHARE_ENDING):
+        return f"share of worlds that ended as {measure.removeprefix(SHARE_ENDING)}"
+    metric = metric_in(measure)
+    return (measure.removesuffix(metric) + analysis.label_of(metric)).replace("_", " ")
+
+
+def title_of(analysis: Analysis, measure: str) -> str:
+    return titled(words_for(analysis, measure))
+
+
+@dataclass(frozen=True)
+class ConditionMean:
+    """`runs` has every run with a value. The mean is over those of them that are `counted`."""
+
+    condition: str
+    mean: Estimate
+    runs: Sequence[tuple[Trial, float]]
+    counted: Sequence[Trial]
+    is_share: bool
+
+    @property
+    def range(self) -> Range:
+        return Range.of(self.mean, percent=self.is_share)
+
+
+def means_of(evidence: Evidence, measure: str, day: int | None = None) -> list[ConditionMean]:
+    """Of a measure over whole runs, or of a metric on one `day`."""
+
+    def value(trial: Trial) -> float | None:
+        if day is None:
+            return evidence.measure(measure, trial)
+        series = trial.daily.get(measure, ())
+        extinct = measure == "alive" and list(series[-1:]) == [0]
+        return series[day - 1] if day <= len(series) else 0 if extinct else None
+
+    found = []
+    for condition in evidence.conditions:
+        counted = evidence.finished(condition)
+        seeds = list(mean_by_seed((trial, value(trial)) for trial in counted).values())
+        mean = (
+            wilson_interval(sum(seeds), len(seeds))
+            if measure == COLLAPSED
+            else bounded_mean(seeds, *limits_of(measure, evidence.analysis))
+        )
+        runs = [(t, v) for t in evidence.all_of(condition) if (v := value(t)) is not None]
+        found.append(ConditionMean(condition, mean, runs, counted, measure == COLLAPSED))
+    return found
+
+
+def means_chart(
+    means: Sequence[ConditionMean], title: str, viewer: str, width: int = PANEL_WIDTH
+) -> Grid:
+    rows = []
+    for each in means:
+        names, mean = {trial.run for trial in each.counted}, each.mean
+        dots = [
+            Dot(value, f"{t.run}: {Range(value)}", viewer_link("town", viewer, run=t.run))
+            for t, value in each.runs
+            if t.run in names and len(names) <= MOST_DOTS
+        ]
+        mark = Mark(mean.value, f"{each.condition}: {each.range}", mean.low, mean.high)
+        rows.append(Row(each.condition, [mark], dots))
+    return row_chart(rows, "Mean over seeds, and each run", title=title, width=width)
+
+
+def course_rows(evidence: Evidence, metric: str) -> list[dict[str, Cell]]:
+    """The table of a metric's daily means."""
+    indicator = Shown(title_of(evidence.analysis, metric), metric)
+    return [
+        {"indicator": indicator, "condition": c, "day": d, "seeds": m.n, "mean": Range.of(m)}
+        for c, d, m in _course(evidence, metric)
+    ]
+
+
+def course_points(evidence: Evidence, metric: str) -> list[dict[str, Any]]:
+    return [
+        {"condition": condition, "Day": day, **charts.point(mean, "Mean")}
+        for condition, day, mean in _course(evidence, metric)
+    ]
+
+
+def _course(evidence: Evidence, metric: str) -> list[tuple[str, int, Estimate]]:
+    return [
+        (condition, day, mean)
+        for condition in evidence.conditions
+        for day, mean in enumerate(summaries.course(evidence, condition, metric), 1)
+        if mean.value is not None
+    ]
+
+
+def band_domain(points: charts.Points) -> tuple[float, float]:
+    """A band from two or three seeds can be many times the data's range, so it is cut to fit."""
+    means = [0, *(point["Mean"] for point in points)]
+    ends = [*means, *(p[end] for p in points for end in ("low", "high") if p[end] is not None)]
+    least, most = max(min(ends), 2 * min(means)), min(max(ends), 2 * max(means))
+    return least, most if most > least else 1
+
+
+def curves(points: charts.Points, y: str, evidence: Evidence, **style: Any) -> Grid:
+    """A line for each condition, always in the same colour. Many conditions get a panel each."""
+    style["dots"] = len({point["Day"] for point in points}) == 1
+    if len(evidence.conditions) <= MOST_LINES:
+        colors = colors_of(evidence.conditions)
+        return Grid([charts.lines(points, "Day", y, color="condition", colors=colors, **style)])
+    style |= {"width": 230, "height": 110}
+    return Grid(
+        [
+            charts.lines(own, "Day", y, **style | {"title": condition})
+            for condition in evidence.conditions
+            if (own := [point for point in points if point["condition"] == condition])
+        ]
+    )
