@@ -13,7 +13,7 @@ from longtown.agents.endpoints.completions import LitellmProvider
 from longtown.agents.endpoints.embeddings import Embedder
 from longtown.agents.endpoints.litellm_setup import close_connections
 from longtown.agents.endpoints.sender import Traffic
-from longtown.agents.limits import LocalRateLimiter, RateLimiter
+from longtown.agents.limits import RateLimiter
 from longtown.agents.mock import MockProvider
 from longtown.agents.model_decider import ModelDecider, UnprobedDecider
 from longtown.agents.open_turn import OUTSIDE
@@ -46,7 +46,7 @@ class Deciders:
         self._settings = settings
         self._policies = policies
         self._recorder = recorder
-        self.traffic = Traffic(recorder, limiter or LocalRateLimiter())
+        self.traffic = Traffic(recorder, limiter or RateLimiter())
         self.players: Players | None = None  # Set by whoever can reach the outside seats.
         self.host = Host(partial(find_class, plugins=()), State())  # A simulation sets its own.
         self._made: dict[str, Decider] = {}

@@ -1,42 +1,208 @@
-"""How many requests an endpoint gets at once, and how often."""
+"""When a request may start: within its endpoint's limits, and what is left of a budget."""
 
 import asyncio
+import heapq
+import itertools
+import math
 import time
+from collections import Counter, defaultdict
 from collections.abc import Callable
-from typing import Protocol
+from contextlib import suppress
+from contextvars import ContextVar
+from typing import NamedTuple, Protocol
+
+from longtown.agents.concurrency import AdaptiveLimit, Sent
+from longtown.agents.settings import ModelSettings
+
+# So many go at once until an endpoint's speed, and a call's cost, are known.
+FIRST_REQUESTS = 4
+# Of the requests that wait for an endpoint, those with the lowest rank go first.
+rank: ContextVar[int] = ContextVar("rank", default=0)
 
 
-class RateLimiter(Protocol):
-    async def acquire(
-        self, endpoint: str, concurrency: int, per_minute: int | None
-    ) -> Callable[[], None]:
-        """Wait until a request may start; call the result once it has ended.
+class Leases(Protocol):
+    """The count of requests in flight, by key."""
 
-        The release does not wait, so a reply is stored before its slot can be reused.
+    def take(self, key: str, wanted: int, limit: float, spacing: float) -> tuple[int, float]:
+        """Up to `wanted`, while fewer than `limit` are held and `spacing` seconds after the last.
+
+        Returns how many were taken, and in how many seconds to ask for the rest.
         """
 
+    def give_back(self, key: str, count: int) -> None: ...
 
-class LocalRateLimiter:
-    """Limits within one run. Requests are spaced evenly, which no provider's window can exceed."""
+    def hold_back(self, key: str, seconds: float) -> None:
+        """None is taken for this long."""
 
+
+class LocalLeases:
     def __init__(self) -> None:
-        self._free: dict[str, asyncio.Semaphore] = {}
-        self._next_start: dict[str, float] = {}
+        self._held: Counter[str] = Counter()
+        self._latest: defaultdict[str, float] = defaultdict(lambda: -math.inf)
 
-    async def acquire(
-        self, endpoint: str, concurrency: int, per_minute: int | None
-    ) -> Callable[[], None]:
-        if endpoint not in self._free:
-            self._free[endpoint] = asyncio.Semaphore(concurrency)
-        free = self._free[endpoint]
-        await free.acquire()
-        if per_minute:
-            now = time.monotonic()
-            start = max(now, self._next_start.get(endpoint, now))
-            self._next_start[endpoint] = start + 60 / per_minute
-            try:
-                await asyncio.sleep(start - now)
-            except asyncio.CancelledError:
-                free.release()
-                raise
-        return free.release
+    def take(self, key: str, wanted: int, limit: float, spacing: float) -> tuple[int, float]:
+        now = time.monotonic()
+        if (early := self._latest[key] + spacing - now) > 0:
+            return 0, early
+        if taken := int(max(0, min(1 if spacing else wanted, limit - self._held[key]))):
+            self._held[key] += taken
+            self._latest[key] = now
+        return taken, spacing or math.inf
+
+    def give_back(self, key: str, count: int) -> None:
+        self._held[key] -= count
+
+    def hold_back(self, key: str, seconds: float) -> None:
+        self._latest[key] = max(self._latest[key], time.monotonic() + seconds)
+
+
+class _Waiter(NamedTuple):
+    rank: int
+    arrival: int
+    spacing: float
+    admitted: asyncio.Future[None]
+
+
+class _Gate:
+    """A queue for leases. It takes and returns them in batches, since they may be in a database."""
+
+    def __init__(self, leases: Leases, key: str) -> None:
+        self._leases, self._key = leases, key
+        self._queue: list[_Waiter] = []
+        self._arrivals = itertools.count()
+        self._timer: asyncio.TimerHandle | None = None
+        self._is_due, self._unreturned = False, 0
+        self.in_flight = 0
+
+    def limits(self) -> tuple[float, float]:
+        """On the requests of this process, and on those of all that share the leases."""
+        raise NotImplementedError
+
+    async def enter(self, spacing: float = 0) -> None:
+        admitted = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._queue, _Waiter(rank.get(), next(self._arrivals), spacing, admitted))
+        self._admit_soon()
+        try:
+            await admitted
+        except asyncio.CancelledError:
+            if admitted.done() and not admitted.cancelled():
+                self.leave()
+            raise
+
+    def leave(self) -> None:
+        """The next is let in only once this task waits, so its reply is stored by then."""
+        self.in_flight -= 1
+        self._unreturned += 1
+        self._admit_soon()
+
+    def _admit_soon(self) -> None:
+        if not self._is_due:
+            self._is_due = True
+            asyncio.get_running_loop().call_soon(self._admit)
+
+    def _admit(self) -> None:
+        self._is_due = False
+        if self._timer:
+            self._timer.cancel()
+        if returned := self._unreturned:
+            self._unreturned = 0
+            self._leases.give_back(self._key, returned)
+        try:
+            wait = self._admit_first()
+        except Exception as error:
+            for waiter in self._queue:
+                with suppress(asyncio.InvalidStateError):
+                    waiter.admitted.set_exception(error)
+            self._queue.clear()
+        else:
+            if self._queue and wait < math.inf:
+                self._timer = asyncio.get_running_loop().call_later(wait, self._admit)
+
+    def _admit_first(self) -> float:
+        """Those at the head of the queue that have one spacing. Returns when to try again."""
+        queue = self._queue
+        while queue and queue[0].admitted.done():
+            heapq.heappop(queue)
+        if not queue:
+            return math.inf
+        own, shared = self.limits()
+        if (room := min(own, shared) - self.in_flight) < 1:
+            return math.inf
+        first: list[_Waiter] = []
+        spacing = queue[0].spacing
+        while queue and queue[0].spacing == spacing and len(first) < (1 if spacing else room):
+            if not (waiter := heapq.heappop(queue)).admitted.done():
+                first.append(waiter)
+        taken = 0
+        try:
+            taken, wait = self._leases.take(self._key, len(first), shared, spacing)
+        finally:
+            for waiter in first[taken:]:
+                heapq.heappush(queue, waiter)
+        self.in_flight += taken
+        for waiter in first[:taken]:
+            waiter.admitted.set_result(None)
+        return 0 if taken == len(first) else wait
+
+
+class EndpointGate(_Gate):
+    """Requests with a limit per minute are spaced evenly, which no provider's window can exceed."""
+
+    def __init__(self, leases: Leases, model: ModelSettings, start: int) -> None:
+        super().__init__(leases, model.endpoint)
+        self.adaptive = AdaptiveLimit(model.retries.timeout_seconds, start)
+        self.concurrency: int | None = None  # The lowest that is set for any of its models.
+        self.answers = 0
+        self.outage = ""  # Why a run gave it up, if it has not answered since.
+
+    def limits(self) -> tuple[float, float]:
+        if self.concurrency:
+            return math.inf, self.concurrency
+        return self.adaptive.limit, math.inf
+
+    def answered(self, sent: Sent, seconds: float, busy: float) -> None:
+        self.answers, self.outage = self.answers + 1, ""
+        self.adaptive.answered(sent, seconds, busy)
+
+    def hold_back(self, seconds: float) -> None:
+        self._leases.hold_back(self._key, seconds)
+
+
+class BudgetGate(_Gate):
+    """No more requests are in flight than the money left would pay for, but always one."""
+
+    def __init__(self, leases: Leases, key: str, left: Callable[[], float]) -> None:
+        super().__init__(leases, key)
+        self._left = left
+        self._dearest: float | None = None  # Of the last few hundred calls.
+
+    def billed(self, usd: float) -> None:
+        self._dearest = max(usd, (self._dearest or 0) * 0.998)
+
+    def limits(self) -> tuple[float, float]:
+        if self._dearest is None:
+            return FIRST_REQUESTS, math.inf
+        left = self._left()
+        # Once it is spent all may pass, since each is then stopped before it is sent.
+        return math.inf, max(1, left // self._dearest) if self._dearest and left > 0 else math.inf
+
+
+class RateLimiter:
+    """What the runs on one event loop share. With no arguments, it is one run's own."""
+
+    def __init__(
+        self,
+        leases: Leases | None = None,
+        budget: BudgetGate | None = None,
+        start: int = FIRST_REQUESTS,
+    ) -> None:
+        self.budget = budget
+        self._leases, self._start = leases or LocalLeases(), start
+        self._gates: dict[str, EndpointGate] = {}
+
+    def gate_of(self, model: ModelSettings) -> EndpointGate:
+        if model.endpoint not in self._gates:
+            self._gates[model.endpoint] = EndpointGate(self._leases, model, self._start)
+        gate = self._gates[model.endpoint]
+        gate.concurrency = min(filter(None, [gate.concurrency, model.concurrency]), default=None)
+        return gate

@@ -206,7 +206,7 @@ class ModelSettings:
     api_key_env: str | None
     headers: dict[str, str]
     tool_mode: ToolMode
-    concurrency: int
+    concurrency: int | None
     max_tokens: int | None
     context_tokens: int | None
     vision: bool
@@ -274,7 +274,9 @@ class AgentSettings(Settings):
         None, description='More HTTP headers, as in { Cookie = "${COOKIE}" }. No value is stored.'
     )
     tool_mode: ToolMode = Field("auto", description="How models call tools.")
-    concurrency: Concurrency = Field(16, description="Requests in flight per endpoint.")
+    concurrency: Concurrency | None = Field(
+        None, description="Requests in flight per endpoint. Unset: as many as it can take."
+    )
     max_tokens: ReplyTokens | None = Field(
         None, description="The cap on a reply. Unset: 400 to 8192, by what the model can do."
     )

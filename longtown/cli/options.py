@@ -40,7 +40,10 @@ ToolMode = Annotated[
     str | None, option("MODE", "How models call tools: auto, native, json or text.", "--tool-mode")
 ]
 Concurrency = Annotated[
-    int | None, option("N", "Requests in flight per endpoint.", "--concurrency")
+    int | None,
+    option(
+        "N", "Requests in flight per endpoint. Default: as many as it can take.", "--concurrency"
+    ),
 ]
 Budget = Annotated[
     float | None, option("USD", "Pause once this much has been spent in all.", "--budget")

@@ -1,5 +1,6 @@
 """The recorder: it gives an input that is on record, and else fetches and records it."""
 
+import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -62,6 +63,9 @@ class InputRecorder:
     @property
     def budget_is_spent(self) -> bool:
         return self.budget is not None and self.spent >= self.budget
+
+    def money_left(self) -> float:
+        return math.inf if self.budget is None else self.budget - self.spent
 
     def admit(self) -> None:
         if self.budget_is_spent:

@@ -1,5 +1,6 @@
 """A budget that many runs share, and what a command says when it pauses."""
 
+import math
 from dataclasses import dataclass
 
 from longtown.engine.recorder import BudgetSpent
@@ -23,6 +24,9 @@ class SharedBudget:
     usd: float | None
     account: str
     called: str = "budget"
+
+    def left(self, db: Database) -> float:
+        return math.inf if self.usd is None else self.usd - balance(db, self.account).spent_usd
 
     def check(self, db: Database) -> None:
         if self.usd is not None and (spent := balance(db, self.account).spent_usd) >= self.usd:

@@ -37,6 +37,7 @@ from longtown.store.spending import Balance, balance, open_account, record_spend
 from longtown.world.inputs import Answer, InputKey, ModelCall
 from longtown.world.text import clean_json, digest
 
+_MOST_ASKED = 256  # At once, if the endpoint can take them.
 _WATCHED = 30
 _USUAL_REPLY_TOKENS = 100
 
@@ -195,7 +196,7 @@ class Inquiry:
 
         try:
             # One alone first: a wrong key fails once, and a model that thinks is found out.
-            for workers, each in ((1, 1), (self.model.concurrency, len(questions))):
+            for workers, each in ((1, 1), (self.model.concurrency or _MOST_ASKED, len(questions))):
                 jobs = (work(iter(range(each))) for _ in range(workers))
                 await _all_of(asyncio.gather(*jobs, return_exceptions=True), recorder)
         finally:

@@ -72,6 +72,7 @@ class ThisProcess(Pool):
         self._loop: Future[asyncio.AbstractEventLoop] | None = None
         self._jobs: dict[asyncio.Task[None], Future[Any]] = {}
         self._closing, self._closed = asyncio.Event(), threading.Event()
+        self._starting = threading.Lock()
 
     def size(self) -> int:
         return 1
@@ -86,9 +87,11 @@ class ThisProcess(Pool):
         if not isinstance(started, Coroutine):
             future.set_result(started)
             return future
-        if self._loop is None:
-            self._loop = Future()
-            threading.Thread(target=self._run_loop, args=[self._loop], daemon=True).start()
+        with self._starting:
+            if self._loop is None or self._closed.is_set():
+                self._loop, self._jobs = Future(), {}
+                self._closing, self._closed = asyncio.Event(), threading.Event()
+                threading.Thread(target=self._run_loop, args=[self._loop], daemon=True).start()
         self._loop.result().call_soon_threadsafe(self._start, started, future)
         return future
 

@@ -5,16 +5,18 @@ repeated command takes.
 """
 
 import asyncio
+import itertools
 import math
 import re
-from collections import defaultdict
 from collections.abc import Awaitable, Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
+from longtown.agents.concurrency import MOST
 from longtown.agents.deciders import require_prices
+from longtown.agents.limits import FIRST_REQUESTS, BudgetGate, RateLimiter, rank
 from longtown.agents.probe import SETTLED
 from longtown.agents.settings import ACCESS, ACCESS_OF_ENDPOINT
 from longtown.engine.config import RunConfig
@@ -23,14 +25,14 @@ from longtown.engine.shocks import check_shocks
 from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, Paused
 from longtown.experiments.budget import SharedBudget, add_resume_hint
-from longtown.experiments.pools import Job, Result, WorkerLost
+from longtown.experiments.pools import Job, Result, WorkerLost, local_cores
 from longtown.experiments.progress import current_progress
 from longtown.experiments.runs.execution import Limits, advance, create
 from longtown.experiments.runs.forks import branch
 from longtown.experiments.workers import run_jobs, stop_if_abandoned
-from longtown.store.database import Database, StorageDown
+from longtown.store.database import Database
 from longtown.store.inputs import pauses_under
-from longtown.store.leases import expire_leases, take_lease
+from longtown.store.leases import SharedLeases, leases_held
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, find_run, get_run
 from longtown.world.clock import Clock
@@ -39,11 +41,12 @@ Shocks = Sequence[Mapping[str, Any]]
 
 # What a stored run takes from the config that is wanted now. None of it shapes a world.
 _UPDATED = ("days", "budget", "warning", "plugins", *ACCESS)
-# Each world holds a connection to the database, and PostgreSQL allows 100 by default.
-_MOST_WORLDS = 64
+# Waiting worlds are cheap, but each takes memory and a lock file.
+_MOST_WORLDS, _MOST_AGENTS = 256, 10_000
+# Each process takes seconds to load litellm, so one plays as many agents as its core can serve.
+_AGENTS_PER_PROCESS = 1000
+_SPARE_WORLDS = 8
 _THIS_MACHINE = re.compile(r"(\w+://)?(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
-LEASE_SECONDS = 30.0
-_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -78,61 +81,16 @@ def config_for_fork(parent: StoredRun, last_tick: int, budget: float | None) -> 
     return parent.config | own
 
 
-class SharedRateLimiter:
-    """Each endpoint's limits, shared through the database by every worker of every study.
-
-    A lease is renewed for as long as its request lasts.
-    """
-
-    def __init__(self, db: Database, lease_seconds: float = LEASE_SECONDS) -> None:
-        self._db = db
-        self._lease_seconds = lease_seconds
-        self._held: set[str] = set()
-        self._queues: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._renewal: asyncio.TimerHandle | None = None
-
-    async def acquire(
-        self, endpoint: str, concurrency: int, per_minute: int | None
-    ) -> Callable[[], None]:
-        spacing = 60 / per_minute if per_minute else 0.0
-        # Only the first in line asks the database.
-        async with self._queues[endpoint]:
-            while not (
-                lease := take_lease(self._db, endpoint, concurrency, spacing, self._lease_seconds)
-            ):
-                await asyncio.sleep(min(_POLL_SECONDS, spacing / 4 or _POLL_SECONDS))
-        if not self._held:
-            self._renew_later()
-        self._held.add(lease)
-        return lambda: self._release(lease)
-
-    def _release(self, lease: str) -> None:
-        self._held.discard(lease)
-        if self._renewal and not self._held:
-            self._renewal.cancel()
-        # Raising here would lose a paid reply, and the lease runs out by itself.
-        with suppress(StorageDown):
-            expire_leases(self._db, [lease], 0)
-
-    def _renew_later(self) -> None:
-        self._renewal = asyncio.get_running_loop().call_later(self._lease_seconds / 3, self._renew)
-
-    def _renew(self) -> None:
-        with suppress(StorageDown):
-            expire_leases(self._db, self._held, self._lease_seconds)
-        self._renew_later()
-
-
 class Runner:
     """The worlds on one event loop share it, and so its connections and its queue for endpoints."""
 
-    def __init__(self, location: str, budget: SharedBudget, passed: frozenset[str]) -> None:
-        self._location, self._budget, self._passed = location, budget, passed
-        self.users = 0
+    def __init__(self, batch: "Batch") -> None:
+        self._batch, self._budget = batch, batch.budget
+        self.users, self.ranks = 0, itertools.count()
 
     @cached_property
     def db(self) -> Database:
-        return Database(self._location)
+        return Database(self._batch.location)
 
     async def find_or_create(self, wanted: WantedRun) -> StoredRun:
         db, name, account = self.db, wanted.name, self._budget.account
@@ -161,16 +119,27 @@ class Runner:
             stop_if_abandoned()
             return stop(record) if stop else None
 
-        limits = Limits(after_tick, self._admit, self._limiter, self._passed)
+        limits = Limits(after_tick, self._admit, self._limiter, self._batch.passed)
         return await advance(self.db, _updated(run, wanted.config), limits=limits)
 
     def close(self) -> None:
+        if "_leases" in vars(self):
+            self._leases.close()
         if "db" in vars(self):
             self.db.close()
 
     @cached_property
-    def _limiter(self) -> SharedRateLimiter:
-        return SharedRateLimiter(self.db)
+    def _leases(self) -> SharedLeases:
+        return SharedLeases(self.db)
+
+    @cached_property
+    def _limiter(self) -> RateLimiter:
+        budget, gate = self._budget, None
+        if budget.usd is not None:
+            gate = BudgetGate(self._leases, budget.account, partial(budget.left, self.db))
+        # Each process finds an endpoint's limit for itself, so several must begin more gently.
+        is_alone = self._batch.workers == 1 and not self._batch.scheduler
+        return RateLimiter(self._leases, gate, FIRST_REQUESTS // (1 if is_alone else 2))
 
     def _admit(self) -> None:
         stop_if_abandoned()
@@ -181,21 +150,52 @@ _runners: dict[tuple[asyncio.AbstractEventLoop, "Batch"], Runner] = {}
 
 
 @dataclass(frozen=True)
+class Demand:
+    """What some configs ask of endpoints."""
+
+    endpoints: tuple[str, ...] = ()
+    worlds: int = 1  # The most that can usefully wait at once.
+    per_process: int | None = None  # None if they need every core, or may crash their process.
+
+    @classmethod
+    def of(cls, configs: Iterable[RunConfig]) -> "Demand":
+        """Enough worlds to keep each endpoint busy, if a quarter of their agents wait for it."""
+        needed: dict[str, int] = {}
+        agents, only_wait = 1, True
+        for config in configs:
+            models = [
+                model for model in map(config.of_model, config.labels()) if model.has_endpoint
+            ]
+            agents = max(agents, config.agents)
+            only_wait &= bool(models) and not config.plugins
+            for model in models:
+                worlds = math.ceil((model.concurrency or MOST) / max(1, config.agents / 4))
+                needed[model.endpoint] = max(worlds, needed.get(model.endpoint, 0))
+        worlds = max(1, min(_MOST_WORLDS, _MOST_AGENTS // agents, sum(needed.values())))
+        per_process = max(1, _AGENTS_PER_PROCESS // agents) if only_wait and needed else None
+        return cls(tuple(needed), worlds, per_process)
+
+    def worlds_fed(self, db: Database) -> int:
+        """More would only lengthen the queues, and keep the first seeds from finishing first."""
+        return min(self.worlds, 2 * leases_held(db, self.endpoints) + _SPARE_WORLDS)
+
+
+@dataclass(frozen=True)
 class Batch:
-    """What the runs of one command share. `worlds` is how many can usefully wait at once."""
+    """What the runs of one command share."""
 
     location: str = field(repr=False)
     budget: SharedBudget
     workers: int | None = None
     scheduler: str | None = None
-    worlds: int = 1
+    demand: Demand = Demand()
     passed: frozenset[str] = frozenset()
 
     @contextmanager
     def runner(self) -> Iterator[Runner]:
         """For use in a coroutine."""
         key = (asyncio.get_running_loop(), self)
-        runner = _runners.setdefault(key, Runner(self.location, self.budget, self.passed))
+        runner = _runners.setdefault(key, Runner(self))
         runner.users += 1
         try:
             yield runner
@@ -214,18 +214,16 @@ class Batch:
 
         What has paused one run of an earlier command pauses none of them again.
         """
-        batch = self
-        if self.location:
-            with Database(self.location) as db:
-                batch = replace(self, passed=pauses_under(db, self.budget.account))
-        return run_jobs(
-            partial(batch._carry_out, function),
-            jobs,
-            workers=self.workers,
-            scheduler=self.scheduler,
-            at_once=self.worlds,
-            on_lost=on_lost,
-        )
+        with Database(self.location) if self.location else nullcontext() as db:
+            passed = pauses_under(db, self.budget.account) if db else frozenset()
+            yield from run_jobs(
+                partial(replace(self, passed=passed)._carry_out, function),
+                jobs,
+                workers=self.workers,
+                scheduler=self.scheduler,
+                at_once=partial(self.demand.worlds_fed, db) if db and self.demand.endpoints else 1,
+                on_lost=on_lost,
+            )
 
     def all(
         self, stage: str, function: Callable[[Runner, Job], Awaitable[Result]], jobs: Sequence[Job]
@@ -233,7 +231,7 @@ class Batch:
         """The results in the jobs' order. A pause says that repeating the command goes on."""
         results: dict[int, Result] = {}
         try:
-            for (place, _), result in self.each(
+            for (place, _), result in self.for_jobs(len(jobs)).each(
                 lambda runner, job: function(runner, job[1]), enumerate(jobs)
             ):
                 results[place] = result
@@ -244,12 +242,21 @@ class Batch:
 
     def for_probes(self) -> "Batch":
         """One at a time and here; but on a cluster it is the workers that have the keys."""
-        return self if self.scheduler else replace(self, workers=1, worlds=1)
+        return self if self.scheduler else replace(self, workers=1, demand=Demand())
+
+    def for_jobs(self, count: int) -> "Batch":
+        """With no more processes than so many waiting worlds need, unless the user chose."""
+        if self.workers or self.scheduler or not self.demand.per_process:
+            return self
+        needed = math.ceil(min(count, self.demand.worlds) / self.demand.per_process)
+        return replace(self, workers=max(1, min(needed, local_cores())))
 
     async def _carry_out(
         self, function: Callable[[Runner, Job], Awaitable[Result]], job: Job
     ) -> Result:
         with self.runner() as runner:
+            # Jobs begin in the order in which they were asked for, and the earliest go first.
+            rank.set(next(runner.ranks))
             return await function(runner, job)
 
 
@@ -266,14 +273,7 @@ def check_config(config: RunConfig, budget: float | None) -> list[str]:
 
 
 def worlds_at_once(configs: Iterable[RunConfig]) -> int:
-    """Enough to keep every endpoint busy, if a quarter of a world's agents are waiting for it."""
-    needed: dict[str, int] = {}
-    for config in configs:
-        for model in map(config.of_model, config.labels()):
-            if model.has_endpoint:
-                worlds = math.ceil(model.concurrency / max(1, config.agents / 4))
-                needed[model.endpoint] = max(worlds, needed.get(model.endpoint, 0))
-    return max(1, min(_MOST_WORLDS, sum(needed.values())))
+    return Demand.of(configs).worlds
 
 
 def location_for_workers(db: Database, scheduler: str | None = None) -> str:

@@ -30,13 +30,13 @@ from longtown.experiments.played_by import played_by
 from longtown.experiments.pools import Job, Result
 from longtown.experiments.runner import (
     Batch,
+    Demand,
     Fork,
     Runner,
     WantedRun,
     check_config,
     location_for_workers,
     settled_by,
-    worlds_at_once,
 )
 from longtown.experiments.runs.configs import (
     ConfigSource,
@@ -270,8 +270,8 @@ class Launcher:
         self._settings, self._db = settings, db
         self._models = _checked_models(settings, configs)
         budget = SharedBudget(settings.budget, f"runs {settings.name}")
-        worlds = worlds_at_once(map(settings.whole, self._models.values()))
-        self._batch = Batch("", budget, workers, scheduler, worlds)
+        demand = Demand.of(map(settings.whole, self._models.values()))
+        self._batch = Batch("", budget, workers, scheduler, demand)
         self._usage = Usage()
         self._settled: Config = {}
         if probes := [self._probe(m) for m in self._models if settings.of_model(m).has_endpoint]:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Coroutine, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing, contextmanager, suppress
@@ -29,13 +29,14 @@ from longtown.experiments.pools import (
 )
 
 ATTEMPTS = 3
-_POLL_SECONDS = 2.0
+_POLL_SECONDS = 0.5
 _CONNECT_SECONDS = 10
 _STOPPING_SECONDS = 60
 _STOPPED_POLL_SECONDS = 0.1
 
 log = logging.getLogger("longtown")
 _abandoned: ContextVar[Callable[[], bool] | None] = ContextVar("abandoned", default=None)
+_shared_loop = ThisProcess()  # Of a Dask worker.
 
 
 def run_jobs(
@@ -44,13 +45,14 @@ def run_jobs(
     *,
     workers: int | None = None,
     scheduler: str | None = None,
-    at_once: int = 1,
+    at_once: int | Callable[[], int] = 1,
     on_lost: Callable[[Job, WorkerLost], Result] | None = None,
 ) -> Generator[tuple[Job, Result], None, None]:
     """Yield each job with its result as it ends. `function` may return a coroutine.
 
-    `workers` defaults to every core, and 1 is this process. Up to `at_once` coroutines share them.
-    With a `scheduler`, each job has one of the cluster's threads, and `workers` caps how many.
+    `workers` defaults to every core, and 1 is this process. Up to `at_once` coroutines share them;
+    as a function, it is asked again and again. With a `scheduler`, they share the cluster's
+    workers, and `workers` caps how many jobs run.
 
     The next job is drawn only when there is room and every result has been yielded, so `jobs` may
     react to results; None means "nothing now", which ends the work if no job is running. A job
@@ -60,14 +62,23 @@ def run_jobs(
     check_workers(workers)
     count = workers or local_cores()
     pool: Pool = (
-        Cluster(scheduler, workers) if scheduler else Cores(count) if count > 1 else ThisProcess()
+        Cluster(scheduler, workers, at_once != 1)
+        if scheduler
+        else Cores(count)
+        if count > 1
+        else ThisProcess()
     )
     if not isinstance(pool, ThisProcess):
         function = partial(
             _as_this_user, Consent.of_this_user(), TrustedPlugins.of_this_process(), function
         )
+
+    def width() -> int:
+        wanted = at_once() if callable(at_once) else at_once
+        return min(wanted, workers) if scheduler and workers else wanted
+
     with closing(pool):
-        yield from _feed(pool, function, iter(jobs), 1 if scheduler else at_once, on_lost)
+        yield from _feed(pool, function, iter(jobs), width, on_lost)
 
 
 def _as_this_user(
@@ -87,7 +98,7 @@ def _feed(
     pool: Pool,
     function: Work[Job, Result],
     jobs: Iterator[Job | None],
-    at_once: int,
+    at_once: Callable[[], int],
     on_lost: Callable[[Job, WorkerLost], Result] | None,
 ) -> Iterator[tuple[Job, Result]]:
     running: dict[Future[Result], tuple[Job, int]] = {}
@@ -96,7 +107,7 @@ def _feed(
     while True:
         # A last attempt gets a worker to itself, so that no job is lost for another's crash.
         alone = any(attempt == ATTEMPTS for _, attempt in (*again, *running.values()))
-        room = max(pool.size(), 1 if alone else at_once)
+        room = max(pool.size(), 1 if alone else at_once())
         while not failure and len(running) < room:
             job, attempt = again.popleft() if again else (next(jobs, None), 1)
             if job is None:
@@ -132,9 +143,11 @@ class Cluster(Pool):
 
     Dask cannot interrupt a task that has begun. When its client cancels it or disconnects, the
     worker only marks it as cancelled, so a job has to look for that mark itself.
+
+    Jobs that `wait` share one event loop in each worker, and give their thread's place back.
     """
 
-    def __init__(self, address: str, limit: int | None) -> None:
+    def __init__(self, address: str, limit: int | None, wait: bool) -> None:
         require_extra("cluster", "distributed")
         import distributed
 
@@ -148,8 +161,10 @@ class Cluster(Pool):
                 "`dask scheduler`, and give its address, such as tcp://127.0.0.1:8786."
             ) from error
         self._limit = limit or MAX_WORKERS
-        self._executor = self._client.get_executor()
+        self._wait, self._workers = wait, list[str]()
+        self._executors: dict[str | None, Any] = {}
         self._keys: dict[Future[Any], str] = {}
+        self._sent_to: dict[Future[Any], str | None] = {}
         if not self._threads():
             log.warning("Waiting for workers to join %s.", address)
 
@@ -157,16 +172,24 @@ class Cluster(Pool):
         return max(1, min(self._limit, self._threads()))
 
     def submit(self, function: Work[Job, Result], job: Job) -> Future[Result]:
+        # Dask counts no load for a task that has given its thread back, so we spread those.
+        load, wait = Counter(self._sent_to.values()), self._wait
+        worker = min(self._workers, key=load.__getitem__, default=None) if wait else None
+        if worker not in self._executors:
+            where = {"workers": [worker], "allow_other_workers": True} if worker else {}
+            self._executors[worker] = self._client.get_executor(**where)
         key = f"longtown-{uuid4().hex}"
         # Dask looks inside lists and tuples for tasks of its own; a closure keeps the job whole.
-        future: Future[Result] = self._executor.submit(lambda: _watched(function, job), key=key)
-        self._keys[future] = key
+        future: Future[Result] = self._executors[worker].submit(
+            lambda: _watched(function, job, wait), key=key
+        )
+        self._keys[future], self._sent_to[future] = key, worker
         return future
 
     def collect(self, future: Future[Result]) -> Result:
         import distributed
 
-        del self._keys[future]
+        del self._keys[future], self._sent_to[future]
         if future.cancelled():
             raise _scheduler_gone()
         if isinstance(future.exception(), distributed.KilledWorker):
@@ -175,7 +198,8 @@ class Cluster(Pool):
 
     def close(self) -> None:
         try:
-            self._executor.shutdown(wait=False)
+            for executor in self._executors.values():
+                executor.shutdown(wait=False)
             if self._keys:
                 with suppress(OSError):
                     self._wait_until_stopped()
@@ -196,9 +220,11 @@ class Cluster(Pool):
         if self._client.status != "running":
             raise _scheduler_gone()
         try:
-            return sum(self._client.nthreads().values())
+            threads: dict[str, int] = self._client.nthreads()
         except OSError as error:
             raise _scheduler_gone() from error
+        self._workers = list(threads)
+        return sum(threads.values())
 
 
 @contextmanager
@@ -215,8 +241,8 @@ def _without_cancellations(logger: logging.Logger) -> Iterator[None]:
         logger.removeFilter(wanted)
 
 
-def _watched(function: Work[Job, Result], job: Job) -> Result:
-    from distributed import Status, get_worker
+def _watched(function: Work[Job, Result], job: Job, wait: bool) -> Result:
+    from distributed import Status, get_worker, secede
 
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
@@ -225,7 +251,15 @@ def _watched(function: Work[Job, Result], job: Job) -> Result:
     token = _abandoned.set(lambda: task.state == "cancelled" or worker.status in gone)
     try:
         started = function(job)
-        return run_blocking(started) if isinstance(started, Coroutine) else started
+        if not isinstance(started, Coroutine):
+            return started
+        if not wait:
+            return run_blocking(started)
+        future: Future[Result] = _shared_loop.submit(lambda _: started, None)
+        secede()
+        if isinstance(future.exception(), SystemExit):
+            raise WorkerLost
+        return future.result()
     finally:
         _abandoned.reset(token)
 

@@ -60,6 +60,9 @@ class Recorder(Protocol):
     def admit(self) -> None:
         """Call this right before each paid request; it raises `Paused` once the budget is spent."""
 
+    def money_left(self) -> float:
+        """Of the run's own budget, in dollars. It is infinite if there is none."""
+
     def waiting(self, what: str) -> None:
         """Tell the user what the run is waiting for; empty once the wait is over."""
 

@@ -77,19 +77,19 @@ def test_a_budget_starts_only_the_seeds_that_it_covers_however_many_could_wait(d
     assert "does not buy another whole seed" in study.reason
 
 
-def test_a_shared_budget_is_overshot_only_by_the_calls_in_flight(db):
+def test_a_shared_budget_is_overshot_by_less_than_one_call(db):
     def four_together(asked):
         wait_for(lambda: asked.is_probe or endpoint.most_at_once >= 4)
         return dear(asked)
 
     with Endpoint(reply=four_together) as endpoint:
         study = longtown.study(
-            worlds(endpoint, 1, 4) | {"repeats": 8}, budget=5.5, workers=1, db=db
+            worlds(endpoint, 1, 16) | {"repeats": 16}, budget=5.5, workers=1, db=db
         )
     turns = [asked for asked in endpoint.answered if not asked.is_probe]
     assert study.status == "paused"
     assert study.cost_usd == pytest.approx(len(turns), abs=0.1)
-    assert 6 <= len(turns) <= 5 + 4
+    assert len(turns) == 6
 
 
 def test_short_runs_in_one_process_wait_together(db):

@@ -26,6 +26,7 @@ class Embedder:
     def __init__(self, model: ModelSettings, traffic: Traffic) -> None:
         self._model = model
         self._recorder = traffic.recorder
+        self._traffic = traffic
         self._sender = Sender(model, traffic)
 
     async def __call__(self, payload: dict[str, Any], probing: bool = False) -> Answer:
@@ -79,6 +80,7 @@ class Embedder:
         call.cost_usd = cost_of(price_of(self._model), tokens, 0)
         if call.cost_usd is None and reports_cost(self._model):
             call.cost_usd = cost_in(receipt.body)
+        self._traffic.billed(call)
         return call
 
 

@@ -15,12 +15,28 @@ _SWITCHES = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "LITELLM_OFFLINE_MODE": "true",
     "LITELLM_MODE": "PRODUCTION",  # Else it loads any .env that it finds above its own folder.
+    # Its own cap on connections would look like a slow endpoint.
+    "AIOHTTP_CONNECTOR_LIMIT": "8192",
+    "AIOHTTP_CONNECTOR_LIMIT_PER_HOST": "8192",
 }
+_OPEN_FILES = 10_240  # The most that macOS takes.
 _in_flight: WeakKeyDictionary[asyncio.AbstractEventLoop, int] = WeakKeyDictionary()
+
+
+def _allow_open_files() -> None:
+    """Each request in flight is one, and many systems begin with a limit of 256 or 1,024."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 @cache
 def load_litellm() -> Any:
+    _allow_open_files()
     for name, value in _SWITCHES.items():
         os.environ.setdefault(name, value)
     warnings.filterwarnings("ignore", "Items? .* on TypedDict class .* `ReadOnly`")

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import math
 import random
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -14,16 +16,17 @@ from longtown.agents.endpoints.keys import Credentials, credentials_for, key_adv
 from longtown.agents.endpoints.litellm_setup import calling, load_litellm
 from longtown.agents.endpoints.proxies import bypass_for_loopback, proxy_note
 from longtown.agents.endpoints.trial import Trial
-from longtown.agents.limits import LocalRateLimiter, RateLimiter
+from longtown.agents.limits import BudgetGate, EndpointGate, LocalLeases, RateLimiter
 from longtown.agents.settings import ModelSettings
 from longtown.errors import BadInput, LongtownError, Paused
-from longtown.world.inputs import Recorder
+from longtown.world.inputs import ModelCall, Recorder
 
 T = TypeVar("T")
 _LONGEST_BACKOFF = 60
 _FIRST_CONTACT_SECONDS = 45
 _TRICKLE_SECONDS = 10
 _WAITED_OUT = (*PASSING, Kind.UNREACHABLE)
+_PUSHBACK = (Kind.THROTTLED, Kind.BUSY, Kind.TIMEOUT)
 _jitter = random.Random()
 
 logger = logging.getLogger("longtown")
@@ -34,9 +37,19 @@ class Traffic:
     """What the models of one run share."""
 
     recorder: Recorder
-    limiter: RateLimiter = field(default_factory=LocalRateLimiter)
-    quiet_until: dict[str, float] = field(default_factory=dict)  # By endpoint, from Retry-After.
+    limiter: RateLimiter = field(default_factory=RateLimiter)
     run: str = ""  # Its name, once it is stored.
+
+    @cached_property
+    def budgets(self) -> list[BudgetGate]:
+        """Its own, and one that it shares."""
+        own = BudgetGate(LocalLeases(), "", self.recorder.money_left)
+        has_own = self.recorder.money_left() < math.inf
+        return [own] * has_own + list(filter(None, [self.limiter.budget]))
+
+    def billed(self, call: ModelCall) -> None:
+        for budget in self.budgets:
+            budget.billed(call.cost_usd or 0)
 
 
 @dataclass
@@ -46,6 +59,7 @@ class _Outage:
     patience: float
     since: float | None = None
     failures: int = 0
+    answers: int | None = None  # How many the endpoint had given when it began.
 
     def is_too_long(self, fault: Fault) -> bool:
         self.since = self.since or time.monotonic()
@@ -67,6 +81,10 @@ class Sender:
         credentials = credentials_for(self.model)
         bypass_for_loopback(self.model.api_base)  # After .env is read, which may set a proxy.
         return credentials
+
+    @cached_property
+    def _gate(self) -> EndpointGate:
+        return self._traffic.limiter.gate_of(self.model)
 
     def address(self) -> dict[str, Any]:
         """litellm's arguments for reaching the model, with its own retries off."""
@@ -100,8 +118,8 @@ class Sender:
             while True:
                 try:
                     if not testing:
-                        return await self._send_once(request)
-                    await self._send_once(canary)
+                        return await self._send_once(request, outage)
+                    await self._send_once(canary, outage)
                     trial.canary_was(answered=True)
                     outage = _Outage(outage.patience)
                 except Fault as fault:
@@ -112,6 +130,8 @@ class Sender:
                     else:
                         raise
                     latest = fault
+                    if outage.answers is None:
+                        outage.answers = self._gate.answers
                 if trial.suspicion and trial.request_is_at_fault:
                     raise Fault(Kind.REQUEST, trial.suspicion.cause)
                 if trial.suspicion and (trial.endpoint_answers or latest.kind not in _WAITED_OUT):
@@ -121,7 +141,11 @@ class Sender:
                     if trial.suspicion and outage.patience and not testing:
                         testing = True
                         continue
-                    raise Paused(self.describe(outage.noted_in(latest)))
+                    why = self.describe(outage.noted_in(latest))
+                    if outage.answers == self._gate.answers:
+                        # Else each request in the queue would have to wait it out in turn.
+                        self._gate.outage = why
+                    raise Paused(why)
                 else:
                     wait = self._wait_after(latest, outage)
                     if first_contact and outage.failures == 3:
@@ -143,8 +167,8 @@ class Sender:
         raise Paused(self.describe(Fault(kind, "; then ".join(causes)))) from None
 
     def _wait_after(self, fault: Fault, outage: _Outage) -> float:
-        quiet, endpoint = self._traffic.quiet_until, self.model.endpoint
-        quiet[endpoint] = max(quiet.get(endpoint, 0), time.monotonic() + fault.retry_after)
+        if fault.retry_after:
+            self._gate.hold_back(fault.retry_after)
         backoff: float = self.model.retries.backoff_seconds * 2 ** min(outage.failures, 30)
         outage.failures += 1
         return fault.retry_after + min(backoff, _LONGEST_BACKOFF) * _jitter.uniform(0.5, 1)
@@ -166,25 +190,43 @@ class Sender:
         except BadInput as error:
             raise (error if first_contact else Paused(str(error))) from None
 
-    async def _send_once(self, request: Callable[[], Awaitable[T]]) -> T:
-        model, traffic = self.model, self._traffic
-        release = await traffic.limiter.acquire(
-            model.endpoint, model.concurrency, model.requests_per_minute
+    async def _send_once(self, request: Callable[[], Awaitable[T]], outage: _Outage) -> T:
+        gate, per_minute = self._gate, self.model.requests_per_minute
+        queued, answers = time.monotonic(), gate.answers
+        with ExitStack() as held:
+            await gate.enter(60 / per_minute if per_minute else 0)
+            held.callback(gate.leave)
+            for budget in self._traffic.budgets:
+                await budget.enter()
+                held.callback(budget.leave)
+            if outage.since and gate.answers != answers:
+                outage.since += time.monotonic() - queued  # A queue that moves is no outage.
+            self._traffic.recorder.admit()
+            if gate.outage:
+                raise Paused(gate.outage)
+            return await self._timed(request)
+
+    async def _timed(self, request: Callable[[], Awaitable[T]]) -> T:
+        gate = self._gate
+        sent, began, worked = (
+            gate.adaptive.send(gate.in_flight),
+            time.monotonic(),
+            time.process_time(),
         )
         try:
-            while (wait := traffic.quiet_until.get(model.endpoint, 0) - time.monotonic()) > 0:
-                await asyncio.sleep(wait)
-            traffic.recorder.admit()
             # The client's own timeout starts again with every byte that trickles in.
-            async with asyncio.timeout(model.retries.timeout_seconds + _TRICKLE_SECONDS):
+            async with asyncio.timeout(self.model.retries.timeout_seconds + _TRICKLE_SECONDS):
                 with calling():
-                    return await request()
-        except (Fault, LongtownError):
+                    result = await request()
+        except LongtownError:
             raise
         except Exception as error:
-            fault = classify(error)
-        finally:
-            release()
+            fault = error if isinstance(error, Fault) else classify(error)
+        else:
+            gate.answered(sent, time.monotonic() - began, time.process_time() - worked)
+            return result
+        if fault.kind in _PUSHBACK:
+            gate.adaptive.refused(sent, gate.in_flight, fault.kind is Kind.TIMEOUT)
         raise fault  # Out here it has no context, which could hold a key.
 
 

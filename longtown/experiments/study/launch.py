@@ -18,6 +18,7 @@ from longtown.experiments.pools import local_cores
 from longtown.experiments.progress import current_progress
 from longtown.experiments.runner import (
     Batch,
+    Demand,
     Fork,
     Runner,
     WantedRun,
@@ -25,7 +26,6 @@ from longtown.experiments.runner import (
     is_done,
     location_for_workers,
     settled_by,
-    worlds_at_once,
 )
 from longtown.experiments.study.design import (
     Cell,
@@ -50,7 +50,6 @@ from longtown.files.settings import merge
 from longtown.store.database import Database, Location
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, all_runs, delete_run, find_run, get_run, update_run
-from longtown.store.spending import balance
 from longtown.store.studies import (
     account_of,
     add_member,
@@ -80,12 +79,12 @@ class Launch:
     ) -> None:
         self._db, self._design, self._name = db, design, design.spec.name
         budget = SharedBudget(design.spec.budget, account_of(self._name), "study's budget")
-        worlds = worlds_at_once(design.conditions.values())
-        self._batch = Batch(location_for_workers(db, scheduler), budget, workers, scheduler, worlds)
+        demand = Demand.of(design.conditions.values())
+        self._batch = Batch(location_for_workers(db, scheduler), budget, workers, scheduler, demand)
         self._halt: Paused | None = None
         self._running: Counter[int] = Counter()
         self._unfinished: Counter[int] = Counter()
-        self.at_once = max(worlds, workers or local_cores())
+        self.at_once = max(demand.worlds, workers or local_cores())
         self.seconds_per_day: dict[str, float] = {}
 
     def play(self, seed_order: Sequence[int], pilot: Sequence[Cell] = ()) -> Paused | None:
@@ -114,7 +113,7 @@ class Launch:
             batch = replace(batch, workers=1)
         order = self._whole_seeds(todo)
         jobs = (job(cell, settled[cell.condition]) if cell else None for cell in order)
-        with closing(batch.each(_carry_out, jobs, self._mark_lost)) as results:
+        with closing(batch.for_jobs(len(todo)).each(_carry_out, jobs, self._mark_lost)) as results:
             for count, (done, result) in enumerate(results, 1):
                 cell = done.cell
                 self._running[cell.seed] -= 1
@@ -165,7 +164,7 @@ class Launch:
         if not whole:
             # The first seed goes alone, to show what one costs.
             return not under_way
-        price, left = mean(whole), budget.usd - balance(self._db, budget.account).spent_usd
+        price, left = mean(whole), budget.left(self._db)
         if sum(max(0.0, price - spent.get(each, 0.0)) for each in [*under_way, seed]) <= left:
             return True
         if not under_way and price > 0:

@@ -1,5 +1,6 @@
 """What a whole study will take, from rehearsals with no paid call or from its pilot."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -63,7 +64,7 @@ def from_pilot(
         for call in read_rows(db, run, "model_calls", ticks=ticks, columns=("model", "latency_ms")):
             model = models.get(call["model"]) or config.of_model(call["model"])
             spacing = 60 / model.requests_per_minute if model.requests_per_minute else 0
-            wait = max(spacing, call["latency_ms"] / 1000 / model.concurrency)
+            wait = max(spacing, call["latency_ms"] / 1000 / (model.concurrency or math.inf))
             at_endpoint[model.endpoint] += whole.runs * share * wait / 3600
         if name in seconds:
             hours[name] = seconds[name] * whole.runs * whole.share * config.days / 3600

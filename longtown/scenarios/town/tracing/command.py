@@ -5,7 +5,7 @@ from dataclasses import replace
 from longtown.experiments.budget import SharedBudget
 from longtown.experiments.estimate import Planned, RunsEstimate, estimate_runs, recorded
 from longtown.experiments.played_by import played_by
-from longtown.experiments.runner import Batch, location_for_workers, worlds_at_once
+from longtown.experiments.runner import Batch, Demand, location_for_workers
 from longtown.experiments.runs.handle import Run, opened
 from longtown.experiments.short_runs import Usage
 from longtown.experiments.spread import first_tellings
@@ -41,7 +41,7 @@ def trace_belief(
     config, spread = plan.config, plan.spread
     forker = Forker(stored, plan.planted, budget)
     shared = SharedBudget(budget, f"runs {forker.family}")
-    batch = Batch(where, shared, workers, scheduler, worlds_at_once([config]))
+    batch = Batch(where, shared, workers, scheduler, Demand.of([config]))
     forks = dict(zip(plan.forks, batch.all("forks", forker.play, plan.forks), strict=True))
 
     found = Trace(
