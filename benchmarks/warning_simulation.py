@@ -1,16 +1,19 @@
 """False claims, coverage and power of the early-warning protocol, on data with a known truth.
 
-    python -m benchmarks.warning_simulation [--sets 500] [--worlds 15 30 200] [--rolling]
+    python -m benchmarks.warning_simulation [--sets 100] [--worlds 30 60 200] [--rolling]
 
-Each data set has 5 conditions that share seeds, and 28 signals (140 features). A seed leaves its
-mark on both the signals and the fate of its worlds, independently. There are three truths:
+Each data set has conditions that share seeds, and 28 signals (140 features). A seed leaves its mark
+on both the signals and the fate of its worlds, independently. There are six truths:
 
 - noise: the signals know nothing.
-- condition: the condition moves the signals and the odds of collapse, and that is all.
-- planted: one signal drifts upward in worlds that will collapse.
+- condition: the condition moves four signals and the odds of collapse, and that is all.
+- one signal: it drifts upward in worlds that will collapse.
+- both: the condition as above, and one signal that drifts.
+- three signals, and many: each of 3 signals drifts, or each of 14 drifts a little.
 
-An interval covers if it holds what the model fitted to the whole data set scores on 2,000 new
-worlds. Coverage is measured before any interval is withheld, to show where one must be.
+Only the last two can beat the best baseline. `beats_baseline` also needs the tests against chance,
+so the paired tests alone bound how often it is true. An interval covers if it holds what the model
+fitted to the whole data set scores on 2,000 new worlds, and is counted even where it is withheld.
 """
 
 import argparse
@@ -19,35 +22,43 @@ from collections import defaultdict
 
 import numpy as np
 
-from longtown.telemetry.statistics import ALPHA, Estimate, Floats, wilson_interval
+from longtown.telemetry.statistics import Estimate, Floats
+from longtown.telemetry.warning.baselines import baselines_of, contest
 from longtown.telemetry.warning.cases import Cases, fixed_day_cases, rolling_cases
-from longtown.telemetry.warning.classifiers import (
-    classifier_for,
-    fit_forecaster,
-    held_out_forecasts,
-)
+from longtown.telemetry.warning.classifiers import CLASSIFIERS
+from longtown.telemetry.warning.forecaster import family_splits, fit_forecaster, held_out_forecasts
 from longtown.telemetry.warning.history import History
-from longtown.telemetry.warning.skill import auroc, average_precision, brier_score, measure_skill
+from longtown.telemetry.warning.scores import auroc, average_precision, brier_score, scorecard
+from longtown.telemetry.warning.skill import measure_skill
 
-CONDITIONS, DAY, HORIZON, WITHIN = 5, 7, 15, 3
+DAY, HORIZON, WITHIN = 7, 15, 3
 SIGNALS = [f"signal_{number:02}" for number in range(28)]
-TRUTHS = ("noise", "condition", "planted")
-DRIFT_PER_DAY = 0.35
+# Whether the condition matters, how many signals drift, and by how much a day.
+TRUTHS = {
+    "noise": (False, 0, 0.0),
+    "condition": (True, 0, 0.0),
+    "one signal": (False, 1, 0.3),
+    "both": (True, 1, 0.3),
+    "three signals": (False, 3, 0.25),
+    "many signals": (False, 14, 0.12),
+}
 
 
-def simulate(truth: str, worlds: int, rolling: bool, random: np.random.Generator) -> Cases:
-    seeds = worlds // CONDITIONS
-    seed, condition = np.divmod(np.arange(worlds), CONDITIONS)
-    lean = (condition - 2) * (truth == "condition")
+def simulate(
+    truth: str, worlds: int, options: argparse.Namespace, random: np.random.Generator
+) -> Cases:
+    condition_matters, drifting, drift = TRUTHS[truth]
+    seed, condition = np.divmod(np.arange(worlds), options.conditions)
+    seeds = seed.max() + 1
+    lean = np.linspace(-2, 2, options.conditions)[condition] * condition_matters
     doom = 0.5 * random.normal(size=seeds)[seed] + random.normal(size=worlds) + 0.6 * lean
     collapse_day = random.integers(DAY + 1, HORIZON + 1, size=worlds)
-    days = HORIZON if rolling else DAY
+    days = HORIZON if options.rolling else DAY
     values: Floats = random.normal(size=(worlds, days, len(SIGNALS)))
     values += 0.5 * random.normal(size=(worlds, 1, len(SIGNALS)))
     values += 0.5 * random.normal(size=(seeds, 1, len(SIGNALS)))[seed]
-    values[:, :, :4] += lean[:, None, None]
-    if truth == "planted":
-        values[doom > 0, :, 0] += DRIFT_PER_DAY * np.arange(days)
+    values[:, :, -4:] += lean[:, None, None]
+    values[doom > 0, :, :drifting] += drift * np.arange(days)[:, None]
     histories = [
         History(
             name=str(world),
@@ -59,7 +70,7 @@ def simulate(truth: str, worlds: int, rolling: bool, random: np.random.Generator
         )
         for world, rows in enumerate(values.tolist())
     ]
-    if rolling:
+    if options.rolling:
         return rolling_cases(histories, SIGNALS, WITHIN, HORIZON)
     return fixed_day_cases(histories, SIGNALS, DAY, HORIZON)
 
@@ -70,64 +81,56 @@ def covers(estimate: Estimate, truth: float | None) -> bool | None:
     return estimate.low <= truth <= estimate.high
 
 
-def trial(cases: Cases, new: Cases, permutations: int) -> dict[str, float | None]:
-    classifier = classifier_for(cases)
-    skill = measure_skill(cases, classifier, permutations)
-    overall, within = skill.overall, skill.within_condition
-    training = (cases.features, cases.positive, cases.family, classifier, 0.1)
-    risks, _ = held_out_forecasts(*training)
-    final = fit_forecaster(*training)
-    scores = final.scores(new.features)
-    true_auroc = float(auroc(scores, new.positive))
+def trial(cases: Cases, new: Cases, options: argparse.Namespace) -> dict[str, float | None]:
+    classifier = CLASSIFIERS[options.classifier]
+    skill = measure_skill(cases, classifier, options.permutations)
+    own = held_out_forecasts(cases, classifier, family_splits(cases))
+    card = scorecard(own, cases, skill.overall.inflation, skill.within_condition.inflation)
+    none_declared = fixed_day_cases([], [], DAY, HORIZON)
+    paired = contest(cases, own, baselines_of(cases, none_declared, classifier))
+    risks = fit_forecaster(cases, classifier).risks(new)
     return {
-        "claims skill": skill.verdict == "skill",
-        "overall test passes": (overall.p or 1) <= ALPHA,
-        "within test passes": (within.p or 1) <= ALPHA,
-        "AUROC covered": covers(overall.estimate, true_auroc),
+        "beats baseline": skill.is_shown and paired.is_won,
+        "paired tests alone": paired.is_won,
+        "beats chance": skill.is_shown,
+        "clearly worse": (paired.overall.gain.high or 0) < 0,
+        "AUROC covered": covers(card.auroc, float(auroc(risks, new.positive))),
         "within covered": covers(
-            within.estimate, float(auroc(scores, new.positive, new.condition))
+            card.within_condition_auroc, float(auroc(risks, new.positive, new.strata))
         ),
-        "AP covered": covers(
-            average_precision(skill.scores, cases, overall.inflation),
-            average_precision(scores, new).value,
-        ),
-        "Brier covered": covers(
-            brier_score(risks, cases, overall.inflation),
-            brier_score(final.risks(new.features), new).value,
-        ),
-        "mean AUROC": overall.estimate.value,
-        "mean true AUROC": true_auroc,
-        "mean width": (overall.estimate.high or 0) - (overall.estimate.low or 0),
+        "AP covered": covers(card.auprc, average_precision(risks, new).value),
+        "Brier covered": covers(card.brier, brier_score(risks, new).value),
+        "mean Brier": paired.overall.forecast_score,
+        "mean best baseline's": paired.overall.baseline_score,
     }
 
 
 def measure(truth: str, worlds: int, options: argparse.Namespace) -> dict[str, str]:
-    random = np.random.default_rng([TRUTHS.index(truth), worlds])
-    new = simulate(truth, 2000, options.rolling, random)
+    random = np.random.default_rng([list(TRUTHS).index(truth), worlds])
+    new = simulate(truth, 2000, options, random)
     results: dict[str, list[float]] = defaultdict(list)
-    refused = 0
-    while len(results["claims skill"]) < options.sets:
-        cases = simulate(truth, worlds, options.rolling, random)
-        if cases.shortfall():
-            refused += 1
-            continue
-        for name, value in trial(cases, new, options.permutations).items():
-            results[name] += [] if value is None else [value]
-    row = {"truth": truth, "worlds": str(worlds), "refused and redrawn": str(refused)}
-    for name, values in results.items():
-        row[name] = f"{np.mean(values):{'.2f' if name.startswith('mean') else '.1%'}}"
-    claims = wilson_interval(sum(results["claims skill"]), options.sets)
-    return row | {"claims skill": f"{claims.value:.1%} [{claims.low:.1%}, {claims.high:.1%}]"}
+    while len(results["beats baseline"]) < options.sets:
+        cases = simulate(truth, worlds, options, random)
+        if not cases.shortfall():
+            for name, value in trial(cases, new, options).items():
+                results[name] += [] if value is None else [value]
+    return {"truth": truth, "worlds": str(worlds)} | {
+        name: f"{np.mean(values):{'.3f' if name.startswith('mean') else '.0%'}}"
+        for name, values in results.items()
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=500)
-    parser.add_argument("--worlds", type=int, nargs="+", default=[15, 30, 200])
-    parser.add_argument("--permutations", type=int, default=99)
+    parser.add_argument("--sets", type=int, default=100)
+    parser.add_argument("--worlds", type=int, nargs="+", default=[30, 60, 200])
+    parser.add_argument("--conditions", type=int, default=5)
+    parser.add_argument("--truths", nargs="+", choices=TRUTHS, default=list(TRUTHS))
+    parser.add_argument("--classifier", choices=CLASSIFIERS, default="logistic")
+    parser.add_argument("--permutations", type=int, default=39)
     parser.add_argument("--rolling", action="store_true", help="the rolling question")
     options = parser.parse_args()
-    designs = [(truth, worlds) for worlds in options.worlds for truth in TRUTHS]
+    designs = [(truth, worlds) for worlds in options.worlds for truth in options.truths]
     for number, (truth, worlds) in enumerate(designs):
         row = measure(truth, worlds, options)
         if number == 0:

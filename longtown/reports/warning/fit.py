@@ -49,13 +49,17 @@ class Source:
     notes: list[str]
     has_hindsight: bool = False  # Whether who lives on a day was read from later days.
     played_by: str | None = None
+    has_mapped_signals: bool = False  # An import's mapping named them, so they hold at any size.
 
     @property
     def baselines(self) -> dict[str, str]:
         """The scenario's, with their labels. Failing those, its first metrics of its own."""
         analysis = self.analysis
         names = analysis.baselines or list(analysis.own_metrics)[:3] or ["alive"]
-        return {name: analysis.label_of(name) for name in names}
+        return {name: analysis.label_of(name) for name in names if not self.sees_future(name)}
+
+    def sees_future(self, signal: str) -> bool:
+        return self.has_hindsight and _counts_heads(self.analysis.metrics.get(signal))
 
     def signals(self, named: Sequence[str], worlds: int) -> list[str]:
         """The signals to forecast from, when so many worlds are left to learn from."""
@@ -63,9 +67,7 @@ class Source:
         of_endpoints = {
             name for name, metric in metrics.items() if metric.family in ENDPOINT_FAMILIES
         }
-        leaking = [
-            name for name in present if self.has_hindsight and _counts_heads(metrics.get(name))
-        ]
+        leaking = [name for name in present if self.sees_future(name)]
         if named:
             chosen = require_signals(named, present, "--signal")
             for name in sorted(set(leaking).intersection(chosen)):
@@ -77,7 +79,7 @@ class Source:
             self.notes.append(f"{_HINDSIGHT} Signals that count the living are left out.")
             present = [name for name in present if name not in leaking]
         is_study = self.kind != RunKind()
-        if is_study and worlds < MANY_WORLDS:
+        if is_study and (worlds < MANY_WORLDS or self.has_mapped_signals):
             own = list(self.analysis.own_metrics)
             beforehand = self.analysis.signals or (own if len(own) <= 3 else ())
             if beforehand and set(beforehand) <= set(present):
@@ -99,6 +101,8 @@ def _counts_heads(metric: Metric | None) -> bool:
 def _has_hindsight(run: StoredRun, history: History) -> bool:
     if run.status != "imported":
         return False
+    if "hindsight" in run.config:
+        return bool(run.config["hindsight"])
     inferred = any(day.get("deaths_inferred") for day in history.days.values())
     return inferred or history.days.get(1, {}).get("active_agents") != run.agents
 
@@ -130,8 +134,11 @@ def study_source(db: Database, study: str) -> Source:
             "finish the study before you trust the base rate."
         )
     has_hindsight = any(map(_has_hindsight, runs, histories))
+    analysis = shared_analysis(runs)
+    mapped = bool(analysis.own_metrics and analysis.signals)
+    mapped = mapped and all(run.status == "imported" for run in runs)
     return Source(
-        study, histories, kind, shared_analysis(runs), notes, has_hindsight, who_played(db, runs)
+        study, histories, kind, analysis, notes, has_hindsight, who_played(db, runs), mapped
     )
 
 
@@ -202,7 +209,7 @@ def fit_warning(
     will it collapse `within` so many days? `outcome` is a rule over the metrics that replaces
     collapse. The warning is saved `to` a file, by default NAME.warning.json.
     """
-    require_extra("lab", "scipy", "sklearn")
+    require_extra("lab", "scipy")
     from longtown.telemetry.warning.protocol import FitSettings, run_protocol
 
     options = {"day": day, "horizon": horizon, "within": within, "outcome": outcome}

@@ -9,8 +9,10 @@ from longtown.reports.warning.summary import (
     MEASURES,
     WarningFit,
     alarm_sentence,
+    baseline_sentences,
     questions,
     scorecards,
+    unseen_sentence,
     verdict_sentence,
 )
 from longtown.telemetry.warning.assessment import Assessment
@@ -40,8 +42,12 @@ def write_page(fit: WarningFit, folder: Path) -> Path:
         if question.assessment is None:
             report.caution(question.shortfall or "")
             continue
-        say = report.text if question.assessment.verdict == "skill" else report.caution
-        say(verdict_sentence(question.assessment))
+        answer, *comparisons = baseline_sentences(fit, question.assessment)
+        (report.text if question.assessment.beats_baseline else report.caution)(answer)
+        report.text(" ".join(comparisons))
+        report.text(
+            f"{verdict_sentence(question.assessment)} {unseen_sentence(question.assessment)}"
+        )
         for note in question.notes:
             report.note(note)
         _beside_baselines(report, fit, name, question.assessment)
@@ -63,7 +69,7 @@ def _beside_baselines(report: Report, fit: WarningFit, name: str, found: Assessm
         {"forecast": label, "pairs": pairs, **charts.point(area, "AUROC")}
         for label, card in cards.items()
         for pairs, area in (("all", card.auroc), ("same condition", card.within_condition_auroc))
-        if area.value is not None and (pairs == "all" or found.held_out_conditions)
+        if area.value is not None and (pairs == "all" or found.unseen)
     ]
     report.figure(
         f"{name} AUROC",
@@ -76,15 +82,16 @@ def _beside_baselines(report: Report, fit: WarningFit, name: str, found: Assessm
             {"forecast": label} | {h: Range.of(getattr(card, m)) for m, h in MEASURES.items()}
             for label, card in cards.items()
         ],
-        "The classifier beside each baseline. A lower Brier score is better.",
+        "The forecast beside each baseline. A lower Brier score is better.",
     )
     report.table(
         f"{name} held-out conditions",
         [
             {"condition": condition, "worlds": area.n, "AUROC": Range.of(area)}
-            for condition, area in found.held_out_conditions.items()
+            for condition, area in (found.unseen.auroc_by_condition if found.unseen else {}).items()
         ],
         "Each condition scored by a classifier that never saw it. A dash: it had only one fate.",
+        folded=True,
     )
 
 
@@ -126,7 +133,7 @@ def _signals(report: Report, name: str, found: Assessment) -> None:
                 "summary": each.summary,
                 "more of it means": "more risk" if each.effect > 0 else "less risk",
                 "typical shift in log odds": round(abs(each.effect), 2),
-                "folds that used it": Range(each.share_of_folds, percent=True),
+                "folds with it among their 12 strongest": Range(each.share_of_folds, percent=True),
             }
             for each in found.signals_that_matter
         ],
@@ -135,7 +142,7 @@ def _signals(report: Report, name: str, found: Assessment) -> None:
 
 
 def _by_day(report: Report, skills: list[DaySkill], horizon: int) -> None:
-    report.section("Skill by day of observation")
+    report.section("AUROC by day of observation")
     points = [
         {"day": skill.day, "pairs": pairs, **charts.point(area, "AUROC")}
         for skill in skills

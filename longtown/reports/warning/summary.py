@@ -10,8 +10,9 @@ from longtown.telemetry.statistics import Estimate
 
 if TYPE_CHECKING:
     from longtown.telemetry.warning.assessment import Assessment
+    from longtown.telemetry.warning.baselines import Comparison
     from longtown.telemetry.warning.protocol import Findings, Question
-    from longtown.telemetry.warning.skill import Scorecard
+    from longtown.telemetry.warning.scores import Scorecard
 
 MEASURES = {
     "auroc": "AUROC",
@@ -19,10 +20,12 @@ MEASURES = {
     "auprc": "average precision",
     "brier": "Brier score",
 }
+_PLAIN_BASELINES = ("base_rate", "best_signal", "condition", "day")
 _VERDICTS = {
-    "skill": "The forecast has skill",
-    "between conditions only": "No skill is claimed: it may only be recognising the condition",
-    "no evidence": "There is no evidence of skill",
+    "skill": "Its signals do better than chance",
+    "not shown to beat a baseline": "Its signals do better than chance, which is a lower bar",
+    "between conditions only": "Its signals may only be recognising the condition",
+    "no evidence": "Its signals are not shown to do better than chance",
 }
 
 
@@ -59,28 +62,52 @@ def _card(card: "Scorecard | None") -> dict[str, Any]:
     return {key: value for pair in pairs for key, value in pair.items()}
 
 
+def _comparison(comparison: "Comparison | None", measure: str) -> dict[str, Any] | None:
+    if comparison is None:
+        return None
+    return {
+        "baseline": comparison.baseline,
+        "signal": comparison.signal,
+        "measure": measure,
+        "forecast_score": comparison.forecast_score,
+        "baseline_score": comparison.baseline_score,
+        **_estimate("gain", comparison.gain),
+        "beaten": comparison.is_won,
+    }
+
+
 def _question(question: "Question") -> dict[str, Any]:
     found = question.assessment
     summary = {
+        "beats_baseline": found is not None and found.beats_baseline,
+        "best_baseline": found
+        and {
+            "overall": _comparison(found.contest.overall, "brier"),
+            "within_condition": _comparison(found.contest.within_condition, "auroc"),
+        },
         "n_worlds": question.worlds,
         "n_collapsed": question.collapsed,
         "fitted": found is not None,
         "reason": question.shortfall,
-        "skill": found is not None and found.verdict == "skill",
+        "skill": found is not None and found.skill.is_shown,
         "verdict": found and found.verdict,
-        "p": found and found.p_value,
-        "within_condition_p": found and found.within_condition_p_value,
+        "p": found and found.skill.overall.p,
+        "within_condition_p": found and found.skill.within_condition.p,
         **_card(found.scorecard if found else None),
         "baselines": {},
         "cautions": question.notes,
     }
     if found is None:
         return summary
+    unseen = found.unseen
     return summary | {
+        "best_signal": dict(zip(("overall", "within_condition"), found.best_signals, strict=True)),
+        "unseen_condition": unseen
+        and _card(unseen.scorecard) | _estimate("base_rate_brier", unseen.base_rate_brier),
         "baselines": {name: card and _card(card) for name, card in found.baselines.items()},
         "held_out_conditions": {
             name: {"n_worlds": area.n, **_estimate("auroc", area)}
-            for name, area in found.held_out_conditions.items()
+            for name, area in (unseen.auroc_by_condition if unseen else {}).items()
         },
         **_estimate("recall", found.alarms.recall),
         **_estimate("false_alarm_rate", found.alarms.false_alarm_rate),
@@ -97,7 +124,10 @@ def _question(question: "Question") -> dict[str, Any]:
 
 def summarise(fit: WarningFit) -> dict[str, Any]:
     findings, protocol = fit.findings, fit.findings.protocol
+    fixed_day = _question(findings.fixed_day)
     return {
+        "beats_baseline": fixed_day["beats_baseline"],
+        "best_baseline": fixed_day["best_baseline"],
         "source": fit.source,
         "played_by": fit.played_by,
         **protocol.model_dump(),
@@ -106,7 +136,7 @@ def summarise(fit: WarningFit) -> dict[str, Any]:
         "signals": findings.signals,
         "n_already_collapsed": findings.already_collapsed,
         "n_stopped_early": findings.stopped_early,
-        **_question(findings.fixed_day),
+        **fixed_day,
         "cautions": [*[SCRIPTED_CAUTION] * fit.scripted, *fit.notes, *findings.fixed_day.notes],
         "skill_by_day": [
             {"day": skill.day, "n_worlds": skill.auroc.n}
@@ -141,9 +171,46 @@ def questions(fit: WarningFit) -> list[tuple[str, str, "Question"]]:
     ]
 
 
+def baseline_sentences(fit: WarningFit, found: "Assessment") -> list[str]:
+    """The answer that matters most, then the two comparisons behind it."""
+    overall, within = found.contest.overall, found.contest.within_condition
+    gains = [each.gain for each in (overall, within) if each]
+    if found.beats_baseline:
+        answer = "The forecast beats the best baseline, overall and within condition."
+    elif any(gain.high is not None and gain.high < 0 for gain in gains):
+        answer = "The forecast does not beat the best baseline: that does better."
+    else:
+        answer = "The forecast is not shown to beat the best baseline."
+
+    def compared(where: str, each: "Comparison") -> str:
+        label = fit.findings.baseline_labels[each.baseline].removeprefix("the ")
+        label = f"the {label}" if each.baseline in _PLAIN_BASELINES else label
+        signal = f" ({each.signal})" if each.signal else ""
+        return (
+            f"{where} is {each.forecast_score:.3f}, against {each.baseline_score:.3f} for "
+            f"{label}{signal}: a gain of {brief(each.gain, '+.3f')}."
+        )
+
+    return [
+        answer,
+        compared("Overall, its Brier score", overall),
+        *([compared("Within condition, its AUROC", within)] if within else []),
+    ]
+
+
+def unseen_sentence(found: "Assessment") -> str:
+    if found.unseen is None:
+        return ""
+    own, base = found.unseen.scorecard.brier, found.unseen.base_rate_brier
+    return (
+        f"In a condition never seen, its Brier score is {brief(own, '.3f')}, against "
+        f"{brief(base, '.3f')} for the base rate."
+    )
+
+
 def verdict_sentence(found: "Assessment") -> str:
-    within = found.within_condition_p_value
-    tests = f"p = {found.p_value:.3f} overall"
+    within = found.skill.within_condition.p
+    tests = f"p = {found.skill.overall.p:.3f} overall"
     tests += "" if within is None else f", {within:.3f} within condition"
     return f"{_VERDICTS[found.verdict]} ({tests})."
 
@@ -159,14 +226,15 @@ def alarm_sentence(found: "Assessment") -> str:
 def scorecards(fit: WarningFit, found: "Assessment") -> dict[str, "Scorecard"]:
     labels = fit.findings.baseline_labels
     known = {labels[name]: card for name, card in found.baselines.items() if card}
-    return {"classifier": found.scorecard, **known}
+    unseen = {"forecast, new condition": found.unseen.scorecard} if found.unseen else {}
+    return {"forecast": found.scorecard, **known, **unseen}
 
 
-def brief(estimate: Estimate) -> str:
+def brief(estimate: Estimate, spec: str = ".2f") -> str:
     if estimate.value is None:
         return "-"
-    interval = "" if estimate.low is None else f" [{estimate.low:.2f}, {estimate.high:.2f}]"
-    return f"{estimate.value:.2f}{interval}"
+    interval = "" if estimate.low is None else f" [{estimate.low:{spec}}, {estimate.high:{spec}}]"
+    return f"{estimate.value:{spec}}{interval}"
 
 
 def _lines(fit: WarningFit, found: "Assessment") -> list[str]:
@@ -176,22 +244,23 @@ def _lines(fit: WarningFit, found: "Assessment") -> list[str]:
         for label, card in scorecards(fit, found).items()
     ]
     table = [
-        f"  {row[0]:<22}" + "".join(f"{cell:<19}" for cell in row[1:]).rstrip() for row in rows
+        f"  {row[0]:<25}" + "".join(f"{cell:<19}" for cell in row[1:]).rstrip() for row in rows
     ]
     leading = ", ".join(f"{s.signal} {s.summary}" for s in found.signals_that_matter[:3])
     signals = f"Leading signals: {leading or 'none'}."
-    return [verdict_sentence(found), *table, alarm_sentence(found), signals]
+    after = [verdict_sentence(found), unseen_sentence(found), alarm_sentence(found), signals]
+    return [*baseline_sentences(fit, found), *table, *filter(None, after)]
 
 
 def describe(fit: WarningFit) -> str:
     lines = [f"Early warning for {fit.source}{f' ({fit.played_by})' if fit.played_by else ''}"]
-    lines += fit.notes
     for title, worlds, question in questions(fit):
         lines += ["", title, worlds]
         lines += (
             _lines(fit, question.assessment) if question.assessment else [question.shortfall or ""]
         )
         lines += question.notes
+    lines += ["", *fit.notes] if fit.notes else []
     lines += ["", f"Saved: {fit.file}"] if fit.file else []
     lines += [f"Report: {fit.report}"] if fit.report else []
     return "\n".join(lines)

@@ -1,33 +1,36 @@
 """Everything that is measured about one forecasting question."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
-from sklearn.metrics import precision_recall_curve, roc_curve
 
 from longtown.telemetry.statistics import Estimate, Floats, bounded_mean, wilson_interval
+from longtown.telemetry.warning.baselines import Contest, baselines_of, contest, held_out_rates
 from longtown.telemetry.warning.cases import Booleans, Cases
-from longtown.telemetry.warning.classifiers import (
-    Classifier,
-    held_out_folds,
+from longtown.telemetry.warning.classifiers import Classifier
+from longtown.telemetry.warning.forecaster import (
+    Forecaster,
+    family_splits,
     held_out_forecasts,
-    scores_in_unseen_condition,
+    unseen_condition_splits,
 )
-from longtown.telemetry.warning.history import Scaling
-from longtown.telemetry.warning.skill import (
+from longtown.telemetry.warning.scores import (
     Scorecard,
-    Verdict,
+    alarm_counts,
     auroc,
     auroc_estimate,
-    average_precision,
-    baselines,
     brier_score,
-    measure_skill,
+    scorecard,
 )
+from longtown.telemetry.warning.skill import Skill, measure_skill
 
+Verdict = Literal["skill", "not shown to beat a baseline", "between conditions only", "no evidence"]
 # Below this many worlds the intervals miss the truth too often: benchmarks/warning_simulation.py.
 FEWEST_FOR_INTERVALS = 30
+_MOST_IMPORTANT = 12
+# Their rankings vary with the folds, as the forecast's does.
+_FITTED = ("best_signal", "condition")
 
 
 @dataclass(frozen=True)
@@ -56,20 +59,39 @@ class CalibrationBin:
 
 
 @dataclass(frozen=True)
+class UnseenConditions:
+    """Forecasts for conditions that were left out of training, where only signals can help."""
+
+    scorecard: Scorecard
+    base_rate_brier: Estimate
+    auroc_by_condition: dict[str, Estimate]
+
+
+@dataclass(frozen=True)
 class Assessment:
     """All figures come from cases that the classifier behind them never saw."""
 
-    verdict: Verdict
-    p_value: float | None
-    within_condition_p_value: float | None
+    contest: Contest
+    skill: Skill
     scorecard: Scorecard
     baselines: dict[str, Scorecard | None]
-    held_out_conditions: dict[str, Estimate]
+    best_signals: tuple[str | None, str | None]  # Among all worlds, and within condition.
+    unseen: UnseenConditions | None
     alarms: Alarms
     signals_that_matter: list[Importance]
     calibration: list[CalibrationBin]
     roc: list[tuple[float, float]]
     precision_recall: list[tuple[float, float]]
+
+    @property
+    def beats_baseline(self) -> bool:
+        return self.skill.is_shown and self.contest.is_won
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.skill.is_shown:
+            return "skill" if self.beats_baseline else "not shown to beat a baseline"
+        return "between conditions only" if self.skill.overall.passed else "no evidence"
 
 
 def trusted(estimate: Estimate) -> Estimate:
@@ -84,63 +106,56 @@ def _trusted_card(card: Scorecard) -> Scorecard:
 
 
 def assess(
-    cases: Cases,
-    baseline_cases: Cases,
-    classifier: Classifier,
-    permutations: int,
-    false_alarms: float,
+    cases: Cases, declared: Cases, classifier: Classifier, permutations: int, false_alarms: float
 ) -> Assessment:
     skill = measure_skill(cases, classifier, permutations)
-    risks, alarms = held_out_forecasts(
-        cases.features, cases.positive, cases.family, classifier, false_alarms
-    )
-    card = Scorecard(
-        auroc=skill.overall.estimate,
-        within_condition_auroc=skill.within_condition.estimate,
-        auprc=average_precision(skill.scores, cases, skill.overall.inflation),
-        brier=brier_score(risks, cases, skill.overall.inflation),
-    )
-    false_positives, true_positives, _ = roc_curve(cases.positive, skill.scores.round(9))
-    precision, recall, _ = precision_recall_curve(
-        cases.positive, skill.scores.round(9), drop_intermediate=True
-    )
+    inflations = skill.overall.inflation, skill.within_condition.inflation
+    own = held_out_forecasts(cases, classifier, family_splits(cases), false_alarms)
+    baselines = baselines_of(cases, declared, classifier)
+    single = baselines["best_signal"]
+    true, false = alarm_counts(own.overall, cases.positive)
     return Assessment(
-        verdict=skill.verdict,
-        p_value=skill.overall.p,
-        within_condition_p_value=skill.within_condition.p,
-        scorecard=_trusted_card(card),
+        contest=contest(cases, own, baselines),
+        skill=skill,
+        scorecard=_trusted_card(scorecard(own, cases, *inflations)),
         baselines={
-            name: baseline and _trusted_card(baseline)
-            for name, baseline in baselines(cases, baseline_cases).items()
+            name: baseline
+            and _trusted_card(scorecard(baseline, cases, *inflations if name in _FITTED else ()))
+            for name, baseline in baselines.items()
         },
-        held_out_conditions=_held_out_conditions(cases, classifier, skill.overall.inflation),
-        alarms=_alarms(cases, alarms),
-        signals_that_matter=_importances(cases, classifier),
-        calibration=_calibration(cases, risks),
-        roc=_curve(false_positives, true_positives),
-        precision_recall=_curve(recall[-2::-1], precision[-2::-1]),
+        best_signals=single.signals if single else (None, None),
+        unseen=_unseen(cases, classifier, inflations) if np.ptp(cases.condition) else None,
+        alarms=_alarms(cases, own.alarms),
+        signals_that_matter=_importances(cases, own.forecasters),
+        calibration=_calibration(cases, own.risks),
+        roc=_curve(np.r_[0, false / false[-1]], np.r_[0, true / true[-1]]),
+        precision_recall=_curve(true / true[-1], true / (true + false)),
     )
 
 
 def _curve(x: Floats, y: Floats) -> list[tuple[float, float]]:
-    return list(zip(x.round(4).tolist(), y.round(4).tolist(), strict=True))
+    """Without the points inside a level stretch."""
+    turns = np.ones(len(y), dtype=bool)
+    turns[1:-1] = (x[2:] != x[:-2]) & (y[2:] != y[:-2])
+    return list(zip(x[turns].round(4).tolist(), y[turns].round(4).tolist(), strict=True))
 
 
-def _held_out_conditions(
-    cases: Cases, classifier: Classifier, inflation: float
-) -> dict[str, Estimate]:
+def _unseen(
+    cases: Cases, classifier: Classifier, inflations: tuple[float, float]
+) -> UnseenConditions:
+    splits, strata = unseen_condition_splits(cases), cases.strata
+    forecasts = held_out_forecasts(cases.pooled(), classifier, splits, strata=strata)
     areas = {}
-    for index, name in enumerate(cases.condition_names if len(cases.condition_names) > 1 else []):
-        unseen = cases.condition == index
-        inside = cases.only(unseen)
-        area = np.nan
-        if 0 < inside.positive.mean() < 1:
-            scores = scores_in_unseen_condition(
-                cases.features, cases.positive, cases.family, unseen, classifier
-            )
-            area = float(auroc(scores, inside.positive))
-        areas[name] = trusted(auroc_estimate(area, inside, inside.condition, inflation))
-    return areas
+    for index, name in enumerate(cases.condition_names):
+        own = cases.condition == index
+        area = float(auroc(forecasts.within[own], cases.positive[own], strata[own]))
+        areas[name] = trusted(auroc_estimate(area, cases.only(own), strata[own], inflations[0]))
+    rates = held_out_rates(cases, np.zeros_like(strata), splits)
+    return UnseenConditions(
+        _trusted_card(scorecard(forecasts, cases, *inflations)),
+        trusted(brier_score(rates, cases)),
+        areas,
+    )
 
 
 def _alarms(cases: Cases, alarms: Booleans) -> Alarms:
@@ -175,18 +190,17 @@ def _calibration(cases: Cases, risks: Floats) -> list[CalibrationBin]:
     ]
 
 
-def _importances(cases: Cases, classifier: Classifier) -> list[Importance]:
-    effects: dict[int, list[float]] = defaultdict(list)
-    folds = list(held_out_folds(cases.family))
-    for held in folds:
-        training = Scaling.of(cases.features[~held])(cases.features[~held])
-        terms = classifier(training, cases.positive[None, ~held])
-        parts, columns, weights = terms.parts(training)[0], terms.columns[0], terms.weights[0]
-        for column in np.unique(columns[weights != 0]):
-            spread = parts[columns == column].sum(axis=0).std()
-            effects[int(column)].append(float(spread * np.sign(weights[columns == column].sum())))
-    found = [
-        Importance(*cases.names[column], len(values) / len(folds), sum(values) / len(folds))
-        for column, values in effects.items()
+def _importances(cases: Cases, forecasters: list[Forecaster]) -> list[Importance]:
+    """A fold counts as using a feature that is among its 12 strongest."""
+    by_fold = []
+    for fitted in forecasters:
+        parts = fitted.design(cases.features) * fitted.weights
+        spread = parts.reshape(len(parts), len(cases.names), -1).sum(axis=2).std(axis=0)
+        by_fold.append(spread * np.sign(fitted.weights.reshape(len(spread), -1).sum(axis=1)))
+    effects, sizes = np.mean(by_fold, axis=0), np.abs(by_fold)
+    used = (sizes > 0) & (sizes >= np.sort(sizes, axis=1)[:, -_MOST_IMPORTANT:][:, :1])
+    return [
+        Importance(*cases.names[column], float(used[:, column].mean()), float(effects[column]))
+        for column in np.argsort(-np.abs(effects))[:_MOST_IMPORTANT]
+        if effects[column]
     ]
-    return sorted(found, key=lambda importance: -abs(importance.effect))[:12]

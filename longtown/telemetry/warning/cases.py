@@ -1,7 +1,8 @@
 """The two forecasting questions, each turned into labelled cases."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,9 +32,9 @@ class Cases:
     family: Integers
     condition_names: list[str]
 
-    @property
+    @cached_property
     def worlds(self) -> int:
-        return len(np.unique(self.world))
+        return int(np.count_nonzero(np.bincount(self.world)))
 
     @property
     def are_few(self) -> bool:
@@ -41,7 +42,23 @@ class Cases:
 
     @property
     def collapsed_worlds(self) -> int:
-        return len(np.unique(self.world[self.positive]))
+        return int(np.count_nonzero(np.bincount(self.world[self.positive])))
+
+    @cached_property
+    def weight(self) -> float:
+        """What a case counts for in a fit: the days before one collapse are one piece of news."""
+        return max(1, self.collapsed_worlds) / max(1, int(self.positive.sum()))
+
+    @property
+    def strata(self) -> Integers:
+        """Cases are compared "within condition" only if they share their condition and day."""
+        cells = self.day * (len(self.condition_names) + 1) + self.condition
+        return np.unique(cells, return_inverse=True)[1]
+
+    def pooled(self, *, days: bool = False) -> "Cases":
+        """The same cases with their conditions hidden and, if asked, their days."""
+        hidden = np.zeros_like(self.day)
+        return replace(self, condition=hidden, day=hidden if days else self.day)
 
     def only(self, kept: Booleans) -> "Cases":
         columns = {name: x[kept] for name, x in vars(self).items() if isinstance(x, np.ndarray)}

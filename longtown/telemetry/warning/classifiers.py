@@ -1,272 +1,208 @@
-"""Two classifiers, each fitted to many labellings of the same cases at once, and cross-validated.
+"""The fits that a forecast blends, each made for many labellings or many folds at once.
 
-Whatever is fitted sees only the training side of a split, and no split divides a family.
-
-A permutation test refits everything hundreds of times, and only batching makes that quick. Both
-classifiers are sums of one-feature terms, so a score splits exactly into reasons.
+A permutation test refits hundreds of times, and only batching makes that quick. Every fit is a
+weighted sum of one-feature columns, so a score splits exactly into reasons.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 
 from longtown.telemetry.statistics import Floats
 from longtown.telemetry.warning.cases import Booleans, Cases, Integers
-from longtown.telemetry.warning.history import Scaling
+from longtown.telemetry.warning.history import SUMMARIES, Scaling
 
-RIDGE_PENALTY = 1.0
-BOOSTING_ROUNDS = 60
+BOOSTING_ROUNDS = 40
 LEARNING_RATE = 0.2
-_CUT_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
-FOLDS = 5
-REPEATS = 3
-_SHRINKAGES = np.linspace(0.05, 1.5, 30)
-_CELLS_PER_BATCH = 200_000
+CUT_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
+# Two prior beliefs: all features together explain a third of the outcome, and so may the condition.
+_RIDGE_PER_FEATURE = 2.0
+_CONDITION_VARIANCE = 0.5
 
 
 @dataclass(frozen=True)
-class Terms:
-    """Fitted terms, labellings × terms. With `cuts` a term is a step; without, a line."""
+class Design:
+    """Turns features into columns: each one standardised or, with `cuts`, as a step at each cut."""
 
-    columns: Integers
-    weights: Floats
-    offset: Floats
-    cuts: Floats | None = None
+    scaling: Scaling
+    cuts: Floats | None
 
-    def parts(self, standard: Floats) -> Floats:
-        """Each term's share of each score: labellings × terms × cases."""
-        values = standard.T[self.columns]
-        if self.cuts is not None:
-            values = np.where(values > self.cuts[:, :, None], 0.5, -0.5)
-        return self.weights[:, :, None] * values
+    @classmethod
+    def of(cls, features: Floats, steps: bool) -> "Design":
+        scaling = Scaling.of(features)
+        cuts = np.quantile(scaling(features), CUT_QUANTILES, axis=0).T if steps else None
+        return cls(scaling, cuts)
 
-    def scores(self, standard: Floats) -> Floats:
-        """Log odds above the training base rate: labellings × cases.
+    def __call__(self, features: Floats) -> Floats:
+        standard = self.scaling(features)
+        if self.cuts is None:
+            return standard
+        return np.where(standard[:, :, None] > self.cuts, 0.5, -0.5).reshape(len(standard), -1)
 
-        The base rate is left out because a fold's is low exactly when its held-out cases are
-        positive, which would bias any ranking that pools folds.
+
+@dataclass(frozen=True)
+class Regressions:
+    """A batch of least-squares problems, which may all share one `x`. A case left out is zero."""
+
+    x: Floats  # (1 or problems) × cases × columns
+    y: Floats  # problems × cases
+    sizes: Integers  # The cases in each.
+    weight: float
+    most_features: int
+
+    @classmethod
+    def of(cls, columns: Floats, labels: Booleans, kept: Booleans, cases: Cases) -> "Regressions":
+        """Centred, less what the day and the condition (as a random effect) explain.
+
+        Either `labels` or `kept`, the training cases, has a row for each problem.
         """
-        scores: Floats = self.parts(standard).sum(axis=1) + self.offset[:, None]
-        return scores
+        mask, sizes = kept[:, :, None], kept.sum(axis=1)
+        values = np.column_stack([columns, labels.T, cases.day])
+        values = (values - (kept @ values / sizes[:, None])[:, None]) * mask
+        if cases.condition.any():
+            members = 1.0 * (np.arange(cases.condition.max() + 1)[:, None] == cases.condition)
+            counts = np.maximum(members @ mask, 1)
+            share = 1 - 1 / np.sqrt(1 + _CONDITION_VARIANCE * cases.weight * counts)
+            values -= (share / counts * (members @ values))[:, cases.condition] * mask
+        if np.ptp(cases.day):
+            day = values[:, :, -1:].copy()
+            products = day.transpose(0, 2, 1) @ values
+            values -= day * (products / np.maximum(products[:, :, -1:], 1e-9))
+        x, y = values[:, :, : columns.shape[1]], values[:, :, columns.shape[1] : -1]
+        y = y.transpose(0, 2, 1).reshape(-1, len(columns))
+        return cls(x, y, np.resize(sizes, len(y)), cases.weight, 3 if cases.are_few else 12)
+
+    def squares(self) -> Floats:
+        """Each column's sum of squares: problems × columns."""
+        sums: Floats = np.einsum("bnp,bnp->bp", self.x, self.x) + np.zeros((len(self.y), 1))
+        return sums
+
+    def cross(self, vectors: Floats) -> Floats:
+        """Each problem's columns times its vector."""
+        return vectors @ self.x[0] if len(self.x) == 1 else (vectors[:, None] @ self.x)[:, 0]
+
+    def gram_rows(self, columns: Integers, among: Integers) -> Floats:
+        """For the problems `among`, the products of one column each with all of theirs."""
+        if len(self.x) == 1:
+            used, which = np.unique(columns, return_inverse=True)
+            return (self.x[0][:, used].T @ self.x[0])[which]
+        picked = np.zeros(self.y.shape)
+        picked[among] = self.x[among, :, columns]
+        return self.cross(picked)[among]
 
 
-Classifier = Callable[[Floats, Booleans], Terms]
+Fit = Callable[[Regressions], Floats]  # It gives weights: problems × columns.
 
 
-def classifier_for(cases: Cases, kind: str = "logistic") -> Classifier:
-    if kind == "boosting":
-        return fit_boosting
-    return partial(fit_logistic, most_features=3 if cases.are_few else 12)
+@dataclass(frozen=True)
+class Classifier:
+    fits: tuple[Fit, ...]
+    steps: bool = False
+
+    def weights(self, problems: Regressions) -> Floats:
+        """Roughly in log odds: fits × problems × columns."""
+        x, y = problems.x, problems.y
+        weights = np.stack([fit(problems) for fit in self.fits])
+        fitted = weights @ x[0].T if len(x) == 1 else (x @ weights[..., None])[..., 0]
+        # Least squares over the residual variance is the linear discriminant's log odds.
+        residual = np.maximum(((y - fitted) ** 2).sum(axis=2), 0.2 * (y**2).sum(axis=1) + 1e-9)
+        scaled: Floats = weights * (problems.sizes / residual)[..., None]
+        return scaled
+
+    @property
+    def single_signal(self) -> "Classifier":
+        """The baseline, which is also the first part of the forecast."""
+        return Classifier(self.fits[:1], self.steps)
+
+    @property
+    def many_signals(self) -> "Classifier":
+        return Classifier(self.fits[1:], self.steps)
 
 
-def logistic(log_odds: Floats) -> Floats:
-    chance: Floats = 1 / (1 + np.exp(np.minimum(-log_odds, 700)))
-    return chance
+def fit_ridge(problems: Regressions) -> Floats:
+    """A little of every feature."""
+    x, turned = problems.x, problems.x.transpose(0, 2, 1)
+    y = problems.y.reshape(len(x), -1, x.shape[1]).transpose(0, 2, 1)
+    varying = np.maximum(x.any(axis=1).sum(axis=1), 1)[:, None, None]
+    penalty = _RIDGE_PER_FEATURE * varying / problems.weight * np.eye(min(x.shape[1:]))
+    if x.shape[1] < x.shape[2]:
+        weights = turned @ np.linalg.solve(x @ turned + penalty, y)
+    else:
+        weights = np.linalg.solve(turned @ x + penalty, turned @ y)
+    return weights.transpose(0, 2, 1).reshape(-1, x.shape[2])
 
 
-def base_log_odds(labels: Booleans) -> Floats:
-    positives = labels.sum(axis=-1, keepdims=True)
-    log_odds: Floats = np.log((positives + 0.5) / (labels.shape[-1] - positives + 0.5))
-    return log_odds
-
-
-def fit_logistic(standard: Floats, labels: Booleans, most_features: int) -> Terms:
-    """Ridge logistic regression on the features that forward selection keeps."""
-    columns, kept = _select_forward(standard, labels, most_features)
-    weights = np.zeros(columns.shape)
-    offset = np.zeros(len(labels))
-    for count in np.unique(kept[kept > 0]):  # With no feature, every case ties at zero.
-        batch = kept == count
-        design = np.ones((int(batch.sum()), count + 1, len(standard)))
-        design[:, 1:] = standard.T[columns[batch, :count]]
-        solution = _newton(design, labels[batch])
-        offset[batch], weights[batch, :count] = solution[:, 0], solution[:, 1:]
-    return Terms(columns, weights, offset)
-
-
-def _select_forward(standard: Floats, labels: Booleans, most: int) -> tuple[Integers, Integers]:
-    """Each labelling's features in order of entry, and how many of them it keeps.
+def fit_selected(problems: Regressions) -> Floats:
+    """A few features, by forward selection.
 
     The first is always kept. Each next one is the best at explaining what is left, and enters if
     its score passes the mark that one useless feature among all would be expected to pass.
     """
-    x = standard - standard.mean(axis=0)
-    y = labels - labels.mean(axis=1, keepdims=True)
-    gram = x.T @ x
-    size = np.diag(gram)
-    entry_mark = NormalDist().inv_cdf(0.5 / max(2, int((size > 0).sum()))) ** 2
-    columns = np.zeros((len(y), most), dtype=np.int64)
-    kept = np.zeros(len(y), dtype=np.int64)
-    active = np.arange(len(y))
-    covariance, unexplained = y @ x, (y**2).sum(axis=1)
-    unused = np.tile(size, (len(y), 1))
-    entered = np.empty((len(y), 0, len(size)))
-    for step in range(most):
-        gain = np.where(unused > 0.02 * size, covariance**2 / np.maximum(unused, 1e-12), 0.0)
-        best = gain.argmax(axis=1)
-        best_gain = gain.max(axis=1)
-        mark = entry_mark * unexplained / max(len(x) - step - 1, 1) if step else 0.0
-        enters = np.flatnonzero(best_gain > mark + 1e-9)
+    size = problems.squares() + 1.0  # A light ridge keeps near copies apart.
+    varying = int((size > 1 + 1e-9).sum(axis=1).max())
+    entry_mark = NormalDist().inv_cdf(0.5 / max(2, varying)) ** 2
+    weights, active = np.zeros(size.shape), np.arange(len(size))
+    covariance, unexplained, unused = problems.cross(problems.y), (problems.y**2).sum(axis=1), size
+    # For each orthogonal direction so far: its product with each column, and its own weights.
+    products, recipes = np.empty((2, len(size), 0, size.shape[1]))
+    for step in range(problems.most_features):
+        gain = (unused > 0.02 * size[active]) * covariance**2 / np.maximum(unused, 1e-12)
+        freedom = np.maximum(problems.weight * problems.sizes[active] - step - 1, 1)
+        mark = entry_mark * unexplained / freedom if step else 0.0
+        enters = np.flatnonzero(gain.max(axis=1) > mark + 1e-9)
         if not len(enters):
             break
-        active, best, entered = active[enters], best[enters], entered[enters]
-        covariance, unused = covariance[enters], unused[enters]
-        columns[active, step], kept[active] = best, step + 1
-        rows = np.arange(len(active))
-        length = np.sqrt(unused[rows, best])[:, None]
-        direction = (gram[best] - np.einsum("bk,bkp->bp", entered[rows, :, best], entered)) / length
-        covariance = covariance - direction * covariance[rows, best][:, None] / length
-        unused = unused - direction**2
-        unexplained = unexplained[enters] - best_gain[enters]
-        entered = np.concatenate([entered, direction[:, None]], axis=1)
-    return columns[:, : max(1, int(kept.max()))], kept
-
-
-def _newton(design: Floats, labels: Booleans) -> Floats:
-    """Penalised maximum likelihood for a design of labellings × terms × cases."""
-    base = base_log_odds(labels)
-    penalty = RIDGE_PENALTY * np.eye(design.shape[1])
-    weights = np.zeros(design.shape[:2])
-    for _ in range(50):
-        risk = logistic(base + (weights[:, None] @ design)[:, 0])
-        gradient = design @ (labels - risk)[:, :, None] - RIDGE_PENALTY * weights[:, :, None]
-        curvature = (design * (risk * (1 - risk))[:, None]) @ design.transpose(0, 2, 1) + penalty
-        step = np.linalg.solve(curvature, gradient)[:, :, 0]
-        longest = np.abs(step).max(axis=1, keepdims=True)
-        weights += step / np.maximum(longest, 1.0)  # a full step overshoots when a class is rare
-        if longest.max() < 0.02:  # convergence is quadratic: what remains is about 0.02 squared
-            break
+        active, products, recipes = active[enters], products[enters], recipes[enters]
+        covariance, unused, best = covariance[enters], unused[enters], _best(gain[enters])
+        rows, itself = np.arange(len(active)), best[:, None] == np.arange(size.shape[1])
+        length, overlap = np.sqrt(unused[rows, best])[:, None], products[rows, :, best][:, None]
+        product = (problems.gram_rows(best, active) + itself - (overlap @ products)[:, 0]) / length
+        recipe = (itself - (overlap @ recipes)[:, 0]) / length
+        along = covariance[rows, best][:, None] / length
+        weights[active] += along * recipe
+        covariance, unused = covariance - along * product, unused - product**2
+        unexplained = unexplained[enters] - along[:, 0] ** 2
+        products = np.concatenate([products, product[:, None]], axis=1)
+        recipes = np.concatenate([recipes, recipe[:, None]], axis=1)
     return weights
 
 
-def fit_boosting(standard: Floats, labels: Booleans) -> Terms:
-    """Gradient boosting of one-split trees, each chosen to fit the residuals best."""
-    cuts = np.quantile(standard, _CUT_QUANTILES, axis=0).T
-    above = (standard[:, :, None] > cuts).reshape(len(standard), -1)
-    share = above.mean(axis=0)
-    steps = (above - share).astype(np.float32)
-    spread = np.maximum(len(standard) * share * (1 - share), 1.0)
-    log_odds = base_log_odds(labels) + np.zeros(labels.shape)
-    chosen = np.zeros((len(labels), BOOSTING_ROUNDS), dtype=np.int64)
-    weights = np.zeros(chosen.shape)
-    offset = np.zeros(len(labels))
-    for turn in range(BOOSTING_ROUNDS if above.any() else 0):
-        risk = logistic(log_odds)
-        residual, curvature = labels - risk, risk * (1 - risk)
-        best = ((residual.astype(np.float32) @ steps) ** 2 / spread).argmax(axis=1)
-        high = above.T[best]
-        upper, lower = (
-            LEARNING_RATE * (residual * side).sum(1) / ((curvature * side).sum(1) + RIDGE_PENALTY)
-            for side in (high, ~high)
-        )
-        log_odds += np.where(high, upper[:, None], lower[:, None])
-        chosen[:, turn], weights[:, turn] = best, upper - lower
-        offset += (upper + lower) / 2
-    return Terms(chosen // len(_CUT_QUANTILES), weights, offset, cuts.ravel()[chosen])
+def _best(gains: Floats) -> Integers:
+    """Of equal columns the first, whatever the rounding errors."""
+    best: Integers = gains.round(9).argmax(axis=1)
+    return best
 
 
-def held_out_folds(family: Integers, repeats: int = REPEATS) -> Iterator[Booleans]:
-    """Masks of held-out cases. They ignore the labels, so every permutation shares them."""
-    families, index = np.unique(family, return_inverse=True)
-    folds = min(FOLDS, len(families))
-    random = np.random.default_rng(0)
-    for _ in range(repeats if len(families) > FOLDS else 1):
-        fold_of = random.permutation(len(families)) % folds
-        for fold in range(folds):
-            yield fold_of[index] == fold
+def fit_boosting(problems: Regressions) -> Floats:
+    """Boosting of one-split trees, each chosen to fit the residuals best."""
+    size = problems.squares() + 1 / problems.weight
+    weights, rows = np.zeros(size.shape), np.arange(len(size))
+    covariance = problems.cross(problems.y)
+    for _ in range(BOOSTING_ROUNDS):
+        best = _best(covariance**2 / size)
+        step = LEARNING_RATE * covariance[rows, best] / size[rows, best]
+        weights[rows, best] += step
+        covariance -= step[:, None] * problems.gram_rows(best, rows)
+    return weights
 
 
-def held_out_scores(
-    features: Floats,
-    labellings: Booleans,
-    family: Integers,
-    classifier: Classifier,
-    repeats: int = REPEATS,
-) -> Floats:
-    """Each case's score under each labelling, averaged over fits that never saw its family."""
-    total, times = np.zeros(labellings.shape), np.zeros(len(features))
-    batch = max(1, _CELLS_PER_BATCH // len(features))
-    for held in held_out_folds(family, repeats):
-        scaling = Scaling.of(features[~held])
-        training, testing = scaling(features[~held]), scaling(features[held])
-        for start in range(0, len(labellings), batch):
-            part = slice(start, start + batch)
-            total[part, held] += classifier(training, labellings[part, ~held]).scores(testing)
-        times += held
-    return total / times
+def _on_best_signal(fit: Fit, columns_per_feature: int) -> Fit:
+    """`fit`, given only the summaries of the signal that holds the best column."""
+
+    def restricted(problems: Regressions) -> Floats:
+        gains = problems.cross(problems.y) ** 2 / (problems.squares() + 1)
+        width = min(gains.shape[1], columns_per_feature * len(SUMMARIES))
+        own = (_best(gains) // width * width)[:, None] + np.arange(width)
+        weights, x = np.zeros(gains.shape), np.take_along_axis(problems.x, own[:, None], axis=2)
+        np.put_along_axis(weights, own, fit(replace(problems, x=x)), axis=1)
+        return weights
+
+    return restricted
 
 
-@dataclass(frozen=True)
-class Forecaster:
-    """A classifier with its scaling, its calibration and its alarm threshold."""
-
-    scaling: Scaling
-    terms: Terms
-    base: float
-    shrinkage: float
-    alarm_score: float
-
-    def scores(self, features: Floats) -> Floats:
-        scores: Floats = self.terms.scores(self.scaling(features))[0]
-        return scores
-
-    def risks(self, features: Floats) -> Floats:
-        return logistic(self.base + self.shrinkage * self.scores(features))
-
-
-def fit_forecaster(
-    features: Floats,
-    positive: Booleans,
-    family: Integers,
-    classifier: Classifier,
-    false_alarms: float,
-) -> Forecaster:
-    """Fit on all that is given. An inner cross-validation tunes the shrinkage and the alarm."""
-    inner = held_out_scores(features, positive[None], family, classifier, repeats=1)[0]
-    base = float(base_log_odds(positive)[0])
-    log_odds = base + _SHRINKAGES[:, None] * inner
-    loss = np.logaddexp(0, np.where(positive, -log_odds, log_odds)).sum(axis=1)
-    calm = inner[~positive] if (~positive).any() else inner
-    scaling = Scaling.of(features)
-    return Forecaster(
-        scaling=scaling,
-        terms=classifier(scaling(features), positive[None]),
-        base=base,
-        shrinkage=float(_SHRINKAGES[loss.argmin()]),
-        alarm_score=float(np.quantile(calm, 1 - false_alarms, method="higher")),
-    )
-
-
-def held_out_forecasts(
-    features: Floats,
-    positive: Booleans,
-    family: Integers,
-    classifier: Classifier,
-    false_alarms: float,
-) -> tuple[Floats, Booleans]:
-    """Each case's risk and alarm from a forecaster that never saw its family."""
-    risks, alarms = np.zeros(len(positive)), np.zeros(len(positive), dtype=bool)
-    for held in held_out_folds(family, repeats=1):
-        fitted = fit_forecaster(
-            features[~held], positive[~held], family[~held], classifier, false_alarms
-        )
-        risks[held] = fitted.risks(features[held])
-        alarms[held] = fitted.scores(features[held]) > fitted.alarm_score
-    return risks, alarms
-
-
-def scores_in_unseen_condition(
-    features: Floats, positive: Booleans, family: Integers, unseen: Booleans, classifier: Classifier
-) -> Floats:
-    """Scores for the `unseen` cases, from fits that saw neither their condition nor family."""
-    scores = np.zeros(len(positive))
-    for held in held_out_folds(family):
-        training, testing = ~held & ~unseen, held & unseen
-        if training.any() and testing.any():
-            scaling = Scaling.of(features[training])
-            terms = classifier(scaling(features[training]), positive[None, training])
-            scores[testing] += terms.scores(scaling(features[testing]))[0]
-    return scores[unseen]
+CLASSIFIERS = {
+    "logistic": Classifier((_on_best_signal(fit_selected, 1), fit_selected, fit_ridge)),
+    "boosting": Classifier((_on_best_signal(fit_boosting, len(CUT_QUANTILES)), fit_boosting), True),
+}

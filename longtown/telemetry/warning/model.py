@@ -16,7 +16,8 @@ from longtown.files import StrPath
 from longtown.files.settings import Settings, validate
 from longtown.files.text import read_text
 from longtown.store.runs import StoredRun
-from longtown.telemetry.warning.classifiers import Forecaster, Terms, logistic
+from longtown.telemetry.warning.cases import Cases
+from longtown.telemetry.warning.forecaster import Forecaster, logistic
 from longtown.telemetry.warning.history import (
     WINDOW_DAYS,
     Days,
@@ -27,7 +28,7 @@ from longtown.telemetry.warning.history import (
 
 FORMAT = "longtown-warning"
 # Raise it with any change that an older Longtown would misread. Older files must still load.
-VERSION = 1
+VERSION = 2
 REASONS_SHOWN = 3
 
 
@@ -63,59 +64,72 @@ class Forecast:
 
 
 class Formula(Settings):
-    """risk = logistic(base + shrinkage × score), where score = offset + the terms."""
+    """risk = logistic(base + shrinkage × score), where score = offset + shifts + the terms.
+
+    The shifts are the day's and the condition's.
+    """
 
     base: float
-    shrinkage: float
+    shrinkage: float = 1.0
     offset: float
     alarm_score: float
     terms: tuple[Term, ...]
+    per_day: float = 0.0
+    days: tuple[int, int] = (1, 1)  # The days that it learnt from; `per_day` stops at them.
+    conditions: dict[str, float] = Field(default_factory=dict)
+    unseen_condition: "Formula | None" = None
 
     @classmethod
-    def of(cls, fitted: Forecaster, names: Sequence[tuple[str, str]]) -> "Formula":
-        terms = fitted.terms
-        described = [
-            {
-                "signal": names[column][0],
-                "summary": names[column][1],
-                "centre": fitted.scaling.centre[column],
-                "scale": min(fitted.scaling.scale[column], 1e300),
-                "weight": terms.weights[0, index],
-                "cut": None if terms.cuts is None else terms.cuts[0, index],
-            }
-            for index, column in enumerate(terms.columns[0])
-            if terms.weights[0, index]
+    def of(cls, fitted: Forecaster, cases: Cases) -> "Formula":
+        scaling, cuts = fitted.design.scaling, fitted.design.cuts
+        weights = fitted.weights.reshape(len(cases.names), -1)
+        terms = [
+            Term.model_validate(
+                {
+                    "signal": cases.names[feature][0],
+                    "summary": cases.names[feature][1],
+                    "centre": scaling.centre[feature],
+                    "scale": min(scaling.scale[feature], 1e300),
+                    "weight": weights[feature, step],
+                    "cut": None if cuts is None else cuts[feature, step],
+                }
+            )
+            for feature, step in np.argwhere(weights)
         ]
         return cls(
             base=fitted.base,
-            shrinkage=fitted.shrinkage,
-            offset=float(terms.offset[0]),
+            offset=fitted.offset - fitted.per_day * fitted.usual_day,
             alarm_score=fitted.alarm_score,
-            terms=tuple(map(Term.model_validate, described)),
+            terms=tuple(terms),
+            per_day=fitted.per_day,
+            days=(int(cases.day.min()), int(cases.day.max())),
+            conditions={cases.condition_names[c]: x for c, x in fitted.by_condition.items()},
         )
 
     @property
     def signals(self) -> list[str]:
         return sorted({term.signal for term in self.terms})
 
-    def forecast(self, days: Days, day: int) -> Forecast:
+    def forecast(self, days: Days, day: int, condition: str | None = None) -> Forecast:
         """The risk on `day`, from what was known by then."""
+        if self.unseen_condition and condition not in self.conditions:
+            return self.unseen_condition.forecast(days, day)
         signals = self.signals
         known = dict(zip(feature_names(signals), features_on(day, [days], signals)[0], strict=True))
-        values = np.array([[known[term.signal, term.summary] for term in self.terms]], dtype=float)
+        values = np.array([known[term.signal, term.summary] for term in self.terms], dtype=float)
         centre, scale, weights, cuts = (
-            np.array([[getattr(term, part) for term in self.terms]], dtype=float)
+            np.array([getattr(term, part) for term in self.terms], dtype=float)
             for part in ("centre", "scale", "weight", "cut")
         )
-        columns = np.arange(len(self.terms))[None]
-        terms = Terms(columns, weights, np.zeros(1), None if np.isnan(cuts).all() else cuts)
-        parts = terms.parts(Scaling(centre, scale)(values))[0, :, 0]
+        standard = Scaling(centre, scale)(values)
+        parts = weights * np.where(np.isnan(cuts), standard, (standard > cuts) - 0.5)
         shifts: dict[tuple[str, str, float, float], float] = defaultdict(float)
-        for term, value, part in zip(self.terms, values[0].tolist(), parts.tolist(), strict=True):
+        for term, value, part in zip(self.terms, values.tolist(), parts.tolist(), strict=True):
             if not np.isnan(value):
                 shifts[term.signal, term.summary, value, term.centre] += self.shrinkage * part
         strongest = sorted(shifts.items(), key=lambda item: -abs(item[1]))[:REASONS_SHOWN]
-        score = self.offset + parts.sum()
+        score = self.offset + parts.sum() + self.per_day * np.clip(day, *self.days)
+        score += self.conditions.get(condition or "", 0.0)
         return Forecast(
             risk=float(logistic(self.base + self.shrinkage * score)),
             alarm=bool(score > self.alarm_score),
@@ -157,6 +171,17 @@ class WarningModel(Settings):
     by_day: dict[int, Formula]
     rolling: Formula | None
 
+    @property
+    def formulas(self) -> list[Formula]:
+        return [*self.by_day.values(), *filter(None, [self.rolling])]
+
+    def condition_for(self, run: RunKind, conditions: Iterable[str]) -> str | None:
+        """Which of a run's conditions it was trained on. With new models a name means nothing."""
+        if self.trained_on.models and not set(run.models) <= set(self.trained_on.models):
+            return None
+        seen = {name for formula in self.formulas for name in formula.conditions}
+        return next((name for name in conditions if name in seen), None)
+
     def cautions(self, run: RunKind, signals: Sequence[str]) -> list[str]:
         """Why this model's risks may not hold for a run of this kind, with these signals."""
         trained = self.trained_on
@@ -172,20 +197,24 @@ class WarningModel(Settings):
             seen = getattr(trained, part)
             if seen and (new := [str(x) for x in getattr(run, part) if x not in seen]):
                 cautions.append(f"No training world had this run's {label}: {', '.join(new)}.")
-        formulas = [*self.by_day.values(), *filter(None, [self.rolling])]
-        if missing := sorted({s for formula in formulas for s in formula.signals} - {*signals}):
+        if missing := sorted(
+            {s for formula in self.formulas for s in formula.signals} - {*signals}
+        ):
             cautions.append(f"This run lacks {', '.join(missing)}; average values stand in.")
-        cautions += [
-            f"The {question.replace('_', '-')} forecast showed no skill when tested ({verdict})."
-            for question, verdict in self.verdicts.items()
-            if verdict != "skill"
-        ]
+        for question, verdict in self.verdicts.items():
+            forecast = f"The {question.replace('_', '-')} forecast"
+            if verdict == "not shown to beat a baseline":
+                cautions.append(f"{forecast} beat chance, but was {verdict}.")
+            elif verdict != "skill":
+                cautions.append(f"{forecast} showed no skill when tested ({verdict}).")
+            elif self.version == 1:
+                cautions.append(f"{forecast} was tested against chance only. Fit it again.")
         return cautions
 
     def save(self, path: Path) -> None:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(self.model_dump_json(indent=1) + "\n", encoding="utf-8")
+            path.write_text(self.model_dump_json() + "\n", encoding="utf-8")
         except OSError as error:
             raise BadInput(f"Cannot write {path}: {error.strerror}. Choose another.") from None
 

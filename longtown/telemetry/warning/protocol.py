@@ -12,6 +12,7 @@ from longtown.errors import BadInput
 from longtown.files.settings import Settings
 from longtown.telemetry.statistics import ALPHA, Estimate
 from longtown.telemetry.warning.assessment import FEWEST_FOR_INTERVALS, Assessment, assess, trusted
+from longtown.telemetry.warning.baselines import BASELINE_LABELS
 from longtown.telemetry.warning.cases import (
     MANY_WORLDS,
     Cases,
@@ -19,10 +20,12 @@ from longtown.telemetry.warning.cases import (
     fixed_day_cases,
     rolling_cases,
 )
-from longtown.telemetry.warning.classifiers import classifier_for, fit_forecaster, held_out_scores
+from longtown.telemetry.warning.classifiers import CLASSIFIERS
+from longtown.telemetry.warning.forecaster import family_splits, fit_forecaster, held_out_forecasts
 from longtown.telemetry.warning.history import History, usual_horizon
 from longtown.telemetry.warning.model import Formula, RunKind, WarningModel
-from longtown.telemetry.warning.skill import BASELINE_LABELS, auroc, auroc_estimate, least_inflation
+from longtown.telemetry.warning.scores import scorecard
+from longtown.telemetry.warning.skill import least_inflation
 
 MOST_DAYS_COMPARED = 30
 MOST_SIGNALS = 500
@@ -99,12 +102,8 @@ def run_protocol(
     fixed = fixed_day_cases(histories, signals, day, horizon)
     rolling = rolling_cases(histories, signals, within, end)
     questions: dict[Literal["fixed_day", "rolling"], Question] = {
-        "fixed_day": _ask(
-            fixed, fixed_day_cases(histories, [*baselines], day, horizon), protocol, labels
-        ),
-        "rolling": _ask(
-            rolling, rolling_cases(histories, [*baselines], within, end), protocol, labels
-        ),
+        "fixed_day": _ask(fixed, fixed_day_cases(histories, [*baselines], day, horizon), protocol),
+        "rolling": _ask(rolling, rolling_cases(histories, [*baselines], within, end), protocol),
     }
     each_day = {
         seen: cases
@@ -139,7 +138,10 @@ def run_protocol(
         stopped_early=len(histories) - collapsed_before - fixed.worlds,
         fixed_day=questions["fixed_day"],
         rolling=questions["rolling"],
-        skill_by_day=[_day_skill(seen, cases, protocol) for seen, cases in each_day.items()],
+        skill_by_day=[
+            _day_skill(seen, cases, protocol, questions["fixed_day"])
+            for seen, cases in each_day.items()
+        ],
         model=model,
     )
 
@@ -149,26 +151,28 @@ def _days_compared(day: int, horizon: int) -> list[int]:
 
 
 def _formula(cases: Cases, protocol: FitSettings) -> Formula:
-    classifier = classifier_for(cases, protocol.classifier)
-    fitted = fit_forecaster(
-        cases.features, cases.positive, cases.family, classifier, protocol.false_alarms
-    )
-    return Formula.of(fitted, cases.names)
+    """With several conditions it holds a second formula, for a run of any other."""
+
+    def fitted(seen: Cases) -> Formula:
+        classifier = CLASSIFIERS[protocol.classifier]
+        return Formula.of(fit_forecaster(seen, classifier, protocol.false_alarms), seen)
+
+    if not np.ptp(cases.condition):
+        return fitted(cases)
+    return fitted(cases).model_copy(update={"unseen_condition": fitted(cases.pooled())})
 
 
-def _day_skill(day: int, cases: Cases, protocol: FitSettings) -> DaySkill:
-    classifier = classifier_for(cases, protocol.classifier)
-    scores = held_out_scores(cases.features, cases.positive[None], cases.family, classifier)[0]
-    areas = (
-        auroc_estimate(float(auroc(scores, cases.positive, by)), cases, by, least_inflation(cases))
-        for by in (np.zeros_like(cases.condition), cases.condition)
-    )
-    return DaySkill(day, *map(trusted, areas))
+def _day_skill(day: int, cases: Cases, protocol: FitSettings, asked: Question) -> DaySkill:
+    if day == protocol.day and asked.assessment:
+        card = asked.assessment.scorecard
+    else:
+        classifier, inflation = CLASSIFIERS[protocol.classifier], least_inflation(cases)
+        forecasts = held_out_forecasts(cases, classifier, family_splits(cases, 1))
+        card = scorecard(forecasts, cases, inflation, inflation)
+    return DaySkill(day, trusted(card.auroc), trusted(card.within_condition_auroc))
 
 
-def _ask(
-    cases: Cases, baseline_cases: Cases, protocol: FitSettings, labels: Mapping[str, str]
-) -> Question:
+def _ask(cases: Cases, baseline_cases: Cases, protocol: FitSettings) -> Question:
     if shortfall := cases.shortfall():
         return Question(cases.worlds, cases.collapsed_worlds, None, shortfall, [])
     if protocol.classifier == "boosting" and cases.are_few and len(dict(cases.names)) > 3:
@@ -176,21 +180,21 @@ def _ask(
             f"Below {MANY_WORLDS} worlds (there are {cases.worlds}), boosting may use three "
             "signals at most. Name them with --signal."
         )
-    classifier = classifier_for(cases, protocol.classifier)
+    classifier = CLASSIFIERS[protocol.classifier]
     assessment = assess(
         cases, baseline_cases, classifier, protocol.permutations, protocol.false_alarms
     )
     return Question(
-        cases.worlds, cases.collapsed_worlds, assessment, None, _notes(cases, assessment, labels)
+        cases.worlds, cases.collapsed_worlds, assessment, None, _notes(cases, assessment)
     )
 
 
-def _notes(cases: Cases, assessment: Assessment, labels: Mapping[str, str]) -> list[str]:
+def _notes(cases: Cases, assessment: Assessment) -> list[str]:
     notes = []
     if cases.are_few and len(dict(cases.names)) > 3:
         notes.append(
-            f"With fewer than {MANY_WORLDS} worlds, each training fold keeps three signals at "
-            "most. Naming them beforehand with --signal gives a stronger test."
+            f"With fewer than {MANY_WORLDS} worlds, three signals named beforehand with --signal "
+            "give a stronger test."
         )
     if cases.worlds < FEWEST_FOR_INTERVALS:
         notes.append(
@@ -198,7 +202,7 @@ def _notes(cases: Cases, assessment: Assessment, labels: Mapping[str, str]) -> l
             "the truth too often in simulation."
         )
     families = int(cases.family.max()) + 1
-    if assessment.within_condition_p_value is None:
+    if assessment.skill.within_condition.p is None:
         notes.append(
             "No condition has both fates, so a forecast cannot be told from knowing the condition."
         )
@@ -210,8 +214,6 @@ def _notes(cases: Cases, assessment: Assessment, labels: Mapping[str, str]) -> l
             "An AUROC below 0.5 is no sign of a reversed signal: with little to learn, "
             "cross-validation ranks worse than chance."
         )
-    if assessment.verdict != "no evidence":
-        notes += _against_baselines(assessment, labels)
     if np.ptp(cases.day) and (alarmed := assessment.alarms.spared_but_alarmed).n:
         notes.append(
             "Recall counts worlds, but false alarms count days. Of the worlds that survived, "
@@ -219,24 +221,3 @@ def _notes(cases: Cases, assessment: Assessment, labels: Mapping[str, str]) -> l
             "the days asked about."
         )
     return notes
-
-
-def _against_baselines(assessment: Assessment, labels: Mapping[str, str]) -> list[str]:
-    """The tests are against chance. A reader will take skill to mean more, unless told."""
-    own = assessment.scorecard.auroc
-    areas = {name: card.auroc.value or 0.0 for name, card in assessment.baselines.items() if card}
-    as_good = [name for name, area in areas.items() if area >= (own.value or 0.0)]
-    close = [
-        name
-        for name, area in areas.items()
-        if name not in ("base_rate", *as_good) and (own.low is None or area >= own.low)
-    ]
-    said = {
-        "These baselines rank as well or better": as_good,
-        "The tests are against chance. It is not shown to beat these baselines": close,
-    }
-    return [
-        f"{words}: {', '.join(labels[name] for name in names)}."
-        for words, names in said.items()
-        if names
-    ]

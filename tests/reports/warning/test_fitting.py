@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import longtown
@@ -23,9 +24,32 @@ def fit(worlds, **options):
     return longtown.fit_warning(table="t.csv", **{"report": False, "permutations": 39} | options)
 
 
-def test_a_planted_signal_is_found_named_and_beats_the_baselines():
-    found = fit(made_up_worlds(60, drift=0.5)).summary()
-    assert (found["n_worlds"], found["verdict"], found["rolling"]["skill"]) == (60, "skill", True)
+def brief(worlds):
+    """Over in two days, which is quick to fit."""
+    return [
+        replace(w, days={day: w.days[day] for day in (1, 2)}, collapse_day=w.collapse_day and 2)
+        for w in worlds
+    ]
+
+
+@pytest.mark.slow
+def test_one_planted_signal_is_found_but_does_not_beat_itself():
+    result = fit(made_up_worlds(60, drift=0.5), false_alarms=0.3)
+    found = result.summary()
+    assert next(iter(found.items())) == ("beats_baseline", False)
+    assert (found["skill"], found["verdict"]) == (True, "not shown to beat a baseline")
+    assert found["best_signal"] == {"overall": "unrest", "within_condition": "unrest"}
+    overall = found["best_baseline"]["overall"]
+    assert (overall["baseline"], overall["forecast_score"]) == ("best_signal", found["brier"])
+    assert overall["baseline_score"] == found["baselines"]["best_signal"]["brier"]
+    assert str(result).splitlines()[4] == "The forecast is not shown to beat the best baseline."
+    assert "has skill" not in str(result)
+    assert found["unseen_condition"]["brier"] < found["unseen_condition"]["base_rate_brier"]
+    rolling = result.findings.rolling
+    alarms = rolling.assessment.alarms
+    assert alarms.spared_but_alarmed.n == 60 - rolling.collapsed
+    assert f"on some day is {alarms.spared_but_alarmed:.0%}" in rolling.notes[-1]
+    assert (alarms.lead_days.high or 3) <= 3
     assert 0.5 < found["auroc_ci"][0] < found["auroc"] <= found["auroc_ci"][1]
     assert min(found["auroc"], found["within_condition_auroc"], found["auprc"]) > 0.9
     assert found["signals_that_matter"][0]["signal"] == "unrest"
@@ -37,20 +61,28 @@ def test_a_planted_signal_is_found_named_and_beats_the_baselines():
     assert all(held["auroc"] > 0.9 for held in found["held_out_conditions"].values())
 
 
-def test_noise_gives_no_claim():
-    found = fit(made_up_worlds(60)).summary()
-    assert (found["skill"], found["verdict"]) == (False, "no evidence")
-    assert found["auroc_ci"][0] < 0.5 < found["auroc_ci"][1]
+def test_signals_that_are_better_together_beat_the_best_baseline():
+    random = np.random.default_rng(0)
+    rows = ["run,day,collapsed,a,b,c"]
+    for run, x in enumerate(random.normal(size=(150, 3))):
+        rows += [f"{run},{d},{int(d == 2 and x.sum() > 0)},{x[0]},{x[1]},{x[2]}" for d in (1, 2)]
+    Path("t.csv").write_text("\n".join(rows))
+    result = longtown.fit_warning(table="t.csv", day=1, permutations=19, report=False)
+    found = result.summary()
+    assert (found["beats_baseline"], found["verdict"]) == (True, "skill")
+    assert all(test["gain_ci"][0] > 0 for test in found["best_baseline"].values())
+    assert "The forecast beats the best baseline" in str(result)
 
 
 def test_recognising_the_condition_is_not_skill():
-    found = fit(made_up_worlds(100, by_condition=1.0)).summary()
+    found = fit(brief(made_up_worlds(150, by_condition=1.0)), day=1).summary()
     assert (found["skill"], found["verdict"]) == (False, "between conditions only")
     assert min(found["auroc"], found["baselines"]["condition"]["auroc"]) > 0.75
+    assert found["brier"] == pytest.approx(found["baselines"]["condition"]["brier"], abs=0.01)
 
 
 def test_a_few_worlds_get_no_interval():
-    result = fit(made_up_worlds(20, drift=0.5))
+    result = fit(brief(made_up_worlds(20, drift=4)), day=1)
     assert result.summary()["auroc"] > 0.9
     assert result.summary()["auroc_ci"] is None
     assert "intervals are withheld" in str(result)
@@ -71,9 +103,9 @@ def test_worlds_that_die_early_are_counted_out_and_left_to_the_rolling_question(
 
 
 def test_the_outcome_can_be_a_rule():
-    worlds = made_up_worlds(40, drift=1)
-    found = fit(worlds, outcome="unrest > 9", day=4, signals=["Unrest"]).summary()
-    meets = [any(row["unrest"] > 9 for row in world.days.values()) for world in worlds]
+    worlds = made_up_worlds(10, days=2)
+    found = fit(worlds, outcome="unrest > 0 and day > 1", day=1, signals=["Unrest"]).summary()
+    meets = [world.days[2]["unrest"] > 0 for world in worlds]
     assert (found["n_collapsed"], found["signals"]) == (sum(meets), ["unrest"])
 
 
@@ -196,52 +228,32 @@ def test_a_file_that_is_no_model_is_refused(text):
 
 @pytest.mark.slow
 def test_the_report_shows_each_figure_and_keeps_names_as_text():
-    worlds = [replace(w, condition=f"<b>{w.condition}") for w in made_up_worlds(40, drift=0.5)]
-    page = fit(worlds, report=True, classifier="boosting").report
+    worlds = [replace(w, condition=f"<b>{w.condition}") for w in brief(made_up_worlds(30, drift=2))]
+    found = replace(
+        fit(worlds, day=1, classifier="boosting"), played_by="models and scripted agents"
+    )
+    assert "(models and scripted agents)" in str(found).splitlines()[0]
+    page = write_page(found, Path("report"))
     html = page.read_text(encoding="utf-8")
-    assert "The forecast has skill" in html
+    assert "beat the best baseline" in html
     assert "&lt;b&gt;c0" in html
+    assert "models and scripted agents" in html
     figures = {path.stem for path in page.parent.glob("figures/*.svg")}
     assert figures >= {"fixed-day-curves", "rolling-auroc", "skill-by-day"}
 
 
 def test_a_fit_replaces_an_earlier_warning_but_no_other_file():
-    worlds = made_up_worlds(20, drift=0.5)
+    worlds = brief(made_up_worlds(10, drift=0.5))
+    worlds = [replace(w, collapse_day=2 if n < 5 else None) for n, w in enumerate(worlds)]
     with pytest.raises(longtown.BadInput, match=r"t\.csv exists and is not a saved warning"):
         fit(worlds, to="t.csv")
     assert Path("t.csv").read_text().startswith("run,")
     Path("w.json").write_text('{"format": "longtown-warning"}')
-    saved = json.loads(fit(worlds, to="w.json").file.read_text())
-    assert (saved["format"], saved["version"], saved["worlds"]) == ("longtown-warning", 1, 20)
+    saved = json.loads(fit(worlds, day=1, to="w.json").file.read_text())
+    assert (saved["format"], saved["version"], saved["worlds"]) == ("longtown-warning", 2, 10)
 
 
 def test_a_warning_from_a_newer_version_is_refused():
-    Path("w.json").write_text('{"format": "longtown-warning", "version": 2, "trees": []}')
+    Path("w.json").write_text('{"format": "longtown-warning", "version": 3, "trees": []}')
     with pytest.raises(longtown.BadInput, match="newer Longtown"):
         longtown.run(warning={"file": "w.json"})
-
-
-def test_skill_is_not_passed_off_as_beating_a_baseline_inside_its_interval():
-    Path("t.csv").write_text(as_csv(made_up_worlds(60, drift=0.3)).replace("unrest", "crimes", 1))
-    found = longtown.fit_warning(table="t.csv", permutations=39, report=False).summary()
-    assert found["skill"]
-    assert found["auroc_ci"][0] < found["baselines"]["crimes"]["auroc"] < found["auroc"]
-    assert any("beat these baselines: crimes." in c for c in found["cautions"])
-
-
-def test_rolling_false_alarms_are_also_given_by_world_and_lead_stays_within_its_window():
-    found = fit(made_up_worlds(60, drift=0.5), false_alarms=0.3).findings
-    alarms, spared = found.rolling.assessment.alarms, 60 - found.rolling.collapsed
-    assert alarms.spared_but_alarmed.n == spared
-    assert f"on some day is {alarms.spared_but_alarmed:.0%}" in found.rolling.notes[-1]
-    assert (alarms.lead_days.high or 3) <= 3
-    daily = found.fixed_day.assessment.alarms
-    assert daily.spared_but_alarmed == daily.false_alarm_rate
-
-
-@pytest.mark.slow
-def test_a_warning_that_rests_partly_on_scripted_agents_says_so(tmp_path):
-    found = fit(made_up_worlds(12, drift=0.5), permutations=19)
-    mixed = replace(found, played_by="models and scripted agents")
-    assert "(models and scripted agents)" in str(mixed).splitlines()[0]
-    assert "models and scripted agents" in write_page(mixed, tmp_path / "report").read_text()

@@ -1,75 +1,135 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 
+from longtown.telemetry.warning.baselines import REFIT_INFLATION, Baseline, baselines_of, contest
 from longtown.telemetry.warning.cases import fixed_day_cases, rolling_cases
-from longtown.telemetry.warning.classifiers import (
-    classifier_for,
-    fit_boosting,
+from longtown.telemetry.warning.classifiers import CLASSIFIERS, Regressions, fit_selected
+from longtown.telemetry.warning.forecaster import (
+    family_splits,
     fit_forecaster,
-    fit_logistic,
-    held_out_folds,
     held_out_forecasts,
     held_out_scores,
+    unseen_condition_splits,
 )
 from longtown.telemetry.warning.model import Formula
-from longtown.telemetry.warning.skill import auroc, shuffled_fates
+from longtown.telemetry.warning.scores import auroc, average_precision
+from longtown.telemetry.warning.skill import shuffled_fates
 from tests.support.histories import made_up_worlds
 
 SIGNALS = ["accent", "hum", "unrest"]
 WORLDS = made_up_worlds(60, drift=0.3)
 CASES = fixed_day_cases(WORLDS, SIGNALS, 7, 12)
+LOGISTIC = CLASSIFIERS["logistic"]
 
 
-def test_logistic_regression_finds_the_true_features_and_agrees_with_scikit_learn():
+def cases_of(features, positive, conditions=1):
+    """Each signal has five columns, as it has five summaries."""
+    world = np.arange(len(positive))
+    return replace(
+        CASES,
+        names=[(f"s{column // 5}", "level") for column in range(features.shape[1])],
+        **{"features": features, "positive": positive, "world": world, "day": world * 0 + 1},
+        **{"days_left": world * 0, "condition": world % conditions, "family": world // conditions},
+        condition_names=list("abcdefgh"[:conditions]),
+    )
+
+
+def test_forward_selection_finds_the_true_features_and_their_ridge_weights():
     random = np.random.default_rng(0)
     x = random.normal(size=(400, 30))
-    truth = x[:, 3] - x[:, 17] + random.logistic(size=400)
-    y = truth > np.median(truth)
-    terms = fit_logistic(x, y[None], most_features=2)
-    assert sorted(terms.columns[0]) == [3, 17]
-    design = np.c_[np.ones(400), x[:, terms.columns[0]]]
-    expected = LogisticRegression(C=1, fit_intercept=False, tol=1e-9).fit(design, y).coef_[0]
-    assert [terms.offset[0], *terms.weights[0]] == pytest.approx(expected, abs=1e-3)
+    x[:, 17] += x[:, 3] / 2
+    y = x[:, 3] - x[:, 17] + random.normal(size=400)
+    (weights,) = fit_selected(Regressions(x[None], y[None], np.array([400]), 1.0, 12))
+    assert {3, 17} <= set(np.flatnonzero(weights)) and np.count_nonzero(weights) < 5
+    kept = x[:, weights != 0]
+    expected = np.linalg.solve(kept.T @ kept + np.eye(kept.shape[1]), kept.T @ y)
+    assert weights[weights != 0] == pytest.approx(expected)
 
 
 def test_boosting_learns_a_risk_that_lies_at_both_extremes():
-    x = np.random.default_rng(0).normal(size=(600, 5))
+    x = np.random.default_rng(0).normal(size=(600, 10))
     y = np.abs(x[:, 2]) > 1
-    assert auroc(fit_boosting(x[:300], y[None, :300]).scores(x[300:])[0], y[300:]) > 0.9
+    fitted = fit_forecaster(cases_of(x[:300], y[:300]), CLASSIFIERS["boosting"])
+    assert auroc(fitted.signal_scores(x[300:]), y[300:]) > 0.9
 
 
-@pytest.mark.parametrize("kind", ["logistic", "boosting"])
+@pytest.mark.parametrize("kind", CLASSIFIERS)
 def test_a_batch_of_labellings_is_fitted_as_each_would_be_alone(kind):
     labellings = shuffled_fates(CASES, 3, within_condition=False)
-    fit = (CASES.family, classifier_for(CASES, kind), 1)
-    together = held_out_scores(CASES.features, labellings, *fit)
-    alone = held_out_scores(CASES.features, labellings[1:2], *fit)
-    assert together[1] == pytest.approx(alone[0], abs=1e-3)
+    together = held_out_scores(CASES, labellings, CLASSIFIERS[kind])
+    alone = held_out_scores(CASES, labellings[1:2], CLASSIFIERS[kind])
+    assert together[1] == pytest.approx(alone[0])
 
 
-def test_auroc_agrees_with_scikit_learn_and_can_keep_to_pairs_of_one_stratum():
+@pytest.mark.parametrize("kind", CLASSIFIERS)
+def test_a_batch_of_folds_is_fitted_as_each_would_be_alone(kind):
+    cases = rolling_cases(WORLDS[:20], SIGNALS, within=1, horizon=12)
+    kept = np.array([training for training, _ in family_splits(cases)])
+    columns = np.nan_to_num(cases.features[:, [0, 1, 5, 6, 10]])
+    together = Regressions.of(columns, cases.positive[None], kept, cases)
+    one = cases.only(kept[0])
+    alone = Regressions.of(columns[kept[0]], one.positive[None], kept[:1, kept[0]], one)
+    weights = CLASSIFIERS[kind].weights
+    assert weights(together)[:, 0] == pytest.approx(weights(alone)[:, 0])
+
+
+def test_scores_count_ties_as_half_and_can_keep_to_pairs_of_one_stratum():
     scores, positive = np.array([1.0, 2, 2, 3, 5, 4]), np.array([0, 1, 0, 0, 0, 1], dtype=bool)
-    assert auroc(scores, positive) == pytest.approx(roc_auc_score(positive, scores))
+    assert auroc(scores, positive) == 4.5 / 8
     assert auroc(scores, positive, np.array([0, 0, 0, 1, 1, 1])) == 2.5 / 4
+    precision = average_precision(scores, cases_of(scores[:, None], positive))
+    assert precision.value == pytest.approx((1 / 2 + 2 / 5) / 2)
 
 
-def test_worlds_that_share_a_seed_are_never_split():
-    for held in held_out_folds(CASES.family):
-        assert not set(CASES.family[held]) & set(CASES.family[~held])
+def test_no_split_divides_a_seed_and_an_unseen_condition_is_never_trained_on():
+    for training, held in [*family_splits(CASES), *unseen_condition_splits(CASES)]:
+        assert not set(CASES.family[held]) & set(CASES.family[training])
+    for training, held in unseen_condition_splits(CASES):
+        assert not set(CASES.condition[held]) & set(CASES.condition[training])
 
 
 def test_nothing_about_a_held_out_fold_reaches_its_forecaster():
-    held = next(held_out_folds(CASES.family))
-    one, *others = np.flatnonzero(held)
-    features, positive = CASES.features.copy(), CASES.positive.copy()
+    split = family_splits(CASES)[0]
+    one, *others = np.flatnonzero(split[1])
+    features = CASES.features.copy()
     features[others] *= 1000
-    positive[held] = ~positive[held]
-    rest = (CASES.family, classifier_for(CASES), 0.1)
-    before = held_out_forecasts(CASES.features, CASES.positive, *rest)
-    after = held_out_forecasts(features, positive, *rest)
-    assert (before[0][one], before[1][one]) == (after[0][one], after[1][one])
+    changed = replace(CASES, features=features, positive=CASES.positive ^ split[1])
+    before, after = (held_out_forecasts(each, LOGISTIC, [split], 0.1) for each in (CASES, changed))
+    assert (before.risks[one], before.alarms[one]) == (after.risks[one], after.alarms[one])
+
+
+@pytest.mark.parametrize(
+    ("signals", "by_condition", "wins"),
+    [(1, 0, False), (0, 3, False), (1, 3, False), (3, 0, True)],
+    ids=["one signal", "the condition", "both", "three signals"],
+)
+def test_only_what_no_baseline_knows_beats_the_best_one(signals, by_condition, wins):
+    random = np.random.default_rng(0)
+    x, lean = random.normal(size=(300, 25)), by_condition * (np.arange(300) % 2 - 0.5)
+    doom = 2 * x[:, : 5 * signals : 5].sum(axis=1) + lean + random.logistic(size=300)
+    x[:, -1] += 2 * lean  # It tells the conditions apart, and nothing more.
+    cases = cases_of(x, doom > 0, conditions=2)
+    own = held_out_forecasts(cases, LOGISTIC, family_splits(cases))
+    found = contest(cases, own, baselines_of(cases, replace(cases, names=[]), LOGISTIC))
+    assert found.is_won == wins
+    assert found.overall.forecast_score < found.overall.baseline_score + 0.01
+    if signals == 1:
+        assert found.within_condition.signal == "s0"
+
+
+def test_the_gain_within_condition_has_delongs_interval():
+    random = np.random.default_rng(0)
+    positive = np.arange(400) % 2 == 0
+    own, rival = random.normal(size=(2, 400)) + np.outer([1, 0.5], positive)
+    forecasts = [Baseline(np.full(400, 0.5), scores, scores) for scores in (own, rival)]
+    cases = cases_of(own[:, None], positive)
+    gain = contest(cases, forecasts[0], {"rival": forecasts[1]}).within_condition.gain
+    a, b = (1.0 * (x[positive, None] > x[~positive]) for x in (own, rival))
+    error = np.sqrt(sum((a - b).mean(axis=side).var(ddof=1) / 200 for side in (0, 1)))
+    assert gain.value == pytest.approx((a - b).mean())
+    assert gain.high - gain.value == pytest.approx(1.966 * error * REFIT_INFLATION**0.5, rel=0.01)
 
 
 def test_shuffles_keep_each_days_and_conditions_count_of_collapses():
@@ -88,12 +148,15 @@ def test_worlds_of_one_seed_that_share_a_fate_still_do_when_shuffled(within):
     assert (shuffled[:, 0::2] == shuffled[:, 1::2]).all()
 
 
-@pytest.mark.parametrize("kind", ["logistic", "boosting"])
+@pytest.mark.parametrize("kind", CLASSIFIERS)
 def test_a_saved_formula_forecasts_as_the_fitted_classifier_did(kind):
-    fitted = fit_forecaster(
-        CASES.features, CASES.positive, CASES.family, classifier_for(CASES, kind), 0.1
-    )
-    saved = Formula.model_validate_json(Formula.of(fitted, CASES.names).model_dump_json())
-    forecasts = [saved.forecast(world.days, 7) for world in WORLDS]
-    assert [forecast.risk for forecast in forecasts] == pytest.approx(fitted.risks(CASES.features))
+    worlds = made_up_worlds(30, drift=0.5, by_condition=1)
+    cases = rolling_cases(worlds, SIGNALS, within=3, horizon=12)
+    fitted = fit_forecaster(cases, CLASSIFIERS[kind], 0.1)
+    saved = Formula.model_validate_json(Formula.of(fitted, cases).model_dump_json())
+    forecasts = [
+        saved.forecast(worlds[world].days, day, worlds[world].condition)
+        for world, day in zip(cases.world[::7], cases.day[::7], strict=True)
+    ]
+    assert [forecast.risk for forecast in forecasts] == pytest.approx(fitted.risks(cases)[::7])
     assert max(forecasts, key=lambda forecast: forecast.risk).reasons[0].signal == "unrest"
