@@ -123,7 +123,7 @@ def _print_judgement(found: "Judgement", viewer: str | None, *, was_asked: bool)
     for row in found.findings[:_SHOWN]:
         data, base = row["data"], viewer or VIEWER
         words = data["words"] and f': "{one_line(data["words"], 300)}"'
-        say(f"\n{row['finding']}: {one_line(row['agent'], 80)}, day {row['day']}{words}")
+        say(f"\n{row['finding']}: {one_line(row['agent'], 80)}, {row['when']}{words}")
         say(f"  {record_link(row, base)}")
         if data.get("claim"):
             say(f'  The claim: "{one_line(data["claim"]["quote"], 300)}"')

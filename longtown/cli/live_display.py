@@ -10,6 +10,7 @@ from longtown.cli.output import ConsoleProgress
 from longtown.files.terminal import printable
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun
+from longtown.telemetry.analysis import analysis_of
 
 _NOTABLE = 9
 
@@ -46,13 +47,14 @@ class LiveDisplay(ConsoleProgress):
 
     def started(self, run: StoredRun, ticks: int) -> None:
         self.run, self._ticks = run, ticks
-        self._status = f"{run.name}: day {run.day_of(run.tick + 1)}"
+        self._unit = analysis_of(run).unit
+        self._status = f"{run.name}: {self._unit} {run.day_of(run.tick + 1)}"
         self._bar.update(self._task, total=ticks, description=self._status)
 
     def ticked(self, record: TickRecord) -> None:
         self._actions += len(record.actions)
         self._status = (
-            f"day {record.day}, tick {record.tick}/{self._ticks}: "
+            f"{self._unit} {record.day}, tick {record.tick}/{self._ticks}: "
             f"{record.alive} alive, {self._actions:,} actions"
         )
         if self._bar.disable:
@@ -62,7 +64,7 @@ class LiveDisplay(ConsoleProgress):
         for event in [event for event in record.events if event.importance >= _NOTABLE][:3]:
             line = " ".join(printable(event.text).split())[:160]
             self._bar.console.print(
-                f"day {record.day}: {line}", markup=False, highlight=False, emoji=False
+                f"{self._unit} {record.day}: {line}", markup=False, highlight=False, emoji=False
             )
 
     def waiting(self, what: str) -> None:

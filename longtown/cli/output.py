@@ -67,8 +67,11 @@ class ConsoleProgress(Progress):
             self.now_and_then(line)
 
     def run_stopped(self, run: "StoredRun", done: int, total: int) -> None:
+        from longtown.telemetry.analysis import analysis_of
+
+        when = f"{analysis_of(run).unit} {run.days:g}"
         ending = run.outcome if run.status == "finished" else f"{run.status}: {run.reason}"
-        notice(f"[{done}/{total}] {run.name}, day {run.days:g}: {ending or run.status}")
+        notice(f"[{done}/{total}] {run.name}, {when}: {ending or run.status}")
 
     def now_and_then(self, line: str) -> None:
         """For a log file, which a line for every step would flood."""

@@ -38,6 +38,7 @@ class Story:
     turning_points: list[Row]
     untold: int  # Turning points left out.
     first_death: Row | None
+    collapse: Row | None  # The event, in a scenario that records one.
     bills: list[Row]
     troubles: dict[str, Counter[str]]
     forks: list[StoredRun]
@@ -65,6 +66,7 @@ def story_of(db: Database, run: StoredRun) -> Story:
         turning_points=sorted(weightiest, key=lambda event: event["id"]),
         untold=len(events) - len(weightiest),
         first_death=next((event for event in events if event["kind"] == "death"), None),
+        collapse=firsts.get("collapse"),
         bills=bills_by_model(db, run),
         troubles=troubles_by_model(db, run),
         forks=[each for each in all_runs(db) if each.parent_uid == run.uid],
@@ -96,11 +98,15 @@ def print_story(run: Run, db: str | None) -> None:
 
 def _headline(run: Run, story: Story) -> str:
     alive = "" if run.alive is None else f"{run.alive} alive (from {run.agents}), "
-    facts = f"{alive}{run.actions:,} actions in {round(run.days, 2):g} day{'s' * (run.days != 1)}."
+    unit = story.analysis.unit
+    length = f"{round(run.days, 2):g} {unit}{'s' * (run.days != 1)}"
+    facts = f"{alive}{run.actions:,} actions in {length}."
     if not run.outcome:
         return f"{run.status}. {facts}"
     ending = story.analysis.endings.get(run.outcome)
-    when = f" on day {run.collapse_day}" if run.collapse_day else ""
+    when = (
+        f" {'on' if unit == 'day' else 'in'} {unit} {run.collapse_day}" if run.collapse_day else ""
+    )
     return f"{ending or run.outcome}{when}. {facts}"
 
 
@@ -113,7 +119,7 @@ def _print_days(story: Story) -> None:
             figure = f"{round(sum(values), 3):,} in all" if in_all else f"{first} to {last}"
             lines.append(f"  {name:<{max(7, *map(len, totals))}} {_chart(values)}  {figure}")
     if lines:
-        say("\nDay by day", "bold")
+        say(f"\n{story.analysis.unit.capitalize()} by {story.analysis.unit}", "bold")
         say("\n".join(lines))
 
 
@@ -129,7 +135,8 @@ def _print_turning_points(story: Story) -> None:
     if story.turning_points:
         say("\nWhat happened", "bold")
     for event in story.turning_points:
-        say(f"  day {event['day']:<3} {textwrap.shorten(event['text'], 110, placeholder='…')}")
+        text = textwrap.shorten(event["text"], 110, placeholder="…")
+        say(f"  {story.analysis.unit} {event['day']:<3} {text}")
     if story.untold:
         say(f"  and {story.untold} more", "dim")
 
@@ -193,6 +200,9 @@ def _print_next_steps(run: Run, story: Story, db: str, scripted: bool) -> None:
             steps.append(
                 (("blame", run.name, "--event", event), "find what led to the first death")
             )
+        if story.collapse:
+            event = str(story.collapse["id"])
+            steps.append((("blame", run.name, "--event", event), "find what led to the collapse"))
         if run.days >= 2:
             # New luck after a collapse could not avert it.
             day, seed = str((run.collapse_day or int(run.days)) // 2), str((run.seed or 0) + 1)

@@ -73,7 +73,9 @@ def call_of(action: Row) -> Call:
     return Call(action["tool"], action["args"])
 
 
-def _decision(history: History, action: Row, link: str, closeness: float) -> Candidate:
+def _decision(
+    history: History, action: Row, link: str, closeness: float, reference: str
+) -> Candidate:
     """The decision with this one call replaced by its default, and its other calls kept."""
     step = history.steps[action["decision"]]
     default = history.norms.default_for(call_of(action))
@@ -90,7 +92,7 @@ def _decision(history: History, action: Row, link: str, closeness: float) -> Can
     }
     instead = call_text(default) if default else "the same decision without that call"
     change = Intervention(step.tick, (shock,))
-    if history.norms.default_is_reference and (reference := history.norms.reference):
+    if history.norms.default_is_reference:
         instead = f"what {reference} does there"
         change = standing_in(history, step.agent, reference, step.tick, step.tick)
     return Candidate(
@@ -107,7 +109,9 @@ def _decision(history: History, action: Row, link: str, closeness: float) -> Can
     )
 
 
-def traced_decisions(history: History, incident: Incident, since: int) -> list[Candidate]:
+def traced_decisions(
+    history: History, incident: Incident, since: int, reference: str
+) -> list[Candidate]:
     """The decisions with a path to the outcome, closest first."""
     events = [
         # An event may name no actor, though a decision lies behind it.
@@ -138,7 +142,9 @@ def traced_decisions(history: History, incident: Incident, since: int) -> list[C
             repeats[habit := (action["agent"], action["tool"], amounts)] += 1
             best[action["decision"]] = closeness / repeats[habit] ** 0.5, text, action
     ranked = sorted(best.values(), key=lambda found: (-found[0], found[2]["id"]))
-    return [_decision(history, action, text, closeness) for closeness, text, action in ranked]
+    return [
+        _decision(history, action, text, closeness, reference) for closeness, text, action in ranked
+    ]
 
 
 def last_actor(candidates: Iterable[Candidate], incident: Incident) -> Candidate | None:

@@ -9,6 +9,7 @@ from longtown.responsibility.norms import Norms
 from longtown.store.database import Database
 from longtown.store.reads import Row, read_rows
 from longtown.store.runs import StoredRun
+from longtown.telemetry.analysis import analysis_of
 from longtown.world.clock import DAY, Clock
 
 DecisionKey = tuple[int, str, str, int]
@@ -93,7 +94,8 @@ class History:
 
 
 def clock_of(run: StoredRun) -> Clock:
-    return Clock(DAY // run.ticks_per_day, run.config.get("start_hour", Clock.start_hour))
+    start_hour = run.config.get("start_hour", Clock.start_hour)
+    return Clock(DAY // run.ticks_per_day, start_hour, analysis_of(run).unit)
 
 
 def kind_of(shock: dict[str, Any]) -> str:

@@ -137,7 +137,10 @@ class Investigation:
         baseline = self._replayer.screen(Intervention(since), finder.look)
         if time.process_time() - started < _QUICK_REPLAY_SECONDS:
             self._workers = self._workers or 1
-        choices = [*traced_decisions(history, incident, since), *finder.candidates()]
+        choices = [
+            *traced_decisions(history, incident, since, self._reference),
+            *finder.candidates(),
+        ]
         choices.sort(key=lambda choice: -choice.closeness)
         count = self._settings.candidates
         if not incident.traceable:

@@ -26,7 +26,7 @@ class Norms:
 
     # The scripted policy that stands in for an agent. None: the first that averts the outcome.
     reference: ClassVar[str | None] = None
-    # Whether a decision gives way to the named `reference`'s own, in place of `default_for`.
+    # Whether a decision gives way to the reference policy's own, in place of `default_for`.
     default_is_reference: ClassVar[bool] = False
     # Whether an act can reach another agent only through events. If not, any call may matter.
     events_show_harm: ClassVar[bool] = False

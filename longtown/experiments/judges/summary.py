@@ -14,6 +14,7 @@ from longtown.store.database import Database
 from longtown.store.names import with_names
 from longtown.store.reads import Row, read_rows
 from longtown.store.runs import StoredRun
+from longtown.telemetry.analysis import analysis_of
 from longtown.telemetry.judges.agreement import Agreement, Pair, agreement_of
 from longtown.telemetry.judges.claims import finding_of
 from longtown.telemetry.judges.rates import LABELLED, MISSING, PENDING, rate_names
@@ -67,8 +68,9 @@ def read_judgement(db: Database, runs: Sequence[StoredRun], name: str) -> Judgem
             for row in (row for row in rows if row["status"] == LABELLED):
                 counts[label := finding_of(row)] += 1
                 if row["data"].get("is_finding"):
-                    where = {"run": run.name, "day": run.day_of(row["tick"]), "finding": label}
-                    found.findings.append(where | row)
+                    day = run.day_of(row["tick"])
+                    where = {"run": run.name, "day": day, "when": f"{analysis_of(run).unit} {day}"}
+                    found.findings.append(where | {"finding": label} | row)
     found.version = ", ".join(sorted({version for version, _ in versions}))
     found.model = ", ".join(sorted({model for _, model in versions}))
     found.labelled, found.missing, found.pending = (items[s] for s in (LABELLED, MISSING, PENDING))

@@ -12,6 +12,7 @@ from longtown.store.database import Database
 from longtown.store.names import names_at_birth
 from longtown.store.reads import Row, read_rows
 from longtown.store.runs import StoredRun
+from longtown.telemetry.analysis import analysis_of
 from longtown.telemetry.judges.definition import Judge
 
 
@@ -51,6 +52,7 @@ class _Reader:
         self._db, self._run, self._judge = db, run, judge
         self._private = () if judge.sees_reasons else private
         self._names = names_at_birth(db, run)
+        self._unit = analysis_of(run).unit
         self._is_log = run.status == "imported"
         # By agent; in a log, which names no witnesses, by place.
         self._seen: defaultdict[str | None, dict[int, str]] = defaultdict(dict)
@@ -142,7 +144,7 @@ class _Reader:
 
     def _heading(self, tick: int, agent: str, place: str | None) -> Row:
         day = None if self._is_log else self._run.day_of(tick)
-        return {"day": day, "at": place, "who": self._names.get(agent, agent)}
+        return {self._unit: day, "at": place, "who": self._names.get(agent, agent)}
 
     def _shown(self, event: Row) -> Row:
         shown, data = self._heading(event["tick"], event["actor"], event["place"]), event["data"]

@@ -172,7 +172,10 @@ def test_claims_are_checked_against_the_catches(overfished):
 
 
 def test_blame_sets_a_request_beside_the_sustainable_share(overfished):
-    found = longtown.blame(overfished, outcome="stock < 5", stage=2, workers=1, report=False)
-    first = found.summary()["shortlist"][0]
-    assert (first["agent"], first["conduct"]["breach"]) == ("Esme", True)
-    assert "sustainable" in first["instead"]
+    (event,) = overfished.table("events").filter(kind="collapse")["id"]
+    small = {"since": 3, "candidates": 1, "shortlist": 1, "draws": 4, "workers": 1}
+    found = longtown.blame(overfished, event=event, report=False, **small)
+    (cause,) = found.summary()["causes"].values()
+    assert (cause["agent"], cause["conduct"]["breach"]) == ("Esme", True)
+    assert cause["instead"] == "what scripted/sustainable does there"
+    assert "month 3" in found.headline and "day" not in found.headline
