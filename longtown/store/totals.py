@@ -20,6 +20,16 @@ def troubles_by_model(db: Database, run: StoredRun) -> dict[str, Counter[str]]:
     return troubles
 
 
+def lost_by_model(db: Database, run: StoredRun) -> list[tuple[str, int, int]]:
+    """Each model, its decisions in turns, and those that ended with no usable reply."""
+    c = tables.decisions.c
+    lost = func.sum(case((c.troubles.like('%"lost"%'), 1), else_=0))
+    query = select(c.model, func.count(), lost).where(c.run == run.id, c.tick <= run.tick)
+    with db.reading() as connection:
+        rows = connection.execute(query.where(c.purpose == "turn").group_by(c.model))
+        return [(model, decisions, int(lost)) for model, decisions, lost in rows]
+
+
 def turns_by_tick(
     db: Database, run: StoredRun, model: str, last_tick: int
 ) -> list[tuple[int, int, int]]:

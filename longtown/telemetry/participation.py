@@ -1,4 +1,4 @@
-"""Which of a run's models did not play: they took nearly all their turns with no tool call."""
+"""Which of a run's models did not play: they lost their turns, or made no call in them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,10 +12,11 @@ from longtown.agents.settings import STAND_INS
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import StoredRun
-from longtown.store.totals import turns_by_tick
+from longtown.store.totals import lost_by_model, turns_by_tick
 
 _FEWEST_TURNS = 4
 _MOST_NAMED = 12
+_NOTABLE_LOSS = 0.05
 _RESTS = "rests on a model that did not play"
 
 
@@ -62,6 +63,28 @@ def cautions_for_run(db: Database, run: StoredRun) -> list[str]:
 
 
 def cautions_for_runs(db: Database, runs: Sequence[StoredRun]) -> list[str]:
+    return _of_idle_models(db, runs) + _of_lost_turns(db, runs)
+
+
+def _of_lost_turns(db: Database, runs: Sequence[StoredRun]) -> list[str]:
+    turns, lost = Counter[str](), Counter[str]()
+    for run in runs:
+        for model, taken, failed in lost_by_model(db, run):
+            turns[model] += taken
+            lost[model] += failed
+    shares = [
+        f"{failed / turns[model]:.0%} of the turns of {model} ({failed:,} of {turns[model]:,})"
+        for model, failed in lost.most_common()
+        if failed >= _NOTABLE_LOSS * turns[model]
+    ]
+    caution = (
+        f"Replies failed to parse, or were otherwise unusable, in {' and '.join(shares)}. Those "
+        "turns were lost, not chosen, and may have shaped the outcomes."
+    )
+    return [caution] if shares else []
+
+
+def _of_idle_models(db: Database, runs: Sequence[StoredRun]) -> list[str]:
     found = {run.name: models for run in runs if (models := not_playing(db, run))}
     if not found:
         return []

@@ -105,7 +105,9 @@ class LineReader:
                 caused[event["action"]].append(event)
                 latest[tick] = event["action"]
             elif self._is_told(event) and self._concerns(event):
-                ordered.append((tick, latest.get(tick, -1) + 0.5, self._of_event(event, event)))
+                # An import numbers an event as twice its record, and an action as its record.
+                number = event["id"] / 2 if self.imported else latest.get(tick, -1) + 0.5
+                ordered.append((tick, number, self._of_event(event, event)))
         decisions = self._decisions(ticks)
         for action in read_rows(self.db, self.run, "actions", ticks=ticks):
             decision = decisions.pop(action["decision"], None)

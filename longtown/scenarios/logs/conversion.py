@@ -91,6 +91,8 @@ class Conversion:
             return
         if matches(row, unparsed):
             yield self._decision(agent, id, tick, "", troubles='["lost"]')
+            text = f"The reply of {self._name(agent)} could not be parsed."
+            yield self._event(tick, 2 * id, "lost_turn", text, {}, target=agent, place=place)
             return
         action = reader.action(row, agent)
         if numbers and not action.tool:
@@ -181,7 +183,7 @@ class Conversion:
         for (tick, agent), state in sorted(self._state.items()):
             data = {name: value for name, (_, value) in sorted(state.items())}
             text = ", ".join(f"{name.replace('_', ' ')} {value:g}" for name, value in data.items())
-            text = f"{self._name(agent)}: {text}" if agent else text
+            text = f"{self._name(agent) if agent else 'The world'}: {text}."
             known = {"actor": agent or None, "importance": 1 if agent else 2}
             yield self._event(tick, next(self._spare_ids), STATE, text, data, **known)
 

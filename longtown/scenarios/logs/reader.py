@@ -79,8 +79,6 @@ class LogReader:
         self.mapping = mapping = log.mapping
         self.settings = log.settings
         self.measured = {name: rule for name, rule in mapping.metrics.items() if rule.column}
-        self._is_small = log.file.is_small
-        self._kept: list[tuple[Row, str | None]] = []
         self.skipped = 0
         self.first_skipped = ""
         self.columns_seen: set[str] = set()
@@ -100,12 +98,6 @@ class LogReader:
 
     def rows(self) -> Iterator[tuple[Row, str | None]]:
         """Each row that is read, with its agent. The narrator's and the world's have none."""
-        if not self._is_small:
-            return self._read()
-        self._kept = self._kept or list(self._read())
-        return iter(self._kept)
-
-    def _read(self) -> Iterator[tuple[Row, str | None]]:
         self.skipped, records = 0, self.mapping.records
         for row in self._rows():
             if matches(row, records.skip):

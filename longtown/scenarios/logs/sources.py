@@ -45,11 +45,6 @@ class LogFile:
     label: str
     fields: dict[str, str]
 
-    @property
-    def is_small(self) -> bool:
-        """Whether its records may be held in memory, to save reading them again."""
-        return self.path.suffix != ".gz" and self.path.stat().st_size <= _SMALL_BYTES
-
 
 @dataclass(frozen=True)
 class Log:
@@ -206,7 +201,7 @@ def _scalar(value: object) -> str | None:
 
 def logs_in(file: LogFile, given: LogMapping, *, is_shipped: bool) -> Iterator[Log]:
     """Each can be read only until the last has been passed."""
-    table = open_table(file.path, given)
+    table = _kept_if_small(open_table(file.path, given))
     mapping = fitted_to(table, given, is_shipped=is_shipped)
     state, columns = _state_table(file.path, mapping), mapping.columns
     tables = [table, state] if state else [table]
@@ -257,7 +252,16 @@ def _state_table(log: Path, mapping: LogMapping) -> Table | None:
             raise BadInput(f"The mapping's files.state.replace: {error}.") from None
     if Path(path) == log.resolve() or not Path(path).is_file():
         return None
-    return Table(path, [state.time or mapping.columns.time or ""], mapping.time.day_first)
+    time = state.time or mapping.columns.time or ""
+    return _kept_if_small(Table(path, [time], mapping.time.day_first))
+
+
+def _kept_if_small(table: Table) -> Table:
+    """A log is read several times, and parsing is most of that work."""
+    path = Path(table.path)
+    if path.suffix != ".gz" and path.stat().st_size <= _SMALL_BYTES:
+        table.source = table.source._replace(records=list(table.source.records()).__iter__)
+    return table
 
 
 def _as_the_logs(table: Table, mapping: LogMapping) -> Iterator[Row]:
