@@ -50,7 +50,8 @@ def print_explanation(found: Explanation) -> None:
         allow = "--stage 3" if not found.estimate.cost_usd else "--budget USD"
         say(f"\nStage 3 would take {found.estimate.describe()}. To run it, add {allow}.")
     _print_measures({finding.candidate.id: finding.texts() for finding in found.findings})
-    say(f"\n{found.headline}", "bold")
+    say(f"\n{found.certainty}")
+    say(found.headline, "bold")
     for line in [*found.readings, *found.cautions]:
         say(line)
     if found.report:
@@ -87,11 +88,13 @@ def _print_live(found: Explanation) -> None:
     say(f"\nStage 3 (cost: {dollars(found.cost_usd)}): {STAGES[3]}", "bold")
     rows = []
     for finding in found.findings:
-        unchanged, changed, draws = finding.live.counts if finding.live else (0, 0, 0)
-        p = f"{finding.live.p:.2g}" if finding.live and finding.live.p is not None else None
+        ids, test = finding.test
+        unchanged, changed, draws = test.counts if test else (0, 0, 0)
+        p = f"{test.p:.2g}" if test and test.p is not None else None
         counts = (f"{unchanged} of {draws}", f"{changed} of {draws}")
-        rows.append((finding.candidate.id, *counts, p, finding.conclusion))
-    print_table(("id", "happens unchanged", "without it", "p", "finding"), rows, "  ")
+        rows.append((finding.candidate.id, ", ".join(ids), *counts, p, finding.conclusion))
+    headings = ("id", "taken away", "happens unchanged", "without it", "adjusted p", "finding")
+    print_table(headings, rows, "  ")
 
 
 def _print_measures(columns: Mapping[str, Mapping[str, str]]) -> None:
@@ -101,6 +104,8 @@ def _print_measures(columns: Mapping[str, Mapping[str, str]]) -> None:
         rows = side_by_side({name: columns[name] for name in shown})
         say()
         print_table(["", *shown], [list(row.values()) for row in rows])
+    if any("responsibility" in texts for texts in columns.values()):
+        say("HM is Halpern's modified definition, and CH is Chockler and Halpern's.")
 
 
 def _print_conduct(conduct: Mapping[str, Conduct]) -> None:

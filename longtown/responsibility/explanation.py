@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from longtown.errors import Paused
+from longtown.files.numbers import counted
 from longtown.responsibility.account import Account, Viewpoint
 from longtown.responsibility.candidates import Candidate
 from longtown.responsibility.history import clock_of
@@ -24,21 +25,36 @@ _DEGREES = ("actual_cause", "responsibility", "responsibility_ch")
 
 @dataclass
 class Finding:
-    """One shortlisted candidate. `joint` is a test of it together with `partners`."""
+    """One shortlisted candidate. `joints` are tests of it with others, by their ids."""
 
     candidate: Candidate
     viewpoint: Viewpoint
     screened: Ending
     replay: Assessment
     live: Verdict | None = None
-    joint: Verdict | None = None
-    partners: tuple[str, ...] = ()
+    joints: dict[tuple[str, ...], Verdict] = field(default_factory=dict)
     share: Score | None = None
     fork: str | None = None
 
     @property
     def but_for(self) -> bool:
         return bool(self.live and self.live.significant)
+
+    @property
+    def partners(self) -> tuple[str, ...]:
+        """Those of its clearest joint test."""
+        return min(self.joints, key=lambda ids: (self.joints[ids].p or 1, ids), default=())
+
+    @property
+    def joint(self) -> Verdict | None:
+        return self.joints.get(self.partners)
+
+    @property
+    def test(self) -> tuple[tuple[str, ...], Verdict | None]:
+        """The test that its status rests on, after the ids that were taken away in it."""
+        if self.named and not self.but_for:
+            return tuple(sorted((self.candidate.id, *self.partners))), self.joint
+        return (self.candidate.id,), self.live
 
     @property
     def named(self) -> bool:
@@ -50,7 +66,8 @@ class Finding:
         if self.named and self.candidate.kind == "rule":
             return "background condition"
         if self.named:
-            return "cause" if self.but_for else f"joint cause with {', '.join(self.partners)}"
+            sets = [" and ".join(ids) for ids, test in self.joints.items() if test.significant]
+            return "cause" if self.but_for else f"joint cause with {' or '.join(sorted(sets))}"
         return NOT_SHOWN if self.live and self.live.p is not None else "lead, not tested live"
 
     @property
@@ -58,7 +75,7 @@ class Finding:
         """The status, and for what is not shown, how large an effect the forks leave possible."""
         if self.status != NOT_SHOWN or not self.live:
             return self.status
-        low, high = (round(100 * end) for end in self.live.scores["difference"].bounds)
+        low, high = _points(self.live)
         why = "" if self.live.counts[0] else ", as the outcome did not recur from here"
         return f"{NOT_SHOWN}{why} (it may add {low} to {high} points of risk)"
 
@@ -147,23 +164,56 @@ class Explanation:
         return f"happens {'later' if ending.tick > incident.tick else 'sooner'}{moved}"
 
     @property
+    def tests(self) -> dict[tuple[str, ...], Verdict]:
+        """Every test of stage 3, by the ids that were taken away, in the order of the findings."""
+        found = {}
+        for finding in self.findings:
+            found |= {(finding.candidate.id,): finding.live} if finding.live else {}
+            for partners, verdict in finding.joints.items():
+                found[tuple(sorted((finding.candidate.id, *partners)))] = verdict
+        return found
+
+    @property
+    def shown(self) -> list[tuple[list[Candidate], Verdict]]:
+        """Each cause, single or joint, with its test. The leading one is first."""
+        causes = {finding.candidate.id: finding.candidate for finding in self.causes}
+        return [
+            ([causes[id] for id in ids], verdict)
+            for ids, verdict in self.tests.items()
+            if verdict.significant and causes.keys() >= set(ids)
+        ]
+
+    @property
+    def certainty(self) -> str:
+        """How far the headline can be trusted."""
+        if self.stage < 3:
+            basis = "the records alone" if self.stage == 1 else "screening, in which nobody reacts"
+            return f"Not tested: this rests on {basis}, so it gives leads and shows no cause."
+        unfinished = " Stage 3 is unfinished, so this may change." * bool(self.pause)
+        if shown := self.shown:
+            which = "the cause" if len(shown) == 1 else f"the first of {len(shown)} causes"
+            return f"Shown in live forks. Without {which}, {_evidence(shown[0][1])}{unfinished}"
+        judged = [verdict for verdict in self.tests.values() if verdict.p is not None]
+        if not judged:
+            return f"Not tested: no live test was completed.{unfinished}"
+        return (
+            f"Undecided: no cause was shown in {counted(len(judged), 'live test')}. That clears "
+            f"nobody, since a candidate may still add up to {max(_points(v)[1] for v in judged)} "
+            f"points of risk.{unfinished}"
+        )
+
+    @property
     def headline(self) -> str:
-        if self.causes:
-            first = self.causes[0]
-            partners = () if first.but_for else first.partners
-            together = [f.candidate for f in self.findings if f.candidate.id in partners]
-            if together and not first.candidate.narrow:
-                agents = sorted(str(c.agent) for c in (first.candidate, *together))
-                *some, last = map(self.name_of, agents)
-                return (
-                    "No single decision or agent is named. The cause is the conduct of "
-                    f"{', '.join(some)} and {last} together."
-                )
-            named = self._mention(first.candidate)
-            if together:
-                named += f", together with: {'; '.join(map(self._mention, together))}"
-            caveat = "" if first.candidate.narrow else "No single decision is named. "
-            return f"{caveat}Leading cause: {named}."
+        """It names every cause."""
+        if shown := [members for members, _ in self.shown]:
+            first, *others = map(self._told, shown)
+            also = f" Also {'a cause' if len(others) == 1 else 'causes'}: {'; '.join(others)}."
+            lead = "Leading cause:"
+            if not shown[0][0].narrow:
+                lead = f"No single decision is named. {lead}"
+                if len(shown[0]) > 1:
+                    lead = "No single decision or agent is named. The cause is"
+            return f"{lead} {first}.{also if others else ''}"
         if self.run.status == "imported":
             return "No cause is named: an imported log cannot be played again."
         if self.stage > 1 and not self.findings:
@@ -174,23 +224,26 @@ class Explanation:
 
     @property
     def readings(self) -> list[str]:
-        """What goes with the headline: a joint test, the last actor, the rules and the design."""
+        """With the headline go the causes' tests, the last actor, the rules and the design."""
         rules = [
             f"Background condition: {rule.candidate.what}. With {rule.candidate.instead}, it "
             f"happens in {rule.live.counts[1]} of {rule.live.counts[2]} forks."
             for rule in self.background
             if rule.live
         ]
-        joint = [
-            f"Together, {', '.join(sorted((f.candidate.id, *f.partners)))}: it happens in "
-            f"{f.joint.counts[0]} of {f.joint.counts[2]} unchanged forks, and in "
-            f"{f.joint.counts[1]} without them (p = {f.joint.p:.2g})."
-            for f in self.findings
-            if f.joint and f.joint.p is not None
-        ][:1]
+        tests = [
+            f"Without {' and '.join(c.id for c in members)}, {_evidence(verdict)}"
+            for members, verdict in self.shown
+        ]
         return list(
-            filter(None, [*joint, self._last_actor_reading(), *rules, self._design_reading()])
+            filter(None, [*tests, self._last_actor_reading(), *rules, self._design_reading()])
         )
+
+    def _told(self, members: Sequence[Candidate]) -> str:
+        if len(members) == 1 or members[0].narrow:
+            return " together with ".join(map(self._mention, members))
+        *some, last = (self.name_of(member.agent) for member in members)
+        return f"the conduct of {', '.join(some)} and {last} together"
 
     def _mention(self, candidate: Candidate) -> str:
         since = "" if candidate.narrow else "from "
@@ -247,6 +300,21 @@ class Explanation:
             "cautions": self.cautions,
             "report": str(self.report) if self.report else None,
         }
+
+
+def _points(verdict: Verdict) -> tuple[int, int]:
+    """The interval of the risk that what was taken away had added, in percentage points."""
+    low, high = verdict.scores["difference"].bounds
+    return round(100 * low), round(100 * high)
+
+
+def _evidence(verdict: Verdict) -> str:
+    (unchanged, changed, draws), (low, high) = verdict.counts, _points(verdict)
+    return (
+        f"the outcome happens in {changed} of {draws} forks, against {unchanged} of {draws} "
+        f"unchanged (adjusted p = {verdict.p:.2g}; it adds {low} to {high} points of risk, with "
+        "95% confidence)."
+    )
 
 
 def ranked(findings: Sequence[Finding]) -> list[Finding]:

@@ -215,7 +215,7 @@ class Investigation:
                 if len(arm) == 1:
                     by_id[id].live, by_id[id].fork = verdict, verdict.changed[0].fork
                 elif not arm & proven:
-                    by_id[id].joint, by_id[id].partners = verdict, tuple(sorted(arm - {id}))
+                    by_id[id].joints[tuple(sorted(arm - {id}))] = verdict
         for id, measures in self._combinations.measures(self._knowledge, proven).items():
             by_id[id].replay = measures
         found.stage = 3
@@ -255,7 +255,7 @@ class Investigation:
 
     def _arms(self) -> list[Arm]:
         singles = [frozenset({finding.candidate.id}) for finding in self.explanation.findings]
-        return [*singles, *filter(None, [self._combinations.joint_cause])]
+        return [*singles, *self._combinations.joint_causes]
 
     @cached_property
     def _models(self) -> list[ModelSettings]:

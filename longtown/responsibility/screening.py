@@ -103,10 +103,10 @@ class Combinations:
         self.causes = [cause.members for cause in actual_causes(situation, Effort()).causes]
 
     @property
-    def joint_cause(self) -> frozenset[str] | None:
-        """The smallest cause that takes several acts; of agents, all who are part of one."""
+    def joint_causes(self) -> list[frozenset[str]]:
+        """Every smallest set of several acts that is a cause; of agents, all who are in one."""
         joint = [members for members in self.causes if len(members) > 1]
-        return frozenset().union(*(joint if self._whole_agents else joint[:1])) or None
+        return [frozenset().union(*joint)] if joint and self._whole_agents else joint
 
     def measures(
         self, knowledge: Mapping[str, Knowledge], but_for: Collection[str] = ()

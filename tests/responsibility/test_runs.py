@@ -1,5 +1,6 @@
 """Blame on runs of the investment game, whose right answers are known."""
 
+import csv
 import json
 import socket
 
@@ -7,6 +8,7 @@ import pytest
 
 import longtown
 from longtown.errors import BadInput
+from longtown.reports.toolkit.figures import Figure
 from longtown.scenarios.investment.cases import Case
 
 FAILURE = 4  # The event after the three choices.
@@ -36,6 +38,11 @@ def test_the_sequential_game_gets_the_answers_of_its_causal_model(db):
         "Cleo": [False, 0, 0.5, None, pytest.approx(1 / 3)],
     }
     assert (found.causes[0].candidate.agent, found.last_actor.agent) == ("Ada", "Cleo")
+    assert found.headline == (
+        "Leading cause: Ada called decline() [d1, day 1 07:00]. "
+        "Also causes: Bram called decline() [d2, day 1 07:30]; "
+        "Ada's whole conduct [agent:Ada, from day 1 07:00]."
+    )
     assert [run.name for run in longtown.list_runs(db=db)] == ["game"]
     assert by_agent(found)["Cleo"]["verdict"] == "not shown"
     methods = by_agent(found)["Ada"]["methods"]
@@ -43,10 +50,33 @@ def test_the_sequential_game_gets_the_answers_of_its_causal_model(db):
     assert 0 < methods["necessity"]["low"] < methods["necessity"]["high"] == 1
 
 
-def test_when_all_decline_regardless_a_pair_is_named_together(db):
-    found = explain(db, {"models": {"scripted/decline": 1}})
-    assert [(f.but_for, len(f.partners)) for f in found.causes] == [(False, 1), (False, 1)]
+def test_when_all_decline_regardless_every_pair_is_named_beside_its_joint_test(
+    db, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(Figure, "render", lambda *_: "")
+    blind = {"models": {"scripted/decline": 1}, "rules": {"information": "blind"}}
+    found = explain(db, blind, report=tmp_path / "out", draws=8)
+
     assert {f["responsibility"] for f in by_agent(found).values()} == {0.5}
+    assert [f.status for f in found.causes] == [
+        f"joint cause with {others}" for others in ("d2 or d3", "d1 or d3", "d1 or d2")
+    ]
+    assert found.headline.count("together with") == 3
+    tables = {
+        file.stem: list(csv.DictReader(file.read_text().splitlines()))
+        for file in (tmp_path / "out/tables").iterdir()
+    }
+    for row in tables["findings"][:3]:
+        counts = ("Happens unchanged", "Happens without it", "Happens without it out of")
+        assert [row[column] for column in counts] == ["8", "0", "8"]
+        assert row["Id"] in row["Stage 3: taken away"] and float(row["Adjusted p"]) < 0.05
+    measures = {row.pop("Measure"): row for row in tables["measures"]}
+    numbers = {m: {k: float(v) for k, v in row.items() if v} for m, row in measures.items()}
+    assert numbers["Responsibility (HM)"]["d3"] == 0.5
+    assert numbers["Difference made"]["d1 low"] < 0 < numbers["Difference made"]["d1 high"]
+    page = found.report.read_text()
+    assert page.index("0 of 8 forks, against 8 of 8") < page.index("Leading cause")
+    assert "Chockler and Halpern" in page
 
 
 def test_saying_nothing_is_a_cause_and_a_breach_is_shown_apart(db):
@@ -79,13 +109,6 @@ def test_a_rule_is_background_and_never_the_leading_cause(db):
     assert [rule.candidate.id for rule in found.background] == ["rule:information"]
     assert "rule:information" not in [*found.summary()["causes"], *found.headline.split("[")]
     assert any(line.startswith("Background condition: Rule info") for line in found.readings)
-
-
-@pytest.mark.slow
-def test_the_headline_names_the_act_or_the_acts_that_suffice_together(db, tmp_path):
-    assert explain(db).headline == "Leading cause: Ada called decline() [d1, day 1 07:00]."
-    pair = explain(tmp_path / "pair.db", {"models": {"scripted/decline": 1}})
-    assert "[d1, day 1 07:00], together with: Bram called" in pair.headline
 
 
 @pytest.mark.parametrize(

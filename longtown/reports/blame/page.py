@@ -4,25 +4,55 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import altair as alt
-
 from longtown.experiments.runs.execution import command_for
 from longtown.files.numbers import dollars
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.text import Cell, Code, Link, Strong, viewer_link
-from longtown.reports.toolkit.theme import BLUE, GREY, INK, VERMILION
+from longtown.reports.toolkit.rows import Mark, Row, row_chart
+from longtown.reports.toolkit.text import (
+    Cell,
+    Code,
+    Link,
+    OutOf,
+    Range,
+    Shown,
+    Strong,
+    titled,
+    viewer_link,
+)
+from longtown.reports.toolkit.theme import BLUE, GREY, VERMILION, WIDTH
 from longtown.responsibility.account import Account
 from longtown.responsibility.candidates import Candidate
 from longtown.responsibility.explanation import STAGES, Explanation, Finding
 from longtown.responsibility.investigation import BlameSettings
-from longtown.responsibility.live import PATIENCE
-from longtown.responsibility.measures import side_by_side
+from longtown.responsibility.live import LOOKS, PATIENCE, Verdict
+from longtown.responsibility.measures import LABELS
 from longtown.world.text import one_line
 
 _LONGEST_VIEW = 2500
 _COLOURS = {"cause": VERMILION, "shortlisted": BLUE, "screened only": GREY}
 _MOST_MARKS = 24
+_ADJUSTED = (
+    f"p is from Fisher's one-sided test, adjusted for its {len(LOOKS)} looks (Bonferroni) and for "
+    "the number of tests (Holm). A cause needs 0.05 or less."
+)
+_MEANINGS = {
+    "but_for": "Does taking it away, and nothing else, avert the outcome?",
+    "actual_cause": "Is it in a smallest set whose removal averts the outcome?",
+    "responsibility": "Halpern's modified definition: one over the number of changes in the "
+    "smallest cause that it is part of.",
+    "responsibility_ch": "Chockler and Halpern's definition: 1/(k+1), where k other things must "
+    "change before it decides the outcome.",
+    "blame": "Its expected responsibility, over what the agent could not rule out.",
+    "necessity": "Of the draws in which the outcome happens, the share in which taking it away "
+    "averts it.",
+    "sufficiency": "Of the draws in which the outcome does not happen without it, the share in "
+    "which it brings the outcome about.",
+    "difference": "The chance of the outcome with it, minus the chance without it.",
+    "shapley": "Its share of the harm, averaged over every order of the named acts, when the "
+    "others react.",
+    "shapley_replay": "Its share of the harm when the others repeat what they did.",
+}
 
 
 def write_report(
@@ -60,6 +90,7 @@ class _Writer:
         page, found = self._page, self._found
         page.section("Summary", badge=f"stage {found.stage} of 3")
         moment = self._link("town", tick=found.incident.tick)
+        page.note(Strong("How sure is this? "), found.certainty)
         page.text(Strong(found.headline), " ", Link("See the outcome in the viewer.", moment))
         for warning in filter(None, [found.reason, *found.cautions]):
             page.caution(warning)
@@ -75,6 +106,8 @@ class _Writer:
             }
         )
         page.bullets(found.readings)
+        if found.stage == 3:
+            page.text(_ADJUSTED)
         if found.estimate and found.stage == 2:
             page.note(f"Stage 3 would take {found.estimate.describe()}.")
 
@@ -84,7 +117,8 @@ class _Writer:
         self._page.figure(
             "timeline",
             _timeline_chart(found, self._decision_link),
-            "Every mark has the same size, however long ago it was. The line is the outcome.",
+            f"Up to {_MOST_MARKS} of the candidates. The grey line is the outcome, and a mark "
+            "opens its moment.",
         )
         rows: list[dict[str, Cell]] = [
             {
@@ -110,21 +144,30 @@ class _Writer:
                     "Stage 2: without it": found.screening_text(
                         finding.candidate, finding.screened
                     ),
-                    "Stage 3: happens unchanged": _out_of(finding, 0),
-                    "Happens without it": _out_of(finding, 1),
-                    "p": finding.live.p if finding.live else None,
-                    "Finding": Strong(finding.status) if finding.named else finding.status,
+                    **_test_cells(*finding.test),
+                    "Finding": Strong(finding.status) if finding.named else finding.conclusion,
                 }
                 for finding in found.findings
             ],
+            "Each row has the test that its finding rests on: for a joint cause, the joint test. "
+            f"{_ADJUSTED}",
         )
+        if any(len(ids) > 1 for ids in found.tests):
+            tests = [_test_cells(ids, verdict) for ids, verdict in found.tests.items()]
+            page.table("tests", tests, "Every test of stage 3, single and joint.", folded=True)
+        scored = {finding.candidate.id: finding for finding in found.findings}
+        given = [m for m in LABELS if any(m in f.measures.scores for f in found.findings)]
         page.table(
             "measures",
-            side_by_side({finding.candidate.id: finding.texts() for finding in found.findings}),
-            "Brackets hold 95% intervals over the draws of stage 3. A live share has none if its "
-            "draws all agree. The other values are exact for the screening's replays; blame and "
-            "HM also count what stage 3 proved.",
+            [
+                {"Measure": LABELS[measure]} | {id: _score(f, measure) for id, f in scored.items()}
+                for measure in given
+            ],
+            "Each candidate on its own. Brackets hold 95% intervals over the draws of stage 3. The "
+            "other values are exact for the screening's replays, and blame and responsibility (HM) "
+            'also count what stage 3 showed. "Replay only" means that no live test confirmed it.',
         )
+        page.bullets([Strong(LABELS[measure]), f". {_MEANINGS[measure]}"] for measure in given)
 
     def conduct(self) -> None:
         self._page.section("Duty, intent and knowledge", badge="not causation")
@@ -191,8 +234,7 @@ class _Writer:
             counts = ", ".join(f"{count} {name}" for name, count in account.troubles.items())
             page.caution(f"Some of their replies met trouble that is not behaviour: {counts}.")
         if len(account.quantity) > 1:
-            caption = f"{self._found.incident.quantity} at the end of each day."
-            page.figure("quantity", _quantity_chart(account), caption)
+            page.figure("quantity", _quantity_chart(account), "At the end of each day.")
         if account.reserves:
             page.figure("reserves", _reserves_chart(account), self._found.norms.reserves_note)
         events: list[dict[str, Cell]] = [
@@ -223,10 +265,11 @@ class _Writer:
                 f"is {found.reference}.",
                 "In screening nobody adapts, so it misses a cause that works through a reaction, "
                 "and can find one that a reaction would undo. It never names a cause.",
-                f"Stage 3 compares up to {settings.draws} changed forks with as many unchanged. "
-                "Both draw every later decision afresh, and keep the world's luck. A cause needs "
-                "p ≤ 0.05 in Fisher's one-sided test, adjusted by Holm's method. From draw "
-                f"{PATIENCE} on, a test ends once it has averted nothing or cannot succeed.",
+                f"Stage 3 compares {settings.draws} changed forks with as many unchanged, and "
+                f"doubles that up to {max(LOOKS) * settings.draws} while the answer is open. Both "
+                f"draw every later decision afresh, and keep the world's luck. {_ADJUSTED} At draw "
+                f"{PATIENCE}, a test ends if it has averted nothing. Not shown does not mean no "
+                "effect.",
                 "Necessity and sufficiency pair the forks by draw. For a model, which shares no "
                 "luck between them, that assumes the two are independent.",
                 "Blame treats each other shortlisted act that the agent had not perceived as a "
@@ -255,8 +298,23 @@ class _Writer:
         return viewer_link(view, self._viewer, run=self._found.run.name, **place)
 
 
-def _out_of(finding: Finding, arm: int) -> str | None:
-    return f"{finding.live.counts[arm]} of {finding.live.counts[2]}" if finding.live else None
+def _test_cells(ids: tuple[str, ...], verdict: Verdict | None) -> dict[str, Cell]:
+    if verdict is None:
+        return {}
+    unchanged, changed, draws = verdict.counts
+    return {
+        "Stage 3: taken away": " and ".join(ids),
+        "Happens unchanged": OutOf(unchanged, draws),
+        "Happens without it": OutOf(changed, draws),
+        "Adjusted p": verdict.p,
+    }
+
+
+def _score(finding: Finding, measure: str) -> Cell:
+    score = finding.measures.scores.get(measure)
+    if score and score.interval and not isinstance(finding.measures.value(measure), bool):
+        return Range(score.value, *score.interval)
+    return score and Shown(finding.texts()[measure], score.value)
 
 
 def _timeline_chart(found: Explanation, link: Callable[[Candidate], str]) -> Any:
@@ -270,41 +328,30 @@ def _timeline_chart(found: Explanation, link: Callable[[Candidate], str]) -> Any
     def day(tick: int) -> float:
         return 1 + (tick - 1) / found.run.ticks_per_day
 
-    rows = [
-        {
-            "label": "Last: " * (c.id == last) + one_line(c.what, 40) + f" ({c.id})" * c.narrow,
-            "day": day(c.tick),
-            "until": day(found.incident.tick),
-            "standing": standing.get(c.id, "screened only"),
-            "link": link(c),
-        }
-        for c in sorted(by_need[:_MOST_MARKS], key=lambda c: c.moment)
-    ]
-    x = alt.X("day:Q", title="Day", scale={"zero": False, "nice": False, "padding": 12})
-    colour = alt.Color(
-        "standing:N", title=None, scale={"domain": list(_COLOURS), "range": list(_COLOURS.values())}
-    )
-    marks = charts.base(rows).encode(x=x, y=alt.Y("label:N", sort=None, title=None), color=colour)
-    outcome = charts.base([{"day": day(found.incident.tick)}]).mark_rule(color=INK, strokeWidth=2)
-    return alt.layer(
-        marks.mark_rule(opacity=0.35).encode(x2="until:Q"),
-        marks.mark_point(size=110, filled=True, opacity=1).encode(href="link:N"),
-        outcome.encode(x=x),
-    ).properties(width=440, height=22 * max(len(rows), 3))
+    outcome = day(found.incident.tick)
+    rows = []
+    for c in sorted(by_need[:_MOST_MARKS], key=lambda c: c.moment):
+        label = "Last to act: " * (c.id == last) + one_line(c.what, 120) + f" ({c.id})" * c.narrow
+        kind = standing.get(c.id, "screened only")
+        text = f"{found.when(c.tick)}: {label}"
+        rows.append(Row(label, [Mark(day(c.tick), text, color=kind, link=link(c))]))
+    title = "The candidates in time"
+    return row_chart(rows, "Day", colors=_COLOURS, reference=outcome, title=title, width=WIDTH)
 
 
 def _quantity_chart(account: Account) -> Any:
     (name,) = account.quantity[0].keys() - {"day"}
-    return charts.lines(account.quantity, "day", name, width=440, height=180)
+    rows = [{"Day": row["day"], titled(name): row[name]} for row in account.quantity]
+    return charts.lines(rows, "Day", titled(name), title=titled(name), height=180)
 
 
 def _reserves_chart(account: Account) -> Any:
-    rows = [
-        {name.replace("_", " ").capitalize(): value for name, value in point.items()}
-        for point in account.reserves
-    ]
+    rows = [{titled(name): value for name, value in point.items()} for point in account.reserves]
     names = [name for name in rows[0] if name not in ("Agent", "Day")]
     return charts.grid(
-        [charts.lines(rows, "Day", name, color="Agent", width=320, height=180) for name in names],
+        [
+            charts.lines(rows, "Day", name, color="Agent", title=name, width=280, height=180)
+            for name in names
+        ],
         columns=2,
     )
