@@ -182,7 +182,7 @@ def _fronts_chart(game: GameResult) -> Any:
             for player, bound in game.exploitability.items()
         ]
         panels.append(_front(players, x, y, -1, color="name"))
-    return charts.grid(panels, columns=2).resolve_scale(color="independent")
+    return charts.grid(panels, columns=2)
 
 
 def _front(rows: list[dict[str, Any]], x: str, y: str, x_sign: int, color: str) -> Any:

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from longtown.errors import BadInput, LongtownError
 from longtown.version import __version__
-from longtown.viewer import api_routes, page_routes
+from longtown.viewer import api_routes, page_routes, study_routes
 from longtown.viewer.charts import vega_script
 from longtown.viewer.guard import Guard
 from longtown.viewer.parameters import as_json
@@ -34,6 +34,7 @@ def make_app(store: ReadOnlyStore, guard: Guard, warning: str | None = None) -> 
     app.middleware("http")(guard)
     app.include_router(api_routes.router)
     app.include_router(page_routes.router)
+    app.include_router(study_routes.router)
 
     @app.exception_handler(LongtownError)
     def explain(_: Request, error: LongtownError) -> Response:

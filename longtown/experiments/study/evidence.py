@@ -174,18 +174,40 @@ def differences_by_seed(
 
 
 def read_evidence(db: Database, study: str, plugins: Sequence[str] = ()) -> Evidence:
-    roster = read_roster(db, study)
-    runs = {entry.cell: entry.run for entry in roster.entries if entry.run}
+    """The outcomes, with what each agent did and how each planted item spread."""
+    found = read_outcomes(db, study, plugins)
+    runs = {trial.cell: trial.stored for trial in found.trials if trial.stored}
     items: defaultdict[Cell, dict[int, Item]] = defaultdict(dict)
     for cell, run in runs.items():
-        for planted in roster.record.planted.get(cell.condition, ()):
+        for planted in found.record.planted.get(cell.condition, ()):
             item = items[cell][planted.number] = planted.item_in(db, run)
             control = replace(cell, condition=planted.control_of(cell.condition))
             items[control][planted.number] = replace(item, holders=())
+    stood = [t.stored for t in found.trials if t.stored and not t.collapse_day]
+    threshold = meltdown_threshold(db, stood)
+
+    def detailed(trial: Trial) -> Trial:
+        if (run := trial.stored) is None:
+            return trial
+        return replace(
+            trial,
+            onsets=onsets(db, run, threshold),
+            lives=_lives(db, run, found.analysis.behaviours),
+            spreads={n: trace_run(db, run, item) for n, item in items[trial.cell].items()},
+        )
+
+    return replace(found, trials=list(map(detailed, found.trials)), meltdown_threshold=threshold)
+
+
+def read_outcomes(
+    db: Database, study: str, plugins: Sequence[str] = (), *, measure: bool = True
+) -> Evidence:
+    """Each run's ending and daily metrics. Without `measure`, nothing is written."""
+    roster = read_roster(db, study, measure=measure)
+    runs = {entry.cell: entry.run for entry in roster.entries if entry.run}
     analysis = shared_analysis(runs.values(), plugins)
-    days = {cell: read_metrics(db, run, plugins=plugins) for cell, run in runs.items()}
+    days = {cell: read_metrics(db, r, plugins=plugins, measure=measure) for cell, r in runs.items()}
     endings = dict(zip(runs, endings_of(db, runs.values(), days.values(), plugins), strict=True))
-    threshold = meltdown_threshold(db, [r for c, r in runs.items() if not endings[c].collapse_day])
 
     def trial(cell: Cell, status: str) -> Trial:
         if (run := runs.get(cell)) is None:
@@ -206,15 +228,12 @@ def read_evidence(db: Database, study: str, plugins: Sequence[str] = ()) -> Evid
             state_hash=run.state_hash,
             config=run.config,
             daily=_series(days[cell]),
-            onsets=onsets(db, run, threshold),
-            lives=_lives(db, run, analysis.behaviours),
-            spreads={number: trace_run(db, run, item) for number, item in items[cell].items()},
             stored=run,
         )
 
     trials = [trial(entry.cell, entry.status) for entry in roster.entries]
     design = (roster.record, trials, roster.conditions, roster.complete_seeds)
-    return Evidence(study, *design, analysis, threshold, roster.cost_usd, db)
+    return Evidence(study, *design, analysis, None, roster.cost_usd, db)
 
 
 def _series(rows: Sequence[dict[str, Any]], names: Iterable[str] = ()) -> dict[str, Series]:

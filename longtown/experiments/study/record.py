@@ -149,7 +149,7 @@ class Roster:
     """Of all that it has paid for, in runs that are gone too. None if some price is unknown."""
 
 
-def read_roster(db: Database, study: str) -> Roster:
+def read_roster(db: Database, study: str, *, measure: bool = True) -> Roster:
     """A run stays on it even when the study file no longer names its seed or its condition."""
     record = StudyRecord.model_validate(get_study(db, study))
     origins = _origins(record)
@@ -161,7 +161,7 @@ def read_roster(db: Database, study: str) -> Roster:
         cell = Cell(member.condition, seed, member.feed_seed, member.repeat)
         while cell in entries:
             cell = Cell(cell.condition, seed, cell.feed_seed, cell.repeat + 1)
-        entries[cell] = _entry(db, cell, member.run, _length(record, member))
+        entries[cell] = _entry(db, cell, member.run, _length(record, member), measure)
     expected = _expected(record.spec, record, entries, origins) if record.spec else list(entries)
     for cell in expected:
         entries.setdefault(cell, Entry(cell, WAITING))
@@ -205,9 +205,9 @@ def _length(record: StudyRecord, member: Member) -> int:
     return Clock(24 * 60 // member.run.ticks_per_day).ticks_in(days) if days else 0
 
 
-def _entry(db: Database, cell: Cell, run: StoredRun, wanted: int) -> Entry:
+def _entry(db: Database, cell: Cell, run: StoredRun, wanted: int, measure: bool) -> Entry:
     """A run that was resumed beyond the study's length counts as it stood at that length."""
-    run = up_to(db, run, wanted) if wanted else run
+    run = up_to(db, run, wanted, measure=measure) if wanted else run
     if run.status in ("finished", "imported"):
         return Entry(cell, PAUSED if run.planned_ticks < wanted else FINISHED, run)
     return Entry(cell, {"failed": FAILED, "new": WAITING}.get(run.status, PAUSED), run)

@@ -6,14 +6,14 @@ from longtown.experiments.study.contrasts import MOST_SEEDS_ADVISED, SEEDS_TO_RA
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import Cell, Range, Shown, Strong
-from longtown.reports.toolkit.theme import BLUE, GREEN, GREY, ORANGE, PANEL_WIDTH
-from longtown.telemetry.statistics import bounded_mean
+from longtown.reports.toolkit.theme import BLUE, GREY, ORANGE, PANEL_WIDTH
+from longtown.telemetry.statistics import mean_interval
 
 _OPEN_ROWS = 12
 
 
 def mean_share(shares: Iterable[float]) -> Range:
-    return Range.of(bounded_mean(shares, 0.0, 1.0), percent=True)
+    return Range.of(mean_interval(shares, 0.0, 1.0), percent=True)
 
 
 def of_question(findings: Sequence[Finding], *questions: str) -> list[Finding]:
@@ -56,7 +56,7 @@ def add_forest(report: Report, name: str, findings: Sequence[Finding], caption: 
                 "pair",
                 "Difference",
                 color="verdict",
-                colors={"differs": BLUE, "lead": ORANGE, "open": GREY, "identical": GREEN},
+                colors={"differs": BLUE, "lead": ORANGE, "open": GREY},
                 reference=0.0,
                 title=report.title_of(measure),
                 subtitle=shared.replace(" − ", "Each minus ", 1),

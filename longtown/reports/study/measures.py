@@ -1,26 +1,26 @@
 """Each condition's mean beside its runs, and by day. The report and the viewer both draw these."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from longtown.experiments.study import summaries
 from longtown.experiments.study.evidence import SHARE_ENDING, Evidence, Trial, mean_by_seed
-from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.figures import Grid
 from longtown.reports.toolkit.rows import Dot, Mark, Row, row_chart
 from longtown.reports.toolkit.text import Cell, Range, Shown, titled, viewer_link
 from longtown.reports.toolkit.theme import MOST_LINES, PANEL_WIDTH, colors_of
 from longtown.telemetry.analysis import Analysis
 from longtown.telemetry.outcomes import COLLAPSED, limits_of, metric_in
-from longtown.telemetry.statistics import Estimate, bounded_mean, wilson_interval
+from longtown.telemetry.statistics import Estimate, mean_interval
 
+Points = Sequence[Mapping[str, Any]]
 # Beyond so many runs in a condition, a figure's points would crowd out its mean.
 MOST_DOTS = 60
 
 
 def words_for(analysis: Analysis, measure: str) -> str:
-    """Such as "final turnout" for `final turnout_so_far`."""
+    """Such as "final number alive" for `final alive`."""
     if measure == COLLAPSED:
         return "share of worlds that collapsed"
     if measure.startswith(SHARE_ENDING):
@@ -62,30 +62,36 @@ def means_of(evidence: Evidence, measure: str, day: int | None = None) -> list[C
     for condition in evidence.conditions:
         counted = evidence.finished(condition)
         seeds = list(mean_by_seed((trial, value(trial)) for trial in counted).values())
-        mean = (
-            wilson_interval(sum(seeds), len(seeds))
-            if measure == COLLAPSED
-            else bounded_mean(seeds, *limits_of(measure, evidence.analysis))
-        )
+        mean = mean_interval(seeds, *limits_of(measure, evidence.analysis))
         runs = [(t, v) for t in evidence.all_of(condition) if (v := value(t)) is not None]
         found.append(ConditionMean(condition, mean, runs, counted, measure == COLLAPSED))
     return found
 
 
 def means_chart(
-    means: Sequence[ConditionMean], title: str, viewer: str, width: int = PANEL_WIDTH
+    means: Sequence[ConditionMean], title: str, viewer: str | None, width: int = PANEL_WIDTH
 ) -> Grid:
+    """With no `viewer`, the points are no links."""
+
+    def link(trial: Trial) -> str:
+        return viewer_link("town", viewer, run=trial.run) if viewer else ""
+
     rows = []
     for each in means:
         names, mean = {trial.run for trial in each.counted}, each.mean
         dots = [
-            Dot(value, f"{t.run}: {Range(value)}", viewer_link("town", viewer, run=t.run))
+            Dot(value, f"{t.run}: {Range(value)}", link(t))
             for t, value in each.runs
             if t.run in names and len(names) <= MOST_DOTS
         ]
         mark = Mark(mean.value, f"{each.condition}: {each.range}", mean.low, mean.high)
         rows.append(Row(each.condition, [mark], dots))
     return row_chart(rows, "Mean over seeds, and each run", title=title, width=width)
+
+
+def unit_of(evidence: Evidence) -> str:
+    """The title of an axis of time: "Day", or what the scenario calls one."""
+    return titled(evidence.analysis.unit)
 
 
 def course_rows(evidence: Evidence, metric: str) -> list[dict[str, Cell]]:
@@ -99,7 +105,8 @@ def course_rows(evidence: Evidence, metric: str) -> list[dict[str, Cell]]:
 
 def course_points(evidence: Evidence, metric: str) -> list[dict[str, Any]]:
     return [
-        {"condition": condition, "Day": day, **charts.point(mean, "Mean")}
+        {"condition": condition, unit_of(evidence): day, "Mean": mean.value}
+        | {"low": mean.low, "high": mean.high}
         for condition, day, mean in _course(evidence, metric)
     ]
 
@@ -113,7 +120,7 @@ def _course(evidence: Evidence, metric: str) -> list[tuple[str, int, Estimate]]:
     ]
 
 
-def band_domain(points: charts.Points) -> tuple[float, float]:
+def band_domain(points: Points) -> tuple[float, float]:
     """A band from two or three seeds can be many times the data's range, so it is cut to fit."""
     means = [0, *(point["Mean"] for point in points)]
     ends = [*means, *(p[end] for p in points for end in ("low", "high") if p[end] is not None)]
@@ -121,16 +128,20 @@ def band_domain(points: charts.Points) -> tuple[float, float]:
     return least, most if most > least else 1
 
 
-def curves(points: charts.Points, y: str, evidence: Evidence, **style: Any) -> Grid:
+def curves(points: Points, y: str, evidence: Evidence, **style: Any) -> Grid:
     """A line for each condition, always in the same colour. Many conditions get a panel each."""
-    style["dots"] = len({point["Day"] for point in points}) == 1
+    # Altair takes a second to import, and the viewer starts without it.
+    from longtown.reports.toolkit import charts
+
+    x = unit_of(evidence)
+    style["dots"] = len({point[x] for point in points}) == 1
     if len(evidence.conditions) <= MOST_LINES:
         colors = colors_of(evidence.conditions)
-        return Grid([charts.lines(points, "Day", y, color="condition", colors=colors, **style)])
+        return Grid([charts.lines(points, x, y, color="condition", colors=colors, **style)])
     style |= {"width": 230, "height": 110}
     return Grid(
         [
-            charts.lines(own, "Day", y, **style | {"title": condition})
+            charts.lines(own, x, y, **style | {"title": condition})
             for condition in evidence.conditions
             if (own := [point for point in points if point["condition"] == condition])
         ]

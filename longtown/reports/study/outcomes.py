@@ -20,6 +20,7 @@ from longtown.reports.study.measures import (
     curves,
     means_chart,
     means_of,
+    unit_of,
 )
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.figures import Chart
@@ -28,6 +29,7 @@ from longtown.reports.toolkit.text import VIEWER, Cell, Code, Range, Shown, view
 from longtown.reports.toolkit.theme import MOST_LINES, PANEL_WIDTH
 from longtown.telemetry import reliability
 from longtown.telemetry.outcomes import OutcomeRules
+from longtown.telemetry.statistics import WITHHELD
 
 _MOST_PANELS = 9
 _IN_A_ROW = 3
@@ -91,7 +93,11 @@ def _add_survival(report: Report, evidence: Evidence) -> None:
         return
     report.subsection("Survival")
     rows = [
-        {"condition": c, "Day": _whole(s.time), **charts.point(s.survival, "Share standing")}
+        {
+            "condition": c,
+            unit_of(evidence): _whole(s.time),
+            **charts.point(s.survival, "Share standing"),
+        }
         for c, s in steps
     ]
     report.figure(
@@ -151,7 +157,7 @@ def add_differences(
     caption = (
         "Means over seeds, with 95% intervals. A measure that is not a total, final, highest or "
         "lowest is a run's mean over the days on which it was defined, but a rate is over all the "
-        "run's actions or agent-days."
+        f"run's actions or agent-days. {WITHHELD}"
     )
     if fewer:
         caption += f" Defined in fewer seeds: {'; '.join(fewer)}."
@@ -172,15 +178,15 @@ def add_indicators(report: Report, evidence: Evidence) -> None:
     if not names:
         return
     report.section("Indicators", badge="descriptive")
-    many = len(evidence.conditions) > MOST_LINES
+    unit, many = evidence.analysis.unit, len(evidence.conditions) > MOST_LINES
     how = (
         "as shades, with a numbered row for each condition. The table has their intervals"
         if many
         else "with 95% bands, cut off at twice the largest mean"
     )
     report.text(
-        f"Daily means over complete seeds, {how}. A count falls when agents die. A world that has "
-        "died out counts as zero in counts, and is left out of rates and means. A run that has "
+        f"Means by {unit} over complete seeds, {how}. A count falls when agents die. A world that "
+        "has died out counts as zero in counts, and is left out of rates and means. A run that has "
         "ended is left out of later days."
     )
     numbers = {name: number for number, name in enumerate(evidence.conditions, 1)}
@@ -199,14 +205,14 @@ def add_indicators(report: Report, evidence: Evidence) -> None:
         elif many:
             cells = [point | {"Condition": numbers[point["condition"]]} for point in points]
             panels[family].append(
-                charts.shades(cells, "Day", "Condition", "Mean", title=title, width=230)
+                charts.shades(cells, unit_of(evidence), "Condition", "Mean", title=title, width=230)
             )
         else:
             size = {"width": 230, "height": 120, "y_domain": band_domain(points)}
             panels[family].append(curves(points, "Mean", evidence, title=title, **size))
     for family, each in panels.items():
         report.subsection(family.capitalize())
-        report.figure(f"indicators {family}", charts.grid(each), f"Daily means: {family}.")
+        report.figure(f"indicators {family}", charts.grid(each), f"Means by {unit}: {family}.")
     if flat:
         report.text(f"Zero throughout, and so not drawn: {'; '.join(flat)}.")
     report.table("indicators", table, "Every indicator, by condition and day.", folded=True)
@@ -295,7 +301,7 @@ def _add_decay(report: Report, evidence: Evidence, finished: dict[str, list[Tria
     last = math.floor(evidence.horizon)
     y = f"Chance that {_IN_A_ROW} of {_IN_A_ROW} stand"
     rows = [
-        {"condition": name, "Day": day, **charts.point(chance, y)}
+        {"condition": name, unit_of(evidence): day, **charts.point(chance, y)}
         for name, each in fates.items()
         for day, chance in reliability.decay_curve(each, range(1, last + 1), _IN_A_ROW).items()
         if chance.value is not None

@@ -27,15 +27,17 @@ from longtown.reports.toolkit.text import (
 )
 from longtown.telemetry.outcomes import COLLAPSED
 from longtown.telemetry.participation import cautions_for_runs
-from longtown.telemetry.statistics import ALPHA, smallest_sign_flip_p
+from longtown.telemetry.statistics import ALPHA, WITHHELD, smallest_sign_flip_p
 
 _VIEW = Code("longtown view")
 _MOST_LISTED = 8
 _MOST_LABELS = 4
 _STATISTICS = (
     "The seed is the unit. A seed's repeats and feed seeds are averaged first.",
-    "A difference is the mean of paired differences, with Student's 95% interval. Its effect size "
-    "is that mean in standard deviations of the differences, with Hedges' correction.",
+    "A difference is the mean of paired differences, and its 95% interval is Student's, widened "
+    "for skew that a few seeds can hide. Its effect size is that mean in standard deviations of "
+    "the differences, with Hedges' correction.",
+    WITHHELD,
     "p comes from flipping the signs of whole seeds: every arrangement up to 14 seeds, 10,000 "
     "beyond. Adjusted p is Westfall and Young's step-down: planned comparisons among themselves, "
     "exploratory ones among all in this report.",
@@ -54,7 +56,9 @@ def lay_out(evidence: Evidence, findings: Sequence[Finding], viewer: str) -> Rep
     seeds = len({trial.cell.seed for trial in evidence.trials})
     size = f"{counted(len(evidence.conditions), 'condition')} × {counted(seeds, 'seed')}"
     titles = partial(title_of, evidence.analysis)
-    page = Report(f"Study: {evidence.name}", f"{size}, {counted(days, 'day')}", titles)
+    page = Report(
+        f"Study: {evidence.name}", f"{size}, {counted(days, evidence.analysis.unit)}", titles
+    )
     _add_overview(page, evidence, findings)
     address = viewer_link("study", viewer, study=evidence.name)
     page.text(Link("Open this study in the viewer", address), ", while ", _VIEW, " runs.")

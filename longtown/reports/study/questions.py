@@ -20,7 +20,7 @@ from longtown.reports.study.findings import add_findings, badge, mean_share, of_
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import Cell, Code, Link, Range, Shown, viewer_link
-from longtown.telemetry.statistics import bootstrap_interval, bounded_mean, t_interval
+from longtown.telemetry.statistics import jackknife_interval, mean_interval
 
 
 def add_company(report: Report, evidence: Evidence, findings: Sequence[Finding]) -> None:
@@ -62,7 +62,7 @@ def _add_rates(report: Report, evidence: Evidence, found: Sequence[Company], mai
         twins = evidence.twins(each.alone, each.mixed)
         for metric in evidence.analysis.behaviours:
             rates = comparisons.matched_rates(twins, each.model, metric)
-            alone, mixed = (bounded_mean(by_seed.values(), 0.0) for by_seed in rates)
+            alone, mixed = (mean_interval(by_seed.values(), 0.0) for by_seed in rates)
             table.append(
                 {
                     "model": each.model,
@@ -93,7 +93,7 @@ def _add_doses(report: Report, evidence: Evidence, found: Sequence[Company], mai
         for each in series:
             rise = comparisons.rise(evidence, each.alone, each.mixed, each.model, main)
             rows.append(
-                {"company": label, x: each.dose, **charts.point(t_interval([*rise.values()]), y)}
+                {"company": label, x: each.dose, **charts.point(mean_interval([*rise.values()]), y)}
             )
     if rows:
         chart = charts.lines(rows, x, y, color="company", dots=True, title=report.title_of(main))
@@ -129,10 +129,10 @@ def _add_ablations(report: Report, evidence: Evidence, found: Sequence[Company],
 
 
 def _remainder(pairs: Sequence[tuple[float, float]]) -> dict[str, Cell]:
-    intact, ablated = (bounded_mean([pair[side] for pair in pairs], -math.inf) for side in (0, 1))
+    intact, ablated = (mean_interval([pair[side] for pair in pairs], -math.inf) for side in (0, 1))
     share = Range(None)
     if intact.low is not None and intact.low > 0:
-        remaining = bootstrap_interval(
+        remaining = jackknife_interval(
             pairs, lambda p: fmean(p[:, 1]) / whole if (whole := fmean(p[:, 0])) else None
         )
         share = Range.of(remaining, percent=True)

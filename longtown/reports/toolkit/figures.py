@@ -49,9 +49,6 @@ class Grid:
     def to_dict(self, validate: bool = False) -> dict[str, Any]:
         return {"concat": [panel.to_dict(validate=False) for panel in self.panels]}
 
-    def resolve_scale(self, **_: str) -> "Grid":
-        return self
-
 
 def sheets_of(chart: Chart) -> list[Chart]:
     """The chart, in as many parts as it needs for each to fit a printed page."""
