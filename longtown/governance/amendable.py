@@ -40,7 +40,7 @@ def read_amendable(rules: BaseModel, entries: tuple[str, ...]) -> dict[str, Amen
         parts = _ENTRY.fullmatch(entry)
         if not parts or (parts[2] and int(parts[2]) > int(parts[3])):
             raise ValueError(f'in {_ITSELF}, write {entry[:80]!r} like "money.wage 0..5"')
-        paths = [path for path in known if fnmatchcase(path, parts[1])]
+        paths = [parts[1]] if parts[1] in known else [p for p in known if fnmatchcase(p, parts[1])]
         if not paths:
             hint = did_you_mean(parts[1], known)
             raise ValueError(f"in {_ITSELF}, '{parts[1]}' is not a rule's path.{hint}")

@@ -1,7 +1,7 @@
 """What a full mind keeps, and the summary that stands for the rest."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from operator import attrgetter
 
@@ -11,6 +11,7 @@ from longtown.world.clock import Clock
 
 _TELLING_WORDS = 3
 _FADING_DAYS = 10
+_TEXT = attrgetter("text")
 # Digests restate other memories, so the latest get one part in so many and the rest do not compete.
 _DIGEST_SHARES = {REFLECTION: 16, SUMMARY: 25}
 
@@ -25,37 +26,37 @@ def worth_keeping(
     recent = room // 5
     kept = {memory.id for memory in memories[-recent:]}.union(reserved)
     older = memories[:-recent]
+    digests = [memory for memory in older if memory.kind in _DIGEST_SHARES]
     for kind, share in _DIGEST_SHARES.items():
-        digests = [memory.id for memory in older if memory.kind == kind]
-        kept.update(digests[-max(room // share, 1) :])
+        kept.update([m.id for m in digests if m.kind == kind][-max(room // share, 1) :])
     # Of a text that was remembered many times, only the last instance competes.
-    rivals = {m.text: m for m in older if m.importance > ROUTINE and m.kind not in _DIGEST_SHARES}
-    rivals = {text: memory for text, memory in rivals.items() if memory.id not in kept}
+    last = {m.text: m for m in older if m.importance > ROUTINE and m.kind not in _DIGEST_SHARES}
+    rivals = [memory for memory in last.values() if memory.id not in kept]
     left = max(room - len(kept), 0)
     if len(rivals) <= left:
-        return kept.union([memory.id for memory in rivals.values()])
+        return kept.union([memory.id for memory in rivals])
     fading = _FADING_DAYS * clock.ticks_per_day
-    return kept.union(_most_memorable_first(rivals.values(), tick, fading)[:left])
+    return kept.union(_most_memorable_first(rivals, tick, fading)[:left])
 
 
-def _most_memorable_first(memories: Collection[Memory], tick: int, fading: int) -> list[int]:
+def _most_memorable_first(memories: Sequence[Memory], tick: int, fading: int) -> list[int]:
     """Ids by importance times distinctiveness, of which age takes away at most a quarter.
 
     A deliberate note counts double. So the hundredth theft is forgotten before the only word
     about a buried key.
     """
-    words = [words_of(memory.text) for memory in memories]
+    words = list(map(words_of, map(_TEXT, memories)))
     holders = Counter(chain.from_iterable(words))
-    weight_of = {
-        word: 0 if word[0].isdigit() else rarity(n, len(words)) for word, n in holders.items()
-    }.__getitem__
-    ranked = []
+    rarities = {count: rarity(count, len(words)) for count in set(holders.values())}
+    weight_of = {w: 0 if w[0].isdigit() else rarities[n] for w, n in holders.items()}.__getitem__
+    scores = {}
     for memory, stems in zip(memories, words, strict=True):
         telling = sum(sorted(map(weight_of, stems))[-_TELLING_WORDS:])
         freshness = 300 + 100 * fading // (fading + tick - memory.tick)
         weight = (memory.importance + 4) * (2 if memory.kind == NOTE else 1)
-        ranked.append((weight * telling * telling * freshness, memory.id))
-    return [id for _, id in sorted(ranked, reverse=True)]
+        scores[memory.id] = weight * telling * telling * freshness
+    # Of equals, the newer.
+    return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
 
 
 def summary_of(episodes: Sequence[Memory], clock: Clock, shorten: Callable[[str, int], str]) -> str:

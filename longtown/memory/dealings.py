@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -30,21 +31,54 @@ class Dealing(NamedTuple):
     words: str  # The sentence of a speech, or the whole text of any other memory.
 
 
+# A weight, the memory's id, the other agent, the words, and the memory.
+_Found = tuple[int, int, str, str, Memory]
+
+
 def dealings_with(
     memories: Iterable[Memory], names: Mapping[str, str], tick: int, ticks_per_day: int
 ) -> list[Dealing]:
     """Those with the agents in `names`, which is by id, weightiest first."""
-    found: dict[tuple[str, str], tuple[int, int, str, str, Memory]] = {}
+    return _ranked(_find(memories, names, tick, ticks_per_day))
+
+
+def weightiest_dealings(
+    memories: Iterable[Memory], names: Mapping[str, str], tick: int, ticks_per_day: int, count: int
+) -> set[int]:
+    """The ids of the memories behind the first `count` of `dealings_with`."""
+    found = _find(memories, names, tick, ticks_per_day)
+    if len(found) <= count:
+        return {each[1] for each in found}
+    return {each.memory.id for each in _ranked(found)[:count]}
+
+
+def _find(
+    memories: Iterable[Memory], names: Mapping[str, str], tick: int, ticks_per_day: int
+) -> Collection[_Found]:
+    found: dict[tuple[str, str, str], _Found] = {}
     for memory in memories:
-        if memory.importance > ROUTINE and (partner := _partner(memory, names)) is not None:
+        if memory.importance <= ROUTINE:
+            continue
+        # In a crowd most memories are small talk, or what others did among themselves.
+        if memory.topic in SPOKEN:
+            if not _commitments(memory.text):
+                continue
+        elif memory.kind == EPISODE and memory.target != memory.agent:
+            continue
+        if (partner := _partner(memory, names)) is not None:
+            faded = min((tick - memory.tick) // ticks_per_day, _MOST_FADED)
             for weight, gist in _weigh(memory):
-                weight -= min((tick - memory.tick) // ticks_per_day, _MOST_FADED)
-                found[partner, memory.kind + gist] = (weight, memory.id, partner, gist, memory)
+                key = (partner, memory.kind, gist)
+                found[key] = (weight - faded, memory.id, partner, gist, memory)
+    return found.values()
+
+
+def _ranked(found: Iterable[_Found]) -> list[Dealing]:
     # Repeats sink first, so that they do not count among a partner's weightier dealings.
     wordings: Counter[tuple[str, frozenset[str]]] = Counter()
     alike: Counter[tuple[str, str]] = Counter()
     distinct = []
-    for weight, id, partner, gist, memory in sorted(found.values(), reverse=True):
+    for weight, id, partner, gist, memory in sorted(found, reverse=True):
         if memory.topic in SPOKEN:
             weight -= _PER_REPEAT * _count_wording(wordings, partner, words_of(gist))
         else:
@@ -124,7 +158,10 @@ def _partner(memory: Memory, names: Mapping[str, str]) -> str | None:
         return "" if memory.target is None else memory.target if memory.target in names else None
     # What one has read may name people too, but only what one did begins with "You".
     if memory.kind == NOTE or (memory.kind == DEED and memory.text.startswith("You ")):
-        return next((id for id, name in names.items() if mentions(memory.text, name)), None)
+        text = memory.text
+        for id, name in names.items():
+            if name in text and mentions(text, name):
+                return id
     return None
 
 
@@ -133,6 +170,10 @@ def _weigh(memory: Memory) -> list[tuple[int, str]]:
         weight = _PER_IMPORTANCE * memory.importance
         return [(weight, memory.text)] if weight >= SMALL_TALK else []
     to_all = _SAID_TO_ALL * (memory.target is None)
-    return [
-        (weight - to_all, words) for weight, words in commitments_in(_quotation(memory.text)[1])
-    ]
+    return [(weight - to_all, words) for weight, words in _commitments(memory.text)]
+
+
+@lru_cache(maxsize=16_384)
+def _commitments(speech: str) -> list[tuple[int, str]]:
+    """Witnesses share a speech, and weigh it again whenever they are full, hence the cache."""
+    return commitments_in(_quotation(speech)[1])

@@ -7,7 +7,7 @@ from typing import Any
 from longtown.memory.beliefs import Beliefs
 from longtown.memory.bonds import Bond
 from longtown.memory.commitments import asks_about_dealings
-from longtown.memory.dealings import Dealing, dealings_with
+from longtown.memory.dealings import Dealing, dealings_with, weightiest_dealings
 from longtown.memory.notable import Notable
 from longtown.memory.records import (
     DEED,
@@ -118,13 +118,17 @@ class Mind:
 
     def dealings(self, others: Iterable[str] | None = None) -> list[Dealing]:
         """Promises, debts and wrongs with these agents, or with any, with their weights."""
-        settings, world = self.settings, self._world
-        if not (
-            isinstance(settings, SocialMemorySettings) and settings.dealings and settings.episodic
-        ):
+        if not self._keeps_dealings:
             return []
-        names = self._names(self._acquaintances() if others is None else others)
+        world, names = self._world, self._names(self._acquaintances() if others is None else others)
         return dealings_with(self.memories.values(), names, world.tick, world.clock.ticks_per_day)
+
+    def weightiest_dealings(self, count: int) -> set[int]:
+        """The ids of the memories behind the first `count` of `dealings()`."""
+        if not self._keeps_dealings:
+            return set()
+        held, names = self.memories.values(), self._names(self._acquaintances())
+        return weightiest_dealings(held, names, self.tick, self._world.clock.ticks_per_day, count)
 
     def notable(self, since: int) -> Notable:
         """The memories that matter from a tick on. It is cheap while that tick only moves on."""
@@ -169,9 +173,16 @@ class Mind:
             if vector.memory not in ids:
                 state.remove(vector)
 
+    @property
+    def _keeps_dealings(self) -> bool:
+        settings = self.settings
+        return (
+            isinstance(settings, SocialMemorySettings) and settings.dealings and settings.episodic
+        )
+
     def _acquaintances(self) -> list[str]:
         met = {m.about or m.target for m in self.memories.values()}
-        return sorted(id for id in met if id and id != self.agent)
+        return sorted(filter(None, met - {self.agent}))
 
     def _names(self, ids: Iterable[str]) -> dict[str, str]:
         agents = self._world.agents

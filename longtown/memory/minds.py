@@ -89,24 +89,19 @@ class Minds:
         events = self._world.events
         if len(events) == self._perceived:
             return
+        minds, fresh = self._minds, self._fresh
         for event in events[self._perceived :]:
-            text = self._line(event.text, event.kind)
-            for witness in event.seen_by:
-                mind = self.of(witness)
+            if not event.seen_by:
+                continue
+            id, tick, importance, topic = event.id, event.tick, event.importance, event.kind
+            text, about, target = self._line(event.text, topic), event.actor, event.target
+            for agent in event.seen_by:
+                mind = minds.get(agent) or self.of(agent)
                 memory = Memory(
-                    witness,
-                    mind.next_id,
-                    event.tick,
-                    EPISODE,
-                    text,
-                    event.importance,
-                    event.kind,
-                    event.actor,
-                    event.target,
-                    event.id,
+                    agent, mind.next_id, tick, EPISODE, text, importance, topic, about, target, id
                 )
                 mind.hold(memory)
-                self._fresh.append(memory)
+                fresh.append(memory)
         self._perceived = len(events)
 
     def embed_new(self) -> Steps[None]:
@@ -152,7 +147,7 @@ class Minds:
             return []
         unread = mind.since(self._world.agents[mind.agent].read_upto)
         heard = [memory.id for memory in unread if memory.topic in SPOKEN][-(room // 3) :]
-        return heard + [each.memory.id for each in mind.dealings()[: room // 4]]
+        return [*heard, *mind.weightiest_dealings(room // 4)]
 
     def _consolidate(self, mind: Mind) -> None:
         """Archive a third of a full mind, and leave a summary in its place."""

@@ -17,22 +17,27 @@ class Notable:
         self.deeds: ByTopic = defaultdict(list)
         self.witnessed: ByTopic = defaultdict(list)  # All that is not a deed of its own.
         self.suffered: ByTopic = defaultdict(list)  # Of those, what was aimed at it.
-        self._filed: deque[tuple[int, list[Memory]]] = deque()  # When, and where; oldest first.
+        self._filed: deque[Memory] = deque()  # Oldest first.
         for memory in memories:
             if memory.importance > ROUTINE and memory.tick >= since:
                 self.add(memory)
 
     def add(self, memory: Memory) -> None:
-        is_deed = memory.kind == DEED
-        alike = (self.deeds if is_deed else self.witnessed)[memory.topic]
-        alike.insert(0, memory)
-        self._filed.append((memory.tick, alike))
-        if memory.target == memory.agent and not is_deed:
-            alike = self.suffered[memory.topic]
-            alike.insert(0, memory)
-            self._filed.append((memory.tick, alike))
+        self._filed.append(memory)
+        if memory.kind == DEED:
+            self.deeds[memory.topic].insert(0, memory)
+        else:
+            self.witnessed[memory.topic].insert(0, memory)
+            if memory.target == memory.agent:
+                self.suffered[memory.topic].insert(0, memory)
 
     def move_on(self, since: int) -> None:
         self.since, filed = since, self._filed
-        while filed and filed[0][0] < since:
-            filed.popleft()[1].pop()
+        while filed and filed[0].tick < since:
+            memory = filed.popleft()
+            if memory.kind == DEED:
+                self.deeds[memory.topic].pop()
+            else:
+                self.witnessed[memory.topic].pop()
+                if memory.target == memory.agent:
+                    self.suffered[memory.topic].pop()

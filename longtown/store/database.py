@@ -108,7 +108,7 @@ class Database:
         with self.writing() as connection:
             if self.path:
                 schema.keep_old_format(connection, self.path)
-            schema.migrate(connection)
+            schema.bring_up_to_date(connection)
 
 
 class NoDatabase(BadInput):
@@ -155,10 +155,12 @@ def _sqlite(url: URL) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:
+        # For a new file. With 4 KB, a long view or list of memories spills into a page of its own.
+        connection.execute("PRAGMA page_size = 8192")
         # In WAL mode this survives any crash of ours; a power cut may cost the last commits.
         connection.execute("PRAGMA synchronous = NORMAL")
-        # Each checkpoint waits for the disk twice, so let 32 MB gather instead of 4.
-        connection.execute("PRAGMA wal_autocheckpoint = 8000")
+        # Each checkpoint waits for the disk twice, so let 32 MB gather instead of 8.
+        connection.execute("PRAGMA wal_autocheckpoint = 4000")
 
     return engine
 

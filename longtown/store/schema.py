@@ -9,7 +9,9 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect, text
 
 from longtown.errors import BadInput
+from longtown.store import tables
 from longtown.store.listing import SCHEMA_VERSION, VERSION_TABLE
+from longtown.store.views import replace_views
 
 log = logging.getLogger("longtown")
 _MIGRATING = 0x4C54  # The key of PostgreSQL's lock, so that two first users do not both migrate.
@@ -51,13 +53,24 @@ def keep_old_format(connection: Connection, path: Path) -> None:
     log.warning("Upgrading %s. The release that wrote it can still open %s.", path.name, copy.name)
 
 
-def migrate(connection: Connection) -> None:
+def bring_up_to_date(connection: Connection) -> None:
+    if connection.dialect.name == "postgresql":
+        connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATING})"))
+    if inspect(connection).has_table(VERSION_TABLE):
+        migrate(connection)
+    else:
+        # The migrations build the same tables, but alembic takes a third of a second to load.
+        tables.metadata.create_all(connection, checkfirst=False)
+        connection.execute(text(f"CREATE TABLE {VERSION_TABLE} (version_num TEXT PRIMARY KEY)"))
+        connection.execute(text(f"INSERT INTO {VERSION_TABLE} VALUES ('{SCHEMA_VERSION}')"))
+    replace_views(connection)
+
+
+def migrate(connection: Connection, to: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 
-    if connection.dialect.name == "postgresql":
-        connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATING})"))
     config = Config(attributes={"connection": connection})
     folder = Path(__file__).parent / "migrations"
     config.set_main_option("script_location", str(folder).replace("%", "%%"))
-    command.upgrade(config, "head")
+    command.upgrade(config, to)

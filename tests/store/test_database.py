@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import create_engine, text
 
 import longtown
 from longtown.engine import runner
 from longtown.experiments.progress import Progress, reporting_to
-from longtown.store import tables
+from longtown.store import schema, tables
 from longtown.store.database import Database
 from longtown.store.listing import SCHEMA_VERSION
 from longtown.store.runs import get_run
@@ -29,11 +29,15 @@ def sql(db, statement):
         return result.all() if result.returns_rows else None
 
 
-def test_the_migrations_build_the_schema_that_the_code_uses(any_db):
-    with Database(any_db, create=True) as database, database.reading() as connection:
+def test_the_migrations_build_the_schema_that_a_new_database_has(any_db):
+    url = str(any_db).replace("postgresql:", "postgresql+psycopg:")
+    engine = create_engine(url if "://" in url else f"sqlite:///{url}")
+    with engine.begin() as connection:
+        schema.migrate(connection)
         context = MigrationContext.configure(connection, opts={"version_table": "longtown_schema"})
         assert compare_metadata(context, tables.metadata) == []
         assert context.get_current_revision() == SCHEMA_VERSION
+    engine.dispose()
 
 
 def foreign_database(path):

@@ -59,33 +59,6 @@ def _add_perceptions() -> None:
         sa.Column("text", sa.Text, nullable=False),
         sa.PrimaryKeyConstraint("run", "tick", "event"),
     )
-    # Each form makes its database find an event by key, and never read all of a run's events.
-    same = "e.run = p.run AND e.tick = p.tick AND e.id = p.event + o.value"
-    if op.get_bind().dialect.name == "sqlite":
-        place, each = "o.key", f"json_each(p.offsets) o CROSS JOIN events e ON {same}"
-    else:
-        place = "o.number - 1"
-        each = (
-            "unnest(CAST(translate(p.offsets, '[]', '{}') AS bigint[])) WITH ORDINALITY "
-            f"o (value, number) CROSS JOIN LATERAL (SELECT * FROM events e WHERE {same} LIMIT 1) e"
-        )
-    op.execute("DROP VIEW memories")
-    op.execute(
-        "CREATE VIEW memories_by_row AS SELECT m.run, m.agent, m.id, m.tick, m.kind, "
-        "coalesce(m.text, "
-        "(SELECT text FROM events WHERE run = m.run AND tick = m.tick AND id = m.event), "
-        "(SELECT result FROM actions WHERE run = m.run AND tick = m.tick AND id = m.action)"
-        ") AS text, m.importance, m.topic, m.about, m.target, m.event, m.sources, m.id AS row_id "
-        "FROM memory_rows m UNION ALL "
-        f"SELECT p.run, p.agent, CAST(p.id + {place} AS BIGINT), p.tick, CAST('episode' AS TEXT), "
-        "coalesce((SELECT text FROM excerpts WHERE run = e.run AND tick = e.tick AND event = e.id),"
-        " e.text), e.importance, e.kind, e.actor, e.target, e.id, CAST(NULL AS TEXT), p.id "
-        f"FROM perceptions p CROSS JOIN {each}"
-    )
-    op.execute(
-        "CREATE VIEW memories AS SELECT run, agent, id, tick, kind, text, importance, topic, "
-        "about, target, event, sources FROM memories_by_row"
-    )
 
 
 def _add_judges() -> None:
