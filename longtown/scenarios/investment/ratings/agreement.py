@@ -148,10 +148,10 @@ def _agreement(panel: str, kind: str, ratings: Sequence[Rating]) -> Agreement:
         pearson[measure] = correlation(xs, means)
         spearman[measure] = correlation(xs, means, by_rank=True)
     raters = len({rating.rater for rating in ratings})
-    return Agreement(panel, kind, raters, len(ratings), pearson, spearman, _leans(ratings))
+    return Agreement(panel, kind, raters, len(ratings), pearson, spearman, leans_of(ratings))
 
 
-def _leans(ratings: Sequence[Rating]) -> dict[str, Estimate]:
+def leans_of(ratings: Sequence[Rating]) -> dict[str, Estimate]:
     """Rating points among those who did not invest, with causal responsibility held equal.
 
     The interval is over raters. For a lone rater it is over cases, and speaks of that rater only.
