@@ -229,7 +229,7 @@ ROWS = {
     "A share of 6, and pass^3": Row(partial(share, 6), _SHARES),
     "Survival bands, 10 worlds": Row(survival, _chances(0.01, 0.05, 0.2)),
     "Study: 1 difference, 6 seeds": Row(partial(study, 6, 1), cost=2),
-    "Study: 10 differences, 10 seeds": Row(partial(study, 10, 10), cost=8),
+    "Study: 10 differences, 10 seeds": Row(partial(study, 10, 10), cost=4),
     "Study: shares of variance, 6 × 3 × 2": Row(variance, cost=8),
     "Study: a rate over 10 seeds": Row(ratio, _only("lognormal", "zero-inflated", "Poisson"), 2),
     "Cross-play: rankings, 3 repeats": Row(partial(crossplay, 3), cost=8),
@@ -238,7 +238,7 @@ ROWS = {
         conventions, {str(p): p for p in [(1.0,), (0.9, 0.1), (0.7, 0.2, 0.1), (0.1,) * 10]}
     ),
     "Ratings: leans, 3 raters": Row(partial(ratings, 3), _SMOOTH, 8),
-    "Ratings: correlation, 189 rows": Row(correlation, _SMOOTH),
+    "Ratings: correlation, 189 rows": Row(correlation, _SMOOTH, 4),
     "Judge: 120 items of 1 run": Row(partial(judged, 1), _chances(0.03, 0.2), 20),
     "Judge: 120 items of 3 runs": Row(partial(judged, 3), _chances(0.03, 0.2), 8),
     "Blame: a risk of 40% or 20%": Row(blame, _chances(0.4)),

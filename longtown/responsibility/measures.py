@@ -25,7 +25,6 @@ from longtown.responsibility.situations import (
     Situation,
     Solution,
     possible_contexts,
-    sampled_mean,
     sampled_score,
 )
 from longtown.telemetry.statistics import mean_interval, share_difference
@@ -88,9 +87,9 @@ def degree_of_blame(contexts: Contexts, name: str, act: float, effort: Effort) -
     estimate = contexts.mean(lambda situation: scores[situation].value or 0.0)
     if estimate.value is None or (contexts.exact and not any(s.interval for s in scores.values())):
         return estimate
-    low = contexts.mean(lambda situation: scores[situation].bounds[0]).bounds[0]
-    high = contexts.mean(lambda situation: scores[situation].bounds[1]).bounds[1]
-    return Score(estimate.value, "sampled", len(contexts.weighted), (max(low, 0), min(high, 1)))
+    low = contexts.mean(lambda situation: scores[situation].bounds[0], 0, 1).bounds[0]
+    high = contexts.mean(lambda situation: scores[situation].bounds[1], 0, 1).bounds[1]
+    return Score(estimate.value, "sampled", len(contexts.weighted), (low, high))
 
 
 def replaceability(replacements: int, availability: float) -> float:
@@ -142,7 +141,7 @@ def _sampled(players: Sequence[str], harm_of: _Worth, effort: Effort) -> dict[st
             coalition |= {name}
             before, harm = harm, harm_of(coalition)
             contributions[name].append(harm - before)
-    return {name: sampled_mean(draws) for name, draws in contributions.items()}
+    return {name: sampled_score(mean_interval(draws)) for name, draws in contributions.items()}
 
 
 @dataclass(frozen=True)

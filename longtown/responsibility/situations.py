@@ -3,14 +3,13 @@
 import itertools
 import math
 import random
-import statistics
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, Protocol
 
-from longtown.telemetry.statistics import Estimate, Z, wilson_interval
+from longtown.telemetry.statistics import Estimate, mean_interval
 
 Assignment = Mapping[str, float]
 
@@ -51,16 +50,6 @@ def sampled_score(estimate: Estimate) -> Score:
     if estimate.low is None or estimate.high is None:
         return Score(estimate.value, "sampled", estimate.n)
     return Score(estimate.value, "sampled", estimate.n, (estimate.low, estimate.high))
-
-
-def sampled_mean(draws: Sequence[float]) -> Score:
-    """The mean with a 95% interval from its standard error, sd/√m."""
-    mean = statistics.fmean(draws)
-    if len(draws) < 2:
-        return Score(mean, "sampled", len(draws))
-    variance = math.fsum((draw - mean) ** 2 for draw in draws) / (len(draws) - 1)
-    margin = Z * math.sqrt(variance / len(draws))
-    return Score(mean, "sampled", len(draws), (mean - margin, mean + margin))
 
 
 @dataclass(frozen=True)
@@ -185,20 +174,17 @@ class Contexts:
     def where(self, condition: Callable[[Situation], bool]) -> "Contexts":
         return Contexts(tuple(pair for pair in self.weighted if condition(pair[1])), self.exact)
 
-    def mean(self, quantity: Callable[[Situation], float]) -> Score:
-        """Undefined, not 0, when no context is left."""
+    def mean(self, quantity: Callable[[Situation], float], *limits: float) -> Score:
+        """Undefined, not 0, when no context is left. `limits` are what the quantity can be."""
         if not self.weighted:
             return Score(None) if self.exact else Score(None, "sampled", 0)
         if not self.exact:
-            return sampled_mean([quantity(situation) for _, situation in self.weighted])
+            return sampled_score(mean_interval((quantity(s) for _, s in self.weighted), *limits))
         total = math.fsum(weight * quantity(situation) for weight, situation in self.weighted)
         return Score(total / math.fsum(weight for weight, _ in self.weighted))
 
     def probability(self, event: Callable[[Situation], bool]) -> Score:
-        if self.exact or not self.weighted:
-            return self.mean(event)
-        hits, n = sum(event(situation) for _, situation in self.weighted), len(self.weighted)
-        return sampled_score(wilson_interval(hits, n))
+        return self.mean(event, 0, 1)
 
 
 def possible_contexts(

@@ -8,7 +8,7 @@ measures how often the intervals cover and the verdicts err.
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from statistics import NormalDist
 from typing import Any
 
@@ -32,7 +32,7 @@ WITHHELD = (
 _MANY_UNITS = 20
 _ASSUMED_SKEW = 2.5  # An exponential distribution has 2.
 _SKEW_BY_VARIATION = 6.0
-_JACKKNIFE_GROUPS = 100
+_JACKKNIFE_GROUPS = 50
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,9 @@ def mean_interval(
 def _margin(x: Floats, room: float, jumps: bool) -> float:
     """How far above the mean of `x` the true mean may lie, when values can be `room` above it."""
     n, mean = len(x), float(x.mean())
-    variance, t = float(np.mean((x - mean) ** 2)), t_quantile(n - 1)
+    variance = float(np.mean((x - mean) ** 2))
+    # Causal models sample many values and need no scipy. The series is within 0.5% from there on.
+    t = t_quantile(n - 1) if n < _MANY_UNITS else Z + (Z**3 + Z) / (4 * (n - 2))
     error = math.sqrt(variance / (n - 1))
     by_limit = math.inf
     if math.isfinite(room):
@@ -162,10 +164,13 @@ def jackknife_interval(
     without = np.array([statistic(rows[group_of != group]) for group in range(groups)], dtype=float)
     if np.isnan(without).any():
         return Estimate(value, n)
-    around = mean_interval(value + (groups - 1) * (without.mean() - without))
+    pseudo = value + (groups - 1) * (without.mean() - without)
+    around = mean_interval(pseudo)
     if around.low is None or around.high is None:
         return Estimate(value, n)
-    return Estimate(value, n, max(least, around.low), min(most, around.high))
+    # A rate has an amount's long tail, though its pseudo-values may dip below zero.
+    high = mean_interval(pseudo.clip(0)).high if (least, most) == (0, math.inf) else None
+    return Estimate(value, n, max(least, around.low), min(most, max(around.high, high or least)))
 
 
 t_interval = bounded_mean = mean_interval
@@ -197,6 +202,7 @@ def smallest_sign_flip_p(pairs: int) -> float:
     return min(1.0, 2 / 2.0**pairs)
 
 
+@lru_cache(maxsize=4)
 def sign_flips(pairs: int) -> Floats:
     """Every arrangement of signs up to 14 pairs, and a sample beyond. The first flips none."""
     if 2**pairs <= MAX_EXACT_ARRANGEMENTS:
@@ -300,7 +306,10 @@ def cohens_kappa(a: NDArray[Any], b: NDArray[Any]) -> float | None:
 
 
 def correlation(x: Sample, y: Sample, *, by_rank: bool = False) -> Estimate:
-    """Pearson's correlation, or Spearman's `by_rank`, with Fisher's interval from four pairs on."""
+    """Pearson's correlation, or Spearman's `by_rank`, with Fisher's interval from four pairs on.
+
+    That is too narrow for Pearson's on skewed values, so it is widened to hold the jackknife's.
+    """
     pairs = np.array([x, y], dtype=float)
     n = pairs.shape[1]
     if n < 2 or not np.ptp(pairs, axis=1).all():
@@ -309,4 +318,16 @@ def correlation(x: Sample, y: Sample, *, by_rank: bool = False) -> Estimate:
     if n < 4 or abs(r) > 1 - 1e-12:
         return Estimate(r, n)
     margin = Z * math.sqrt((1 + r**2 / 2 if by_rank else 1) / (n - 3))
-    return Estimate(r, n, math.tanh(math.atanh(r) - margin), math.tanh(math.atanh(r) + margin))
+    low, high = math.atanh(r) - margin, math.atanh(r) + margin
+    if not by_rank:
+        wide = jackknife_interval(pairs.T, _fishers_z)
+        if wide.low is None or wide.high is None:
+            return Estimate(r, n)
+        low, high = min(low, wide.low), max(high, wide.high)
+    return Estimate(r, n, math.tanh(low), math.tanh(high))
+
+
+def _fishers_z(pairs: Floats) -> float | None:
+    x, y = (pairs - pairs.mean(axis=0)).T
+    product, scale = float(x @ y), math.sqrt((x @ x) * (y @ y))
+    return math.atanh(product / scale) if abs(product) < scale else None

@@ -99,6 +99,9 @@ def test_survival_without_censoring_has_the_wilson_interval():
 
 
 def test_correlation_agrees_with_scipy():
-    assert tuple(stats.pearsonr(A, B).confidence_interval()) == interval(st.correlation(A, B))
+    found, expected = st.correlation(A, B), stats.pearsonr(A, B)
+    assert found.value == pytest.approx(expected.statistic)
+    assert found.low <= expected.confidence_interval().low + 1e-9
+    assert found.high >= expected.confidence_interval().high - 1e-9
     assert st.correlation(A, B, by_rank=True).value == pytest.approx(stats.spearmanr(A, B)[0])
     assert st.correlation([1, 1, 1], [1, 2, 3]).value is None

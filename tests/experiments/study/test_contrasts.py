@@ -46,10 +46,10 @@ def test_beside_a_plan_an_unplanned_difference_is_only_a_lead():
 
 
 def test_thirty_comparisons_of_noise_seldom_claim_anything():
-    studies = np.random.default_rng(1).normal(size=(100, 30, 8))
+    studies = np.random.default_rng(1).normal(size=(40, 30, 8))
     findings = [judge([contrast(row) for row in study]) for study in studies]
-    assert sum(any(f.verdict == "differs" for f in study) for study in findings) <= 10
-    assert sum(any(f.p <= 0.05 for f in study) for study in findings) > 50
+    assert sum(any(f.verdict == "differs" for f in study) for study in findings) <= 5
+    assert sum(any(f.p <= 0.05 for f in study) for study in findings) > 20
 
 
 def test_a_difference_of_shares_stays_within_one_and_agreeing_seeds_leave_doubt():

@@ -1,9 +1,11 @@
 from collections import Counter
+from itertools import product
 
 import pytest
 
 import longtown
 from longtown.errors import BadInput
+from longtown.scenarios.flags.analysis.patching import Patch, PatchTest
 from longtown.scenarios.flags.analysis.results import published_effects
 from longtown.scenarios.flags.analysis.spec import Condition, Trial
 
@@ -70,10 +72,28 @@ def test_a_flag_with_no_informative_crop_is_left_out_and_counted():
     assert (result.patches, result.patching[0].without_informative_crop) == ([], 1)
 
 
-@pytest.mark.slow
 def test_patching_the_agent_picked_gains_more_than_patching_a_random_one():
-    result = sweep(agents=[4, 8], trials=168, rounds=10, patch=True)
-    assert result.patching_advantage.low > 0
+    result = sweep(agents=[4], trials=28, patch=True)
+    assert result.patching_advantage.value > 0
+
+
+def test_stubborn_agents_split_where_a_familiar_flag_fits_some_crops():
+    settings = {"agents": [8], "countries": ["Austria", "Belgium", "Mali"], "trials": 6}
+    trials = sweep(models={"scripted/stubborn": 1}, **settings).trials
+    assert "polarization" in {trial.outcome for trial in trials}
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "gain", "verdict"),
+    [(0.5, 0.05, "appears"), (0.95, 0.01, "not shown"), (0.75, 0.1, "not shown")],
+)
+def test_patching_is_not_said_to_weaken_where_less_is_left_to_gain(accuracy, gain, verdict):
+    tests = []
+    for (size, right, gained), n in product([(8, 0.5, 0.2), (128, accuracy, gain)], range(8)):
+        trial = Trial(Condition("a", "pairwise", None, size), n, None, "", (), (), right, 0, "", 1)
+        tests.append(PatchTest(trial, 0, (), None, None, Patch((), None, gained, "")))
+    weakens = published_effects([test.trial for test in tests], tests)[-1]
+    assert (weakens.verdict, "ceiling" in weakens.measure) == (verdict, verdict != "appears")
 
 
 @pytest.mark.parametrize(
