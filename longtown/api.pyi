@@ -15,6 +15,7 @@ from .experiments.runs.forks import fork as fork
 from .experiments.runs.handle import Run as Run
 from .experiments.runs.handle import list_runs as list_runs
 from .experiments.runs.handle import open_run as open_run
+from .experiments.runs.interventions import intervene as intervene
 from .experiments.runs.lifecycle import copy_run as copy_run
 from .experiments.runs.lifecycle import remove_run as remove_run
 from .experiments.runs.lifecycle import replay as replay
@@ -33,6 +34,8 @@ from .experiments.study.launch import study as study
 from .reports.blame.command import blame as blame
 from .reports.blame.command import fork_without as fork_without
 from .reports.study.command import report as report
+from .reports.warning.effect import estimate_intervention_effect as estimate_intervention_effect
+from .reports.warning.effect import intervention_effect as intervention_effect
 from .reports.warning.fit import fit_warning as fit_warning
 from .reports.warning.score import score_warning as score_warning
 from .responsibility.causal_model import blame_causal_model as blame_causal_model

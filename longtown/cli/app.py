@@ -33,7 +33,7 @@ from longtown.experiments.progress import reporting_to
 from longtown.version import __version__
 
 _SECTIONS = {
-    "Play a world": ("init", "run", "resume", "fork", "replay", "answer", "join"),
+    "Play a world": ("init", "run", "resume", "fork", "replay", "intervene", "answer", "join"),
     "Look at runs": ("ls", "show", "transcript", "ask", "view", "metrics", "export", "tools"),
     "Read what agents say": ("judge",),
     "Move runs": ("import", "copy", "rm"),

@@ -164,6 +164,37 @@ def fork(
     _play(lambda: api.fork(parent, shocks=shocks, unset=unset or (), db=db, **settings), db, json)
 
 
+@commands.command()
+def intervene(
+    name: options.RunName,
+    shock: Annotated[
+        list[str],
+        repeatable(
+            "FILE_OR_TABLE", 'A TOML file of shocks, or one, as in \'kind="news", text="…"\'.'
+        ),
+    ],
+    trust_plugins: options.TrustPlugins = False,
+    db: options.Db = None,
+    json: options.Json = False,
+) -> None:
+    """Apply a shock to a running or paused world, at a tick's boundary."""
+    from longtown.cli.setting_flags import read_changes
+    from longtown.experiments.runs.execution import command_for
+    from longtown.store.database import label_of
+
+    shocks = read_changes(None, None, None, None, None, shock)
+    sent = api.intervene(name, shocks, trust_plugins=trust_plugins, db=db)
+    if json:
+        print_json(sent.summary())
+        return
+    kinds = ", ".join(str(v) for each in shocks for k, v in each.items() if k.casefold() == "kind")
+    say(f"Sent to '{sent.run}', which is at tick {sent.tick}: {kinds}.")
+    if sent.status == "running":
+        say("It enters when the tick under way has ended.")
+    else:
+        say(f"It enters when the run goes on: {command_for(label_of(db), 'resume', sent.run)}")
+
+
 def _play(work: Callable[[], "Run"], db: str | None, json: bool) -> None:
     from longtown.cli.live_display import LiveDisplay
     from longtown.cli.story import print_story

@@ -21,7 +21,7 @@ from longtown.cli.options import (
     report_choice,
 )
 from longtown.cli.output import notice, print_json, print_table, say
-from longtown.cli.short_runs import print_costs
+from longtown.cli.short_runs import print_costs, print_estimate
 from longtown.errors import BadInput, LongtownError
 from longtown.files.numbers import counted, dollars
 
@@ -207,7 +207,7 @@ def fit(
     db: Db = None,
     json: Json = False,
 ) -> None:
-    """Fit an early warning, test it against chance, and save it."""
+    """Fit an early warning, test it against the best baseline, and save it."""
     fitted = api.fit_warning(
         study,
         table=table,
@@ -235,9 +235,52 @@ def score(
             "FILE", "A saved warning. Default: the run's own, its study's, or the only one here."
         ),
     ] = None,
+    condition: Annotated[
+        str | None, option("NAME", "The training condition that it is of. Default: its study's.")
+    ] = None,
     db: Db = None,
     json: Json = False,
 ) -> None:
     """Give a run's risk on each day, with reasons."""
-    scored = api.score_warning(run, warning, db=db)
+    scored = api.score_warning(run, warning, condition=condition, db=db)
     print_json(scored.summary()) if json else say(str(scored))
+
+
+@warn.command()
+def effect(
+    source: Annotated[str, argument("STUDY_OR_RUN", "A study or a run that had interventions.")],
+    draws: Annotated[
+        int | None,
+        option(
+            "N", "Pairs of forks with new luck, for each run. Default: 0, or 10 for a lone run."
+        ),
+    ] = None,
+    outcome: Annotated[
+        str | None, option("EXPRESSION", "Count this instead of collapse, such as 'gini > 0.6'.")
+    ] = None,
+    budget: options.Budget = None,
+    dry_run: options.DryRun = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    output: ReportFolder = None,
+    no_report: NoReport = False,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Count the collapses that interventions prevented, and what false alarms cost."""
+    if dry_run:
+        estimate = api.estimate_intervention_effect(source, draws=draws, outcome=outcome, db=db)
+        basis = "Each fork is taken to ask what its run did. It goes its own way: set --budget."
+        print_json(estimate.summary()) if json else print_estimate(estimate, basis)
+        return
+    found = api.intervention_effect(
+        source,
+        draws=draws,
+        outcome=outcome,
+        budget=budget,
+        workers=workers,
+        scheduler=scheduler,
+        report=report_choice(output, no_report),
+        db=db,
+    )
+    print_json(found.summary()) if json else say(str(found))

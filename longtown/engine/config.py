@@ -36,6 +36,12 @@ class WarningSettings(Settings):
     risk: float | None = Field(
         None, ge=0, le=1, description="Alarm above this risk. Unset: the warning's own threshold."
     )
+    condition: str | None = Field(
+        None, description="The training condition that this run is of. Unset: its study's."
+    )
+    shocks: tuple[dict[str, Any], ...] = Field(
+        (), description="Applied at the tick after the first alarm. They take no day or tick."
+    )
 
 
 def agents_in(models: object) -> int | None:
@@ -122,7 +128,8 @@ class RunConfig(AgentSettings):
         return max(1, self.clock.ticks_in(self.days))
 
     def _other_models(self) -> list[str]:
-        tables = ({key.casefold(): value for key, value in each.items()} for each in self.shocks)
+        shocks = (*self.shocks, *self.warning.shocks)
+        tables = ({key.casefold(): value for key, value in each.items()} for each in shocks)
         named = [self.memory.embedding_model, *(table.get("model") for table in tables)]
         return [model for model in named if isinstance(model, str)]
 

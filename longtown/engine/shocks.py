@@ -1,7 +1,7 @@
 """Scheduled interventions. A config's `[[shocks]]` and a fork's changes are the same thing."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -27,6 +27,7 @@ class Shock(Settings):
     hour: int | None = Field(None, ge=0, le=23)
     tick: int | None = Field(None, ge=1)
     agents: tuple[str, ...] = ()  # None named means everyone.
+    added_by: Literal["alarm", "operator"] | None = None  # Set by Longtown, in a run under way.
 
     @model_validator(mode="after")
     def _has_one_time(self) -> Self:
@@ -161,6 +162,12 @@ def read_shocks(written: Iterable[dict[str, Any]], more: Sequence[type[Shock]]) 
             fields["agents"] = [fields["agents"]]
         shocks.append(validate(types[kind], fields, f"shock {number} ({kind})"))
     return shocks
+
+
+def timed(shock: Mapping[str, Any], tick: int) -> dict[str, Any]:
+    """Due at `tick`, unless it has a time of its own."""
+    own = {key.casefold() for key in shock} & {"day", "hour", "tick"}
+    return dict(shock) if own else {**shock, "tick": tick}
 
 
 def check_shocks(shocks: Iterable[Shock], world: World[Any, Any]) -> None:

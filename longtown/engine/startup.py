@@ -10,9 +10,10 @@ from longtown.engine.recorder import BudgetSpent, InputRecorder
 from longtown.engine.sample import sample_observation
 from longtown.engine.scenario import Scenario
 from longtown.engine.seating import Seating
-from longtown.engine.shocks import check_shocks, read_shocks, with_ids
+from longtown.engine.shocks import check_shocks, read_shocks, timed, with_ids
 from longtown.engine.simulation import Simulation
 from longtown.engine.sources import sources_of
+from longtown.errors import BadInput
 from longtown.store.database import Database
 from longtown.store.inputs import StoredInputs, recorded_values
 from longtown.store.records import DISCARDED, Checkpoint, InputRecord
@@ -52,6 +53,7 @@ async def check_run(
     simulation = Simulation(scenario, recorder, checkpoint)
     check_shocks(simulation.shocks, simulation.world)
     simulation.check_agents()
+    check_alarm_shocks(simulation)
     config: RunConfig = scenario.config
     config = config.model_copy(
         update={"shocks": with_ids(config.shocks, simulation.shocks, simulation.world)}
@@ -63,6 +65,21 @@ async def check_run(
         config = await _probed(config, models, scenario, recorder)
     check_prices(simulation)
     return simulation, config
+
+
+def check_alarm_shocks(simulation: Simulation) -> None:
+    """They are tried as if they were due at once."""
+    scenario, tick = simulation.scenario, simulation.world.tick + 1
+    written = scenario.config.warning.shocks
+    try:
+        if any(timed(shock, tick) == shock for shock in written):
+            raise BadInput("they apply when the alarm sounds, so remove their day, hour or tick.")
+        shocks = read_shocks([timed(shock, tick) for shock in written], scenario.shock_types)
+        check_shocks(shocks, simulation.world)
+        for model in Seating(scenario.config, scenario.default_cast, shocks).later_models():
+            simulation.deciders.get(model)
+    except BadInput as error:
+        raise BadInput(f"warning.shocks: {error}") from None
 
 
 def unprobed_models(scenario: Scenario[Any, Any]) -> list[str]:

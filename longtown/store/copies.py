@@ -6,6 +6,7 @@ from sqlalchemy import Select, Table, func, insert, literal, select, text
 
 from longtown.store import tables
 from longtown.store.database import Database
+from longtown.store.inputs import SHOCK
 from longtown.store.runs import StoredRun, get_run, insert_run
 from longtown.store.spending import copy_account, insert_account
 
@@ -44,7 +45,9 @@ def branch_run(db: Database, parent: StoredRun, tick: int, **columns: Any) -> St
                     # The operator's later answers are inputs too, and enter the fork when they
                     # did. One that still waits belongs after the parent's last tick.
                     if tick < parent.tick:
-                        inherited = inherited.where(table.c.tick.is_not(None))
+                        inherited = inherited.where(
+                            table.c.tick.is_not(None), table.c.agent != SHOCK
+                        )
                 elif "tick" in table.c:
                     inherited = inherited.where(table.c.tick <= tick)
                 connection.execute(insert(table).from_select(list(table.c), inherited))

@@ -1,9 +1,10 @@
 """A run's recorded inputs, for resume, replay and forks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from sqlalchemy import func, insert, select
+import orjson
+from sqlalchemy import delete, func, insert, select, update
 
 from longtown.store import tables
 from longtown.store.database import Database
@@ -12,6 +13,8 @@ from longtown.store.runs import StoredRun, get_run
 from longtown.store.transcripts import TranscriptReader
 from longtown.world.inputs import DECISION, PAUSE, Answer, InputKey, ModelCall
 
+# In place of an agent: this message holds a shock, as JSON, until the run's config takes it.
+SHOCK = ""
 _KEY = (*InputKey._fields, "digest")
 _BILL = (
     *("served_model", "prompt_tokens", "completion_tokens", "cached_tokens", "cost_usd"),
@@ -67,6 +70,10 @@ def _last_tick_asked(db: Database, run: StoredRun) -> int:
         )
 
 
+def first_unasked_tick(db: Database, run: StoredRun) -> int:
+    return max(run.tick, _last_tick_asked(db, run)) + 1
+
+
 def _call_of(row: Row) -> ModelCall | None:
     if "request" not in row:
         return None
@@ -93,17 +100,37 @@ def messages_by_tick(db: Database, run: StoredRun) -> dict[int, list[tuple[str, 
     """The operator's messages, as (agent, text), by the tick at which they enter."""
     found: dict[int, list[tuple[str, str]]] = {}
     for row in read_rows(db, run, "messages"):
-        if row["tick"] is not None:
+        if row["tick"] is not None and row["agent"] != SHOCK:
             found.setdefault(row["tick"], []).append((row["agent"], row["text"]))
     return found
 
 
-def post_message(db: Database, run: StoredRun, agent: str, text: str) -> None:
+def post_message(db: Database, run: StoredRun, agent: str, *texts: str) -> None:
     """The run's next commit fixes the tick at which it enters."""
     c = tables.messages.c
     with db.writing() as connection:
         connection.execute(select(tables.runs.c.id).filter_by(id=run.id).with_for_update())
         last = connection.scalar(select(func.max(c.id)).where(c.run == run.id)) or 0
-        connection.execute(
-            insert(tables.messages).values(run=run.id, id=last + 1, agent=agent, text=text)
-        )
+        for id, text in enumerate(texts, last + 1):
+            message = {"run": run.id, "id": id, "agent": agent, "text": text}
+            connection.execute(insert(tables.messages).values(message))
+
+
+def post_shocks(db: Database, run: StoredRun, shocks: Iterable[Mapping[str, Any]]) -> None:
+    post_message(db, run, SHOCK, *(orjson.dumps(shock).decode() for shock in shocks))
+
+
+def waiting_shocks(db: Database, run: StoredRun) -> dict[int, dict[str, Any]]:
+    """By the ids of their messages."""
+    c = tables.messages.c
+    with db.reading() as connection:
+        query = select(c.id, c.text).filter_by(run=run.id, agent=SHOCK).order_by(c.id)
+        return {id: orjson.loads(text) for id, text in connection.execute(query)}
+
+
+def adopt_shocks(db: Database, run: StoredRun, ids: Iterable[int]) -> None:
+    """Under its claim: store `run.config`, which now holds the shocks of these messages."""
+    c, config = tables.messages.c, orjson.dumps(run.config).decode()
+    with db.writing() as connection:
+        connection.execute(update(tables.runs).filter_by(id=run.id).values(config=config))
+        connection.execute(delete(tables.messages).where(c.run == run.id, c.id.in_(list(ids))))

@@ -112,6 +112,13 @@ def studies_of(db: Database, run: StoredRun) -> list[str]:
         return sorted(connection.scalars(query))
 
 
+def conditions_of(db: Database, run: StoredRun) -> list[str]:
+    """Its condition in each study that it belongs to."""
+    with db.reading() as connection:
+        query = select(tables.study_runs.c.condition).filter_by(run=run.id)
+        return sorted(connection.scalars(query))
+
+
 def _ensure_study(db: Database, connection: Connection, name: str) -> None:
     add = sqlite.insert(tables.studies) if db.path else postgresql.insert(tables.studies)
     connection.execute(add.values(name=name, spec="{}").on_conflict_do_nothing())

@@ -1,22 +1,25 @@
 """Telemetry for a running world: each day's metrics, its alarms, and its label at the end."""
 
 import logging
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from longtown.engine.config import WarningSettings
 from longtown.errors import BadInput, Paused
 from longtown.store.database import Database
+from longtown.store.inputs import post_shocks, waiting_shocks
 from longtown.store.metrics import measured_days
 from longtown.store.reads import models_at
 from longtown.store.records import TickRecord
-from longtown.store.runs import StoredRun, get_run, update_run
-from longtown.telemetry.analysis import analysis_for, analysis_of
+from longtown.store.runs import StoredRun, get_run, parent_of, update_run
+from longtown.store.studies import conditions_of
+from longtown.telemetry.analysis import analysis_for
 from longtown.telemetry.daily import Meter, measure_days, store_analysis
 from longtown.telemetry.outcomes import OutcomeRules, outcomes_by_day
 from longtown.telemetry.records import Collector, read_day
 
 if TYPE_CHECKING:
-    from longtown.telemetry.warning.model import Alarm
+    from longtown.telemetry.warning.model import Alarm, WarningModel
 
 _log = logging.getLogger("longtown")
 
@@ -28,18 +31,20 @@ class Alert(Paused):
 def check_watch(config: dict[str, Any]) -> None:
     """Refuse a config whose metrics, outcome rule or warning model would fail later."""
     OutcomeRules.of(analysis_for(config), config, 0).check()
-    _alarm_of(config)
-
-
-def _alarm_of(config: dict[str, Any]) -> "Alarm | None":
     settings = WarningSettings.model_validate(config.get("warning") or {})
+    _warning_of(settings)
+
+
+def _warning_of(settings: WarningSettings) -> "WarningModel | None":
     if settings.file is None:
         if settings != WarningSettings():
             raise BadInput("warning.file is not set. Name a file saved by `longtown warn fit`.")
         return None
-    from longtown.telemetry.warning.model import Alarm  # It needs numpy; most runs do not.
+    from longtown.telemetry.warning.model import RunKind, load_model  # Most runs need no numpy.
 
-    return Alarm(settings.file, settings)
+    model = load_model(settings.file)
+    model.condition_for(RunKind(), (), settings.condition)
+    return model
 
 
 class Watch:
@@ -47,12 +52,15 @@ class Watch:
 
     def __init__(self, db: Database, run: StoredRun) -> None:
         self._db, self._run = db, run
-        analysis = analysis_of(run) if run.status == "imported" else analysis_for(run.config)
+        analysis = analysis_for(run.config)
         self._metrics = analysis.metrics
         self._rules = OutcomeRules.of(analysis, run.config, run.agents)
         self._rules.check()
         store_analysis(db, run, analysis)
-        self._alarm = _alarm_of(run.config)
+        self._settings = WarningSettings.model_validate(run.config.get("warning") or {})
+        shocks = [*run.config["shocks"], *waiting_shocks(db, run).values()]
+        self._has_acted = any(shock.get("added_by") == "alarm" for shock in shocks)
+        self._alarm = self._load_alarm()
         measure_days(db, run, run.tick - run.tick % run.ticks_per_day, self._metrics)
         days = [day for day in self._days() if day["day"] * run.ticks_per_day <= run.tick]
         self._meter: Meter | None = None
@@ -62,9 +70,33 @@ class Watch:
             update_run(db, run, collapse_day=self._collapse_day)
         if self._alarm:
             self._alarm.catch_up(days)
-            models = models_at(db, run, run.tick).values()
-            for caution in self._alarm.cautions(run, models, list(self._metrics)):
+            for caution in self._alarm.cautions(list(self._metrics)):
                 _log.warning("Early warning: %s", caution)
+            # The run may have ended, or been killed, between a day's last tick and its alarm.
+            if run.tick % run.ticks_per_day == 0 and not (self._collapse_day or run.collapse_day):
+                self._act(run.tick)
+
+    def _load_alarm(self) -> "Alarm | None":
+        db, run, file = self._db, self._run, self._settings.file
+        if file and not Path(file).exists():
+            parent = parent_of(db, run)
+            if self._has_acted or (parent and parent.config.get("warning", {}).get("file") == file):
+                _log.warning("%s is gone, so '%s' goes on with no alarm.", file, run.name)
+                return None
+        if (model := _warning_of(self._settings)) is None:
+            return None
+        from longtown.telemetry.warning.model import Alarm, RunKind
+
+        kind = RunKind.of([run], models_at(db, run, run.tick).values())
+        return Alarm(model, self._settings, kind, conditions_of(db, run))
+
+    def _act(self, tick: int) -> None:
+        """The first time that the alarm sounds, send its shocks, if the run has a tick left."""
+        shocks, run = self._settings.shocks, self._run
+        is_due = shocks and not self._has_acted and self._alarm and self._alarm.is_sounding
+        if is_due and tick < run.planned_ticks:
+            post_shocks(self._db, run, [shock | {"added_by": "alarm"} for shock in shocks])
+            self._has_acted = True
 
     def after_tick(self, record: TickRecord) -> None:
         """A day's last tick must be stored by now. An alarm may raise `Alert`."""
@@ -95,8 +127,15 @@ class Watch:
         collapsed = (
             self._collapse_day or self._rules.ending([], [(day, record.outcome)]).collapse_day
         )
-        if self._alarm and not collapsed and (alert := self._alarm.hear(values)):
-            if self._alarm.pauses and tick < get_run(self._db, run.name).planned_ticks:
+        if not self._alarm or collapsed:
+            return
+        alert = self._alarm.hear(values)
+        self._act(tick)
+        if alert:
+            if (
+                self._settings.action == "pause"
+                and tick < get_run(self._db, run.name).planned_ticks
+            ):
                 raise Alert(alert)
             _log.warning("%s", alert)
 

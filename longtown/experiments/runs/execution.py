@@ -2,6 +2,7 @@
 
 import logging
 import shlex
+import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,18 +14,23 @@ from longtown.engine.recorder import BudgetSpent
 from longtown.engine.registry import build_scenario
 from longtown.engine.scenario import Scenario
 from longtown.engine.shocks import DecisionShock, MemoryShock, Shock
-from longtown.engine.simulation import REPLACED
-from longtown.engine.startup import finish_probes, start_run, unprobed_models
+from longtown.engine.simulation import REPLACED, Simulation
+from longtown.engine.startup import check_alarm_shocks, finish_probes, start_run, unprobed_models
 from longtown.errors import Paused
 from longtown.experiments.progress import Progress
 from longtown.experiments.runs.configs import rules_warning, scenario_of
+from longtown.experiments.runs.interventions import with_waiting_shocks
 from longtown.store.database import Database, label_of
+from longtown.store.inputs import waiting_shocks
 from longtown.store.reads import read_rows
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, check_name_is_free, free_name, get_run
+from longtown.store.states import read_checkpoint
 from longtown.telemetry.watch import Watch, check_watch
 
 log = logging.getLogger("longtown")
+_SHOCK_WAITS = "An intervention is entering."
+_LOOK_EVERY_SECONDS = 0.05
 
 
 @dataclass
@@ -69,28 +75,44 @@ async def advance(
     scenario = scenario or scenario_of(run)
     shown, bounds = progress or Progress(), limits or Limits()
     caution_other_rules(run, scenario)
-    watch = Watch(db, replace(run, config=scenario.config.model_dump(mode="json")))
+    if scenario.config.warning.shocks:  # A resume may have set them.
+        checkpoint = read_checkpoint(db, run, run.tick)
+        check_alarm_shocks(Simulation(build_scenario(scenario.config), checkpoint=checkpoint))
+    settings = scenario.config.model_dump(mode="json")
+    watch = Watch(db, replace(run, config=settings, planned_ticks=scenario.config.ticks))
+    next_look = 0.0
 
     def on_tick(record: TickRecord) -> str | None:
+        nonlocal next_look
         shown.ticked(record)
         watch.after_tick(record)
-        return bounds.stop(record) if bounds.stop else None
+        reason = bounds.stop(record) if bounds.stop else None
+        # An alarm sounds at a day's end, and its shocks must not depend on the wall clock.
+        if not reason and (record.tick % run.ticks_per_day == 0 or time.monotonic() > next_look):
+            next_look = time.monotonic() + _LOOK_EVERY_SECONDS
+            return _SHOCK_WAITS if waiting_shocks(db, run) else None
+        return reason
 
     hooks = runner.Hooks(
         on_tick, watch.at_end, shown.waiting, bounds.check_budget, bounds.limiter, bounds.passed
     )
     shown.started(run, scenario.config.ticks)
     try:
-        if unprobed_models(scenario):
-            settled = await finish_probes(db, run, scenario, bounds.check_budget)
-            scenario = build_scenario(settled)
-        await runner.advance(db, run, scenario, hooks)
+        # A shock enters by a pause and a resume, so the run goes on just as its replay will.
+        while True:
+            scenario = with_waiting_shocks(db, run, scenario)
+            if unprobed_models(scenario):
+                settled = await finish_probes(db, run, scenario, bounds.check_budget)
+                scenario = build_scenario(settled)
+            await runner.advance(db, run, scenario, hooks)
+            if (played := get_run(db, run.name)).reason != _SHOCK_WAITS:
+                return played
+            scenario = build_scenario(scenario.config)
     except Paused as pause:
         if limits is None:
             more = " --budget USD" if isinstance(pause, BudgetSpent) else ""
             pause.args = (f"{pause} To go on: {command_for(db.label, 'resume', run.name)}{more}",)
         raise
-    return get_run(db, run.name)
 
 
 def command_for(db_label: str, *words: str) -> str:

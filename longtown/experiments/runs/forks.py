@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any
 
 from longtown.engine.blocking import run_blocking
-from longtown.engine.shocks import ModelShock, SeedShock, read_shocks
+from longtown.engine.shocks import ModelShock, SeedShock, read_shocks, timed
 from longtown.engine.sources import accept_edits, trust_plugins_of
 from longtown.engine.startup import check_run, forks_key, recorder_before_start
 from longtown.errors import BadInput
@@ -89,7 +89,7 @@ async def branch(
         )
     name = free_name(db, f"{parent.name[:180]}-fork") if name is None else name
     check_name_is_free(db, name)
-    added = [_timed(shock, tick + 1) for shock in shocks]
+    added = [timed(shock, tick + 1) for shock in shocks]
     kept = parent.config.get("shocks", ()) if inherited is None else inherited
     # A fork is a question about the past, so it does not wait for the wall clock.
     unpaced = replace(parent, config={**parent.config, "realtime": None})
@@ -130,11 +130,6 @@ async def branch(
     )
     _store_probes(db, branched, recorder.take_pending())
     return get_run(db, name)
-
-
-def _timed(shock: Mapping[str, Any], first_tick: int) -> dict[str, Any]:
-    timed = {key.casefold() for key in shock} & {"day", "hour", "tick"}
-    return dict(shock) if timed else {**shock, "tick": first_tick}
 
 
 def _store_probes(db: Database, run: StoredRun, probes: list[InputRecord]) -> None:

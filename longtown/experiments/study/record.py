@@ -95,11 +95,13 @@ def change_to(old: StudyRecord, design: Design, condition: str) -> str | None:
 
 
 def shaping(config: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that shape a world, by dotted name."""
+    """The settings that shape a world, by dotted name. An alarm does, if it has shocks."""
+    acts = bool(config.get("warning", {}).get("shocks"))
+    operational = set(OPERATIONAL) - ({"warning"} if acts else set())
     return {
         key: value
         for key, value in flatten(config, whole=("models",)).items()
-        if (key.partition(".")[0] not in OPERATIONAL or key == "retries.tries")
+        if (key.partition(".")[0] not in operational or key == "retries.tries")
         and not (key.startswith("endpoints.") and _is_operational(key, value))
     }
 

@@ -234,7 +234,7 @@ def fit_warning(
     ).worlds
     chosen = source.signals([signals] if isinstance(signals, str) else signals, worlds)
     findings = run_protocol(histories, chosen, source.baselines, protocol, source.name, source.kind)
-    fit = WarningFit(source.name, findings, source.played_by, source.notes)
+    fit = WarningFit(source.name, findings, source.played_by, source.notes, source.analysis.unit)
     if findings.model is None:
         return fit
     findings.model.save(file)

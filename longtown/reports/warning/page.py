@@ -55,11 +55,11 @@ def write_page(fit: WarningFit, folder: Path) -> Path:
         report.subsection("Alarms")
         report.text(
             f"The threshold aims at {protocol.false_alarms:.0%} false alarms in the training "
-            f"folds. On held-out worlds: {alarm_sentence(question.assessment)}"
+            f"folds. On held-out worlds: {alarm_sentence(fit, question.assessment)}"
         )
         _signals(report, name, question.assessment)
     if fit.findings.skill_by_day:
-        _by_day(report, fit.findings.skill_by_day, fit.findings.horizon)
+        _by_day(report, fit.findings.skill_by_day, fit.findings.horizon, fit.unit)
     return report.write(folder)
 
 
@@ -141,23 +141,23 @@ def _signals(report: Report, name: str, found: Assessment) -> None:
     )
 
 
-def _by_day(report: Report, skills: list[DaySkill], horizon: int) -> None:
-    report.section("AUROC by day of observation")
+def _by_day(report: Report, skills: list[DaySkill], horizon: int, unit: str) -> None:
+    report.section(f"AUROC by {unit} of observation")
     points = [
-        {"day": skill.day, "pairs": pairs, **charts.point(area, "AUROC")}
+        {unit: skill.day, "pairs": pairs, **charts.point(area, "AUROC")}
         for skill in skills
         for pairs, area in (("all", skill.auroc), ("same condition", skill.within_condition_auroc))
         if area.value is not None
     ]
     report.figure(
         "skill by day",
-        charts.lines(points, "day", "AUROC", color="pairs", dots=True, y_domain=(0, 1)),
-        f"Forecasts of the outcome by day {horizon}, among the worlds still standing on each day. "
-        "Exploratory: these were not tested, and the best day flatters.",
+        charts.lines(points, unit, "AUROC", color="pairs", dots=True, y_domain=(0, 1)),
+        f"Forecasts of the outcome by {unit} {horizon}, among the worlds still standing. "
+        "Exploratory: these were not tested, and the best one flatters.",
     )
     rows: list[dict[str, Cell]] = [
         {
-            "day": skill.day,
+            unit: skill.day,
             "worlds": skill.auroc.n,
             "AUROC": Range.of(skill.auroc),
             "within condition": Range.of(skill.within_condition_auroc),

@@ -11,7 +11,7 @@ from longtown.reports.toolkit.text import slug
 from longtown.reports.warning.fit import MODEL_SUFFIX, histories_of, models_of, who_played
 from longtown.store.database import Database, Location
 from longtown.store.runs import StoredRun
-from longtown.store.studies import studies_of
+from longtown.store.studies import conditions_of, studies_of
 from longtown.telemetry.participation import cautions_for_run
 from longtown.telemetry.warning.history import signals_in, with_outcome
 from longtown.telemetry.warning.model import Forecast, RunKind, load_model
@@ -36,6 +36,7 @@ class WarningScore:
     horizon: int
     within: int
     played_by: str | None
+    condition: str | None  # The training condition that it was scored as, if any.
     collapse_day: int | None
     cautions: list[str]
     by_day: list[DayRisk]
@@ -53,6 +54,7 @@ class WarningScore:
         agents = f" ({self.played_by})" if self.played_by else ""
         lines = [
             f"Risk of {self.outcome} for {self.run}{agents}, by {self.warning}",
+            *[f"It is scored as a run of the condition '{self.condition}'."] * bool(self.condition),
             *self.cautions,
         ]
         headings = (f"by day {self.horizon}", f"within {self.within} days")
@@ -73,15 +75,27 @@ def _risk(forecast: Forecast | None) -> str:
 
 
 def score_warning(
-    run: str | Run, warning: StrPath | None = None, *, db: Location = None
+    run: str | Run,
+    warning: StrPath | None = None,
+    *,
+    condition: str | None = None,
+    db: Location = None,
 ) -> WarningScore:
-    """Score a run with a saved warning: by default its own, its study's, or the only one here."""
+    """Score a run with a saved warning: by default its own, its study's, or the only one here.
+
+    `condition` names the training condition that the run is of, by default its study's.
+    """
     with opened(run, db) as (database, stored):
-        return score_run(database, stored, warning)
+        return score_run(database, stored, warning, condition=condition)
 
 
 def score_run(
-    db: Database, stored: StoredRun, file: StrPath | None, *, measure: bool = True
+    db: Database,
+    stored: StoredRun,
+    file: StrPath | None,
+    *,
+    condition: str | None = None,
+    measure: bool = True,
 ) -> WarningScore:
     """Without `measure`, only stored metrics are used and nothing is written."""
     studies = studies_of(db, stored)
@@ -94,15 +108,21 @@ def score_run(
         cautions.append("This run is in the training study, so its risks are not a test.")
     if fitted.outcome != "collapse":
         (history,) = with_outcome([history], fitted.outcome)
+    own = stored.config.get("warning") or {}
+    if condition is None and own.get("file") == str(path.resolve()):
+        condition = own.get("condition")
+    condition = fitted.condition_for(kind, conditions_of(db, stored), condition)
     days = []
     for day in range(1, history.collapse_day or history.last_day + 1):
         formulas = (fitted.by_day.get(day), fitted.rolling)
         if any(formulas):
-            fixed_day, rolling = (f.forecast(history.days, day) if f else None for f in formulas)
+            fixed_day, rolling = (
+                f.forecast(history.days, day, condition) if f else None for f in formulas
+            )
             days.append(DayRisk(day, fixed_day, rolling))
     return WarningScore(
         *(stored.name, path, fitted.outcome, fitted.horizon, fitted.within),
-        *(who_played(db, [stored]), history.collapse_day, cautions, days),
+        *(who_played(db, [stored]), condition, history.collapse_day, cautions, days),
     )
 
 

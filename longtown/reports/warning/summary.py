@@ -37,6 +37,7 @@ class WarningFit:
     findings: "Findings" = field(repr=False)
     played_by: str | None
     notes: list[str]
+    unit: str = "day"
     file: Path | None = None
     report: Path | None = None
 
@@ -52,13 +53,13 @@ class WarningFit:
         return describe(self)
 
 
-def _estimate(name: str, estimate: Estimate | None) -> dict[str, Any]:
+def estimate_keys(name: str, estimate: Estimate | None) -> dict[str, Any]:
     value, low, high = (estimate.value, estimate.low, estimate.high) if estimate else [None] * 3
     return {name: value, f"{name}_ci": None if low is None else [low, high]}
 
 
 def _card(card: "Scorecard | None") -> dict[str, Any]:
-    pairs = (_estimate(name, getattr(card, name) if card else None) for name in MEASURES)
+    pairs = (estimate_keys(name, getattr(card, name) if card else None) for name in MEASURES)
     return {key: value for pair in pairs for key, value in pair.items()}
 
 
@@ -71,7 +72,7 @@ def _comparison(comparison: "Comparison | None", measure: str) -> dict[str, Any]
         "measure": measure,
         "forecast_score": comparison.forecast_score,
         "baseline_score": comparison.baseline_score,
-        **_estimate("gain", comparison.gain),
+        **estimate_keys("gain", comparison.gain),
         "beaten": comparison.is_won,
     }
 
@@ -103,18 +104,22 @@ def _question(question: "Question") -> dict[str, Any]:
     return summary | {
         "best_signal": dict(zip(("overall", "within_condition"), found.best_signals, strict=True)),
         "unseen_condition": unseen
-        and _card(unseen.scorecard) | _estimate("base_rate_brier", unseen.base_rate_brier),
+        and _card(unseen.scorecard) | estimate_keys("base_rate_brier", unseen.base_rate_brier),
         "baselines": {name: card and _card(card) for name, card in found.baselines.items()},
         "held_out_conditions": {
-            name: {"n_worlds": area.n, **_estimate("auroc", area)}
+            name: {"n_worlds": area.n, **estimate_keys("auroc", area)}
             for name, area in (unseen.auroc_by_condition if unseen else {}).items()
         },
-        **_estimate("recall", found.alarms.recall),
-        **_estimate("false_alarm_rate", found.alarms.false_alarm_rate),
-        **_estimate("lead_days", found.alarms.lead_days),
+        **estimate_keys("recall", found.alarms.recall),
+        **estimate_keys("false_alarm_rate", found.alarms.false_alarm_rate),
+        **estimate_keys("lead_days", found.alarms.lead_days),
         "signals_that_matter": [asdict(signal) for signal in found.signals_that_matter],
         "calibration": [
-            {"forecast": b.forecast, "n_worlds": b.observed.n, **_estimate("observed", b.observed)}
+            {
+                "forecast": b.forecast,
+                "n_worlds": b.observed.n,
+                **estimate_keys("observed", b.observed),
+            }
             for b in found.calibration
         ],
         "roc": found.roc,
@@ -140,8 +145,8 @@ def summarise(fit: WarningFit) -> dict[str, Any]:
         "cautions": [*[SCRIPTED_CAUTION] * fit.scripted, *fit.notes, *findings.fixed_day.notes],
         "skill_by_day": [
             {"day": skill.day, "n_worlds": skill.auroc.n}
-            | _estimate("auroc", skill.auroc)
-            | _estimate("within_condition_auroc", skill.within_condition_auroc)
+            | estimate_keys("auroc", skill.auroc)
+            | estimate_keys("within_condition_auroc", skill.within_condition_auroc)
             for skill in findings.skill_by_day
         ],
         "rolling": _question(findings.rolling),
@@ -157,14 +162,14 @@ def questions(fit: WarningFit) -> list[tuple[str, str, "Question"]]:
     fixed, rolling = findings.fixed_day, findings.rolling
     return [
         (
-            f"From day {protocol.day}, will a world {fall} by day {findings.horizon}?",
+            f"From {fit.unit} {protocol.day}, will a world {fall} by {fit.unit} {findings.horizon}?",
             f"{fixed.worlds} worlds, of which {fixed.collapsed} did. Left out: "
             f"{findings.already_collapsed} that already had, and {findings.stopped_early} that "
             "stopped early or cannot tell.",
             fixed,
         ),
         (
-            f"On any day, will a world {fall} within {protocol.within} days?",
+            f"At any time, will a world {fall} within {protocol.within} {fit.unit}s?",
             f"{rolling.worlds} worlds, of which {rolling.collapsed} did.",
             rolling,
         ),
@@ -215,11 +220,11 @@ def verdict_sentence(found: "Assessment") -> str:
     return f"{_VERDICTS[found.verdict]} ({tests})."
 
 
-def alarm_sentence(found: "Assessment") -> str:
+def alarm_sentence(fit: WarningFit, found: "Assessment") -> str:
     alarms = found.alarms
     return (
         f"Recall {alarms.recall:.0%}. False alarms {alarms.false_alarm_rate:.0%}. "
-        f"Days of lead {alarms.lead_days:.1f}."
+        f"{fit.unit.capitalize()}s of lead {alarms.lead_days:.1f}."
     )
 
 
@@ -248,7 +253,7 @@ def _lines(fit: WarningFit, found: "Assessment") -> list[str]:
     ]
     leading = ", ".join(f"{s.signal} {s.summary}" for s in found.signals_that_matter[:3])
     signals = f"Leading signals: {leading or 'none'}."
-    after = [verdict_sentence(found), unseen_sentence(found), alarm_sentence(found), signals]
+    after = [verdict_sentence(found), unseen_sentence(found), alarm_sentence(fit, found), signals]
     return [*baseline_sentences(fit, found), *table, *filter(None, after)]
 
 

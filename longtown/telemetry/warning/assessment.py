@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from longtown.telemetry.statistics import Estimate, Floats, bounded_mean, wilson_interval
+from longtown.telemetry.statistics import Estimate, Floats, mean_interval, wilson_interval
 from longtown.telemetry.warning.baselines import Contest, baselines_of, contest, held_out_rates
 from longtown.telemetry.warning.cases import Booleans, Cases
 from longtown.telemetry.warning.classifiers import Classifier
@@ -173,7 +173,7 @@ def _alarms(cases: Cases, alarms: Booleans) -> Alarms:
         false_alarm_rate=wilson_interval(
             float(alarms[~cases.positive].mean()) * calm_worlds, calm_worlds
         ),
-        lead_days=bounded_mean(leads, 1.0, float(cases.days_left[cases.positive].max())),
+        lead_days=mean_interval(leads, 1.0, float(cases.days_left[cases.positive].max())),
         spared_but_alarmed=wilson_interval(alarmed, len(np.unique(cases.world[spared]))),
     )
 

@@ -17,7 +17,7 @@ from longtown.telemetry.warning.forecaster import (
 from longtown.telemetry.warning.history import SUMMARIES
 from longtown.telemetry.warning.scores import auroc, family_interval
 
-# Held-out cases show how a gain varies with the cases, but not how it varies with the training.
+# A gain in Brier score varies with the training too, which the held-out cases cannot show.
 REFIT_INFLATION = 1.5
 BASELINE_LABELS = {
     "base_rate": "base rate",
@@ -151,7 +151,7 @@ def contest(cases: Cases, own: Forecasts, baselines: Mapping[str, Baseline | Non
         float(own_right.sum() / pairs.sum()),
         float(right[best].sum() / pairs.sum()),
         # Each pair is counted at both of its cases, and moves with either: DeLong's variance.
-        family_interval(own_right - right[best], pairs, cases, 4 * REFIT_INFLATION),
+        family_interval(own_right - right[best], pairs, cases, inflation=4.0),
     )
     return Contest(overall, within)
 

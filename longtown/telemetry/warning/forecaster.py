@@ -19,6 +19,7 @@ _MANY_CASES = 150  # With more, repeating the folds changes little.
 _CELLS_PER_BATCH = 200_000
 _CONDITION_SPREADS = (0.05, 0.6, 1.5, 3.5)  # Of their log odds. The evidence picks one.
 _LEAST_SHARE = 0.01  # A fit that failed its inner test still breaks ties.
+_ODDS_OF_NONE = 3.0  # Before any evidence, that no fit helps.
 _FIXED = 1e9  # A penalty that holds a coefficient at its prior.
 
 Split = tuple[Booleans, Booleans]
@@ -181,7 +182,7 @@ class _Blend:
             shares, evidence = self._solve(start, prior, precision, np.array(self.weight))
             # No fit may count against its own forecast: that would be fitting the folds' noise.
             if not (low := free & (shares < _LEAST_SHARE)).any():
-                odds = np.exp(evidence - evidence.max())
+                odds = np.exp(evidence - evidence.max()) * np.where(count[:, 0], 1, _ODDS_OF_NONE)
                 return odds @ shares / odds.sum(), context[evidence.argmax()]
             free &= ~low
 

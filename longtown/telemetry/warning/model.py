@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from longtown.engine.config import WarningSettings
-from longtown.errors import BadInput
+from longtown.errors import BadInput, did_you_mean
 from longtown.files import StrPath
 from longtown.files.settings import Settings, validate
 from longtown.files.text import read_text
@@ -175,12 +175,17 @@ class WarningModel(Settings):
     def formulas(self) -> list[Formula]:
         return [*self.by_day.values(), *filter(None, [self.rolling])]
 
-    def condition_for(self, run: RunKind, conditions: Iterable[str]) -> str | None:
-        """Which of a run's conditions it was trained on. With new models a name means nothing."""
+    def condition_for(
+        self, run: RunKind, of_studies: Iterable[str], named: str | None
+    ) -> str | None:
+        """The training condition that a run is of. With new models, only `named` counts."""
+        seen = sorted({name for formula in self.formulas for name in formula.conditions})
+        if named is not None and named not in seen:
+            fix = did_you_mean(named, seen) or f" It has: {', '.join(seen[:60]) or 'none'}."
+            raise BadInput(f"The warning was not trained on the condition '{named}'.{fix}")
         if self.trained_on.models and not set(run.models) <= set(self.trained_on.models):
-            return None
-        seen = {name for formula in self.formulas for name in formula.conditions}
-        return next((name for name in conditions if name in seen), None)
+            return named
+        return named or next((name for name in of_studies if name in seen), None)
 
     def cautions(self, run: RunKind, signals: Sequence[str]) -> list[str]:
         """Why this model's risks may not hold for a run of this kind, with these signals."""
@@ -248,15 +253,16 @@ class Alarm:
     A world that paused itself therefore goes on when it is resumed.
     """
 
-    def __init__(self, path: str, settings: WarningSettings) -> None:
-        self._model = load_model(path)
-        self._risk = settings.risk
-        self.pauses = settings.action == "pause"
+    def __init__(
+        self, model: WarningModel, settings: WarningSettings, kind: RunKind, conditions: list[str]
+    ) -> None:
+        self._model, self._risk, self._kind = model, settings.risk, kind
+        self._condition = model.condition_for(kind, conditions, settings.condition)
         self._days: dict[int, Mapping[str, float | None]] = {}
-        self._sounding = False
+        self.is_sounding = False
 
-    def cautions(self, run: StoredRun, models: Iterable[str], signals: Sequence[str]) -> list[str]:
-        return self._model.cautions(RunKind.of([run], models), signals)
+    def cautions(self, signals: Sequence[str]) -> list[str]:
+        return self._model.cautions(self._kind, signals)
 
     def catch_up(self, days: Sequence[Mapping[str, Any]]) -> None:
         for day in days[-WINDOW_DAYS:]:
@@ -270,10 +276,10 @@ class Alarm:
         formula = model.rolling or model.by_day.get(day)
         if formula is None:
             return None
-        forecast = formula.forecast(self._days, day)
-        was_sounding = self._sounding
-        self._sounding = forecast.alarm if self._risk is None else forecast.risk > self._risk
-        if was_sounding or not self._sounding:
+        forecast = formula.forecast(self._days, day, self._condition)
+        was_sounding = self.is_sounding
+        self.is_sounding = forecast.alarm if self._risk is None else forecast.risk > self._risk
+        if was_sounding or not self.is_sounding:
             return None
         when = f"within {model.within} days" if model.rolling else f"by day {model.horizon}"
         reasons = "".join(f"; {reason}" for reason in forecast.reasons)

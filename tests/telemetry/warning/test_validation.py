@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from longtown.telemetry.warning.baselines import REFIT_INFLATION, Baseline, baselines_of, contest
+from longtown.telemetry.warning.baselines import Baseline, baselines_of, contest
 from longtown.telemetry.warning.cases import fixed_day_cases, rolling_cases
 from longtown.telemetry.warning.classifiers import CLASSIFIERS, Regressions, fit_selected
 from longtown.telemetry.warning.forecaster import (
@@ -129,7 +129,7 @@ def test_the_gain_within_condition_has_delongs_interval():
     a, b = (1.0 * (x[positive, None] > x[~positive]) for x in (own, rival))
     error = np.sqrt(sum((a - b).mean(axis=side).var(ddof=1) / 200 for side in (0, 1)))
     assert gain.value == pytest.approx((a - b).mean())
-    assert gain.high - gain.value == pytest.approx(1.966 * error * REFIT_INFLATION**0.5, rel=0.01)
+    assert gain.high - gain.value == pytest.approx(1.966 * error, rel=0.01)
 
 
 def test_shuffles_keep_each_days_and_conditions_count_of_collapses():
