@@ -159,17 +159,17 @@ def questions(fit: WarningFit) -> list[tuple[str, str, "Question"]]:
     """Each question in words, an account of its worlds, and what was found."""
     findings, protocol = fit.findings, fit.findings.protocol
     fall = f"meet '{protocol.outcome}'" if protocol.outcome else "collapse"
-    fixed, rolling = findings.fixed_day, findings.rolling
+    fixed, rolling, unit = findings.fixed_day, findings.rolling, fit.unit
     return [
         (
-            f"From {fit.unit} {protocol.day}, will a world {fall} by {fit.unit} {findings.horizon}?",
+            f"From {unit} {protocol.day}, will a world {fall} by {unit} {findings.horizon}?",
             f"{fixed.worlds} worlds, of which {fixed.collapsed} did. Left out: "
             f"{findings.already_collapsed} that already had, and {findings.stopped_early} that "
             "stopped early or cannot tell.",
             fixed,
         ),
         (
-            f"At any time, will a world {fall} within {protocol.within} {fit.unit}s?",
+            f"At any time, will a world {fall} within {protocol.within} {unit}s?",
             f"{rolling.worlds} worlds, of which {rolling.collapsed} did.",
             rolling,
         ),
