@@ -15,12 +15,18 @@ from longtown.experiments.study.design import name_part
 from longtown.files import StrPath
 from longtown.files.numbers import counted
 from longtown.files.spellings import field_name, label_key
-from longtown.files.tables import Row
 from longtown.scenarios.logs.conversion import Conversion, what_it_can_tell
-from longtown.scenarios.logs.mapping import SHIPPED, LogMapping, MappingSource, read_mapping
+from longtown.scenarios.logs.mapping import SHIPPED, UNITS, LogMapping, MappingSource, read_mapping
 from longtown.scenarios.logs.metrics import analysis_from
 from longtown.scenarios.logs.reader import LogReader
-from longtown.scenarios.logs.sources import Log, base_folder, find_files, logs_in, recognise
+from longtown.scenarios.logs.sources import (
+    Log,
+    base_folder,
+    check_columns,
+    find_files,
+    logs_in,
+    recognise,
+)
 from longtown.scenarios.logs.survey import survey
 from longtown.store.database import Database, Location
 from longtown.store.imports import store_import
@@ -138,7 +144,9 @@ class _Import:
         mapping = LogMapping() if source is None else read_mapping(source)
         files = find_files(self.given, mapping)
         is_one_file = [file.path for file in files] == [*map(Path, self.given)][:1]
-        logs = (log for f in files for log in logs_in(f, mapping, is_shipped=bool(self._shipped)))
+        if source is not None and not self._shipped:
+            check_columns(files, mapping)
+        logs = (log for file in files for log in logs_in(file, mapping))
         first = next(logs)
         self._is_many = not is_one_file or first.part is not None
         if self._is_many and only_one:
@@ -178,12 +186,10 @@ class _Import:
     def _add(self, db: Database, log: Log) -> None:
         reader, mapping = LogReader(log), log.mapping
         analysis = analysis_from(mapping)
-        if not (first := next(reader.rows(), None)):
-            raise BadInput(f"{log.file.path} has no record with both an agent and a time.")
-        condition, seed, model = self._place(log, first[0])
+        condition, seed, model = self._place(log)
         check_name_is_free(db, name := self._name(db, log, condition, seed))
         seen = survey(reader, self.days)
-        config = {
+        config: dict[str, Any] = {
             "file": log.label,
             "digest": seen.digest,
             "mapping": mapping.model_dump(mode="json", exclude_defaults=True),
@@ -225,19 +231,24 @@ class _Import:
             self._cells[condition, seed] += 1
             add_member(db, self.study, run, condition, seed, repeat=self._cells[condition, seed])
             self._conditions[name], self._known[seen.digest] = condition, run
+        if log.part and not self._shipped:
+            keys = (mapping.columns.run, mapping.columns.condition, mapping.columns.seed)
+            self._notices[f"Files were split into runs by: {', '.join(filter(None, keys))}."] = None
         self._tools.update(map(field_name, seen.tools))
         self._notices |= dict.fromkeys(self._notices_of(reader, rows))
 
-    def _place(self, log: Log, first: Row) -> tuple[str, int | None, str | None]:
+    def _place(self, log: Log) -> tuple[str, int | None, str | None]:
         """The flags come first, then what the log's path, records and settings say."""
-        found = log.place(first, strictly=self._is_many and not self.condition)
+        found = log.place(strictly=self._is_many and not self.condition)
         model = clean_text(self.model) if self.model else found.get("model")
         condition = self.condition or found["condition"] or log.folder or model or "imported"
         condition = self._spellings.setdefault(label_key(condition), condition)
         seed, text = self.seed, found["seed"]
         if seed is None and text is not None:
             digits = text.removesuffix(".0")
-            if not (digits.isdecimal() and len(digits) < 20 and (seed := int(digits)) < 2**63):
+            if digits.isdecimal() and len(digits) < 20 and int(digits) < 2**63:
+                seed = int(digits)
+            elif self._is_many:
                 raise BadInput(
                     f"{log.file.path}: its seed is {text[:60]!r}. A seed is a whole number from 0 "
                     "to 2^63 - 1. Pass --seed, or set `seed` under [runs] in a mapping."
@@ -248,7 +259,7 @@ class _Import:
         stem = log.file.path.name.partition(".")[0]
         if not self._is_many:
             return self.name or stem
-        own = f"s{seed}" if seed is not None else log.part or stem
+        own = f"s{seed}" if seed is not None else f"{stem} {log.part or ''}"
         name = name_part(f"{self.study}-{condition}"[:120] + f"-{own[:60]}")
         names = (name if n == 1 else f"{name}-r{n}" for n in count(1))
         return next(each for each in names if not find_run(db, each))
@@ -265,6 +276,11 @@ class _Import:
                 f"These columns were not read: {', '.join(map(repr, unread[:30]))}. To use one, "
                 "name it under [columns] or [metrics] in --mapping."
             )
+            for step in sorted(set(UNITS) & set(unread)) if not mapping.time.steps_per_day else ():
+                yield (
+                    f"Days are counted by the clock in '{mapping.columns.time}'. For a row of "
+                    f'metrics each {step}, set time = "{step}" under [columns] in --mapping.'
+                )
         if rows.inferred or (mapping.infer_death_after_hours and self.days is None):
             yield (
                 f"Deaths inferred from silence to the log's end: {len(rows.inferred)}. If the "

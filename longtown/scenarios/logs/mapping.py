@@ -26,10 +26,10 @@ Patterns = dict[str, re.Pattern[str]]  # By column.
 # A small number that is no spreadsheet's date, which would be from 30,000 to 69,999.
 STEP_COUNT = re.compile(r"(?![3-6]\d{4})\d{1,5}([.,]\d+)?")
 
-_UNITS = ("step", "tick", "round", "epoch", "month", "turn")
+UNITS = ("step", "tick", "round", "epoch", "month", "turn")
 USUAL_NAMES = {
     "agent": ("agent", "agent_name", "agent_id", "actor", "player", "name", "speaker"),
-    "time": ("timestamp", "time", "datetime", "created_at", "ts", "date", "day", *_UNITS),
+    "time": ("timestamp", "time", "datetime", "created_at", "ts", "date", "day", *UNITS),
     "text": ("text", "message", "content", "utterance"),
     "tool": ("tool", "tool_name", "action", "action_name", "function", "action_type"),
     "args": ("args", "arguments", "tool_args", "parameters"),
@@ -196,14 +196,14 @@ def open_table(path: Path, mapping: LogMapping) -> Table:
     return Table(path, [*usual, *named], mapping.time.day_first, within=mapping.files.records)
 
 
-def fitted_to(table: Table, mapping: LogMapping, *, is_shipped: bool) -> LogMapping:
-    """The mapping, with every column that the log has named. A shipped one may name more."""
+def fitted_to(table: Table, mapping: LogMapping) -> LogMapping:
+    """The mapping, with every column that the log has named."""
     if not (sample := list(islice(table, 200))):
         raise BadInput(f"{table.path} has no records.")
     named = mapping.columns.model_dump(exclude_none=True)
-    for role, column in named.items():
-        if column and (role in ("agent", "time", "tool") or not is_shipped):
-            require_column(column, table)
+    for column in filter(None, map(named.get, ("agent", "time", "tool"))):
+        if not any(has_column(row, column) for row in table):
+            sample[0].require([column])
     present = list(dict.fromkeys(column for row in sample for column in row.cells))
     free = set(present) - {field_name(column) for column in named.values()}
     found = {
@@ -229,13 +229,11 @@ def _time(time: Time, column: str, rows: Iterator[Row]) -> Time:
     if time.steps_per_day:
         return time
     first = next(filter(None, (row.text(column) for row in rows)), "")
-    unit = time.unit or (name if name in _UNITS and STEP_COUNT.fullmatch(first) else None)
+    unit = time.unit or (name if name in UNITS and STEP_COUNT.fullmatch(first) else None)
     counts_steps = unit or name == "day"
     return time.model_copy(update={"unit": unit, "steps_per_day": 1.0 if counts_steps else None})
 
 
-def require_column(column: str, *tables: Table) -> None:
-    # JSON records need not all have the same keys.
-    rows = (row for table in tables for row in table)
-    if not any(field_name(column) in row.cells or row.value(column) is not None for row in rows):
-        next(iter(tables[0])).require([column])
+def has_column(row: Row, column: str) -> bool:
+    """JSON records need not all have the same keys."""
+    return field_name(column) in row.cells or row.value(column) is not None

@@ -31,7 +31,8 @@ def lost_turns(day: Day) -> int:
 @metric("model replies")
 def turns(day: Day) -> int:
     """Turns taken, the lost ones included."""
-    return lost_turns(day) + sum(action.category != "death" for action in day.actions)
+    taken = sum(action.category != "death" for action in day.actions)
+    return taken + int(lost_turns(day) or 0)
 
 
 @metric("model replies", between=(0, 1), per="turns", label="share of turns lost")

@@ -10,27 +10,29 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain
+from functools import cache, partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
 from longtown.errors import BadInput
 from longtown.files import StrPath
 from longtown.files.settings import MAX_CONFIG_CHARACTERS, read_toml
-from longtown.files.spellings import clean_label, field_name
+from longtown.files.spellings import clean_label, field_name, label_key
 from longtown.files.tables import Row, Table
 from longtown.files.text import read_text
 from longtown.scenarios.logs.mapping import (
     SHIPPED,
     LogMapping,
     fitted_to,
+    has_column,
     open_table,
     read_mapping,
-    require_column,
 )
 from longtown.world.text import clean_text
 
+_Key = tuple[str, ...]
+_ROWS_SEARCHED = 50
 _SMALL_BYTES = 5_000_000
 _LOG_FILE = re.compile(r"\.(csv|tsv|json|jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\{([^{}|]+)(?:\|([^{}]*))?\}")
@@ -60,7 +62,7 @@ class Log:
 
     @property
     def label(self) -> str:
-        return self.file.label + (f", run {self.part}" if self.part else "")
+        return self.file.label + (f" ({self.part})" if self.part else "")
 
     @property
     def folder(self) -> str:
@@ -68,13 +70,15 @@ class Log:
         folders = self.file.label.split("/")[:-1]
         return "/".join(filter(None, (_SEED_IN_PATH.sub("", f).strip("-_ ") for f in folders)))
 
-    def place(self, first: Row, *, strictly: bool) -> dict[str, str | None]:
+    def place(self, *, strictly: bool) -> dict[str, str | None]:
         """Its condition, seed and model, where its path, its records or its settings give them."""
         mapping = self.mapping
+        first = list(islice(self.rows(), _ROWS_SEARCHED))
         config, fields = Row(self.table, 0, self.config), dict(self.file.fields)
 
         def field(name: str) -> str | None:
-            found = fields.get(name) or first.text(name) or _scalar(config.value(name))
+            cell = next(filter(None, (row.text(name) for row in first)), None)
+            found = fields.get(name) or cell or _scalar(config.value(name))
             return found and mapping.runs.rename.get(found, found)
 
         def fill(placeholder: re.Match[str]) -> str:
@@ -199,16 +203,27 @@ def _scalar(value: object) -> str | None:
     return None if value is None or isinstance(value, dict | list) else str(value)
 
 
-def logs_in(file: LogFile, given: LogMapping, *, is_shipped: bool) -> Iterator[Log]:
+def check_columns(files: Sequence[LogFile], mapping: LogMapping) -> None:
+    """Refuse a mapping that names a column which none of the logs has."""
+    named = [*dict(mapping.columns).values(), *(rule.column for rule in mapping.metrics.values())]
+    named += [column for kind in dict(mapping.records).values() for column in kind]
+    missing, first = [*filter(None, named)], None
+    for file in files:
+        state = _state_table(file.path, mapping)
+        for row in chain(open_table(file.path, mapping), state or ()):
+            first = first or row
+            if not (missing := [column for column in missing if not has_column(row, column)]):
+                return
+    if first:
+        first.require(missing)
+
+
+def logs_in(file: LogFile, given: LogMapping) -> Iterator[Log]:
     """Each can be read only until the last has been passed."""
     table = _kept_if_small(open_table(file.path, given))
-    mapping = fitted_to(table, given, is_shipped=is_shipped)
+    mapping = fitted_to(table, given)
     state, columns = _state_table(file.path, mapping), mapping.columns
     tables = [table, state] if state else [table]
-    if not is_shipped:
-        tested = [column for kind in dict(mapping.records).values() for column in kind]
-        for column in filter(None, [*(r.column for r in mapping.metrics.values()), *tested]):
-            require_column(column, *tables)
 
     def rows() -> Iterator[Row]:
         return chain(table, _as_the_logs(state, mapping) if state else ())
@@ -221,17 +236,27 @@ def logs_in(file: LogFile, given: LogMapping, *, is_shipped: bool) -> Iterator[L
         yield log(rows=rows)
         return
     with tempfile.TemporaryFile() as spool:  # So that a file of many runs is parsed only once.
-        parts: defaultdict[tuple[str | None, ...], array[int]] = defaultdict(lambda: array("q"))
-        key: tuple[str | None, ...] = (None,) * len(keys)
+        parts: defaultdict[_Key, array[int]] = defaultdict(lambda: array("q"))
+        runs_with = cache(lambda own: [key for key in parts if _filled(own, key) == key])
+        key = tuple(next(filter(None, (_label(row, k) for row in table)), "") for k in keys)
         for row in rows():
+            own = tuple(_label(row, column) for column in keys)
             # A blank cell continues the run above it, as in a spreadsheet.
-            key = tuple(row.text(column) or old for column, old in zip(keys, key, strict=True))
-            if row.table is table or key in parts:
-                parts[key].append(spool.tell())
-                pickle.dump((tables.index(row.table), row.line, row.cells), spool)
+            key = _filled(own, key)
+            for each in [key] if row.table is table else runs_with(own):
+                parts[each].append(spool.tell())
+            pickle.dump((tables.index(row.table), row.line, row.cells), spool)
         for key, offsets in parts.items():
-            part = clean_text(" ".join(filter(None, key))) if len(parts) > 1 else None
+            part = ", ".join(map(" ".join, zip(keys, key, strict=True))) if len(parts) > 1 else None
             yield log(rows=partial(_unspooled, spool, offsets, tables), part=part)
+
+
+def _label(row: Row, column: str) -> str:
+    return clean_text(label_key(row.text(column) or "").removesuffix(".0"))
+
+
+def _filled(key: _Key, others: _Key) -> _Key:
+    return tuple(own or other for own, other in zip(key, others, strict=True))
 
 
 def _unspooled(spool: IO[bytes], offsets: Sequence[int], tables: list[Table]) -> Iterator[Row]:

@@ -72,6 +72,19 @@ def test_a_file_of_interleaved_runs_is_split_and_counted_in_its_own_steps():
         longtown.import_log("all.jsonl")
 
 
+def test_a_blank_or_another_spelling_starts_no_new_run():
+    write("a.csv", "condition,step,agent,tool\n,1,a,x\nCalm,2,a,x\n,3,a,x\ncalm.,4,a,x\nwild,1,a,x")
+    assert [run.actions for run in longtown.import_logs("a.csv").runs] == [4, 1]
+    assert cells("a") == [("Calm", None), ("wild", None)]
+
+
+def test_a_column_need_be_in_only_one_of_the_logs():
+    write("logs/a.csv", "step,agent,tool\n1,a,x")
+    write("logs/b.csv", "step,agent,tool,why\n1,a,x,Hunger")
+    runs = longtown.import_logs("logs", mapping={"columns": {"reason": "why"}}).runs
+    assert "Hunger" in str(longtown.transcript(runs[1], reasons=True))
+
+
 def test_repeats_are_left_out_however_they_were_saved_and_whenever_they_come(caplog):
     write("logs/a.csv", chat("Hello"))
     write("logs/b.csv", "\ufeff" + chat("Hello").replace(",", ";"))
