@@ -260,6 +260,7 @@ def held_out_forecasts(
         signals = fitted.signal_scores(cases.features)
         scores = signals + fitted.context_scores(cases)
         within = _centred(signals[:, None], strata)[:, 0]
+        within /= max(float(within.std()), 1e-6)  # A fold's shrinkage changes none of its ranks.
         totals += held * np.stack([logistic(fitted.base + scores), scores, within])
         alarms[first] = scores[first] > fitted.alarm_score
         times += held
