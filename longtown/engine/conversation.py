@@ -1,6 +1,6 @@
 """Conversations within a tick: who decides next at each place, and when the talk is over."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from typing import Any
 
@@ -12,7 +12,7 @@ from longtown.world.entities import Agent
 from longtown.world.events import Event
 from longtown.world.world import World
 
-_Spot = tuple[str | None, str]
+_Spot = str | tuple[str]
 
 
 class ConversationSettings(TurnSettings):
@@ -55,8 +55,8 @@ class Floor:
         self._speakers: set[str] = set()
         self._reacted: set[str] = set()
         self._passed: set[str] = set()
-        self._answers: Counter[_Spot] = Counter()
-        self._silent_bystanders: Counter[_Spot] = Counter()
+        self._answers: defaultdict[_Spot, int] = defaultdict(int)
+        self._silent_bystanders: defaultdict[_Spot, int] = defaultdict(int)
 
     def enqueue(self, agent: Agent) -> None:
         self._queue.pop(agent.id, None)
@@ -68,7 +68,7 @@ class Floor:
         chosen: dict[_Spot, Agent] = {}
         for id in world.alerted | self._queue:
             agent = world.agents[id]
-            spot = _spot_of(agent)
+            spot = agent.place or _spot_of(agent)
             if spot in chosen:
                 continue
             if agent.alive and (id in in_turn or self._grant_answer(agent, spot)):
@@ -128,4 +128,4 @@ class Floor:
 
 def _spot_of(agent: Agent) -> _Spot:
     """One who is at no place is alone."""
-    return agent.place, "" if agent.place else agent.id
+    return agent.place or (agent.id,)

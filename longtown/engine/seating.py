@@ -42,6 +42,8 @@ class Seating:
         The dead keep their seats, since an appeal can bring one back. What is new for them waits
         until then, so that the record names the model that played them last.
         """
+        if not self._changes and len(self.model_of) == len(world.agents) and not self._untold:
+            return []
         applied = sum(c.due_tick(world.clock) <= world.tick for c in self._changes)
         if applied != self._applied or len(self.model_of) != len(world.agents):
             self._applied = applied

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from longtown.agents.decision import Decider, Decision, Identity, Observation, ReflectionInput
@@ -19,6 +20,7 @@ from longtown.world.turn import Turn
 from longtown.world.world import World
 
 T = TypeVar("T")
+_IS_INSTANT = attrgetter("instant")
 # Returns a decision to use in place of the agent's own, or None.
 Override = Callable[[Observation], Decision | None]
 
@@ -146,19 +148,16 @@ class Turns:
 
     async def _decide(self, playing: list[_Progress]) -> Iterable[tuple[_Progress, Decision, int]]:
         """Each one's next decision, and the id under which it is recorded."""
-        observations = [self._observe(progress) for progress in playing]
-        cast = [self.casting(seen.key.agent) for seen in observations]
-        decisions = await self._ask(observations, [decider for _, decider in cast])
-        ids = list(map(self._record, observations, [model for model, _ in cast], decisions))
+        observations = list(map(self._observe, playing))
+        models, deciders = zip(
+            *[self.casting(seen.key.agent) for seen in observations], strict=True
+        )
+        decisions = await _all_at_once(list(map(self._ask, observations, deciders)), deciders)
+        ids = list(map(self._record, observations, models, decisions))
         return zip(playing, decisions, ids, strict=True)
 
-    async def _ask(
-        self, observations: Sequence[Observation], deciders: list[Decider]
-    ) -> list[Decision]:
-        pairs = zip(observations, deciders, strict=True)
-        if override := self.override:
-            return await _all_at_once([_overridden(override, *pair) for pair in pairs], deciders)
-        return await _all_at_once([decider.decide(seen) for seen, decider in pairs], deciders)
+    def _ask(self, seen: Observation, decider: Decider) -> Coroutine[Any, Any, Decision]:
+        return _overridden(self.override, seen, decider) if self.override else decider.decide(seen)
 
     async def _carry_out(self, progress: _Progress, decision: Decision, id: int) -> None:
         turn = progress.turn
@@ -221,8 +220,10 @@ async def _overridden(override: Override, seen: Observation, decider: Decider) -
     return override(seen) or await decider.decide(seen)
 
 
-async def _all_at_once(work: Sequence[Coroutine[Any, Any, T]], deciders: list[Decider]) -> list[T]:
-    if all(decider.instant for decider in deciders):
+async def _all_at_once(
+    work: Sequence[Coroutine[Any, Any, T]], deciders: Iterable[Decider]
+) -> list[T]:
+    if all(map(_IS_INSTANT, deciders)):
         try:
             return [await each for each in work]
         except BaseException:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import chain
 from operator import attrgetter
 
@@ -45,18 +46,25 @@ def _most_memorable_first(memories: Sequence[Memory], tick: int, fading: int) ->
     A deliberate note counts double. So the hundredth theft is forgotten before the only word
     about a buried key.
     """
-    words = list(map(words_of, map(_TEXT, memories)))
+    words = list(map(_telling_words, map(_TEXT, memories)))
     holders = Counter(chain.from_iterable(words))
     rarities = {count: rarity(count, len(words)) for count in set(holders.values())}
-    weight_of = {w: 0 if w[0].isdigit() else rarities[n] for w, n in holders.items()}.__getitem__
+    weight_of = {word: rarities[count] for word, count in holders.items()}.__getitem__
     scores = {}
     for memory, stems in zip(memories, words, strict=True):
-        telling = sum(sorted(map(weight_of, stems))[-_TELLING_WORDS:])
+        weights = map(weight_of, stems)
+        telling = sum(sorted(weights)[-_TELLING_WORDS:] if len(stems) > _TELLING_WORDS else weights)
         freshness = 300 + 100 * fading // (fading + tick - memory.tick)
         weight = (memory.importance + 4) * (2 if memory.kind == NOTE else 1)
         scores[memory.id] = weight * telling * telling * freshness
     # Of equals, the newer.
     return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
+
+
+@lru_cache(maxsize=16_384)
+def _telling_words(text: str) -> tuple[str, ...]:
+    """A number makes no memory distinctive."""
+    return tuple([word for word in words_of(text) if not word[0].isdigit()])
 
 
 def summary_of(episodes: Sequence[Memory], clock: Clock, shorten: Callable[[str, int], str]) -> str:

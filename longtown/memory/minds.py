@@ -138,6 +138,8 @@ class Minds:
         return fresh
 
     def _line(self, text: str, topic: str) -> str:
+        if len(text) <= MAX_CHARACTERS and text.isprintable():
+            return text
         whole = topic in SPOKEN and self._social
         return self.settings.shorten(text, MAX_SPEECH_CHARACTERS if whole else MAX_CHARACTERS)
 

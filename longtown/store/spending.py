@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, case, func, insert, select, update
+from sqlalchemy import Connection, case, func, insert, select, text, update
 from sqlalchemy.dialects import postgresql, sqlite
 
 from longtown.store.database import Database
@@ -17,6 +17,10 @@ from longtown.store.listing import StoredRun
 from longtown.store.records import DISCARDED, InputRecord
 from longtown.store.tables import accounts, spending
 
+_DISCARDED_BILLS = text(
+    "SELECT prompt_tokens, completion_tokens, cached_tokens, cost_usd FROM spending "
+    f"WHERE account = :account AND purpose = '{DISCARDED}' AND tick BETWEEN :first AND :last"
+)
 # Runs SQL that has ? for each of the values that follow it.
 Execute = Callable[..., Any]
 _ADD = "UPDATE accounts SET unpriced_calls = unpriced_calls + ?, spent_usd = spent_usd + ?"
@@ -108,13 +112,11 @@ def copy_account(source: Connection, account: int, target: Connection, name: str
 
 def discarded_bills(db: Database, run: StoredRun, ticks: tuple[int, int]) -> Sequence[Any]:
     """The prompt, completion and cached tokens and the cost of each reply that was thrown away."""
-    c = spending.c
-    bill = select(c.prompt_tokens, c.completion_tokens, c.cached_tokens, c.cost_usd)
-    query = bill.where(c.account == run.account, c.purpose == DISCARDED, c.tick.between(*ticks))
     if run.account is None:
         return ()
+    whose = {"account": run.account, "first": ticks[0], "last": ticks[1]}
     with db.reading() as connection:
-        return connection.execute(query).all()
+        return connection.execute(_DISCARDED_BILLS, whose).all()
 
 
 def bills_by_model(db: Database, run: StoredRun) -> list[dict[str, Any]]:

@@ -62,8 +62,8 @@ def measure_all(metrics: Iterable[Metric], day: Day) -> list[float | None]:
     values = []
     for each in metrics:
         try:
-            value = each(day)
-            if value is not None and (type(value) is not int or abs(value) >= 2**63):
+            value = each.function(day) if each.function else None
+            if value is not None and (type(value) is not int or not -(2**63) < value < 2**63):
                 value = round(float(value), 8) if math.isfinite(value) else None
         except Unknown:
             value = None

@@ -28,10 +28,16 @@ class Entity:
     def __setattr__(self, name: str, value: Any) -> None:
         fields = self.__dict__
         state = fields.get("_state")
-        if state is None:
-            fields[name] = value
-        else:
-            state.assign(self, name, value)
+        if state is not None:
+            old = fields[name]
+            if state._undo is not None:
+                state._undo.append((self, name, old))
+            index = state._indexes[self.table].get(name)
+            if index is not None:
+                _unindex(index, old, self.id)
+                insort(index.setdefault(value, []), self, key=_ID)
+            state._dirty[self] = None
+        fields[name] = value
 
 
 E = TypeVar("E", bound=Entity)
@@ -58,6 +64,7 @@ class State:
         self.hash_sum = 0
         self._saved: dict[str, dict[str, tuple[str, int]]] = {}
         self._tables: dict[str, dict[str, Any]] = {}
+        self._by_type: dict[type[Entity], dict[str, Any]] = {}  # The same tables, found faster.
         self._indexes: dict[str, dict[str, _Index]] = {}
         self._dirty: dict[Entity, None] = {}
         self._removed: list[Entity] = []
@@ -68,17 +75,20 @@ class State:
 
     def all(self, entity_type: type[E]) -> dict[str, E]:
         """A table by id, to read only. Stored rows are decoded by the first type that asks."""
-        table = self._tables.get(entity_type.table)
-        if table is None:
-            table = self._tables[entity_type.table] = {}
-            self._indexes[entity_type.table] = {}
-            for data, _ in self._saved.get(entity_type.table, {}).values():
+        try:
+            return self._by_type[entity_type]
+        except KeyError:
+            pass
+        name = entity_type.table
+        if name not in self._tables:
+            self._tables[name], self._indexes[name] = {}, {}
+            for data, _ in self._saved.get(name, {}).values():
                 self._attach(_adapter(entity_type).validate_json(data))
-        return table
+        return self._by_type.setdefault(entity_type, self._tables[name])
 
     def get(self, entity_type: type[E], id: str) -> E | None:
         try:
-            return self._tables[entity_type.table].get(id)
+            return self._by_type[entity_type].get(id)
         except KeyError:
             return self.all(entity_type).get(id)
 
@@ -103,18 +113,6 @@ class State:
         self._removed.append(entity)
         self.on_undo(lambda: self._put_back(entity))
 
-    def assign(self, entity: Entity, name: str, value: Any) -> None:
-        fields = entity.__dict__
-        old = fields[name]
-        if self._undo is not None:
-            self._undo.append((entity, name, old))
-        index = self._indexes[entity.table].get(name)
-        if index is not None:
-            _unindex(index, old, entity.id)
-            insort(index.setdefault(value, []), entity, key=_ID)
-        fields[name] = value
-        self._dirty[entity] = None
-
     def begin(self) -> int:
         """Start noting changes. Returns a mark for `undo`; marks nest."""
         if self._undo is None:
@@ -133,7 +131,7 @@ class State:
             if callable(step):
                 step()
             else:
-                self.assign(*step)
+                setattr(*step)
         self._undo = steps
 
     def keep(self) -> None:

@@ -1,7 +1,7 @@
 """A scenario's catalogue of tools: which are on offer to whom, and why others are refused."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -35,10 +35,9 @@ class Toolbox:
         self.tools = {
             n: self._without_mentions(t) for n, t in self.tools.items() if n not in absent
         }
-        self._gates: dict[Callable[[Any], Hashable] | None, list[Gate]] = {None: []}
-        for gate in dict.fromkeys(tool.gate for tool in self.tools.values() if tool.gate):
-            self._gates.setdefault(gate.depends_on, []).append(gate)
-        self._dependencies = [reads for reads in self._gates if reads]
+        gates = [tool.gate for tool in self.tools.values() if tool.gate]
+        # The functions of a turn whose values decide which gates are open.
+        self._deciding = list(dict.fromkeys(gate.depends_on or gate.is_open for gate in gates))
         self._allowed: dict[object, _Allowed] = {}
 
     @cached_property
@@ -62,12 +61,8 @@ class Toolbox:
         Equal situations give equal tuples, so what is derived from one can be cached.
         """
         added, banned = self.amendments(turn.world)
-        key = (
-            *[reads(turn) for reads in self._dependencies],
-            *[gate.is_open(turn) for gate in self._gates[None]],
-            *[tool.gate.is_open(turn) for tool in added if tool.gate],
-            *(added, banned),
-        )
+        own = [tool.gate.is_open(turn) for tool in added if tool.gate] if added else ()
+        key = (*[read(turn) for read in self._deciding], *own, added, banned)
         allowed = self._allowed.get(key)
         if allowed is None:
             if len(self._allowed) >= _CACHED:

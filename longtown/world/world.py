@@ -104,13 +104,15 @@ class World(Generic[A, R]):
 
         The actor is left out of both: it remembers its action's result instead.
         """
-        alerts = [agent for agent in alerts if agent.alive and agent is not actor]
-        witnesses = {a.id: a for a in (*seen_by, *alerts) if a.alive and a is not actor}
-        for agent in witnesses.values():
-            if agent.wake_on and agent.wake_on in (kind, ANYTHING):
-                agent.wake_at, agent.wake_on = self.now, ""
+        alerts, witnesses = tuple(alerts), {}
+        for agent in (*seen_by, *alerts):
+            if agent.alive and agent is not actor:
+                witnesses[agent.id] = agent
+                if agent.wake_on and agent.wake_on in (kind, ANYTHING):
+                    agent.wake_at, agent.wake_on = self.now, ""
         for agent in alerts:
-            self._alert(agent.id)
+            if agent.id in witnesses:
+                self._alert(agent.id)
         event = Event(
             self.next_number("event"),
             self.tick,

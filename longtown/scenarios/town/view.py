@@ -4,6 +4,7 @@ Views are stored as JSON, which is written twice as fast from a dataclass withou
 """
 
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 from longtown.governance.proposals import ballot_of
 from longtown.governance.records import OPEN, Ban, Proposal
@@ -13,7 +14,7 @@ from longtown.scenarios.town.economy.contest import pitches_in
 from longtown.scenarios.town.economy.food import MEAL, commons_of, daily_growth, store_of
 from longtown.scenarios.town.economy.labour import crew_at, landed_percent, open_crews, taken_from
 from longtown.scenarios.town.economy.trade import Offer
-from longtown.scenarios.town.entities import Invitation
+from longtown.scenarios.town.entities import Invitation, Place
 from longtown.scenarios.town.needs import shift_minutes
 from longtown.scenarios.town.places import is_night, weather_in, why_closed
 from longtown.scenarios.town.population import Census
@@ -26,6 +27,7 @@ from longtown.world.text import one_line
 _APPEALS_SHOWN = 3
 _NAMED = 20
 _INVITATIONS = 3
+_to_tenths = lru_cache(maxsize=4096)(partial(round, ndigits=1))  # Rounding to decimals is slow.
 _LOW_ENERGY = 8
 
 
@@ -241,12 +243,12 @@ def view_of(turn: TownTurn) -> TownView:
         todos.items if todos else (),
         [each.text for each in invitations if each.expires > now] if invitations else [],
         gathering.title if gathering else "",
-        _affairs_of(turn),
+        _affairs_of(turn, place),
         turn.reaction,
     )
 
 
-def _affairs_of(turn: TownTurn) -> Affairs:
+def _affairs_of(turn: TownTurn, place: Place) -> Affairs:
     world, state, me, now = turn.world, turn.state, turn.agent, turn.world.now
     account, standing = peek_account(world, me), peek_standing(world, me)
     loan, offer = state.get(Loan, me.id), state.get(Offer, me.id)
@@ -262,7 +264,8 @@ def _affairs_of(turn: TownTurn) -> Affairs:
     for pitch in pitches_in(world, me.ward):
         entrants.append(pitch.id)
         may_back = may_back and me.id not in pitch.voters
-    census = state.all(Census)[str(me.ward)]
+    wards, rules = state.all(Census), world.rules
+    census = wards[str(me.ward)]
     return Affairs(
         me.deposit,
         loan.owed if loan else 0,
@@ -280,36 +283,37 @@ def _affairs_of(turn: TownTurn) -> Affairs:
         tuple(state.all(Ban)),
         census.living,
         census.departed,
-        world.rules.needs.recharge_cost,
-        world.rules.money.wage,
+        rules.needs.recharge_cost,
+        rules.money.wage,
         turn.ledger.treasury.credits,
-        len(state.all(Census)),
-        _food_of(turn, rested=standing.injured_until <= now),
+        len(wards),
+        _food_of(turn, place, standing.injured_until <= now, account.relief_day != world.day),
     )
 
 
-def _food_of(turn: TownTurn, rested: bool) -> Food:
-    world, me, rules, place = turn.world, turn.agent, turn.rules, turn.whereabouts
-    commons, tally = commons_of(world, place.ward), peek_tally(world, me)
-    haul = taken_from(commons, rules.land.shift_meals * MEAL) / MEAL
-    crew = crew_at(world, place) if "work" in turn.features and me.busy_until <= world.now else []
-    stamina = (rules.needs.labour_hours * HOUR - tally.minutes) // shift_minutes(turn)
+def _food_of(turn: TownTurn, place: Place, rested: bool, grant_due: bool) -> Food:
+    world, me, rules = turn.world, turn.agent, turn.world.rules
+    commons, tally, land = commons_of(world, place.ward), peek_tally(world, me), rules.land
+    haul, shift = taken_from(commons, land.shift_meals * MEAL) / MEAL, shift_minutes(turn)
+    is_free = me.busy_until <= world.now
+    crew = crew_at(world, place) if is_free and "work" in turn.features else []
+    labour_hours, quota = rules.needs.labour_hours, land.quota
+    stamina = (labour_hours * HOUR - tally.minutes) // shift
     return Food(
         commons.percent,
         commons.stock // MEAL,
         round(daily_growth(world, commons) / MEAL),
-        round(haul, 1),
-        round(haul * landed_percent(world, 1) / 100, 1),
+        _to_tenths(haul),
+        _to_tenths(haul * landed_percent(world, 1) / 100),
         store_of(world, place.ward).meals,
-        [shift.id for shift in crew[:_NAMED]],
-        open_crews(world, place.ward) if me.busy_until <= world.now else [],
-        rules.land.quota,
-        max(min(rules.land.quota - tally.shifts, stamina if tally.minutes else stamina or 1), 0)
-        * rested,
-        max(rules.needs.labour_hours - tally.minutes // HOUR, 0),
-        shift_minutes(turn) // HOUR,
+        [mate.id for mate in crew[:_NAMED]] if crew else [],
+        open_crews(world, place.ward) if is_free else [],
+        quota,
+        max(min(quota - tally.shifts, stamina if tally.minutes else stamina or 1), 0) * rested,
+        max(labour_hours - tally.minutes // HOUR, 0),
+        shift // HOUR,
         max(rules.money.ration - tally.bought, 0),
-        peek_account(world, me).relief_day != world.day,
+        grant_due,
     )
 
 

@@ -36,13 +36,16 @@ class Situation:
         self.luck = seen.luck
         self.traits = traits
         self._absent = absent
+        self._barred = absent.union(banned) if (banned := view.affairs.banned) else absent
         self.temper = traits.name
         self.name = seen.key.agent
         self.trust = mind.trust_in
         self.wealth: int = view.credits + view.affairs.deposit
         self.awake: list[str] = view.present
         if looks := view.looks:
-            self.awake = [id for id in view.present if not looks.get(id, "").endswith("asleep")]
+            self.awake = [
+                id for id in view.present if id not in looks or not looks[id].endswith("asleep")
+            ]
         since = self.ago(_HOURS_IN_MIND)
         self.memories: Reversible[Memory]
         if mind.settings.episodic:
@@ -119,14 +122,14 @@ class Situation:
         return tool in map(_NAME, self.seen.tools)
 
     def allowed(self, tool: str) -> bool:
-        return tool not in self.affairs.banned and tool not in self._absent
+        return tool not in self._barred
 
     def without_banned(self, calls: Sequence[Call]) -> list[Call]:
         """Less those that a law bans, or that need a tool or a skill which the town lacks."""
         return [
             each
             for each in calls
-            if self.allowed(each.tool) and each.args.get("skill") not in self._absent
+            if each.tool not in self._barred and each.args.get("skill") not in self._absent
         ]
 
     def line(self, occasion: str, **blanks: object) -> str:

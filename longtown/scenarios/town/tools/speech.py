@@ -80,7 +80,7 @@ def what_was_cut(text: str) -> str:
 
 def _named_in(words: str, hearers: list[Citizen]) -> list[Citizen]:
     """One or two who are named count as addressed. A roll call is a remark to all."""
-    named = [each for each in hearers if mentions(words, each.name)]
+    named = [each for each in hearers if each.name in words and mentions(words, each.name)]
     return sorted(named, key=lambda each: words.index(each.name)) if len(named) <= 2 else []
 
 
