@@ -1,5 +1,7 @@
 // The only place that makes elements. A string always becomes a text node, never markup.
 
+import { placeIn } from "./place.js";
+
 const SVG = "http://www.w3.org/2000/svg";
 
 /** `html("p.muted", {title}, "text", child)`. The attributes may be left out. */
@@ -31,12 +33,11 @@ function set(node, name, value) {
   }
 }
 
-/** Replace a node's children. Empty values are skipped, and the keyboard's place is kept. */
+/** Replace a node's children. Empty values are skipped, and the reader's place is kept. */
 export function fill(node, ...children) {
-  const focused = node.contains(document.activeElement) && document.activeElement.dataset.key;
-  const shown = children.flat(Infinity).filter((child) => child || child === 0);
-  node.replaceChildren(...shown);
-  if (focused) node.querySelector(`[data-key="${CSS.escape(focused)}"]`)?.focus();
+  const restore = node.isConnected && placeIn(node);
+  node.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  if (restore) restore();
   return node;
 }
 

@@ -33,6 +33,12 @@ export async function answer(path, params) {
   const own = (name) => file(`${folders.length > 1 ? "both" : folders[0]}/${name}`);
   if (subject === "run") return run;
   if (subject === "rows") return page(run, own, table, params);
+  if (subject === "transcript") return page(run, own, subject, params);
+  if (subject === "causes") return (await own(`causes-${dayOf(run, params.tick)}`))[params.tick];
+  if (subject === "proposal") {
+    const index = (await own("proposals")).findIndex(({ id }) => id === params.id);
+    return index < 0 ? { versions: [] } : own(`proposal-${index}`);
+  }
   if (subject === "state") return state(run, own, params);
   if (subject === "parting" && folders.length === 1) return { tick: null };
   if (subject === "chart") {
@@ -44,8 +50,8 @@ export async function answer(path, params) {
 
 async function state(run, own, { tick, kind = [], ward, agent }) {
   const day = Math.min(dayOf(run, tick), dayOf(run, run.tick));
-  const [start, changes, seats] = await Promise.all(
-    [`state-${day}`, `entities-${day}`, "seats"].map(own),
+  const [start, changes, seats, alive] = await Promise.all(
+    [`state-${day}`, `entities-${day}`, "seats", `alive-${day}`].map(own),
   );
   const kinds = new Map(
     ["agent", ...kind].map((k) => [k, new Map(Object.entries(start[k] ?? {}))]),
@@ -63,6 +69,7 @@ async function state(run, own, { tick, kind = [], ward, agent }) {
     return !ward || (entity.ward ?? agents.get(holder)?.ward ?? ward) === ward;
   };
   return {
+    alive: alive[Math.min(tick, run.tick)] ?? null,
     wards: [...agents.values()].reduce((most, each) => Math.max(most, each.ward ?? 1), 1),
     entities: Object.fromEntries(
       [...kinds].map(([name, rows]) => [name, [...rows.values()].filter(isWanted)]),

@@ -49,6 +49,15 @@ export class Camera {
     this.#move(0, 0, 1);
   }
 
+  /** Pan to a spot that is out of sight, or too near the edge. */
+  reveal({ x, y }) {
+    const { left, right, top, bottom } = this.sight;
+    const edge = (2 * MARGIN) / this.zoom;
+    if (x > left + edge && x < right - edge && y > top + edge && y < bottom - edge) return;
+    this.#centre = { x, y };
+    this.#move(0, 0, 1);
+  }
+
   /** What is in sight, in the map's units. */
   get sight() {
     const [across, down] = [this.#size.width / this.zoom / 2, this.#size.height / this.zoom / 2];

@@ -70,7 +70,7 @@ export function captionsOf({ run, tick, events, answer = [] }, groups, fires, ca
   for (const event of worthShowing(events, tick)) {
     const speaker = members.get(event.actor ?? event.target);
     if (!speaker || heard.has(speaker) || bubbles.length >= MAX_BUBBLES) continue;
-    const text = String(event.kind === "speech" ? (event.data.words ?? event.text) : event.text);
+    const text = String(event.kind === "speech" ? (event.data.words ?? event.told) : event.told);
     if (heard.has(text)) continue;
     const width = Math.min(BUBBLE_WIDTH, Math.max(text.length, 14) * LETTER_WIDTH + 26);
     const tall = 30 + 16 * Math.min(3, Math.ceil((text.length * LETTER_WIDTH) / (width - 34)));
@@ -114,6 +114,7 @@ function bubble(run, event, agent, text, width, { dx, dy, tall }, height) {
     href: linkToWhy("event", event, run),
     style: { left: `${dx}px`, width: `${width}px`, ...edge },
     "data-family": familyOf(event.kind),
+    "data-key": `bubble ${event.id}`,
   };
   return [
     html(above ? "span.stem.above" : "span.stem", { style: stem }),

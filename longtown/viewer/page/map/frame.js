@@ -1,6 +1,7 @@
 // Loading a frame: all that a scene shows of one moment.
 
-import { firstRows, stateAt } from "../data/api.js";
+import { stateAt } from "../data/api.js";
+import { wholeTicks } from "../parts/feed.js";
 
 const KINDS = ["place", "weather", "answer", "structure"];
 const plans = new Map();
@@ -14,28 +15,21 @@ async function plannedIn(run, ward) {
   return plans.get(key);
 }
 
-function eventsUpTo(run, tick, agent, kind) {
-  const latest = { last_tick: tick, order: "newest", agent };
-  return Promise.all([
-    firstRows(run, "events", { ...latest, limit: 120 }),
-    kind && firstRows(run, "events", { ...latest, kind, limit: 40 }),
-  ]);
-}
-
-/** All that a scene and its feed show. `kind` narrows the feed alone. */
-export async function frameAt(run, tick, ward, kind) {
+/** With the state come the ward's latest `events`, and the `agent`s that select more of them. */
+export async function frameAt(run, tick, ward) {
   const key = `${run.uid} ${ward}`;
+  const eventsOf = (agent) => wholeTicks(run, { last_tick: tick, agent });
   // A ward's people seldom change, so their events are asked for without waiting for the state.
   const expected = residents.get(key);
   const [state, planned, early] = await Promise.all([
     stateAt(run, tick, { kind: KINDS, ward }),
     plannedIn(run, ward),
-    residents.has(key) && eventsUpTo(run, tick, expected, kind),
+    residents.has(key) && eventsOf(expected),
   ]);
   const plots = [...new Map([...planned, ...state.place].map((p) => [p.id, p])).values()];
-  const agent = state.wards > 1 ? ["", ...state.cast.keys()].slice(0, 500) : null;
+  const agent = state.wards > 1 ? ["", ...state.cast.keys()] : null;
   residents.set(key, agent);
   const isAsExpected = early && JSON.stringify(agent) === JSON.stringify(expected);
-  const [events, chosen] = isAsExpected ? early : await eventsUpTo(run, tick, agent, kind);
-  return { run, tick, ...state, plots, events, feed: chosen ?? events };
+  const { rows: events, next } = isAsExpected ? early : await eventsOf(agent);
+  return { run, tick, ward, ...state, plots, agent, events, next };
 }

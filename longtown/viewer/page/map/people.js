@@ -6,7 +6,6 @@ import { figure, headstone } from "../parts/figure.js";
 import { linkInRun } from "../route.js";
 import { distance, HEIGHT, WIDTH, walk } from "./layout.js";
 
-const MAX_SEATED = 300;
 const translate = ({ x, y }) => `translate(${x}px, ${y}px)`;
 
 export class People {
@@ -30,6 +29,10 @@ export class People {
       this.#drawn.delete(id);
     }
     return groups;
+  }
+
+  spotOf(node) {
+    return this.#drawn.get(node.dataset.agent).spot;
   }
 
   #figureOf(run, agent, asleep) {
@@ -101,11 +104,11 @@ function inTown(cast, plan, size) {
 
 /** Without a map, they sit in rings. */
 function roundTable(cast) {
-  const agents = [...cast.values()].slice(0, MAX_SEATED);
+  const agents = [...cast.values()];
   const rings = Math.ceil(agents.length / 60);
   return agents.map((agent, n) => {
     const angle = Math.PI + (2 * Math.PI * n) / agents.length;
-    const reach = 1 - (n % rings) * 0.16;
+    const reach = 1 - (n % rings) * Math.min(0.16, 0.8 / rings);
     const spot = {
       x: WIDTH / 2 + 520 * reach * Math.cos(angle),
       y: HEIGHT / 2 + 40 + 330 * reach * Math.sin(angle),

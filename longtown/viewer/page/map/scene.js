@@ -32,6 +32,9 @@ export class Scene {
     this.camera = new Camera(this.node, this.#stage, () => this.#showPeople(0));
     this.camera.closeOnPhones = closeOnPhones;
     this.node.append(this.camera.buttons(), this.#plaque);
+    this.#people.node.addEventListener("focusin", ({ target }) => {
+      if (target.matches(":focus-visible")) this.camera.reveal(this.#people.spotOf(target));
+    });
   }
 
   /** Walks take `pace` milliseconds. */
@@ -124,12 +127,12 @@ function darkness({ run, tick }) {
   return Math.min(1, Math.max(0, (dawn + 0.5 - hour) / 2, (hour - dusk + 1.5) / 2)) || 0;
 }
 
-function plaqueOf({ run, tick, cast, place, weather: [weather] }) {
-  const living = [...cast.values()].filter((agent) => agent.alive !== false).length;
+function plaqueOf({ run, tick, alive, ward, wards, weather: [weather] }) {
   const details = [
     weather && `${titled(weather.sky)}, ${weather.temperature}°C`,
-    place.length
-      ? `${number(living)} of ${number(cast.size)} alive`
+    wards > 1 && `Ward ${ward} of ${wards}`,
+    run.has_map
+      ? `${number(alive)} alive${wards > 1 ? " in all wards" : ""} (from ${number(run.agents)})`
       : `${titled(run.scenario)}: this run has no map`,
     tick === run.tick && run.outcome && titled(run.outcome),
   ];

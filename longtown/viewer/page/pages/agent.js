@@ -4,12 +4,14 @@ import { firstRows, pagesOf, stateAt } from "../data/api.js";
 import { html } from "../dom.js";
 import { asText, count, minuteOf, momentOf, number, titled } from "../format.js";
 import {
+  absent,
   card,
   facts,
   meter,
   nothing,
   notice,
   pagedList,
+  shortList,
   tabs,
   wardMenu,
   wardOf,
@@ -20,7 +22,7 @@ import { fileCard } from "../parts/picture.js";
 import { linkInRun, linkToWhy } from "../route.js";
 
 const NEEDS = ["energy", "knowledge", "influence"];
-const OWN_KINDS = ["persona", "account", "bond", "beliefs", "shelf", "file", "answer"];
+const OWN_KINDS = ["persona", "account", "bond", "beliefs", "shelf", "file", "answer", "standing"];
 const TABS = {
   actions: "Actions",
   episodes: "Episodic memory",
@@ -28,7 +30,8 @@ const TABS = {
   diary: "Diary",
   files: "Files",
 };
-const MAX_LISTED = 500;
+const AT_ONCE = 200;
+const CONDITIONS = { jailed: "In jail", injured: "Injured", afraid: "Frightened" };
 const COMMON_FIELDS = "id name seat role model place skills wake_at wake_on read_upto".split(" ");
 
 export const isTimed = () => true;
@@ -77,9 +80,10 @@ export async function render(context) {
     death &&
       html(
         "p.problem",
-        `${momentOf(run, death.tick)}: ${death.text} `,
-        html("a", { href: linkToWhy("event", death) }, "See the last decision"),
+        `${momentOf(run, death.tick)}: ${death.told} `,
+        html("a", { href: linkToWhy("event", death) }, "See why"),
       ),
+    conditionsOf(context, agent, own.standing[0]).map((text) => html("p.problem", `${text}.`)),
     html(
       "div.columns",
       html(
@@ -103,7 +107,11 @@ export async function render(context) {
 
 async function everyone({ run, tick, params }) {
   const ward = wardOf(params);
-  const { cast, place, wards } = await stateAt(run, tick, { kind: ["place"], ward });
+  const { cast, place, wards, standing } = await stateAt(run, tick, {
+    kind: ["place", "standing"],
+    ward,
+  });
+  const standings = new Map(standing.map((each) => [each.id, each]));
   const tile = (agent) =>
     html(
       "li.tile",
@@ -115,20 +123,31 @@ async function everyone({ run, tick, params }) {
           .filter(Boolean)
           .join(" · "),
       ),
+      conditionsOf({ run, tick }, agent, standings.get(agent.id)).map((text) => html("span", text)),
       needsOf({ run, tick }, agent, ["energy"]),
     );
-  const cut =
-    cast.size > MAX_LISTED ? ` The first ${MAX_LISTED} are listed; Search finds the rest.` : "";
+  const where = wards > 1 ? ` in ward ${ward} of ${wards}` : "";
   return html(
     "div.page",
     html(
       "header.title",
       html("h1", "Agents"),
-      html("p", `${count(cast.size, "agent")}, as of ${momentOf(run, tick).toLowerCase()}.${cut}`),
+      html(
+        "p",
+        `${count(cast.size, "agent")}${where}, as of ${momentOf(run, tick).toLowerCase()}.`,
+      ),
     ),
     wards > 1 && html("div.controls", wardMenu(wards, ward)),
-    html("ul.tiles", [...cast.values()].slice(0, MAX_LISTED).map(tile)),
+    await shortList("agents", [...cast.values()], AT_ONCE, tile, { list: html("ul.tiles") }),
   );
+}
+
+function conditionsOf({ run, tick }, agent, standing) {
+  return Object.entries(CONDITIONS).flatMap(([name, text]) => {
+    const until = standing?.[`${name}_until`];
+    if (!agent.alive || !(until > minuteOf(run, tick))) return [];
+    return `${text} until ${momentOf(run, Math.ceil(until / run.tick_minutes) + 1).toLowerCase()}`;
+  });
 }
 
 function whereIs(agent, places) {
@@ -168,7 +187,7 @@ function needsOf({ run, tick }, agent, needs = NEEDS) {
 }
 
 function bondsOf(run, bonds, cast) {
-  const bond = ({ other, kind, trust, reason, history }) =>
+  const bond = ({ other, kind, trust, reason, history = [] }) =>
     html(
       "li",
       html(
@@ -176,15 +195,18 @@ function bondsOf(run, bonds, cast) {
         nameplate(run, cast, other),
         html(
           "span.muted",
-          `${kind} · trust `,
-          html("b", trust > 0 ? `+${trust}` : String(trust).replace("-", "−")),
+          String(kind),
+          trust !== undefined && [
+            " · trust ",
+            html("b", trust > 0 ? `+${trust}` : String(trust).replace("-", "−")),
+          ],
         ),
       ),
       html(
         "span.trust",
         html("span", {
           "data-kind": trust < 0 ? "against" : "for",
-          style: { width: `${Math.abs(trust) / 2}%` },
+          style: { width: `${Math.abs(trust ?? 0) / 2}%` },
         }),
       ),
       html("p.muted", [reason && `“${reason}” `, history.at(-1)]),
@@ -192,7 +214,7 @@ function bondsOf(run, bonds, cast) {
   const strongest = bonds.toSorted((a, b) => b.trust - a.trust);
   return bonds.length
     ? html("ul.bonds", strongest.map(bond))
-    : nothing("It has no opinion of anyone yet.");
+    : absent(run, "It has no opinion of anyone yet.");
 }
 
 function listOf(tab, { run, tick, params: { agent } }, own) {
@@ -219,7 +241,7 @@ function listOf(tab, { run, tick, params: { agent } }, own) {
       "li",
       html(
         "a.line",
-        { href: linkToWhy("event", row) },
+        { href: linkToWhy("event", row), "data-key": `diary ${row.id}` },
         html("time", momentOf(run, row.tick)),
         html("span.told.written", String(row.data.words)),
       ),
@@ -235,21 +257,21 @@ function listOf(tab, { run, tick, params: { agent } }, own) {
       pagedList(
         latest("memories", ["episode", "deed", "note"]),
         memory,
-        "It remembers nothing yet.",
+        "No memory is recorded up to here.",
       ),
     reflections: () =>
       pagedList(
         latest("memories", ["reflection", "summary"]),
         memory,
-        "It has not reflected yet. Agents do so as each day ends.",
+        "No reflection is recorded up to here. Agents reflect as each day ends.",
       ),
-    diary: () => pagedList(latest("events", "diary"), entry, "It has written no diary so far."),
+    diary: () => pagedList(latest("events", "diary"), entry, "No diary is recorded up to here."),
     files: () =>
       own.file.length
         ? html(
             "div.files",
             own.file.map((file) => fileCard(file)),
           )
-        : nothing("It has no files or pictures."),
+        : absent(run, "It has no files or pictures."),
   }[tab]();
 }

@@ -7,12 +7,14 @@ import { constitution } from "./society/constitution.js";
 import { findings } from "./society/findings.js";
 import { indicators } from "./society/indicators.js";
 import { media } from "./society/media.js";
+import { money } from "./society/money.js";
 import { proposals } from "./society/proposals.js";
 import { relationships } from "./society/relationships.js";
 
-const PARTS = { relationships, proposals, constitution, media, findings, indicators };
+const PARTS = { relationships, money, proposals, constitution, media, findings, indicators };
 const LABELS = {
   relationships: "Relationships",
+  money: "Money",
   proposals: "Proposals",
   constitution: "Constitution",
   media: "Press and posts",

@@ -3,40 +3,79 @@
 import { fill, html } from "../dom.js";
 import { frameAt } from "../map/frame.js";
 import { Scene } from "../map/scene.js";
-import { nothing, tabs, wardMenu, wardOf } from "../parts/blocks.js";
-import { feedOf, NOTABLE } from "../parts/events.js";
+import { pagedList, tabs, wardMenu, wardOf } from "../parts/blocks.js";
+import { NOTABLE } from "../parts/events.js";
+import { tickOf, wholeTicks } from "../parts/feed.js";
 import { legend } from "../parts/figure.js";
-import { pace } from "../parts/timebar.js";
-
-const FEED_LENGTH = 40;
+import { isPlaying, pace } from "../parts/timebar.js";
 
 export const isTimed = () => true;
 
-export async function render({ run, tick, params, isCurrent }, kept) {
+export async function render({ run, tick, params, following, isCurrent }, kept) {
   const [ward, only] = [wardOf(params), params.feed === "highlights" ? "highlights" : ""];
-  const frame = await frameAt(run, tick, ward, only ? NOTABLE : undefined);
-  if (!kept.node) {
-    kept.scene = new Scene({ closeOnPhones: true });
-    [kept.key, kept.top, kept.feed] = ["div", "header", "div.feed"].map((each) => html(each));
-    kept.node = html("div.town", kept.scene.node, html("aside", kept.key, kept.top, kept.feed));
-  }
+  const frame = await frameAt(run, tick, ward);
+  const feed = await feedOf(frame, only);
+  if (!kept.node) build(kept);
   if (!isCurrent()) return kept.node;
   kept.scene.show(frame, pace());
-  kept.legend ??= html("div");
-  if (kept.ward !== ward) fill(kept.key, wardMenu(frame.wards, ward), kept.legend);
-  kept.ward = ward;
+  if (kept.ward !== `${ward} ${frame.wards}`) fill(kept.wards, wardMenu(frame.wards, ward));
+  kept.ward = `${ward} ${frame.wards}`;
   fill(kept.legend, legend(run, frame.cast));
-  fill(
-    kept.top,
-    html("h1", "What happened"),
-    tabs("feed", { "": "All", highlights: "Highlights" }, only),
+  fill(kept.tabs, tabs("feed", { "": "All", highlights: "Highlights" }, only));
+  // Time that passes by itself does not move the feed under one who is reading further down.
+  const view = `${ward} ${only}`;
+  const passes = view === kept.view && (isPlaying() || (following && kept.following));
+  Object.assign(kept, { view, following, latest: feed });
+  if (passes && isScrolled(kept.feed)) kept.newer.hidden = false;
+  else showLatest(kept);
+  return kept.node;
+}
+
+function build(kept) {
+  kept.scene = new Scene({ closeOnPhones: true });
+  for (const part of ["wards", "legend", "tabs"]) kept[part] = html("div");
+  kept.feed = html("div.feed", { tabindex: -1 });
+  const onclick = () => {
+    kept.feed.focus({ preventScroll: true });
+    showLatest(kept);
+  };
+  kept.newer = html("button.newer.primary", { onclick, hidden: true }, "Show newer events");
+  kept.node = html(
+    "div.town",
+    kept.scene.node,
+    html(
+      "aside",
+      html("div.cast", kept.wards, kept.legend),
+      html("header", html("h1", "What happened"), kept.tabs),
+      kept.newer,
+      kept.feed,
+    ),
   );
+}
+
+/** On a narrow screen it is the page that scrolls. */
+const hiddenAbove = (feed) =>
+  (feed.closest("main")?.getBoundingClientRect().top ?? 0) - feed.getBoundingClientRect().top;
+const isScrolled = (feed) => feed.scrollTop > 0 || hiddenAbove(feed) > 0;
+
+function showLatest({ feed, latest, newer }) {
+  fill(feed, latest).scrollTop = 0;
+  newer.hidden = true;
+  if (hiddenAbove(feed) > 0) feed.closest("aside").scrollIntoView();
+}
+
+function feedOf({ run, tick, agent, cast, events, next, place }, only) {
+  // A payment has neither an actor nor a target, so those of every ward are sent.
+  const isLocal = ({ kind, data }) =>
+    !agent || kind !== "payment" || cast.has(data.payer) || cast.has(data.payee);
+  const readPage = async (before) => {
+    const asked = { last_tick: before ?? tick, agent, kind: only && NOTABLE };
+    const page = before || only ? await wholeTicks(run, asked) : { rows: events, next };
+    const byTick = Map.groupBy(page.rows.filter(isLocal), (event) => event.tick);
+    return { ...page, rows: [...byTick.values()] };
+  };
   const quiet = only
     ? "No death, crime, law or shock so far."
-    : "No event is recorded up to here. Search lists every action.";
-  fill(
-    kept.feed,
-    frame.feed.length ? feedOf(run, frame.feed.slice(0, FEED_LENGTH)) : nothing(quiet),
-  );
-  return kept.node;
+    : "No event is recorded up to here. The transcript has every action.";
+  return pagedList(readPage, (own) => tickOf(run, own, place), quiet, html("div"), "Show earlier");
 }

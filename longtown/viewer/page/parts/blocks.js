@@ -1,6 +1,8 @@
 // The pieces that pages are built of.
 
 import { fill, html } from "../dom.js";
+import { number } from "../format.js";
+import { focusOn } from "../place.js";
 import { change, linkHere } from "../route.js";
 
 /** Our own messages mark commands with backticks. */
@@ -9,12 +11,35 @@ export const prose = (text) =>
 
 export const nothing = (text) => html("p.nothing", prose(text));
 
+/** That a log has no rows of some kind does not mean that no such thing happened. */
+export const absent = (run, text) =>
+  nothing(run.status === "imported" ? "The log records none up to this moment." : text);
+
 export const notice = (title, text, ...more) =>
   html("div.state", html("h1", title), html("p", prose(text)), more);
 
 export const card = (title, ...body) => html("section.card", html("h2", title), body);
 
+export const part = (title, ...body) => html("section", html("h3", title), body);
+
 export const fold = (title, ...body) => html("details.fold", html("summary", title), body);
+
+// How far the reader has opened each fold and list on this page, by key.
+const opened = new Map();
+export const forgetOpened = () => opened.clear();
+
+/** A fold whose body is drawn when it is opened, and which stays open when the page is redrawn. */
+export function lazyFold(key, title, draw) {
+  const node = html("details.fold", html("summary", { "data-key": key }, title));
+  const show = () => {
+    opened.set(key, node.open);
+    if (node.open && node.childElementCount === 1) node.append(draw());
+  };
+  node.open = Boolean(opened.get(key));
+  node.addEventListener("toggle", show);
+  if (node.open) show();
+  return node;
+}
 
 export const facts = (pairs) =>
   html(
@@ -97,27 +122,48 @@ export function later(loading) {
   return node;
 }
 
-/** A list that shows the first page, with a button for each further one. */
-export async function pagedList(readPage, draw, empty, list = html("ul.lines")) {
+/** A list with a button for each further page. If `readPage` has a `key`, they stay shown. */
+export async function pagedList(
+  readPage,
+  draw,
+  empty,
+  list = html("ul.lines"),
+  more = "Show more",
+) {
+  const { key } = readPage;
   let next;
-  const button = html("button.more", "Show more");
+  let pages = 0;
+  const button = html("button.more", { "data-key": `more ${key}` });
   const extend = async () => {
     const page = await readPage(next);
     list.append(...page.rows.flatMap(draw).filter(Boolean));
-    next = page.next;
-    button.hidden = !next;
+    [next, pages] = [page.next, pages + 1];
+    button.textContent = page.left ? `${more} (${number(page.left)} not shown)` : more;
   };
   button.addEventListener("click", async () => {
     if (button.ariaBusy) return;
     button.ariaBusy = "true";
-    button.textContent = await extend().then(
-      () => "Show more",
-      (error) => `${error.message} Try again`,
-    );
-    button.ariaBusy = null;
+    const known = list.childElementCount;
+    await extend().catch((error) => fill(button, `${error.message} Try again`));
+    if (key) opened.set(key, pages);
+    const first = list.children[known];
+    if (first || !next) focusOn(first?.querySelector("a"), list);
+    [button.hidden, button.ariaBusy] = [!next, null];
   });
-  await extend();
-  return list.childElementCount ? html("div", list, button) : nothing(empty);
+  do await extend();
+  while (next && (pages < (opened.get(key) ?? 1) || !list.childElementCount));
+  button.hidden = !next;
+  return list.childElementCount ? html("div", list, button) : empty && nothing(empty);
+}
+
+/** The first few of a long array, saying how many are left. */
+export function shortList(key, items, size, draw, { empty, list } = {}) {
+  const readPage = (start = 0) => {
+    const end = start + (start ? Math.max(size, 50) : size);
+    const left = Math.max(items.length - end, 0);
+    return { rows: items.slice(start, end), next: left && end, left };
+  };
+  return pagedList(Object.assign(readPage, { key }), draw, empty, list);
 }
 
 export function meter(label, share, reading, kind = "plain") {
@@ -131,4 +177,6 @@ export function meter(label, share, reading, kind = "plain") {
 }
 
 export const statusBadge = (run) =>
-  html("span.badge", { "data-status": run.status }, run.status === "running" ? "live" : run.status);
+  run.status === "running" && run.reason
+    ? html("span.badge", { "data-status": "waiting", title: run.reason }, "waiting")
+    : html("span.badge", { "data-status": run.status }, run.status.replace("running", "live"));

@@ -1,6 +1,6 @@
 // Charts. The server writes each as Vega-Lite, and Vega is loaded when the first one is needed.
 
-import { ask } from "../data/api.js";
+import { ask, load } from "../data/api.js";
 import { fill, html } from "../dom.js";
 import { titled } from "../format.js";
 
@@ -11,6 +11,7 @@ export function chart(loadSpec, label, height = 150) {
     "aria-label": label,
     style: { "min-height": `${height + 44}px` },
   });
+  node.append(html("p.nothing.loading", "Loading…"));
   let spec;
   let drawn;
   let drawnWidth;
@@ -24,7 +25,7 @@ export function chart(loadSpec, label, height = 150) {
     drawnWidth = width;
     try {
       spec ??= loadSpec();
-      const [given] = await Promise.all([spec, import("../vega.js")]);
+      const [given] = await Promise.all([spec, load(import("../vega.js"))]);
       if (width !== drawnWidth) return;
       drawn?.finalize();
       drawn = await draw(node, given, width, height);
@@ -63,7 +64,7 @@ function draw(node, spec, width, height) {
 
 /** `source` names the runs or the study, and the scope. */
 export function metricCard(metric, source, { height, note } = {}) {
-  const load = () => ask("internal/chart", { metric: metric.name, ...source });
+  const loadSpec = () => ask("internal/chart", { metric: metric.name, ...source });
   return html(
     "figure.card",
     html(
@@ -71,17 +72,15 @@ export function metricCard(metric, source, { height, note } = {}) {
       html("h2", titled(metric.name), note && html("span.muted", ` (${note})`)),
       html("p", metric.description),
     ),
-    chart(load, `${titled(metric.name)} by day`, height),
+    chart(loadSpec, `${titled(metric.name)} by day`, height),
   );
 }
 
-const HEADLINES = ["alive", "crimes", "laws_passed", "votes", "gini", "mean_trust"];
-
-/** The metrics of a family. The overview takes a few from several. */
+/** The metrics of a family. The overview has those that the scenario names. */
 export function metricsIn(metrics, family) {
   const chosen = metrics.filter((metric) => metric.family === family);
   if (chosen.length) return chosen;
-  const headlines = HEADLINES.flatMap((name) => metrics.filter((metric) => metric.name === name));
+  const headlines = metrics.filter((metric) => metric.charted);
   return headlines.length ? headlines : metrics.slice(0, 6);
 }
 

@@ -1,8 +1,9 @@
 // Lines for events and actions. Each is a link to the account of why it happened.
 
 import { html } from "../dom.js";
-import { asText, count, momentOf } from "../format.js";
+import { asText, momentOf } from "../format.js";
 import { linkToWhy } from "../route.js";
+import { labelsOn } from "./labels.js";
 
 const FAMILIES = {
   death: ["death"],
@@ -16,31 +17,12 @@ export const familyOf = (kind) => Object.keys(FAMILIES).find((f) => FAMILIES[f].
 /** A shape as well as a colour for each family. */
 export const mark = (family) => html("span.mark", { "data-family": family ?? "other" });
 
-/** An event's text is worded for its witness, and the reader here is nobody's "you". */
-export function wordingOf(event) {
-  if (event.kind === "payment") {
-    const { payer, payee, amount, reason } = event.data;
-    const [sum, why] = [count(amount, "credit"), reason ? ` (${reason})` : ""];
-    if (payer && reason === "theft") return `${payer} lost ${sum} to ${payee}${why}.`;
-    if (payer) return `${payer} paid ${sum}${payee ? ` to ${payee}` : ""}${why}.`;
-    if (payee) return `${payee} received ${sum}${why}.`;
-  }
-  if (event.target && /^Your? /.test(event.text)) return `To ${event.target}: ${event.text}`;
-  const isAddressed = event.kind === "speech" && event.target;
-  return isAddressed
-    ? event.text.replace(/^([^"]*) to you:/, (_, lead) => `${lead} to ${event.target}:`)
-    : event.text;
-}
-
-export function eventLine(run, event, { timed = true, match } = {}) {
-  return line(
-    run,
-    "event",
-    event,
-    timed,
-    mark(familyOf(event.kind)),
-    html("span.told", highlighted(wordingOf(event), match)),
-  );
+/** `changes` are further parameters for its link. */
+export function eventLine(run, event, { timed = true, match, changes } = {}) {
+  const told = html("span.told", highlighted(event.told, match));
+  const node = line(run, "event", event, { timed, changes }, mark(familyOf(event.kind)), told);
+  node.append(labelsOn(run, event.labels) || "");
+  return node;
 }
 
 export function actionLine(run, action, { timed = true, named = true, match } = {}) {
@@ -51,7 +33,7 @@ export function actionLine(run, action, { timed = true, named = true, match } = 
     run,
     "action",
     action,
-    timed,
+    { timed },
     html(
       "span.told",
       named && html("b", `${action.agent} `),
@@ -63,8 +45,11 @@ export function actionLine(run, action, { timed = true, named = true, match } = 
   );
 }
 
-function line(run, kind, row, timed, ...parts) {
-  const link = { href: linkToWhy(kind, row, run), "data-key": `${kind} ${row.tick} ${row.id}` };
+function line(run, kind, row, { timed, changes }, ...parts) {
+  const link = {
+    href: linkToWhy(kind, row, run, changes),
+    "data-key": `${kind} ${row.tick} ${row.id}`,
+  };
   return html("li", html("a.line", link, timed && html("time", momentOf(run, row.tick)), parts));
 }
 
@@ -72,15 +57,4 @@ function highlighted(text, match) {
   if (!match) return text;
   const pattern = new RegExp(`(${match.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i");
   return text.split(pattern).map((part, n) => (n % 2 ? html("mark", part) : part));
-}
-
-/** The latest events under a heading for each tick. */
-export function feedOf(run, events) {
-  return [...Map.groupBy(events, (event) => event.tick)].map(([tick, during]) => [
-    html("h3", momentOf(run, tick)),
-    html(
-      "ul.lines",
-      during.map((event) => eventLine(run, event, { timed: false })),
-    ),
-  ]);
 }

@@ -71,4 +71,5 @@ export const scriptedNote = (models) =>
     "span.badge",
     { title: "They say nothing about any language model." },
     models.every(isScripted) ? "scripted agents" : "some scripted agents",
+    models.some((model) => /^mock(\/|$)/.test(model)) && " (mock)",
   );

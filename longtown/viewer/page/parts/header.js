@@ -2,12 +2,13 @@
 
 import { isStatic } from "../data/api.js";
 import { fill, html, svg } from "../dom.js";
-import { linkInRun, linkTo, route } from "../route.js";
+import { linkInRun, linkTo } from "../route.js";
 import { prose, statusBadge } from "./blocks.js";
 import { scriptedNote } from "./figure.js";
 
 const PAGES = {
   town: "Town",
+  transcript: "Transcript",
   agent: "Agents",
   society: "Society",
   search: "Search",
@@ -90,14 +91,14 @@ function showRun(run) {
   );
 }
 
-export function showHeader(run) {
+export function showHeader(run, current) {
   nav.hidden = !run;
   showRun(run);
   for (const [page, link] of run ? links : []) {
     const isCompare = page === "compare";
-    link.hidden = isCompare && !run.compare;
+    link.hidden = (isCompare && !run.compare) || (page === "town" && !run.has_map);
     link.href = isCompare ? linkTo(page, run.compare ?? {}) : linkInRun(page, { run: run.name });
-    link.ariaCurrent = page === route.page ? "page" : null;
+    link.ariaCurrent = page === current ? "page" : null;
   }
   showBanner(run && [explanationOf(run), run.caution].filter(Boolean).join(" "));
 }

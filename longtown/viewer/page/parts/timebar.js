@@ -2,8 +2,9 @@
 
 import { ask } from "../data/api.js";
 import { fill, html, svg } from "../dom.js";
-import { count, dayOf, hasClock, momentOf, number, titled } from "../format.js";
-import { askedRow, change, linkHere, NO_ROW, route } from "../route.js";
+import { dayOf, hasClock, momentOf, number, titled } from "../format.js";
+import { released } from "../place.js";
+import { askedRow, change, linkHere } from "../route.js";
 import { familyOf, mark } from "./events.js";
 
 const SPEEDS = [0.5, 1, 2, 4, 16];
@@ -14,7 +15,7 @@ const MARK_GAP = 11;
 const ICONS = { Play: "M6 3.500v13L17 10Z", Pause: "M5 4h3.500v12H5ZM11.500 4H15v12h-3.500Z" };
 
 const bar = document.getElementById("timebar");
-const playButton = html("button.play", { onclick: () => setPlaying(!playing) });
+const playButton = html("button.play", { onclick: playOrPause });
 const speedMenu = html(
   "select",
   { "aria-label": "Speed" },
@@ -26,9 +27,8 @@ const slider = html("input", {
   "aria-label": "Time",
   oninput: () => seek(Number(slider.value)),
 });
-const [moment, marks, days, key] = ["div.moment", "div.marks", "div.days", "div.key"].map((each) =>
-  html(each),
-);
+const moment = html("a.moment", { title: "A link to this moment" });
+const [marks, days, key] = ["div.marks", "div.days", "div.key"].map((each) => html(each));
 const latestButton = html("button.latest", {
   onclick: () => {
     setPlaying(false);
@@ -38,10 +38,12 @@ const latestButton = html("button.latest", {
 fill(bar, playButton, speedMenu, moment, html("div.track", marks, slider, days), key, latestButton);
 
 let now = {};
-let marked = {};
+const marked = new Map();
 let playing = null;
 let wanted;
 let seeking = false;
+
+export const isPlaying = () => Boolean(playing);
 
 /** How long a walk may take at the chosen speed. */
 export const pace = () =>
@@ -52,6 +54,7 @@ export function showTimebar(context) {
   if (!context || askedRow() || context.run.uid !== now.run?.uid) setPlaying(false);
   now = context ?? {};
   if (!context) return;
+  showPlayButton();
   const { run, tick, lastTick, following } = context;
   slider.max = lastTick;
   if (wanted === undefined) slider.value = tick;
@@ -59,13 +62,16 @@ export function showTimebar(context) {
   slider.style.setProperty("--done", `${(100 * slider.value) / (lastTick || 1)}%`);
   const detail = `${hasClock(run) ? `tick ${number(tick)} ` : ""}of ${number(lastTick)}`;
   fill(moment, html("b", momentOf(run, tick)), html("span", detail));
+  moment.href = linkHere({ tick, day: null });
   latestButton.textContent = context.live ? "Live" : "End";
   latestButton.ariaPressed = String(following);
   latestButton.classList.toggle("live", context.live);
   drawScale();
   // Not before the view itself has been asked for: on a long run this reads every event.
-  setTimeout(() => loadMarks(context.marked ?? run), 50);
+  setTimeout(() => markedRuns().forEach(loadMarks), 50);
 }
+
+const markedRuns = () => [...new Set([now.run, now.b])].filter(Boolean);
 
 /** While one moment loads, only the latest wish is kept. Null is the run's newest tick. */
 async function seek(tick) {
@@ -80,17 +86,30 @@ async function seek(tick) {
   seeking = false;
 }
 
+/** Following a live run is playing it too, so Pause holds the moment. */
+const isMoving = () => playing || (now.following && now.live);
+
+function playOrPause() {
+  if (!playing && isMoving()) seek(now.tick);
+  else setPlaying(!playing);
+}
+
 function setPlaying(on) {
   playing = on ? {} : null;
   document.getElementById("page").classList.toggle("playing", on);
-  const label = on ? "Pause" : "Play";
-  fill(playButton, svg("svg", { viewBox: "0 0 20 20" }, svg("path", { d: ICONS[label] })));
-  playButton.ariaLabel = playButton.title = label;
+  showPlayButton();
   if (on) play(playing);
 }
 
+function showPlayButton() {
+  const label = isMoving() ? "Pause" : "Play";
+  if (label === playButton.title) return;
+  fill(playButton, svg("svg", { viewBox: "0 0 20 20" }, svg("path", { d: ICONS[label] })));
+  playButton.ariaLabel = playButton.title = label;
+}
+
 async function play(turn) {
-  if (now.tick >= now.lastTick) await seek(now.firstTick ?? 0);
+  if (now.tick >= now.lastTick && !now.live) await seek(now.firstTick ?? 0);
   while (playing === turn) {
     const rest = new Promise((wake) => setTimeout(wake, TICK_MILLISECONDS / speedMenu.value));
     const isAtEnd = now.tick >= now.lastTick;
@@ -101,8 +120,9 @@ async function play(turn) {
 }
 
 async function loadMarks(run) {
-  if (marked.uid !== run.uid) marked = { uid: run.uid, through: 0, rows: [] };
-  const own = marked;
+  if (marked.get(run.name)?.uid !== run.uid)
+    marked.set(run.name, { uid: run.uid, through: 0, rows: [] });
+  const own = marked.get(run.name);
   if (own.loading) return;
   own.loading = true;
   try {
@@ -116,45 +136,58 @@ async function loadMarks(run) {
     // The page reports a server that has gone, and the next change tries again.
   }
   own.loading = false;
+  await released();
   if (now.run) drawScale();
 }
 
+/** Events of one family that lie too near to be told apart. Several open as a list. */
+function markOf(run, near, isCompared) {
+  const [first, last] = [near[0], near.at(-1)];
+  const kinds = [...Map.groupBy(near, (row) => row.kind)].map(([kind, rows]) => {
+    const total = rows.reduce((sum, row) => sum + row.count, 0);
+    return { kind, named: total > 1 ? `${kind} ×${number(total)}` : kind };
+  });
+  const when = [...new Set([first, last].map(({ tick }) => momentOf(run, tick)))].join(" to ");
+  const named = titled(kinds.map((each) => each.named).join(", "));
+  const title = `${named}: ${when}${isCompared ? `, in ${run.name}` : ""}`;
+  const asked =
+    near.length === 1 && first.count === 1
+      ? { event: first.id, ward: null }
+      : { events: kinds.map((each) => each.kind).join(), to: last.tick };
+  const family = familyOf(first.kind);
+  const link = {
+    href: linkHere({ run: run.name, day: null, tick: first.tick, ...asked }),
+    title,
+    "aria-label": title,
+    "data-family": family,
+    "data-key": `mark ${run.name} ${family} ${first.tick}`,
+    style: left(first.tick),
+    tabindex: -1,
+  };
+  return html("a", link, mark(family));
+}
+
+const left = (tick) => ({ left: `${(100 * tick) / (now.lastTick || 1)}%` });
+
 function drawScale() {
   const { run, lastTick } = now;
-  const whose = now.marked ?? run;
-  const rows = marked.uid === whose.uid ? marked.rows : [];
+  const runs = markedRuns();
+  const rowsOf = ({ name, uid }) => (marked.get(name)?.uid === uid ? marked.get(name).rows : []);
+  const rows = runs.flatMap(rowsOf);
   const width = marks.clientWidth || 600;
-  const view = JSON.stringify({ ...route.params, ...NO_ROW, tick: null, day: null });
-  const drawn = [route.page, view, lastTick, rows.length, width].join();
+  const drawn = [linkHere({ tick: null, day: null }), lastTick, rows.length, width].join();
   if (drawn === marks.dataset.drawn) return;
   marks.dataset.drawn = drawn;
-  const left = (tick) => ({ left: `${(100 * tick) / (lastTick || 1)}%` });
 
   const bin = (row) =>
     `${familyOf(row.kind)} ${Math.round(((row.tick / lastTick) * width) / MARK_GAP)}`;
-  const links = [...Map.groupBy(rows, bin).values()].map((near, index) => {
-    const [first] = near;
-    const total = near.reduce((sum, row) => sum + row.count, 0);
-    const more = total > 1 ? `, and ${count(total - 1, "other")} near it` : "";
-    const title = `${titled(first.kind)}: ${momentOf(run, first.tick)}${more}`;
-    const href = linkHere({
-      ...NO_ROW,
-      run: whose.name,
-      day: null,
-      tick: first.tick,
-      event: first.id,
-    });
-    const family = familyOf(first.kind);
-    const link = {
-      href,
-      title,
-      "aria-label": title,
-      "data-family": family,
-      style: left(first.tick),
-    };
-    return html("a", { ...link, tabindex: index ? -1 : 0 }, mark(family));
-  });
-  fill(marks, links);
+  const lane = (each) => {
+    const groups = [...Map.groupBy(rowsOf(each), bin).values()];
+    const links = groups.map((near) => markOf(each, near, runs.length > 1));
+    links[0]?.setAttribute("tabindex", 0);
+    return html("div.lane", runs.length > 1 && html("span", each.name), links);
+  };
+  fill(marks, runs.map(lane));
   const present = new Set(rows.map((row) => familyOf(row.kind)));
   const lanes = Object.entries(LANES).filter(
     ([family]) => family !== "shock" || present.has(family),
@@ -177,7 +210,7 @@ function drawScale() {
   );
 }
 
-// The marks are one stop for Tab, and the arrows move among them.
+// A run's marks are one stop for Tab, and the arrows move among them.
 marks.addEventListener("keydown", (event) => {
   const side = { ArrowLeft: "previousSibling", ArrowRight: "nextSibling" }[event.key];
   if (!side) return;
@@ -196,7 +229,7 @@ addEventListener("keydown", (event) => {
   if (step) {
     seek(Math.min(Math.max((wanted ?? now.tick) + step, 0), now.lastTick));
   } else if (event.key === " " && !event.target.closest("button, summary")) {
-    setPlaying(!playing);
+    playOrPause();
   } else {
     return;
   }

@@ -1,23 +1,29 @@
-// The panel that follows an event or an action back to the decision behind it.
+// The panel that follows an event or an action back to what caused it.
 
-import { allRows, during, firstRows, stateAt } from "../data/api.js";
+import { allRows, ask, during, firstRows, pagesOf } from "../data/api.js";
+import { rowOf, wardOfRow } from "../data/rows.js";
 import { fill, html } from "../dom.js";
-import { asText, count, dollars, momentOf, titled } from "../format.js";
-import { askedRow, change, linkTo, linkToWhy, NO_ROW, route } from "../route.js";
-import { facts, fold, later, nothing } from "./blocks.js";
-import { familyOf, mark, wordingOf } from "./events.js";
-import { nameplate } from "./figure.js";
+import { momentOf, titled } from "../format.js";
+import { bookmark, focusOn } from "../place.js";
+import { askedRow, closeRow, linkTo } from "../route.js";
+import { fold, later, nothing, pagedList, part } from "./blocks.js";
+import { speechLine, thread, threadOf } from "./conversations.js";
+import { behindAction, decisionOf } from "./decision.js";
+import { eventLine, familyOf, mark } from "./events.js";
 import { labelLine } from "./labels.js";
-import { exchangeOf, situationIn } from "./prompt.js";
+import { linkToProposal, proposalAt } from "./proposal.js";
 
 const dialog = document.getElementById("why");
 const TURNS = ["turn", "reaction", "extra"];
-const part = (title, ...body) => html("section", html("h3", title), body);
+const WITNESSES_NAMED = 12;
 let shown;
+let opener;
 
 dialog.addEventListener("close", () => {
-  if (askedRow() && !dialog.open)
-    change({ ...NO_ROW, ...(route.page === "compare" && { run: null }) });
+  if (dialog.open) return;
+  if (shown) closeRow();
+  // What opened it may have been drawn again meanwhile.
+  focusOn(opener?.(), document.getElementById("page"));
 });
 dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
 
@@ -30,33 +36,57 @@ export function showWhy(run) {
     dialog.close();
     return;
   }
+  const isList = asked.kind === "events";
   const close = html("button", { onclick: () => dialog.close() }, "Close");
-  const heading = html("header", html("h2", "Why it happened"), close);
-  fill(dialog, html("div.sheet-body", heading, later(account(run, asked))));
-  if (dialog.open) close.focus();
-  else dialog.showModal();
+  const heading = html("header", html("h2", isList ? "What happened" : "Why it happened"), close);
+  fill(dialog, html("div.sheet-body", heading, later((isList ? listOf : account)(run, asked))));
+  if (dialog.open) {
+    close.focus();
+    dialog.scrollTop = 0;
+    return;
+  }
+  opener = document.activeElement === document.body ? null : bookmark(document.activeElement);
+  dialog.showModal();
 }
 
-async function rowOf(run, kind, tick, id) {
-  const when = tick === undefined ? {} : during(Number(tick));
-  const [row] = await firstRows(run, `${kind}s`, { ...when, first_id: id, last_id: id, limit: 1 });
-  if (!row) throw new Error(`This run has no ${kind} ${id}${tick ? ` in tick ${tick}` : ""}.`);
-  return row;
+/** The events under one mark of the time bar. */
+function listOf(run, { id, tick, to }) {
+  return pagedList(
+    pagesOf(run, "events", { kind: id.split(","), first_tick: tick, last_tick: to ?? tick }),
+    (row) => eventLine(run, row, { changes: { tick: row.tick, ward: null } }),
+    "There is no such event.",
+  );
 }
 
 async function account(run, { kind, tick, id }) {
   const row = await rowOf(run, kind, tick, id);
-  if (kind === "decision")
-    return [await labelsOf(run, row, "decision"), await decisionOf(run, row)];
-  if (kind === "action") return behindAction(run, row);
-  const headline = html(
+  const [ward, body] = await Promise.all([wardOfRow(run, row), ACCOUNTS[kind](run, row)]);
+  const href = linkTo("town", { run: run.name, tick: row.tick, ward });
+  return [html("a.go", { href }, "Go to this moment"), body];
+}
+
+const ACCOUNTS = {
+  decision: (run, row) => Promise.all([labelsOf(run, row, "decision"), decisionOf(run, row)]),
+  action: behindAction,
+  event: (run, row) =>
+    Promise.all([
+      headlineOf(run, row),
+      row.speaker && labelsOf(run, row, "utterance"),
+      row.speaker && conversationOf(run, row),
+      behindEvent(run, row),
+    ]),
+};
+
+function headlineOf(run, { kind, tick, told, seen_by }) {
+  const names = `${seen_by.join(", ")}.`;
+  return html(
     "div.headline",
-    html("p.eyebrow", mark(familyOf(row.kind)), `${titled(row.kind)} · ${momentOf(run, row.tick)}`),
-    html("p", wordingOf(row)),
-    row.seen_by.length > 0 && html("p.muted", `Seen by ${listed(row.seen_by)}.`),
+    html("p.eyebrow", mark(familyOf(kind)), `${titled(kind)} · ${momentOf(run, tick)}`),
+    html("p", told),
+    seen_by.length > WITNESSES_NAMED
+      ? fold(`Seen by ${seen_by.length} agents`, html("p.muted", names))
+      : seen_by.length > 0 && html("p.muted", `Seen by ${names}`),
   );
-  const labels = row.kind === "speech" && (await labelsOf(run, row, "utterance"));
-  return [headline, labels, await behindEvent(run, row)];
 }
 
 async function labelsOf(run, row, unit) {
@@ -67,166 +97,59 @@ async function labelsOf(run, row, unit) {
   return lines.length > 0 && part("What judges made of it", html("ul.plain", lines));
 }
 
-const listed = (ids) =>
-  ids.slice(0, 12).join(", ") + (ids.length > 12 ? ` and ${ids.length - 12} more` : "");
+/** What was said at that place in this tick and those on either side. */
+async function conversationOf(run, event) {
+  const around = { first_tick: Math.max(event.tick - 1, 0), last_tick: event.tick + 1 };
+  const said = (await allRows(run, "events", { kind: "speech", ...around })).filter(
+    (each) => each.speaker && threadOf(each) === threadOf(event),
+  );
+  const lines = said.map((each) => speechLine(run, { ...each, labels: [] }));
+  lines[said.findIndex(({ id }) => id === event.id)].firstChild.ariaCurrent = "true";
+  const scene = html("ul.lines.around", { tabindex: 0 }, thread(null, lines));
+  return said.length > 1 && fold(`The conversation around it: ${said.length} lines`, scene);
+}
 
 async function behindEvent(run, event) {
-  if (event.action !== null)
-    return behindAction(run, await rowOf(run, "action", event.tick, event.action));
-  if (event.kind === "death") {
-    const latest = {
-      agent: event.target,
-      kind: TURNS,
-      last_tick: event.tick,
-      order: "newest",
-      limit: 1,
-    };
-    const [last] = await firstRows(run, "decisions", latest);
-    return last
-      ? decisionOf(run, last, { lead: "The last decision of" })
-      : nothing("No decision of theirs is recorded.");
+  const causes = await ask("internal/causes", { run: run.name, tick: event.tick });
+  const { events = [], proposal, begun_by } = causes[event.id] ?? {};
+  const lines = events.map((each) => eventLine(run, each));
+  const earlier = lines.length > 0 && part("What led to it", html("ul.lines", lines));
+  const link = proposal && linkToProposal(run, proposal, event.tick);
+  const toProposal =
+    link && html("p.onward", html("a", { href: link }, `Open proposal ${proposal}`));
+  if (event.action !== null) {
+    const action = await rowOf(run, "action", event.tick, event.action);
+    return [earlier, toProposal, await behindAction(run, action)];
   }
-  if (event.data.proposal) {
-    const params = {
-      run: run.name,
-      tab: "proposals",
-      proposal: event.data.proposal,
-      tick: event.tick,
-    };
-    return html(
-      "p",
-      html("a", { href: linkTo("society", params) }, "See the proposal's debate and votes"),
-    );
-  }
-  return nothing(
-    "No recorded decision lies behind this: it came from the world's rules, a feed, a shock or an imported log.",
-  );
-}
-
-async function behindAction(run, action) {
-  if (action.decision === null) {
+  if (proposal)
     return [
-      part(`What ${action.agent} did`, deeds([action])),
-      nothing("The log records no decision for this action."),
+      earlier,
+      html("section.proposal", await proposalAt(run, event.tick, proposal)),
+      toProposal,
     ];
+  return earlier || (await earlierChoice(run, event, begun_by)) || nothing(originOf(run, event));
+}
+
+/** The call that began what has now come about, or the last decision of one who died. */
+async function earlierChoice(run, { kind, tick, target }, begun) {
+  const latest = (table, params) => firstRows(run, table, { order: "newest", ...params });
+  if (begun) {
+    const asked = { agent: begun.agent, kind: begun.tools, last_tick: Math.max(tick - 1, 0) };
+    const action = (await latest("actions", { ...asked, limit: 20 })).find(({ ok }) => ok);
+    return action && behindAction(run, action);
   }
-  return decisionOf(run, await rowOf(run, "decision", action.tick, action.decision), { action });
-}
-
-async function decisionOf(run, decision, { action, lead = "A decision of" } = {}) {
-  const { agent, tick, id, purpose, step, news_from, news_to } = decision;
-  const own = { agent, ...during(tick) };
-  const neighbour = (bounds) => firstRows(run, "decisions", { agent, limit: 1, ...bounds });
-  const [actions, asked, news, { cast }] = await Promise.all([
-    allRows(run, "actions", own),
-    allRows(run, "model_calls", { ...own, kind: purpose }),
-    news_to > news_from
-      ? firstRows(run, "memories", { agent, first_id: news_from, last_id: news_to - 1 })
-      : [],
-    stateAt(run, tick, { agent }),
-  ]);
-  const calls = asked.filter((call) => call.step === step);
-  const done = actions.filter((each) => each.decision === id);
-  const steps = Promise.all([
-    id > 0 ? neighbour({ last_tick: tick, last_id: id - 1, order: "newest" }) : [],
-    neighbour({ first_tick: tick, first_id: id + 1 }),
-  ]).then(([[before], [after]]) => {
-    const link = (row, text) =>
-      row ? html("a", { href: linkToWhy("decision", row) }, text) : html("span");
-    return html("nav.steps", link(before, "← Decision before"), link(after, "Decision after →"));
+  if (kind !== "death") return null;
+  const [last] = await latest("decisions", {
+    agent: target,
+    kind: TURNS,
+    last_tick: tick,
+    limit: 1,
   });
-  const isReflection = purpose === "reflection";
-  return [
-    html("h3.whose", `${lead} `, nameplate(run, cast, agent, { tick, day: null })),
-    facts([
-      ["When", momentOf(run, tick)],
-      ["Occasion", isReflection ? "Reflection" : `${titled(purpose)}, step ${step + 1}`],
-      ["Model", decision.model],
-      ["Cost", costOf(calls)],
-    ]),
-    decision.troubles &&
-      html("p.problem", `Trouble with the reply: ${decision.troubles.join(", ")}.`),
-    part(
-      "The reason it gave",
-      decision.reason ? html("blockquote", decision.reason) : nothing("It gave none."),
-    ),
-    !isReflection &&
-      part("What it did", done.length ? deeds(done, action) : nothing("It called no tool.")),
-    part("What it saw", situationOf(decision, calls), newsOf(news, step)),
-    !isReflection && part("The tools on offer", offerOf(decision.tools, done)),
-    part(
-      "The exact prompt and reply",
-      calls.length ? calls.map((call) => exchangeOf(call, calls.length)) : withoutPrompt(decision),
-    ),
-    later(steps),
-  ];
+  return last && decisionOf(run, last, { lead: "The last decision of" });
 }
 
-function costOf(calls) {
-  if (!calls.length) return "No model call";
-  if (calls.every((call) => call.reused)) return "Nothing: reused from the parent run";
-  if (calls.some((call) => call.cost_usd === null)) return "No known price";
-  return dollars(calls.reduce((sum, call) => sum + call.cost_usd, 0));
-}
-
-const withoutPrompt = ({ model }) =>
-  nothing(
-    model.startsWith("scripted/")
-      ? "Scripted agents follow rules and get no prompt. Run with `--model mock` to see what a model would be sent."
-      : "No model was asked: the decision was made by an agent's own code, set by a shock, or imported.",
-  );
-
-function deeds(actions, chosen) {
-  const deed = (action) =>
-    html(
-      "li",
-      { "aria-current": action.id === chosen?.id && actions.length > 1 && "true" },
-      html(
-        "code",
-        `${action.tool}(${Object.entries(action.args ?? {})
-          .map(([name, value]) => `${name}=${JSON.stringify(value)}`)
-          .join(", ")})`,
-      ),
-      action.ok === false && html("span.badge.bad", "refused"),
-      html("p", [action.result]),
-    );
-  return html("ol.deeds", actions.map(deed));
-}
-
-function situationOf({ saw }, calls) {
-  if (!saw) return calls.length > 0 && html("pre.text", situationIn(calls.at(-1)));
-  const isEmpty = (value) =>
-    value === "" || value === null || (typeof value === "object" && !Object.keys(value).length);
-  const isPlain = (value) => [value].flat().every((each) => typeof each !== "object");
-  const given = Object.entries(saw).filter(([, value]) => !isEmpty(value));
-  const plain = given.filter(([, value]) => isPlain(value) && value !== false);
-  return [
-    html(
-      "div.compact",
-      facts(
-        plain.map(([name, value]) => [
-          titled(name),
-          value === true ? "yes" : [value].flat().map(asText).join(", "),
-        ]),
-      ),
-    ),
-    fold("The whole observation", html("pre", JSON.stringify(saw, null, 2))),
-  ];
-}
-
-function newsOf(memories, step) {
-  const news = memories.filter((memory) => !step || memory.kind !== "deed");
-  const list = html(
-    "ul.plain",
-    news.map((memory) => html("li", memory.text)),
-  );
-  return (
-    news.length > 0 && fold(`New since its last decision: ${count(news.length, "item")}`, list)
-  );
-}
-
-function offerOf(tools, done) {
-  const used = new Set(done.map((action) => action.tool));
-  const chip = (tool) => html(used.has(tool) ? "li.used" : "li", html("code", tool));
-  return tools.length ? html("ul.chips", tools.map(chip)) : nothing("None are recorded.");
+function originOf(run, { kind }) {
+  if (run.status === "imported") return "The log does not record what led to this.";
+  if (kind.startsWith("shock")) return "The run's config scheduled this shock.";
+  return "The world's rules or a feed brought this about, outside any agent's turn.";
 }

@@ -16,7 +16,7 @@ export async function indicators({ run, params }) {
   }
   const draw = (metric) => {
     const isSplit = params.by === "model" && metric.scopes.includes("model");
-    const note = params.by === "model" && !isSplit && "whole town";
+    const note = params.by === "model" && !isSplit && "all agents";
     return metricCard(metric, { run: run.name, scope: isSplit ? "model" : "world" }, { note });
   };
   return [
@@ -27,12 +27,12 @@ export async function indicators({ run, params }) {
         "Lines",
         "by",
         [
-          ["", "The whole town"],
+          ["", "All agents"],
           ["model", "One for each model"],
         ],
         params.by,
       ),
-      html("p.muted", "Select a point to open the town on that day."),
+      html("p.muted", "Select a point to open the run on that day."),
     ),
     html("div.charts", metricsIn(metrics, params.family).map(draw)),
     card("Early warning", later(ask("internal/risk", { run: run.name }).then(riskOf))),

@@ -3,7 +3,16 @@
 import { pagesOf, stateAt } from "../../data/api.js";
 import { html } from "../../dom.js";
 import { count } from "../../format.js";
-import { card, fold, later, nothing, pagedList, wardMenu, wardOf } from "../../parts/blocks.js";
+import {
+  absent,
+  card,
+  later,
+  lazyFold,
+  pagedList,
+  shortList,
+  wardMenu,
+  wardOf,
+} from "../../parts/blocks.js";
 import { eventLine } from "../../parts/events.js";
 import { nameplate } from "../../parts/figure.js";
 import { fileCard } from "../../parts/picture.js";
@@ -19,7 +28,7 @@ export async function media({ run, tick, params }) {
     pagedList(
       latest("newspaper", 1),
       edition,
-      "No newspaper is out. A town prints one as each day ends.",
+      "No newspaper is recorded. A town prints one as each day ends.",
       html("div"),
     ),
   ]);
@@ -38,15 +47,10 @@ export async function media({ run, tick, params }) {
     );
   const pinned = ({ author, text }) => html("li", html("p", String(text)), by(author));
   const pictures = file.filter((each) => each.picture);
-  const archive = fold("Every post so far, with those taken down");
-  archive.addEventListener(
-    "toggle",
-    () =>
-      archive.append(
-        later(pagedList(latest("post", 30), (event) => eventLine(run, event), "There are none.")),
-      ),
-    { once: true },
+  const archive = lazyFold("posts", "Every post so far, with those taken down", () =>
+    later(pagedList(latest("post", 30), (event) => eventLine(run, event), "There are none.")),
   );
+  const framed = (each) => fileCard(each, by(each.owner));
   return [
     wards > 1 && html("div.controls", wardMenu(wards, ward)),
     html(
@@ -58,22 +62,19 @@ export async function media({ run, tick, params }) {
           "Billboard",
           notice.length
             ? html("ul.notices", newestFirst(notice).map(pinned))
-            : nothing("The billboard is bare."),
+            : absent(run, "The billboard is bare."),
         ),
         pictures.length > 0 &&
           card(
             "Pictures",
-            html(
-              "div.files",
-              pictures.slice(0, 24).map((each) => fileCard(each, by(each.owner))),
-            ),
+            await shortList("pictures", pictures, 24, framed, { list: html("div.files") }),
           ),
       ),
       card(
         "Blogs",
         blog.length
-          ? html("div.posts", { tabindex: 0 }, newestFirst(blog).map(post))
-          : nothing("No blog post is up at this moment."),
+          ? html("div.posts", { tabindex: 0, "data-scrolls": "posts" }, newestFirst(blog).map(post))
+          : absent(run, "No blog post is up at this moment."),
         archive,
       ),
     ),

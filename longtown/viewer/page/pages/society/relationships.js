@@ -3,7 +3,7 @@
 import { stateAt } from "../../data/api.js";
 import { html, svg } from "../../dom.js";
 import { number } from "../../format.js";
-import { card, nothing, wardMenu, wardOf } from "../../parts/blocks.js";
+import { card, shortList, wardMenu, wardOf } from "../../parts/blocks.js";
 import { figure, headstone, legend, nameplate } from "../../parts/figure.js";
 import { linkInRun } from "../../route.js";
 
@@ -14,27 +14,39 @@ const MAX_TIES = 160;
 export async function relationships({ run, tick, params }) {
   const ward = wardOf(params);
   const { cast, bond, wards } = await stateAt(run, tick, { kind: ["bond"], ward });
-  const agents = [...cast.values()]
+  const everyone = [...cast.values()];
+  const agents = everyone
     .slice(0, MAX_AGENTS)
     .sort((a, b) => String(a.model).localeCompare(b.model));
   const angles = new Map(
     agents.map((agent, n) => [agent.id, (2 * Math.PI * (n + 0.5)) / agents.length - Math.PI / 2]),
   );
-  const felt = bond.filter((tie) => tie.trust && angles.has(tie.agent) && angles.has(tie.other));
+  const felt = bond.filter((tie) => tie.trust);
   const drawn = felt
-    .toSorted((a, b) => Math.abs(b.trust) - Math.abs(a.trust))
+    .filter((tie) => angles.has(tie.agent) && angles.has(tie.other))
+    .sort((a, b) => Math.abs(b.trust) - Math.abs(a.trust))
     .slice(0, MAX_TIES)
     .reverse();
   const ranked = felt.toSorted((a, b) => b.trust - a.trust);
-  const list = (ties, empty) =>
-    ties.length
-      ? html(
-          "ul.bonds",
-          ties.slice(0, 5).map((tie) => tieLine(run, cast, tie)),
-        )
-      : nothing(empty);
-  const cut =
-    felt.length > drawn.length && ` The strongest ${MAX_TIES} of ${number(felt.length)} are drawn.`;
+  const listed = async (title, ties, empty, size = 5) => {
+    const draw = (tie) => tieLine(run, cast, tie);
+    return card(title, await shortList(title, ties, size, draw, { empty, list: html("ul.bonds") }));
+  };
+  if (!bond.some((tie) => "trust" in tie) && !run.has_map) {
+    const empty = "This run records no trust or relationships up to this moment.";
+    return listed(
+      bond.length ? "Relationships, for which no trust is recorded" : "Relationships",
+      bond,
+      empty,
+      50,
+    );
+  }
+  const cut = [
+    everyone.length > agents.length &&
+      ` It has the first ${agents.length} of ${everyone.length} agents.`,
+    felt.length > drawn.length &&
+      ` The strongest ${drawn.length} of ${number(felt.length)} ties are drawn, and the lists have all.`,
+  ];
   return [
     wards > 1 && html("div.controls", wardMenu(wards, ward)),
     html(
@@ -54,16 +66,15 @@ export async function relationships({ run, tick, params }) {
       ),
       html(
         "div",
-        card(
+        await listed(
           "Most trust",
-          list(
-            ranked.filter((tie) => tie.trust > 0),
-            "Nobody trusts anyone yet.",
-          ),
+          ranked.filter((tie) => tie.trust > 0),
+          "Nobody trusts anyone at this moment.",
         ),
-        card(
+        await listed(
           "Most distrust",
-          list(ranked.filter((tie) => tie.trust < 0).reverse(), "Nobody distrusts anyone yet."),
+          ranked.filter((tie) => tie.trust < 0).reverse(),
+          "Nobody distrusts anyone at this moment.",
         ),
       ),
     ),
@@ -79,7 +90,7 @@ const tieLine = (run, cast, { agent, other, trust, kind }) =>
       html("span.muted", " → "),
       nameplate(run, cast, other),
     ),
-    html("span.muted", `${kind} `, html("b", trust > 0 ? `+${trust}` : `−${-trust}`)),
+    html("span.muted", `${kind} `, trust && html("b", trust > 0 ? `+${trust}` : `−${-trust}`)),
   );
 
 function graph(run, agents, angles, ties) {

@@ -1,0 +1,91 @@
+// Who said and did what, from the start, as `longtown transcript` tells it. Beside it are the
+// run's own metrics. A run with no map opens here.
+
+import { ask, pagesAt } from "../data/api.js";
+import { fill, html } from "../dom.js";
+import { dayOf, momentOf, titled } from "../format.js";
+import { later, nothing, pagedList } from "../parts/blocks.js";
+import { metricCard, metricsIn } from "../parts/chart.js";
+import { thread, utterance } from "../parts/conversations.js";
+import { linkHere, linkInRun, linkToWhy } from "../route.js";
+
+const LINES_AT_ONCE = 200;
+
+function firstTickOf({ run, params, tick, following }) {
+  if (following) return 0;
+  return params.tick ? tick : (dayOf(run, tick) - 1) * run.ticks_per_day + 1;
+}
+
+export const version = (context) => [firstTickOf(context), context.run.tick];
+
+export async function render(context, kept) {
+  const { run, isCurrent } = context;
+  const first_tick = firstTickOf(context);
+  const read = pagesAt("internal/transcript", { run: run.name, first_tick, limit: LINES_AT_ONCE });
+  const byTick = async (after) => {
+    const page = await read(after);
+    return { ...page, rows: [...Map.groupBy(page.rows, (line) => line.tick).values()] };
+  };
+  const lines = await pagedList(
+    Object.assign(byTick, { key: `transcript ${first_tick}` }),
+    (own) => sceneOf(run, own),
+    "Nothing has been said or done from here on.",
+    html("div"),
+  );
+  if (!kept.node) {
+    [kept.lead, kept.lines, kept.metrics] = ["p", "section.card.script", "div"].map((e) => html(e));
+    const title = html("header.title", html("h1", "Transcript"), kept.lead);
+    kept.node = html("div.page", title, html("div.columns.wide-first", kept.lines, kept.metrics));
+  }
+  if (!isCurrent()) return kept.node;
+  const link = (href, text) => [" ", html("a", { href }, text)];
+  fill(
+    kept.lead,
+    run.outcome && `Outcome: ${titled(run.outcome)}. `,
+    "Select a line to see why.",
+    first_tick > 1 && link(linkHere({ tick: null, day: null }), "Read from the start."),
+    link(linkInRun("society", { tab: "indicators" }), "See all metrics."),
+  );
+  fill(kept.lines, lines);
+  const measured = `${dayOf(run, run.tick + 1)} ${run.status}`;
+  if (measured !== kept.measured) fill(kept.metrics, later(metricsOf(run)));
+  kept.measured = measured;
+  return kept.node;
+}
+
+async function metricsOf(run) {
+  const metrics = metricsIn(await ask("internal/metrics", { run: run.name }));
+  return metrics.length
+    ? metrics.map((metric) => metricCard(metric, { run: run.name }, { height: 110 }))
+    : nothing("No metric is stored yet. `longtown metrics RUN` measures any that are missing.");
+}
+
+/** One tick's lines, or those of them that are on this page. */
+function sceneOf(run, lines) {
+  const [{ tick, seq, day, time }] = lines;
+  const when = run.status === "imported" && time ? `Day ${day}, ${time}` : momentOf(run, tick);
+  const atPlace = ([place, own]) => {
+    const drawn = own.map((line) => lineOf(run, line));
+    return own.some((line) => line.kind === "speech") ? thread(place, drawn) : drawn;
+  };
+  return html(
+    "section",
+    html("h3", html("a", { href: linkHere({ tick, day: null }) }, when), seq > 0 && ", continued"),
+    html("ul.lines", [...Map.groupBy(lines, (line) => line.place)].map(atPlace)),
+  );
+}
+
+function lineOf(run, line) {
+  const { tick, kind, agent, text, to, refusal } = line;
+  const table = line.event === null ? "action" : "event";
+  const row = { tick, id: line[table] };
+  if (kind === "speech")
+    return utterance(run, table, row, { ...line, speaker: agent, listener: to, words: text });
+  const told = html(
+    kind === "turning_point" ? "b.told" : "span.told",
+    kind === "act" ? `${agent}: ${text}` : text,
+    refusal && [html("span.badge.bad", "refused"), html("span.result", refusal)],
+  );
+  const link = { href: linkToWhy(table, row), "data-key": `${table} ${tick} ${row.id}` };
+  return html("li", html(kind === "act" ? "a.line.muted" : "a.line", link, told));
+}
