@@ -59,8 +59,8 @@ def marks(db: Db, run: NamedRun, after: Number = 0) -> Response:
 @router.get("/causes")
 def causes(db: Db, run: NamedRun, tick: Number) -> Response:
     """What led to the events of a tick, by their ids."""
-    found = Wording(db, run).causes(list(read_rows(db, run, "events", ticks=(tick, tick))))
-    return as_json({str(id): cause for id, cause in found.items()})
+    events = list(read_rows(db, run, "events", ticks=(tick, tick)))
+    return as_json(Wording(db, run).causes(events))
 
 
 @router.get("/proposals")

@@ -42,4 +42,5 @@ Text = Annotated[str, Query(max_length=500)]
 
 
 def as_json(document: Any, status: int = 200) -> Response:
-    return Response(orjson.dumps(document), status, media_type="application/json")
+    content = orjson.dumps(document, option=orjson.OPT_NON_STR_KEYS)
+    return Response(content, status, media_type="application/json")

@@ -29,7 +29,7 @@ def famine(staged):
         yield db, get_run(db, "famine")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def viewer(staged):
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("LONGTOWN_VIEW_TOKEN", raising=False)
@@ -44,15 +44,17 @@ def client(viewer):
         yield client
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
+    """Not for the session: Playwright keeps an event loop running, which other tests start."""
     from playwright.sync_api import expect, sync_playwright
 
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     assert chromium, "The browser tests need Chromium on PATH."
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        # With no GPU to use, Chromium would emulate one, at several times the cost.
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 @pytest.fixture
@@ -60,7 +62,7 @@ def visit(browser):
     """Opens a page, and fails on any console error, dialog or request to another host."""
 
     @contextmanager
-    def visiting(url, **options):
+    def visiting(url, *, failed_requests=False, **options):
         page, faults = browser.new_page(**{"reduced_motion": "reduce"} | options), []
         page.set_default_timeout(60_000)
         here = urlsplit(url).netloc
@@ -71,7 +73,8 @@ def visit(browser):
                 faults.append(request.url)
 
         page.on("request", check)
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        if not failed_requests:
+            page.on("console", lambda line: line.type == "error" and faults.append(line.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.goto(url)

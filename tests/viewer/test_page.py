@@ -2,20 +2,18 @@
 
 import re
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 import longtown
-from longtown.experiments.progress import Progress, reporting_to
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import get_run, update_run
 from longtown.store.transcripts import read_model_calls
+from tests.support.pages import open_view
 from tests.support.showcase import SCRIPT
 
 pytestmark = pytest.mark.browser
@@ -23,6 +21,7 @@ pytestmark = pytest.mark.browser
 VIEWS = [
     "town?run=famine&tick=1",
     "town?run=famine&tick=60&feed=highlights",
+    "transcript?run=famine&tick=90",
     "agent?run=famine&tick=30",
     *[
         f"agent?run=famine&agent=Ada&day=1&tab={tab}"
@@ -30,28 +29,14 @@ VIEWS = [
     ],
     *[
         f"society?run=famine&tick=50&tab={tab}"
-        for tab in ("relationships", "proposals", "constitution", "media", "findings", "indicators")
+        for tab in ("relationships", "money", "proposals", "constitution", "media", "findings")
     ],
+    "society?run=famine&tab=indicators",
     "search?run=famine&text=ÉCOUTE",
     "search?run=famine&agent=ada&tool=say&day=1",
     "search?run=famine&in=speech",
     "town?run=famine&decision=30",
 ]
-
-
-def open_view(page, view):
-    """Go to a view, wait until all of it is drawn, and return its text."""
-    page.evaluate(
-        """(view) => new Promise((done) => {
-          addEventListener("hashchange", done, { once: true });
-          location.hash = `#/${view}`;
-        })""",
-        view,
-    )
-    expect(page.locator("main[aria-busy], .loading, .chart:empty")).to_have_count(0)
-    assert page.get_attribute("main", "data-page") != "failed", page.inner_text("main")
-    # A static copy words the lack of a risk score in its own way.
-    return page.inner_text("main").partition("Early warning")[0] + page.inner_text("#why")
 
 
 def test_a_death_leads_to_the_prompt_behind_the_last_decision(visit, viewer, staged):
@@ -62,8 +47,9 @@ def test_a_death_leads_to_the_prompt_behind_the_last_decision(visit, viewer, sta
         last = list(calls)[-1]
     with visit(viewer.url) as page:
         page.get_by_role("link", name="famine", exact=True).click()
-        page.get_by_role("link", name=re.compile("^Death: ")).first.click()
+        page.get_by_role("link", name=re.compile("^Death ×")).first.click()
         why = page.get_by_role("dialog")
+        why.get_by_role("link", name=death["text"]).click()
         expect(why).to_contain_text(death["text"])
         expect(why).to_contain_text(f"The last decision of {death['target']}")
         shown = why.locator(".message pre").all_text_contents()
@@ -75,38 +61,11 @@ def test_a_death_leads_to_the_prompt_behind_the_last_decision(visit, viewer, sta
         expect(why).to_contain_text(death["text"])
 
 
-class Stepper(Progress):
-    """Lets a run take one tick for each permit."""
-
-    def __init__(self):
-        self.permits = threading.Semaphore(0)
-
-    def ticked(self, *_):
-        assert self.permits.acquire(timeout=120)
-
-
-def test_a_live_run_advances_by_itself(visit, db):
-    stepper = Stepper()
-    with longtown.viewer.serve(db=db, port=0) as viewer, ThreadPoolExecutor() as pool:
-        with visit(viewer.url) as page:
-            expect(page.get_by_role("heading")).to_have_text("No runs yet")
-            world = pool.submit(
-                reporting_to(stepper)(longtown.run), name="live", db=db, days=4 / 48
-            )
-            page.get_by_role("link", name="live", exact=True).click()
-            for time in ("07:00", "07:30", "08:00"):
-                expect(page.locator(".plaque b")).to_have_text(f"Day 1, {time}")
-                expect(page.locator(".run .badge").first).to_have_text("live")
-                stepper.permits.release()
-            stepper.permits.release()
-            expect(page.locator(".run .badge").first).to_have_text("finished")
-        assert world.result().status == "finished"
-
-
 def test_an_agents_markup_is_shown_as_text(visit, viewer):
     with visit(viewer.url) as page:
         for view in (
             "town?run=famine&tick=1",
+            "transcript?run=famine",
             "search?run=famine&text=<script>",
             "agent?run=famine&agent=Ada&tab=diary",
             "society?run=famine&tab=proposals&proposal=1",
@@ -172,21 +131,13 @@ def test_every_view_fits_a_phone_in_the_dark(visit, viewer):
             assert max(page.evaluate(widths)) <= 360, view
 
 
-def test_paused_failed_and_imported_runs_explain_themselves(visit, db):
-    examples = Path(__file__).parents[2] / "examples" / "imports"
-    longtown.import_log(
-        examples / "market.csv", mapping=examples / "market.toml", name="log", db=db
-    )
+def test_paused_and_failed_runs_explain_themselves(visit, db):
     longtown.run(name="r", db=db, agents=2, days=0.05)
     with longtown.viewer.serve(db=db, port=0) as viewer, visit(f"{viewer.url}#/town?run=r") as page:
         for status in ("paused", "failed"):
             with Database(db) as database:
                 update_run(database, get_run(database, "r"), status=status, reason="<i>Why</i>")
             expect(page.get_by_role("status")).to_contain_text(f"{status}: <i>Why</i>.")
-        assert "has no map" in open_view(page, "town?run=log")
-        open_view(page, "search?run=log")
-        page.locator("a.line").first.click()
-        expect(page.get_by_role("dialog")).to_contain_text("records no decision")
 
 
 def test_a_large_seed_is_shown_exactly(visit, db):

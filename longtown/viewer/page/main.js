@@ -115,11 +115,11 @@ function fail({ message, isOutage }) {
     showBanner(message);
     return;
   }
-  if (message === shown.failure) return;
-  shown = { failure: message };
   showHeader(null);
   showTimebar(null);
   showWhy(null);
+  if (message === shown.failure) return;
+  shown = { failure: message };
   const again = html("button", { onclick: show }, "Try again");
   const back = html("a.button", { href: "#/" }, isStatic ? "Back to the start" : "All runs");
   main.dataset.page = "failed";

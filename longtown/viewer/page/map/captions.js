@@ -15,7 +15,7 @@ export function captionsOf({ run, tick, events, answer = [] }, groups, fires, ca
   const { zoom, sight } = camera;
   // The corner with the date is spoken for.
   const [cornerX, cornerY] = [sight.left * zoom, sight.top * zoom];
-  const taken = [{ left: cornerX, top: cornerY, right: cornerX + 190, bottom: cornerY + 66 }];
+  const taken = [{ left: cornerX, top: cornerY, right: cornerX + 230, bottom: cornerY + 88 }];
   const claim = ({ x, y }, dx, dy, width, tall) => {
     const [left, top] = [x * zoom + dx, y * zoom + dy];
     const box = { left, top, right: left + width, bottom: top + tall };

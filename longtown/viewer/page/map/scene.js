@@ -128,13 +128,12 @@ function darkness({ run, tick }) {
 }
 
 function plaqueOf({ run, tick, alive, ward, wards, weather: [weather] }) {
-  const details = [
-    weather && `${titled(weather.sky)}, ${weather.temperature}°C`,
-    wards > 1 && `Ward ${ward} of ${wards}`,
-    run.has_map
-      ? `${number(alive)} alive${wards > 1 ? " in all wards" : ""} (from ${number(run.agents)})`
-      : `${titled(run.scenario)}: this run has no map`,
-    tick === run.tick && run.outcome && titled(run.outcome),
+  const sky = weather && `${titled(weather.sky)}, ${weather.temperature}°C`;
+  const living = `${number(alive)} alive${wards > 1 ? " in all" : ""} (from ${number(run.agents)})`;
+  const lines = [
+    [wards > 1 && `Ward ${ward} of ${wards}`, sky],
+    [run.has_map && living, tick === run.tick && run.outcome && titled(run.outcome)],
   ];
-  return [html("b", momentOf(run, tick)), html("span", details.filter(Boolean).join(" · "))];
+  const spans = lines.map((parts) => html("span", parts.filter(Boolean).join(" · ")));
+  return [html("b", momentOf(run, tick)), spans];
 }

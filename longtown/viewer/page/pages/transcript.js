@@ -5,7 +5,7 @@ import { ask, pagesAt } from "../data/api.js";
 import { fill, html } from "../dom.js";
 import { dayOf, momentOf, titled } from "../format.js";
 import { later, nothing, pagedList } from "../parts/blocks.js";
-import { metricCard, metricsIn } from "../parts/chart.js";
+import { metricCard } from "../parts/chart.js";
 import { thread, utterance } from "../parts/conversations.js";
 import { linkHere, linkInRun, linkToWhy } from "../route.js";
 
@@ -54,10 +54,11 @@ export async function render(context, kept) {
 }
 
 async function metricsOf(run) {
-  const metrics = metricsIn(await ask("internal/metrics", { run: run.name }));
+  const stored = await ask("internal/metrics", { run: run.name });
+  const metrics = stored.filter((metric) => metric.charted);
   return metrics.length
     ? metrics.map((metric) => metricCard(metric, { run: run.name }, { height: 110 }))
-    : nothing("No metric is stored yet. `longtown metrics RUN` measures any that are missing.");
+    : nothing("No metric of this scenario's own has been measured.");
 }
 
 /** One tick's lines, or those of them that are on this page. */
@@ -82,10 +83,10 @@ function lineOf(run, line) {
   if (kind === "speech")
     return utterance(run, table, row, { ...line, speaker: agent, listener: to, words: text });
   const told = html(
-    kind === "turning_point" ? "b.told" : "span.told",
+    { turning_point: "b.told", act: "span.told.muted" }[kind] ?? "span.told",
     kind === "act" ? `${agent}: ${text}` : text,
     refusal && [html("span.badge.bad", "refused"), html("span.result", refusal)],
   );
   const link = { href: linkToWhy(table, row), "data-key": `${table} ${tick} ${row.id}` };
-  return html("li", html(kind === "act" ? "a.line.muted" : "a.line", link, told));
+  return html("li", html("a.line", link, told));
 }

@@ -43,7 +43,7 @@ export function tickOf(run, events, places) {
       : (places.find(({ id }) => id === place)?.name ?? place);
   return html(
     "section",
-    html("h3", momentOf(run, tick)),
+    html("h3", tick ? momentOf(run, tick) : "At the start"),
     html(
       "ul.lines",
       [...groups.values()].map((group) =>
