@@ -1,6 +1,7 @@
 """A scripted policy behind the whole model path: prompt, wire-format reply, parsing and storage."""
 
 import time
+from functools import lru_cache
 
 import orjson
 
@@ -13,6 +14,7 @@ from longtown.agents.scripted import reflect_by_rule
 from longtown.agents.settings import ModelSettings
 from longtown.agents.use_tool import wrapped
 from longtown.world.inputs import Answer, ModelCall, Recorder
+from longtown.world.tools import Tool
 
 # Its answer to the probe, which only an estimate sends it.
 _RUNG = {"tool_calls": [{"id": "m0", "function": {"name": "ring_bell", "arguments": "{}"}}]}
@@ -54,7 +56,7 @@ class MockProvider:
             return json_message(decision.reason, decision.calls)
         if not decision.calls:
             return {"content": decision.reason or "Nothing more for now."}
-        native = {tool.name for tool in seen.identity.standing_tools}
+        native = _names_of(seen.identity.standing_tools)
         made = [c if c.tool in native or not native else wrapped(c) for c in decision.calls]
         calls = [
             {
@@ -65,6 +67,11 @@ class MockProvider:
             for index, call in enumerate(made)
         ]
         return {"content": decision.reason, "tool_calls": calls}
+
+
+@lru_cache(maxsize=16)
+def _names_of(tools: tuple[Tool, ...]) -> frozenset[str]:
+    return frozenset(tool.name for tool in tools)
 
 
 def _reflect(day: ReflectionInput) -> Message:

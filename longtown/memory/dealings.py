@@ -35,10 +35,21 @@ class Dealing(NamedTuple):
 _Found = tuple[int, int, str, str, Memory]
 
 
+def possible_dealings(memories: Iterable[Memory]) -> list[Memory]:
+    """Most memories are none: they are small talk, or what others did among themselves."""
+    return [
+        m
+        for m in memories
+        if m.importance > ROUTINE
+        if (m.kind != EPISODE or m.target == m.agent or (m.target is None and m.topic in SPOKEN))
+        if (_commitments(m.text) if m.topic in SPOKEN else m.kind in (EPISODE, DEED, NOTE))
+    ]
+
+
 def dealings_with(
     memories: Iterable[Memory], names: Mapping[str, str], tick: int, ticks_per_day: int
 ) -> list[Dealing]:
-    """Those with the agents in `names`, which is by id, weightiest first."""
+    """Among `possible_dealings`, those with the agents in `names`, by id; weightiest first."""
     return _ranked(_find(memories, names, tick, ticks_per_day))
 
 
@@ -57,14 +68,6 @@ def _find(
 ) -> Collection[_Found]:
     found: dict[tuple[str, str, str], _Found] = {}
     for memory in memories:
-        if memory.importance <= ROUTINE:
-            continue
-        # In a crowd most memories are small talk, or what others did among themselves.
-        if memory.topic in SPOKEN:
-            if not _commitments(memory.text):
-                continue
-        elif memory.kind == EPISODE and memory.target != memory.agent:
-            continue
         if (partner := _partner(memory, names)) is not None:
             faded = min((tick - memory.tick) // ticks_per_day, _MOST_FADED)
             for weight, gist in _weigh(memory):
@@ -115,12 +118,15 @@ def is_exchange_with(memory: Memory, others: Collection[str]) -> bool:
 
 def gist_of(memory: Memory, limit: int, weigh: Weigh = sentence_weight) -> str:
     """Its text, or its weightiest whole sentences. A quotation keeps its speaker."""
-    if len(memory.text) <= limit:
-        return memory.text
-    lead, words = _quotation(memory.text)
+    return memory.text if len(memory.text) <= limit else _gist(memory.text, limit, weigh)
+
+
+@lru_cache(maxsize=2048)
+def _gist(text: str, limit: int, weigh: Weigh) -> str:
+    lead, words = _quotation(text)
     if lead:
         return f'{lead}: "{excerpt(words, limit - len(lead) - 4, weigh)}"'
-    return excerpt(memory.text, limit, weigh)
+    return excerpt(text, limit, weigh)
 
 
 def quoted(memory: Memory, parts: Collection[str]) -> str:

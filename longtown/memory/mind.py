@@ -7,7 +7,7 @@ from typing import Any
 from longtown.memory.beliefs import Beliefs
 from longtown.memory.bonds import Bond
 from longtown.memory.commitments import asks_about_dealings
-from longtown.memory.dealings import Dealing, dealings_with, weightiest_dealings
+from longtown.memory.dealings import Dealing, dealings_with, possible_dealings, weightiest_dealings
 from longtown.memory.notable import Notable
 from longtown.memory.records import (
     DEED,
@@ -42,6 +42,7 @@ class Mind:
         self._index: WordIndex | None = None
         self._notable: Notable | None = None
         self._reflections: list[Memory] | None = None
+        self._dealings: tuple[int, list[Memory]] = (0, [])  # The possible ones below an id.
         self.agent = agent
         self.memories: dict[int, Memory] = {}  # The working set, oldest first.
         shelf = world.state.get(Shelf, agent)
@@ -121,13 +122,15 @@ class Mind:
         if not self._keeps_dealings:
             return []
         world, names = self._world, self._names(self._acquaintances() if others is None else others)
-        return dealings_with(self.memories.values(), names, world.tick, world.clock.ticks_per_day)
+        return dealings_with(
+            self._possible_dealings(), names, world.tick, world.clock.ticks_per_day
+        )
 
     def weightiest_dealings(self, count: int) -> set[int]:
         """The ids of the memories behind the first `count` of `dealings()`."""
         if not self._keeps_dealings:
             return set()
-        held, names = self.memories.values(), self._names(self._acquaintances())
+        held, names = self._possible_dealings(), self._names(self._acquaintances())
         return weightiest_dealings(held, names, self.tick, self._world.clock.ticks_per_day, count)
 
     def notable(self, since: int) -> Notable:
@@ -180,6 +183,12 @@ class Mind:
             isinstance(settings, SocialMemorySettings) and settings.dealings and settings.episodic
         )
 
+    def _possible_dealings(self) -> list[Memory]:
+        sifted, found = self._dealings
+        found += possible_dealings(self.since(sifted) if sifted else self.memories.values())
+        self._dealings = (self.next_id, found)
+        return found
+
     def _acquaintances(self) -> list[str]:
         met = {m.about or m.target for m in self.memories.values()}
         return sorted(filter(None, met - {self.agent}))
@@ -207,6 +216,7 @@ class Mind:
     def _replace(self, memories: dict[int, Memory], index: WordIndex | None = None) -> None:
         self.memories, self._index = memories, index
         self._notable = self._reflections = None
+        self._dealings = (0, [])
 
     def _vectors(self) -> list[Vector]:
         if not self.settings.embedding_model:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import orjson
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import delete, func, insert, select, text, update
 
 from longtown.store import tables
 from longtown.store.database import Database
@@ -15,6 +15,10 @@ from longtown.world.inputs import DECISION, PAUSE, Answer, InputKey, ModelCall
 
 # In place of an agent: this message holds a shock, as JSON, until the run's config takes it.
 SHOCK = ""
+# A running world asks often, and building a query takes longer than answering it.
+_WAITING_SHOCKS = text(
+    f"SELECT id, text FROM messages WHERE run = :run AND agent = '{SHOCK}' ORDER BY id"
+)
 _KEY = (*InputKey._fields, "digest")
 _BILL = (
     *("served_model", "prompt_tokens", "completion_tokens", "cached_tokens", "cost_usd"),
@@ -111,8 +115,8 @@ def post_message(db: Database, run: StoredRun, agent: str, *texts: str) -> None:
     with db.writing() as connection:
         connection.execute(select(tables.runs.c.id).filter_by(id=run.id).with_for_update())
         last = connection.scalar(select(func.max(c.id)).where(c.run == run.id)) or 0
-        for id, text in enumerate(texts, last + 1):
-            message = {"run": run.id, "id": id, "agent": agent, "text": text}
+        for id, words in enumerate(texts, last + 1):
+            message = {"run": run.id, "id": id, "agent": agent, "text": words}
             connection.execute(insert(tables.messages).values(message))
 
 
@@ -122,10 +126,9 @@ def post_shocks(db: Database, run: StoredRun, shocks: Iterable[Mapping[str, Any]
 
 def waiting_shocks(db: Database, run: StoredRun) -> dict[int, dict[str, Any]]:
     """By the ids of their messages."""
-    c = tables.messages.c
     with db.reading() as connection:
-        query = select(c.id, c.text).filter_by(run=run.id, agent=SHOCK).order_by(c.id)
-        return {id: orjson.loads(text) for id, text in connection.execute(query)}
+        rows = connection.execute(_WAITING_SHOCKS, {"run": run.id})
+        return {id: orjson.loads(shock) for id, shock in rows}
 
 
 def adopt_shocks(db: Database, run: StoredRun, ids: Iterable[int]) -> None:

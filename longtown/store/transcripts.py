@@ -27,7 +27,7 @@ from longtown.world.inputs import ModelCall
 # Reading one call decompresses at most this much: a few milliseconds' work.
 _STREAM_BYTES = 8_000_000
 _STREAM_CALLS = 1000
-_KEPT_SCHEMAS = 4096
+_KEPT_OFFERS = 16
 _PACKING = ("stream", "checksum", "transcript")
 _COMPRESSION = zstandard.ZstdCompressionParameters.from_level(6, window_log=23)
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -37,7 +37,7 @@ class TranscriptWriter:
     def __init__(self) -> None:
         self._compressor: Any = None
         self._stream = self._tick = self._bytes = 0
-        self._schemas: dict[int, tuple[bytes, object]] = {}
+        self._tools: dict[int, tuple[bytes, object]] = {}
 
     def pack(self, seq: int, record: InputRecord, call: ModelCall) -> tuple[int, int, bytes]:
         """A call's `stream`, `checksum` and `transcript`. Each must be stored before the next."""
@@ -47,10 +47,9 @@ class TranscriptWriter:
         if self._compressor is None or full or tick < self._tick:
             compressor = zstandard.ZstdCompressor(compression_params=_COMPRESSION)
             self._compressor, self._stream, self._bytes = compressor.compressobj(), seq, 0
-        known = self._schemas.get
-        lines = b'{"params":%b,"tools":[%b],"messages":%b}\n%b\n' % (
+        lines = b'{"params":%b,"tools":%b,"messages":%b}\n%b\n' % (
             orjson.dumps(call.params),
-            b",".join([(known(id(tool)) or self._schema(tool))[0] for tool in call.tools]),
+            self._json_of(call.tools) if call.tools else b"[]",
             orjson.dumps(call.messages),
             orjson.dumps(record.answer.value),
         )
@@ -59,13 +58,14 @@ class TranscriptWriter:
         packed += self._compressor.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK)
         return self._stream, _checksum(seq, self._stream, record.digest, packed), packed
 
-    def _schema(self, tool: dict[str, Any]) -> tuple[bytes, object]:
-        """A tool's schema is one object for a whole process, so it is serialised only once."""
-        if len(self._schemas) > _KEPT_SCHEMAS:
-            self._schemas.clear()
-        # Holding the object keeps its id from being reused.
-        known = self._schemas[id(tool)] = (orjson.dumps(tool), tool)
-        return known
+    def _json_of(self, tools: list[dict[str, Any]]) -> bytes:
+        """Equal offers share one list, so it is serialised only once."""
+        if id(tools) not in self._tools:
+            if len(self._tools) >= _KEPT_OFFERS:
+                self._tools.clear()
+            # Holding the list keeps its id from being reused.
+            self._tools[id(tools)] = (orjson.dumps(tools), tools)
+        return self._tools[id(tools)][0]
 
 
 class TranscriptReader:

@@ -63,10 +63,11 @@ def offer_of(
     provider's cache: core tools, then skills, then those that a place or a role opens.
     """
     if standing and mode == "native":
-        native, names = _group((*standing, use_tool), detail), {tool.name for tool in standing}
-        found = _group(tuple(tool for tool in tools if tool.name not in names), detail)
+        native = _group((*standing, use_tool), detail)
+        found = {tool.name: tool for tool in tools if tool.name not in native.by_name}
         form = Form(native.functions, digest=native.digest, tokens=native.tokens)
-        return Offer(native.by_name | found.by_name, form, further=found.listing)
+        listing = "\n".join([_line(tool, detail) for tool in found.values()])
+        return Offer(native.by_name | found, form, further=listing)
     by_tier: dict[Tier, list[Tool]] = {Tier.CORE: [], Tier.SKILL: [], Tier.GATED: []}
     for tier, adjacent in groupby(tools, attrgetter("tier")):
         by_tier[tier] += adjacent
