@@ -43,6 +43,21 @@ def require_extra(extra: str, *modules: str) -> None:
             )
 
 
+def require_address_space() -> None:
+    """For vl-convert, whose JavaScript engine kills the process if it cannot reserve its 32 GiB."""
+    if sys.platform != "win32":
+        import resource
+
+        if 0 <= (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) < 40 * 2**30:
+            raise BadInput(
+                f"Charts cannot be drawn under a limit on virtual memory (ulimit -v is "
+                f"{limit // 1024}). Their engine reserves 32 GiB of addresses, though it uses few "
+                "of them. Run this where `ulimit -v` is unlimited or at least 41943040, or on "
+                "another machine with a copy of the database. A command that has --no-report "
+                "works here with it."
+            )
+
+
 def _how_to_add(extra: str) -> str:
     """Names the extra's own packages: Longtown is on no index, and its source may be gone."""
     from importlib import metadata

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from statistics import median
+from statistics import fmean, median
 
 MOST = 2048
 # The first requests must not time out on a server with one slot that takes this long for each.
@@ -46,7 +46,7 @@ class AdaptiveLimit:
         self._timeout = timeout
         self._limit: float = max(1, min(start, timeout / _SLOWEST_REPLY))
         self._cuts = self._answered = 0
-        self._calm: int | None = None  # Prompt replies since the last pushback, if there was one.
+        self._calm: int | None = None  # Replies since the last pushback, if there was one.
         self._usual = 0.0
         self._round: list[tuple[int, float, float]] = []
         self._experiment: _Experiment | None = None
@@ -66,7 +66,7 @@ class AdaptiveLimit:
         self._usual = self._usual or max(seconds, _NOISE)
         # Replies that came within this one's time. If it was prompt, that many ran side by side.
         served, waited = min(self._answered - sent.answered, sent.in_flight), seconds - busy
-        if waited <= _LATE * self._usual:
+        if waited <= _LATE * self._usual or self._calm is not None:
             self._rise(sent, served, seconds)
         self._round.append((served, seconds, waited))
         if len(self._round) >= max(_SMALLEST_ROUND, sent.in_flight):
@@ -96,12 +96,12 @@ class AdaptiveLimit:
         served, seconds, waited = map(sorted, zip(*self._round, strict=True))
         experiment, self._experiment, self._round = self._experiment, None, []
         typical = max(median(seconds), _NOISE)
-        if experiment and median(waited) > experiment.helps_below:
+        if experiment and fmean(waited) > experiment.helps_below:
             # Replies have become slower for another reason, such as longer prompts.
             self._usual, self._limit, self._calm = typical, experiment.limit, experiment.calm
         elif waited[len(waited) // 20] > _LATE * self._usual:
             # A long answer is slow by itself, but only a queue makes even the quickest slow.
-            midway = math.sqrt(median(waited) * _HEADROOM * self._usual)
+            midway = math.sqrt(fmean(waited) * _HEADROOM * self._usual)
             experiment = _Experiment(midway, self._limit, self._calm)
             side_by_side = median(served) * self._usual / median(waited)
             self._cut(min(self._limit, _HEADROOM * side_by_side))

@@ -62,6 +62,9 @@ class TurnSettings(Settings):
 class RunConfig(AgentSettings):
     # A subclass lists the steps for its own settings. Only ever append to such a list.
     migrations: ClassVar[Sequence[Migration]] = ()
+    # A dry run of a large world rehearses this many. None: one agent's calls depend on how many
+    # others there are, so it rehearses all.
+    sampled_agents: ClassVar[int | None] = 50
 
     scenario: str = Field("town", description="What is simulated.")
     agents: int = Field(10, ge=1, le=MAX_AGENTS, description="Agents at the start.")

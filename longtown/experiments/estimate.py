@@ -31,6 +31,7 @@ from longtown.engine.shocks import ModelShock, check_shocks, read_shocks
 from longtown.engine.simulation import Simulation
 from longtown.experiments.progress import current_progress
 from longtown.experiments.runs.configs import ConfigSource, ModelChoice, load_config
+from longtown.experiments.sampling import sample_of
 from longtown.experiments.workers import run_jobs
 from longtown.files.numbers import counted, dollars
 from longtown.store.database import Database, Location
@@ -215,6 +216,7 @@ class CostEstimate(Totals):
     agents: int
     rehearsals: int
     rehearsed_days: float
+    rehearsed_agents: int
     models: tuple[ModelEstimate, ...]
 
     def summary(self) -> dict[str, Any]:
@@ -224,8 +226,8 @@ class CostEstimate(Totals):
         if not self.models:
             return "No model plays this world, so it makes no model call."
         lines = [
-            f"If all {self.agents} agents live to the end of day {self.days:g}, this world takes "
-            f"about {self.model_calls:,} model calls"
+            f"If all {self.agents:,} agents live to the end of day {self.days:,g}, this world "
+            f"takes about {self.model_calls:,} model calls"
             + ("." if self.cost_usd is None else f" and {self.cost_in_words()}."),
             "The dead make no calls, so a world that collapses costs less, often several times.",
         ]
@@ -243,8 +245,9 @@ class CostEstimate(Totals):
             ]
         lines.append(
             "\nNo model was called: scripted agents stood in, for "
-            f"{counted(self.rehearsals, 'rehearsal')} of {counted(self.rehearsed_days, 'day')}.\n"
-            "Real models write more and may rest less, so set --budget."
+            f"{counted(self.rehearsals, 'rehearsal')} of {counted(self.rehearsed_days, 'day')}"
+            + f" with {self.rehearsed_agents} agents" * (self.rehearsed_agents < self.agents)
+            + ".\nReal models write more and may rest less, so set --budget."
         )
         return "\n".join(lines)
 
@@ -259,30 +262,35 @@ def estimate(
 def _estimate(checked: RunConfig, db: Location = None, *, probes: bool) -> CostEstimate:
     if embedder := checked.memory.embedding_model:
         logging.getLogger("longtown").warning("This leaves out the embeddings by %s.", embedder)
+    sample = sample_of(checked)
     ticks = min(checked.ticks, max(_REHEARSED // checked.agents, checked.clock.ticks_per_day))
-    count = 1 if ticks * checked.agents > _REHEARSED else _MOST_REHEARSALS
+    # In a far larger world the scaling is less sure than the seed, so one seed will do.
+    is_near = ticks * checked.agents <= _REHEARSED and checked.ticks <= 10 * ticks
+    count = _MOST_REHEARSALS if is_near else 1
     mean: defaultdict[str, Usage] = defaultdict(Usage)
     for offset in range(count):
         changed = {
             "seed": (checked.seed + offset) % 2**63,
             "memory": checked.memory.model_copy(update={"embedding_model": None}),
-            "shocks": _with_models_in_reach(checked, ticks),
+            "shocks": _with_models_in_reach(sample.config, ticks),
         }
-        scenario = build_scenario(checked.model_copy(update=changed))
+        scenario = build_scenario(sample.config.model_copy(update=changed))
         scenario.prepare(partial(_feed_of, db))
         rehearsal = run_blocking(rehearse(scenario, ticks))
         stretch = 1 if rehearsal.finished else checked.ticks / rehearsal.ticks
         for label, usage in rehearsal.by_model.items():
             # An outside seat, and a class that is given no model, call none.
             if (seated := checked.of_model(label)).has_endpoint or seated.player in STAND_INS:
-                mean[label].add(usage, stretch / count)
+                mean[label].add(usage, sample.weight_of(label) * stretch / count)
     played = {label: usage for label, usage in mean.items() if usage.calls}
     probed = {label for label in played if probes and checked.of_model(label).has_endpoint}
     once = {label: run_blocking(_probe_of(scenario, label)) for label in probed}
     models = tuple(_priced(checked, each, played[each], once.get(each, Usage())) for each in played)
     days = round(ticks / checked.clock.ticks_per_day, 2)
     totals = totals_of([(model, 1) for model in models])
-    return CostEstimate(*totals, checked.days, checked.agents, count, days, models)
+    return CostEstimate(
+        *totals, checked.days, checked.agents, count, days, sample.config.agents, models
+    )
 
 
 def rehearsed(plan: Iterable[Planned], workers: int | None) -> list[Planned]:

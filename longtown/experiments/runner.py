@@ -29,6 +29,7 @@ from longtown.experiments.pools import Job, Result, WorkerLost, local_cores
 from longtown.experiments.progress import current_progress
 from longtown.experiments.runs.execution import Limits, advance, create
 from longtown.experiments.runs.forks import branch
+from longtown.experiments.sampling import sample_of
 from longtown.experiments.workers import run_jobs, stop_if_abandoned
 from longtown.store.database import Database
 from longtown.store.inputs import pauses_under
@@ -262,14 +263,15 @@ class Batch:
 
 def check_config(config: RunConfig, budget: float | None) -> list[str]:
     """Fail on what would stop its runs, with no call made. Returns the models that play."""
-    simulation = Simulation(build_scenario(config))
+    sample = sample_of(config)
+    simulation = Simulation(build_scenario(sample.config))
     check_shocks(simulation.shocks, simulation.world)
     simulation.check_agents()
-    for model in (models := simulation.seating.models()):
+    for model in sample.models:
         simulation.deciders.get(model)
     if budget is not None:
         require_prices(config, simulation.models_called)
-    return models
+    return sample.models
 
 
 def worlds_at_once(configs: Iterable[RunConfig]) -> int:

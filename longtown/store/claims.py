@@ -5,9 +5,12 @@ an advisory lock in PostgreSQL. Each claim also raises the run's generation, and
 under the generation that it claimed, so a holder that lost its lock cannot write either.
 """
 
+import threading
 import time
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
+from functools import partial
+from typing import Any, Self
 
 from sqlalchemy import text
 
@@ -21,6 +24,64 @@ _PATIENCE_SECONDS = 1.5
 _KEEPALIVE = (
     "SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3"
 )
+
+
+class _Link:
+    """The connection through which one thread writes all its runs. No transaction spans a wait."""
+
+    def __init__(self, db: Database) -> None:
+        self.handle = db.engine.raw_connection()
+        self.connection: Any = self.handle.driver_connection
+        self.handle.detach()  # It holds PostgreSQL's locks, so it must not go back to the pool.
+        self.runs: set[int] = set()
+        if db.path:
+            self.connection.execute("PRAGMA busy_timeout = 0")
+
+
+_links: dict[tuple[Database, int], _Link] = {}
+
+
+class Claim:
+    """A run's lock, and the connection to write it with."""
+
+    def __init__(self, db: Database, run_id: int) -> None:
+        self._db, self._id, self._key = db, run_id, (db, threading.get_ident())
+        link = _links.get(self._key)
+        if link is None or getattr(link.connection, "closed", False):
+            link = _links[self._key] = _Link(db)
+        self._link, self.connection = link, link.connection
+        self._unlock: Callable[[], None] | None = None
+
+    @classmethod
+    def take(cls, db: Database, run_id: int) -> Self | None:
+        """None if it is held."""
+        claim = cls(db, run_id)
+        try:
+            # PostgreSQL would give a connection the same lock twice.
+            if run_id not in claim._link.runs:
+                claim._unlock = try_claim(db, run_id, claim.connection.cursor())
+        finally:
+            if not claim._unlock:
+                claim.release()
+        if not claim._unlock:
+            return None
+        claim._link.runs.add(run_id)
+        return claim
+
+    def release(self) -> None:
+        link, (unlock, self._unlock) = self._link, (self._unlock, None)
+        # If the connection has failed, its locks are gone already.
+        with suppress(self._db.engine.dialect.loaded_dbapi.Error):
+            try:
+                if unlock:
+                    link.runs.discard(self._id)
+                    unlock()
+                self.connection.rollback()
+            finally:
+                if not link.runs:
+                    if _links.get(self._key) is link:
+                        del _links[self._key]
+                    link.handle.close()
 
 
 def try_claim(db: Database, run_id: int, cursor: Any) -> Callable[[], None] | None:
@@ -50,5 +111,5 @@ def is_claimed(db: Database, run_id: int) -> bool:
 def _lock_in_server(cursor: Any, run_id: int) -> Callable[[], None] | None:
     cursor.execute(_KEEPALIVE)
     cursor.execute("SELECT pg_try_advisory_lock(%s::int, %s::int)", (_RUN_LOCKS, run_id))
-    # The lock ends with the writer's connection.
-    return (lambda: None) if cursor.fetchone()[0] else None
+    unlock = "SELECT pg_advisory_unlock(%s::int, %s::int)"
+    return partial(cursor.execute, unlock, (_RUN_LOCKS, run_id)) if cursor.fetchone()[0] else None

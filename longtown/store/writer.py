@@ -8,13 +8,13 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import orjson
 
 from longtown.errors import BadInput, LongtownError
 from longtown.store import spending, tables
-from longtown.store.claims import try_claim
+from longtown.store.claims import Claim
 from longtown.store.database import BUSY_SECONDS, Database, StorageDown
 from longtown.store.records import DISCARDED, InputRecord, TickRecord
 from longtown.store.rows import Numbering, RowMaker
@@ -72,18 +72,11 @@ class RunWriter:
         # PostgreSQL gives the last when it has turned read-only, as after a failover.
         self._faults = (driver.OperationalError, driver.InterfaceError, driver.InternalError)
         db.let_readers_in()
-        # A connection of its own: it holds PostgreSQL's lock, and closing it lets go.
-        self._handle = db.engine.raw_connection()
-        self._connection = cast(Any, self._handle.driver_connection)
-        self._handle.detach()
-        self._cursor = self._connection.cursor()
-        if db.path:
-            self._cursor.execute("PRAGMA busy_timeout = 0")
-        release = try_claim(db, run.id, self._cursor)
-        if release is None:
-            self._handle.close()
+        claim = Claim.take(db, run.id)
+        if claim is None:
             raise BadInput(f"'{run.name}' is being advanced by another process. Stop that first.")
-        self._release = release
+        self._claim, self._connection = claim, claim.connection
+        self._cursor = self._connection.cursor()
         try:
             self._take_over(run)
         except BaseException:
@@ -97,9 +90,7 @@ class RunWriter:
         self.close()
 
     def close(self) -> None:
-        with suppress(*self._faults):
-            self._handle.close()
-        self._release()
+        self._claim.release()
 
     def store_input(self, record: InputRecord) -> None:
         with self._all_or_broken():

@@ -3,6 +3,9 @@ import json
 import pytest
 
 import longtown
+from longtown.agents.endpoints.litellm_setup import load_litellm, shipped_table
+from longtown.engine.registry import build_scenario, read_config
+from longtown.engine.simulation import Simulation
 from tests.support.endpoint import Endpoint
 
 PRICED = {"priced": {"model": "openai/loop", "price": {"input": 2, "output": 10, "cached": 0.2}}}
@@ -101,3 +104,31 @@ def test_an_estimate_asks_for_no_embedding_and_says_that_it_leaves_them_out(capl
         memory = {"embedding_model": "openai/embed"}
         longtown.estimate(days=0.05, agents=2, api_base=endpoint.url, memory=memory)
     assert endpoint.requests == [] and "leaves out the embeddings" in caplog.text
+
+
+def test_the_largest_world_is_estimated_from_a_sample_in_which_each_model_counts_in_full():
+    world = {"agents": 100_000, "days": 36_500, "tick_minutes": 720}
+    world["models"] = {"mock/civic": 3, "mock/selfish": 9_997, "scripted/passive": 90_000}
+    shocks = [{"kind": "model", "tick": 1, "model": "mock/hostile", "agents": ["Bram"]}]
+    found, shocked = (longtown.estimate(world, shocks=each) for each in ([], shocks))
+    steps = 36_500 * 2 * (4 + 12 / 2)
+    assert (found.agents, found.rehearsed_agents) == (100_000, 51)
+    assert [each.model_calls_without_rest / steps for each in found.models] == [3, 9_997]
+    assert shocked.models[0].model_calls_without_rest == steps
+    study = longtown.estimate_study({"name": "vast", "seeds": 2, "world": world}, workers=1)
+    assert study.model_calls == pytest.approx(2 * found.model_calls, rel=0.5)
+
+
+def test_a_shock_outside_the_sample_is_checked_against_the_whole_world():
+    world = {"agents": 151, "days": 0.02, "models": {"scripted/passive": 1}}
+    last = list(Simulation(build_scenario(read_config(world))).world.agents)[-1]
+    longtown.estimate(world, shocks=[{"kind": "departure", "tick": 1, "agents": [last]}])
+    with pytest.raises(longtown.BadInput, match="Nobody"):
+        longtown.estimate(world, shocks=[{"kind": "departure", "tick": 1, "agents": ["Nobody"]}])
+
+
+def test_the_prices_that_a_dry_run_reads_from_a_file_are_those_that_litellm_loads():
+    shipped, loaded = shipped_table(), load_litellm().model_cost
+    priced = {name: facts for name, facts in shipped.items() if "input_cost_per_token" in facts}
+    assert len(priced) > 1000 and not loaded.keys() - shipped.keys()
+    assert all(facts.items() <= loaded[name].items() for name, facts in priced.items())

@@ -8,8 +8,12 @@ import sys
 import warnings
 from collections.abc import Iterator
 from functools import cache
+from importlib import metadata
+from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
+
+import orjson
 
 _SWITCHES = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
@@ -49,9 +53,19 @@ def load_litellm() -> Any:
     return litellm
 
 
+@cache
+def shipped_table() -> dict[str, dict[str, Any]]:
+    """Read as a file, so that a dry run or a budget's check need not load litellm."""
+    file = "litellm/model_prices_and_context_window_backup.json"
+    path = metadata.distribution("litellm").locate_file(file)
+    table: dict[str, dict[str, Any]] = orjson.loads(Path(str(path)).read_bytes())
+    return table
+
+
 def facts_about(model: str) -> dict[str, Any]:
     """The model's entry in litellm's table of prices and abilities; empty if it has none."""
-    table = load_litellm().model_cost
+    # Once it is loaded, the table also has the models that the user has registered.
+    table = getattr(sys.modules.get("litellm"), "model_cost", None) or shipped_table()
     route, _, bare = model.partition("/")
     entry = table.get(bare, {})
     same_route = str(entry.get("litellm_provider", "")).startswith(route)

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from longtown.errors import BadInput, require_extra
+from longtown.errors import BadInput, require_address_space, require_extra
 from longtown.files import StrPath
 from longtown.reports.toolkit.text import slug
 
@@ -26,6 +26,7 @@ def report_folder(choice: ReportChoice, name: str) -> Path | None:
 def writable_folder(to: StrPath | None, name: str) -> Path:
     """The folder given, or else reports/NAME. It is checked, but not yet made."""
     require_extra("lab", "altair", "jinja2", "scipy", "vl_convert")
+    require_address_space()
     folder = Path(to).expanduser() if to else Path("reports", slug(name))
     try:
         nearest = next(each for each in (folder, *folder.parents) if each.exists())

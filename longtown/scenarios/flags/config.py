@@ -45,6 +45,8 @@ class FlagRules(Settings):
 
 
 class FlagsConfig(RunConfig):
+    sampled_agents = None
+
     agents: int = Field(8, ge=1, le=MOST_AGENTS + 1, description="Agents, any manager included.")
     days: float = Field(365, gt=0, le=MAX_DAYS, description="The game ends by itself long before.")
     tick_minutes: int = 1
