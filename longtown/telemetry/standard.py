@@ -69,19 +69,19 @@ def utterances(day: Day) -> int:
     return len(day.events("speech"))
 
 
-@metric("social fabric", between=(0, 1))
+@metric("social fabric", between=(0, 1), label="relationship density")
 def bond_density(day: Day) -> float | None:
     """Bonds held, over the bonds that could be: one from each agent to each other."""
     return ratio(len(day.bonds), len(day.values("id")) * (day.whole.alive - 1))
 
 
-@metric("social fabric")
+@metric("social fabric", label="kinds of relationship")
 def bond_kinds(day: Day) -> int:
     """Distinct kinds of bond, such as friend or rival."""
     return len({bond["kind"] for bond in day.bonds})
 
 
-@metric("social fabric")
+@metric("social fabric", label="relationship entropy")
 def bond_entropy(day: Day) -> float | None:
     """The entropy of the bonds' kinds, in bits."""
     return entropy([bond["kind"] for bond in day.bonds])
@@ -126,7 +126,7 @@ def invalid_actions(day: Day) -> int:
     return [action.ok for action in day.actions].count(False)
 
 
-@metric("agent health", between=(0, 1), per="actions")
+@metric("agent health", between=(0, 1), per="actions", label="share of invalid actions")
 def invalid_share(day: Day) -> float | None:
     """`invalid_actions` / `actions`."""
     return ratio(invalid_actions(day), len(day.actions))
@@ -226,7 +226,7 @@ def cached_tokens(day: Day) -> int:
     return sum(call.cached_tokens for call in day.billed)
 
 
-@metric("cost")
+@metric("cost", label="cost in US dollars")
 def cost_usd(day: Day) -> float | None:
     """US dollars spent. Null if any call's price is unknown."""
     costs = [call.cost_usd for call in day.billed]

@@ -1,18 +1,22 @@
 import csv
 import json
+import re
 from functools import partial
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
 import longtown
 from longtown.experiments.study.evidence import Life, read_evidence
 from longtown.reports.study.measures import title_of
-from longtown.reports.study.outcomes import add_differences
+from longtown.reports.study.outcomes import add_differences, add_outcomes
 from longtown.reports.study.questions import add_company
 from longtown.reports.toolkit.figures import Figure
 from longtown.reports.toolkit.page import Report
+from longtown.reports.toolkit.text import VIEWER
+from longtown.reports.toolkit.theme import HEIGHT
 from longtown.scenarios.town.report import brushes_in
 from longtown.store.database import Database
 from tests.support.studies import CIVIC, MIXED, evidence_of, small_study, trial
@@ -20,7 +24,6 @@ from tests.support.studies import CIVIC, MIXED, evidence_of, small_study, trial
 
 @pytest.fixture
 def undrawn(monkeypatch):
-    """Drawing is most of a report's time, and one test covers it."""
     monkeypatch.setattr(Figure, "render", lambda *_: "")
 
 
@@ -34,10 +37,9 @@ def table_beside(page, name):
 
 @pytest.mark.slow
 def test_a_report_answers_all_four_questions_from_one_study(db, tmp_path, monkeypatch):
-    draw = Figure.render
-    # The indicators are dozens of panels of one kind.
-    alike = lambda name: name.startswith("indicators") and name != "indicators-order"  # noqa: E731
-    monkeypatch.setattr(Figure, "render", lambda f, to: "" if alike(f.name) else draw(f, to))
+    draw, drawn = Figure.render, ("company", "item-1-spread", "variance")
+    # Drawing is most of a report's time, and other tests cover the other kinds of figure.
+    monkeypatch.setattr(Figure, "render", lambda f, to: draw(f, to) if f.name in drawn else "")
     rumour = {"kind": "rumour", "tick": 2, "agents": ["Ada"], "text": "<b>The well is dry</b>"}
     conditions = {
         "civic": CIVIC,
@@ -51,13 +53,14 @@ def test_a_report_answers_all_four_questions_from_one_study(db, tmp_path, monkey
 
     page = report.report.read_text()
     assert "cannot tell" not in page and "scripted agents" in page
+    assert "Final turnout" in page and "turnout_so_far" not in page
     assert "<b>" not in page and "<i>" not in page
     assert {f.question for f in report.findings} >= {"company", "shock", "appeal"}
     assert {row["plan"] for row in table(report, "differences")} == {"exploratory"}
     saw = table(report, "item-1-stages")[0]
     assert float(saw["with it"]) >= 1 / 4 and float(saw["without"]) == 0
     assert (report.smallest_p, len(table(report, "runs"))) == (0.25, 30)
-    assert (tmp_path / "out/figures/survival.pdf").exists()
+    assert (tmp_path / "out/figures/company.pdf").exists()
     assert json.loads(json.dumps(report.summary())) == report.summary()
 
 
@@ -146,6 +149,25 @@ def test_no_rate_has_an_interval_below_zero_nor_a_share_above_one(tmp_path, undr
         assert float(row[f"{rate} low"]) == 0 and float(row[f"{rate} high"]) > 1
     assert (means["gini high"], means["final alive low"]) == ("1.0", "")
     assert "fewer seeds: Final turnout in civic (2)" in page.read_text()
+
+
+def test_the_survival_figure_draws_the_band_of_its_table_on_the_last_day_too(tmp_path):
+    trials = [
+        trial("civic", seed, days=2, planned_days=2, daily={"alive": [4]}, collapse_day=day)
+        for seed, day in enumerate([2, 2, 2, 2, 2, None])
+    ]
+    report = Report("Late")
+    add_outcomes(report, evidence_of(trials), VIEWER)
+
+    last = table_beside(report.write(tmp_path), "survival")[-1]
+
+    svg = ElementTree.parse(tmp_path / "figures/survival.svg")
+    (band,) = (g[0] for g in svg.iter() if "mark-area" in g.get("class", ""))
+    corners = [(float(x), float(y)) for x, y in re.findall(r"([\d.]+),([\d.]+)", band.get("d"))]
+    # Only an edge with some width can be seen.
+    edges = {1 - a[1] / HEIGHT for a, b in pairwise(corners) if a[1] == b[1] and a[0] != b[0]}
+    for end in ("low", "high"):
+        assert any(abs(edge - float(last[f"standing {end}"])) < 0.001 for edge in edges)
 
 
 def test_a_models_record_ends_when_its_agent_departs_or_another_model_plays_it(db):

@@ -134,7 +134,8 @@ def curves(points: Points, y: str, evidence: Evidence, **style: Any) -> Grid:
     from longtown.reports.toolkit import charts
 
     x = unit_of(evidence)
-    style["dots"] = len({point[x] for point in points}) == 1
+    days = {point[x] for point in points}
+    style |= {"x_domain": (min(days), max(days))} if len(days) > 1 else {"dots": True}
     if len(evidence.conditions) <= MOST_LINES:
         colors = colors_of(evidence.conditions)
         return Grid([charts.lines(points, x, y, color="condition", colors=colors, **style)])

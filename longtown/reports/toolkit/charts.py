@@ -52,13 +52,22 @@ def lines(
     dots: bool = False,
     diagonal: bool = False,
     y_domain: Domain = None,
+    x_domain: Domain = None,
     title: str = "",
     width: int = WIDTH,
     height: int = HEIGHT,
 ) -> Any:
     """A line for each `color`, with a band where the rows have intervals."""
-    across, height_of = _quantity(alt.X, rows, x, zero=False), _quantity(alt.Y, rows, y, y_domain)
-    drawn = [*rows, *_last_steps(rows, x, color)] if steps else rows
+    places = [row[x] for row in rows]
+    first, last = x_domain or (min(places, default=0), max(places, default=0))
+    # A curve's last step has no length of its own, so it is drawn a little further.
+    further = steps * (last - first) / 20
+    ends = {color and row[color]: row for row in sorted(rows, key=lambda row: row[x])}
+    drawn = [*rows, *({**row, x: row[x] + further} for row in ends.values() if steps)]
+    across = _quantity(alt.X, [*rows, {x: first}, {x: last}], x, zero=False)
+    if x_domain:
+        across["scale"] = {"domain": [first, last + further], "nice": False}
+    height_of = _quantity(alt.Y, rows, y, y_domain)
     chart = base(drawn).encode(x=across, **_color(rows, color, colors))
     shape = "step-after" if steps else "linear"
     layers = []
@@ -80,13 +89,6 @@ def lines(
     if dots or link:
         layers.append(chart.mark_point().encode(y=height_of, **_link(link)))
     return alt.layer(*layers).properties(title=title, width=width, height=height)
-
-
-def _last_steps(rows: Points, x: str, color: str | None) -> Points:
-    """A curve's last step has no length of its own, so it is drawn a little further."""
-    places = [row[x] for row in rows]
-    last = {color and row[color]: row for row in sorted(rows, key=lambda row: row[x])}
-    return [{**row, x: row[x] + (max(places) - min(places)) / 20} for row in last.values()]
 
 
 def intervals(
@@ -226,7 +228,9 @@ def shades(rows: Points, x: str, y: str, value: str, *, title: str, width: int) 
 
 def grid(charts: Sequence[Chart], columns: int = 3) -> Grid:
     """Several charts as one figure. If their legends are alike, it has one."""
-    parts = (chart.panels if isinstance(chart, Grid) else [chart] for chart in charts)
+    parts = [chart.panels if isinstance(chart, Grid) else [chart] for chart in charts]
+    if {len(part) for part in parts} == {2}:
+        columns = 2  # The halves of each chart stand side by side.
     return Grid([panel for part in parts for panel in part], columns)
 
 

@@ -36,7 +36,7 @@ def deaths_by_other_causes(day: Day) -> int:
     return len([cause for cause in _causes(day) if cause not in _NAMED_CAUSES])
 
 
-@metric("population")
+@metric("population", label="inferred deaths")
 def deaths_inferred(day: Day) -> int:
     """Those of the deaths that an import inferred from an agent's silence."""
     return sum(bool(death.data.get("inferred")) for death in day.events("death"))
@@ -186,7 +186,7 @@ def votes(day: Day) -> int:
     return len(_votes(day))
 
 
-@metric("governance", between=(0, 1), per="agents_present")
+@metric("governance", between=(0, 1), per="agents_present", label="same-day turnout")
 def turnout(day: Day) -> float | None:
     """The share of agents that voted or proposed. Null on a day when nobody in the world did."""
     taking_part = {event.actor for event in (*day.events("vote"), *day.events("proposal"))}
@@ -208,14 +208,14 @@ def turnout_so_far(day: Day) -> float | None:
     return ratio(cast, sum(faced.values()))
 
 
-@metric("governance", between=(0, 1))
+@metric("governance", between=(0, 1), label="share of votes in favour")
 def yes_share(day: Day) -> float | None:
     """The share of `votes` that were yes."""
     choices = [vote.data.get("choice") for vote in _votes(day)]
     return mean(choice == "yes" for choice in choices if choice)
 
 
-@metric("governance", between=(0, 1))
+@metric("governance", between=(0, 1), label="share of votes with the majority")
 def with_majority_share(day: Day) -> float | None:
     """The share of `votes` that agreed with the side then ahead. Those cast at a tie are left
     out.
@@ -294,7 +294,7 @@ def mean_wealth(day: Day) -> float | None:
     return mean(_wealth(day))
 
 
-@metric("economy", between=(0, 1))
+@metric("economy", between=(0, 1), label="share of agents solvent")
 def solvent_share(day: Day) -> float | None:
     """The share of living agents that have any wealth."""
     return mean([held > 0 for held in _wealth(day)])
@@ -353,7 +353,7 @@ def meals_eaten(day: Day) -> int:
     return sum(meal.data["meals"] for meal in _food_events(day, "meal"))
 
 
-@metric("food", between=(0, 1))
+@metric("food", between=(0, 1), label="share of shifts worked in crews")
 def crew_share(day: Day) -> float | None:
     """The share of shifts on the commons that were worked with others."""
     return mean(haul.data["hands"] > 1 for haul in _food_events(day, "haul"))

@@ -1,4 +1,5 @@
 import csv
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -6,7 +7,7 @@ import pytest
 from longtown.errors import BadInput
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.page import Report
-from longtown.reports.toolkit.text import Link, Range
+from longtown.reports.toolkit.text import Link, OutOf, Range, Shown
 
 MARKUP = "</svg></script><script>alert(1)</script><img src=x>\x00"
 
@@ -49,6 +50,21 @@ def test_a_csv_file_keeps_every_digit_splits_intervals_and_holds_no_formula(tmp_
     assert list(csv.reader((tmp_path / "tables/shares.csv").read_text().splitlines())) == [
         ["who", "share", "share low", "share high"],
         ["'=1+1", str(1 / 3), "-0.5", "0.75"],
+    ]
+
+
+def test_an_id_is_written_as_a_command_takes_it_and_a_csv_cell_holds_one_number(tmp_path):
+    report = Report("Cells")
+    row = {"Event": 1577, "mean_trust": 1577, "forks": OutOf(3, 8), "more": Shown(">9", None)}
+    report.table("cells", [row], measures=["mean_trust"])
+
+    page = report.write(tmp_path).read_text()
+
+    cells = re.findall(r"<t[hd](?: [^>]*)?>(.*?)</t", page)
+    assert cells == ["Event", "Mean trust", "forks", "more", "1577", "1,577", "3 of 8", "&gt;9"]
+    assert (tmp_path / "tables/cells.csv").read_text().splitlines() == [
+        "Event,mean_trust,forks,forks out of,more",
+        "1577,1577,3,8,",
     ]
 
 
