@@ -1,5 +1,6 @@
 """The reads behind the viewer: a page of rows, and a few tallies."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -18,7 +19,11 @@ PagedTable = Literal[
 Position = tuple[int, int]  # A tick, and a row's number.
 
 _NUMBERED_BY_SEQ = ("model_calls", "entities")
+# As a kind of event, it stands for every event that holds someone's own words.
+_WORDS = "words"
+_PAYMENT_VERBS = {"paid": '"payer":"', "received": '"payer":null'}
 _SEARCHED = {
+    "events": ("text", "kind"),
     "actions": ("args", "result", "tool"),
     "decisions": ("reason",),
     "entities": ("data",),
@@ -32,9 +37,9 @@ class Selection:
 
     ticks: tuple[int, int]
     ids: tuple[int, int] | None = None
-    agents: Sequence[str] = ()  # Of an event: its actor or its target. "" is neither.
+    agents: Sequence[str] = ()  # Of an event: its actor, target, payer or payee. "" is none.
     kinds: Sequence[str] = ()  # Of an action: its tool. Of a decision or a call: its purpose.
-    text: str = ""
+    text: str = ""  # Each of its words, anywhere in the row.
     proposal: str = ""
 
 
@@ -93,26 +98,44 @@ def _conditions(source: Table, selection: Selection) -> list[ColumnElement[bool]
     c, conditions = source.c, list[ColumnElement[bool]]()
     if (agents := selection.agents) and "actor" in c:
         concerned = func.coalesce(c.actor, c.target, "")
-        conditions.append(or_(concerned.in_(agents), c.target.in_(agents)))
+        paid = [_has(c.data, role, agents[0]) for role in ("payer", "payee") if len(agents) == 1]
+        conditions.append(or_(concerned.in_(agents), c.target.in_(agents), *paid))
     elif agents:
         conditions.append((c.agent if "agent" in c else c.id).in_(agents))
     if selection.kinds and source.name == "labels":
-        conditions.append(c.data.contains('"is_finding":true'))
+        conditions.append(_has(c.data, "is_finding", True))
     elif selection.kinds:
         kind = next(c[name] for name in ("tool", "kind", "purpose") if name in c)
-        conditions.append(kind.in_(selection.kinds))
-    if text := selection.text:
-        # SQLite folds the case of ASCII letters alone, and a column of JSON escapes its quotes.
-        cases = {text} if text.isascii() else {text, text.lower(), text.upper(), text.capitalize()}
-        spellings = cases | {orjson.dumps(case).decode()[1:-1] for case in cases}
-        names = _SEARCHED.get(source.name, ("text",))
-        conditions.append(
-            or_(*[c[n].icontains(s, autoescape=True) for n in names for s in sorted(spellings)])
-        )
+        worded = source.name == "events" and _WORDS in selection.kinds
+        also = [c.data.contains(f'"{_WORDS}":"')] if worded else []
+        conditions.append(or_(kind.in_(selection.kinds), *also))
+    conditions += [_mentions(source, word) for word in dict.fromkeys(selection.text.split())]
     if selection.proposal and "data" in c:
-        cited = orjson.dumps({"proposal": selection.proposal}).decode()[1:-1]
-        conditions.append(c.data.contains(cited, autoescape=True))
+        conditions.append(_has(c.data, "proposal", selection.proposal))
     return conditions
+
+
+def _has(data: ColumnElement[str], key: str, value: object) -> ColumnElement[bool]:
+    return data.contains(orjson.dumps({key: value}).decode()[1:-1], autoescape=True)
+
+
+def _mentions(source: Table, word: str) -> ColumnElement[bool]:
+    c = source.c
+    # SQLite folds the case of ASCII letters alone, and a column of JSON escapes its quotes.
+    cases = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
+    spellings = sorted(cases | {orjson.dumps(case).decode()[1:-1] for case in cases})
+    names = _SEARCHED.get(source.name, ("text",))
+    found = [c[name].icontains(each, autoescape=True) for name in names for each in spellings]
+    if source.name == "events":
+        # An event's text may leave out what was written, and who paid whom.
+        is_payment = c.kind == "payment"
+        for each in spellings:
+            plain = re.sub(r"([/%_])", r"/\1", each)
+            found.append(c.data.ilike(f'%"{_WORDS}":"%{plain}%', escape="/"))
+            found.append(is_payment & c.data.icontains(each, autoescape=True))
+        if payer := _PAYMENT_VERBS.get(word.lower()):
+            found.append(is_payment & c.data.contains(payer))
+    return or_(*found)
 
 
 def count_events(

@@ -12,7 +12,6 @@ from longtown.store.database import Database
 from longtown.store.metrics import measured_days
 from longtown.store.reads import Row
 from longtown.store.runs import StoredRun
-from longtown.store.studies import Member
 from longtown.telemetry.analysis import shared_analysis
 from longtown.telemetry.daily import read_metrics
 from longtown.telemetry.judges.rates import add_rates
@@ -66,16 +65,6 @@ def chart_of_models(db: Database, run: StoredRun, metric: str) -> Spec:
         for row in read_metrics(db, run, "model", measure=False)
     ]
     return _lines(points, "Model", colours_of(db, run))
-
-
-def chart_of_study(db: Database, members: Sequence[Member], metric: str) -> Spec:
-    points = [
-        point | {"Condition": member.condition}
-        for member in members
-        for point in _points(db, member.run, metric)
-        if point["Day"] <= member.run.day_of(member.run.tick)
-    ]
-    return _lines(points, "Condition")
 
 
 def risk_of(db: Database, run: StoredRun, warning: str | None) -> Row:
@@ -137,6 +126,4 @@ def _lines(
     for layer in (line, dots):
         layer["encoding"]["y"]["title"] = None
         layer["encoding"]["y"]["axis"] |= {"tickCount": 4} | ({"format": "%"} if shares else {})
-    if by == "Condition":
-        line["mark"] |= {"opacity": 0.45, "strokeWidth": 1.5}
     return spec | {"config": CONFIG}

@@ -65,10 +65,30 @@ def _flattened(table: dict[str, Any], path: str = "") -> Iterator[tuple[str, str
     for key, value in table.items():
         if _PRIVATE_SETTING.fullmatch(path + key):
             continue
-        if isinstance(value, dict) and key != "models":
+        if path + key == "shocks":
+            yield from ((f"shock {n}", _shock_in_words(each)) for n, each in enumerate(value, 1))
+        elif path + key == "models":
+            yield key, ", ".join(f"{model} × {share}" for model, share in value.items())
+        elif isinstance(value, dict):
             yield from _flattened(value, f"{path}{key}.")
         else:
-            yield path + key, value if isinstance(value, str) else orjson.dumps(value).decode()
+            yield path + key, _in_words(value)
+
+
+def _shock_in_words(shock: dict[str, Any]) -> str:
+    """Such as "Seed shock at tick 11: seed 7"."""
+    given = {key: value for key, value in shock.items() if value not in (None, [])}
+    kind = str(given.pop("kind", "")).capitalize()
+    when = {key: given.pop(key) for key in ("day", "hour", "tick") if key in given}
+    return f"{kind} shock at {_in_words(when)}" + f": {_in_words(given)}" * bool(given)
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {_in_words(each)}" for key, each in value.items())
+    if isinstance(value, list):
+        return f"({', '.join(map(_in_words, value))})" if value else "none"
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
 
 
 def alive_by_tick(db: Database, run: StoredRun, ticks: tuple[int, int]) -> dict[int, int | None]:

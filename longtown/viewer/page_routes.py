@@ -7,11 +7,9 @@ from fastapi import APIRouter, Query, Request, Response
 
 from longtown.errors import BadInput
 from longtown.experiments.runs.transcript import LineReader
-from longtown.experiments.study.record import members_at_length
 from longtown.store import viewer_reads
 from longtown.store.reads import read_rows
 from longtown.store.runs import get_run
-from longtown.store.studies import members
 from longtown.viewer import charts, documents, laws
 from longtown.viewer.lines import Wording, transcript_lines
 from longtown.viewer.parameters import Cursor, Db, Limit, NamedRun, Number, Store, Words, as_json
@@ -103,10 +101,9 @@ def parting(db: Db, a: str, b: str) -> Response:
 
 
 @router.get("/metrics")
-def metrics(db: Db, run: Words = None, study: str | None = None) -> Response:
-    """The metrics that are stored for some runs, or for a study's."""
-    runs = [m.run for m in members(db, study)] if study else [get_run(db, n) for n in run or ()]
-    return as_json(charts.metrics_of(db, runs))
+def metrics(db: Db, run: Words = None) -> Response:
+    """The metrics that are stored for some runs."""
+    return as_json(charts.metrics_of(db, [get_run(db, name) for name in run or ()]))
 
 
 @router.get("/chart")
@@ -114,15 +111,12 @@ def chart(
     db: Db,
     metric: str,
     run: Words = None,
-    study: str | None = None,
     scope: Literal["world", "model"] = "world",
 ) -> Response:
     """A metric by day as a Vega-Lite specification, with its data."""
-    if study:
-        return as_json(charts.chart_of_study(db, members_at_length(db, study), metric))
     runs = [get_run(db, name) for name in dict.fromkeys(run or ())]
     if not runs:
-        raise BadInput("Pass a `run` or a `study`.")
+        raise BadInput("Pass a `run`.")
     if scope == "model":
         return as_json(charts.chart_of_models(db, runs[0], metric))
     return as_json(charts.chart_of_runs(db, runs, metric))

@@ -1,5 +1,6 @@
 """A static copy of the viewer, for any web host."""
 
+import hashlib
 import os
 import shutil
 import tempfile
@@ -81,7 +82,16 @@ def _write(folder: Path, records: Records) -> None:
     index = folder / "index.html"
     index.write_text(index.read_text("utf-8").replace(_FROM_SERVER, _FROM_FILES), "utf-8")
     (folder / "vega.js").write_text(vega_script(), "utf-8")
+    contents, unnamed = hashlib.sha256(), folder / "records" / "new"
     for name, document in records:
-        file = folder / "records" / f"{name}.json"
+        file, data = (
+            unnamed / f"{name}.json",
+            orjson.dumps(document, option=orjson.OPT_NON_STR_KEYS),
+        )
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(orjson.dumps(document, option=orjson.OPT_NON_STR_KEYS))
+        file.write_bytes(data)
+        contents.update(name.encode() + data)
+    # Other records have other addresses, so a browser's cache can never mix two copies.
+    version = contents.hexdigest()[:12]
+    unnamed.rename(unnamed.with_name(version))
+    unnamed.with_name("version.json").write_bytes(orjson.dumps(version))

@@ -48,7 +48,7 @@ def test_a_study_shows_a_resumed_run_at_the_studys_length(db):
     assert longtown.resume("s-a-s1", days=3, db=db).outcome == "collapsed"
     with longtown.viewer.serve(db=db, port=0) as viewer, client_of(viewer) as client:
         listed = client.get("/api/study", params={"study": "s"}).text
-        chart = client.get("/internal/chart", params={"study": "s", "metric": "alive"}).text
+        chart = client.get("/internal/study", params={"study": "s", "metric": "alive"}).text
     assert re.findall(r'"days":([0-9.]+)', listed) in (["1"], ["1.0"])
     assert '"collapsed"' not in listed
     assert re.findall(r'"Day":([0-9]+)', chart) == ["1"]
@@ -80,6 +80,21 @@ def test_a_model_call_comes_with_its_whole_request(client, famine):
     assert shown == stored
 
 
+def test_search_finds_an_agents_payments_and_all_that_was_said_or_written(client):
+    events = every_row(client, "events", run="famine")
+    paid = [row for row in events if row["data"].get("payer") == "Cleo"]
+    worded = [row for row in events if "words" in row["data"]]
+    assert paid and {"speech", "file", "diary"} <= {row["kind"] for row in worded}
+
+    def found(**asked):
+        return [row["id"] for row in every_row(client, "events", run="famine", **asked)]
+
+    for asked in ({"agent": "Cleo"}, {"text": "cleo paid"}, {"text": "payment", "agent": "Cleo"}):
+        assert set(found(**asked)) >= {row["id"] for row in paid}
+    assert found(kind="words") == [row["id"] for row in worded]
+    assert len(found(kind="file", text="onerror")) == 1
+
+
 def test_search_and_tallies_work_on_either_database(any_db):
     said = acts(1, "Bram", ("say", {"text": ODD_WORDS}), ("say", {"text": "100 sure-ly"}))
     longtown.run(name="r", db=any_db, agents=2, days=0.1, model="mock", shocks=[said])
@@ -91,7 +106,7 @@ def test_search_and_tallies_work_on_either_database(any_db):
         shocks=[{"kind": "rule", "rule": "money.wage", "value": 9}],
     )
     with longtown.viewer.serve(db=any_db, port=0) as viewer, client_of(viewer) as client:
-        for text in ("écoute", "100%", '"SURE"_', ODD_WORDS):
+        for text in ("écoute", "sure  écoute", "100%", '"SURE"_', ODD_WORDS):
             for table in ("actions", "events"):
                 found = ask(client, f"api/rows/{table}", run="r", text=text, last_tick=1)["rows"]
                 assert len(found) == 1, (table, text)

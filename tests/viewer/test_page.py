@@ -1,9 +1,6 @@
 """The page, in real Chromium. `visit` fails on a console error or a request to another host."""
 
 import re
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
@@ -35,6 +32,8 @@ VIEWS = [
     "search?run=famine&text=ÉCOUTE",
     "search?run=famine&agent=ada&tool=say&day=1",
     "search?run=famine&in=speech",
+    "search?run=famine&in=events&agent=Cleo&text=paid",
+    "search?run=famine&text=sure écoute",
     "town?run=famine&decision=30",
 ]
 
@@ -113,7 +112,8 @@ def test_a_point_of_a_studys_chart_opens_its_run_and_a_fork_opens_where_it_parts
 ):
     parting = client.get("internal/parting?a=famine&b=famine, forked").json()["tick"]
     with visit(f"{viewer.url}#/study?study=hunger") as page:
-        page.locator(".chart .role-mark.mark-symbol path").last.click()
+        page.get_by_label("Taken as").select_option("Day 2")
+        page.locator(".point[href$='day=2']").last.click()
         expect(page).to_have_url(re.compile(r"#/town\?run=famine%2C\+forked&day=2"))
         expect(page.locator(".run b")).to_have_text("famine, forked")
         page.get_by_role("link", name="Compare").click()
@@ -144,20 +144,6 @@ def test_a_large_seed_is_shown_exactly(visit, db):
     longtown.run(name="r", db=db, agents=1, days=0.02, seed=2**63 - 1)
     with longtown.viewer.serve(db=db, port=0) as viewer, visit(viewer.url) as page:
         expect(page.get_by_role("table")).to_contain_text(str(2**63 - 1))
-
-
-class QuietFiles(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def web_host(tmp_path):
-    """The address of a plain web server for `tmp_path`."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietFiles, directory=tmp_path)) as host:
-        threading.Thread(target=host.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{host.server_port}/"
-        host.shutdown()
 
 
 def test_a_static_copy_shows_what_the_server_shows(visit, viewer, staged, tmp_path, web_host):

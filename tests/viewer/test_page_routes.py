@@ -38,10 +38,12 @@ def test_a_fork_parts_from_its_parent_after_the_fork_and_a_run_never_from_itself
     assert ask(client, "internal/parting", a="famine", b="flag")["tick"] == 0
 
 
-def test_each_point_of_a_studys_chart_links_to_its_run(client):
-    text = json.dumps(ask(client, "internal/chart", study="hunger", metric="alive"))
-    for link in ("run=famine&day=1", "run=famine&day=2", "run=famine%2C+forked&day=2"):
-        assert f"#/town?{link}" in text
+def test_a_changed_seed_is_told_in_words(db):
+    longtown.run(name="r", db=db, scenario="investment")
+    longtown.fork("r", db=db, tick=1, name="f", seed=7)
+    with longtown.viewer.serve(db=db, port=0) as viewer, client_of(viewer) as client:
+        settings = ask(client, "internal/run", run="f")["settings"]
+    assert "Seed shock at tick 2: seed 7" in settings.values()
 
 
 def test_the_risk_is_what_warn_score_gives(staged, tmp_path):

@@ -24,8 +24,8 @@ def test_a_new_copy_replaces_the_old_one_and_keeps_what_was_added(staged, tmp_pa
     longtown.viewer.export("famine", site, db=staged)
     (site / "CNAME").write_text("town.test")
     longtown.viewer.export("flag", site, db=staged)
-    assert '"name":"flag"' in (site / "records" / "runs.json").read_text()
-    assert not (site / "records" / "0" / "actions-2.json").exists()
+    (runs,) = site.glob("records/*/runs.json")
+    assert '"name":"flag"' in runs.read_text()
     assert (site / "CNAME").exists()
     assert [path.name for path in site.glob(".longtown-*")] == []
 

@@ -13,11 +13,25 @@ function file(name) {
   return reading;
 }
 
+// The records lie in a folder named for their contents. Only that name must not be cached.
+let version;
+
 async function download(name) {
-  const response = await fetch(`records/${name}.json`).catch(() => null);
-  if (response?.ok) return response.json();
-  files.delete(name);
-  throw new Error(`records/${name}.json could not be loaded. Is this copy whole?`);
+  try {
+    version ??= await json("records/version.json", { cache: "no-store" });
+    return await json(`records/${version}/${name}.json`);
+  } catch {
+    files.delete(name);
+    throw new Error(
+      `${name}.json could not be loaded. If this copy was replaced, reload the page.`,
+    );
+  }
+}
+
+async function json(address, options) {
+  const response = await fetch(address, options);
+  if (!response.ok) throw new Error(response.statusText);
+  return response.json();
 }
 
 export async function answer(path, params) {
@@ -115,16 +129,25 @@ const numberOf = (row) => row.seq ?? row.id;
 function selector({ first_tick, last_tick, first_id, last_id, agent, kind, text, proposal }) {
   const within = (value, low, high) => value >= (low ?? 0) && value <= (high ?? Infinity);
   const [agents, kinds] = [agent, kind].map((wanted) => [wanted || []].flat());
+  const paying = ({ data }) => (agents.length === 1 ? [data?.payer, data?.payee] : []);
   const involved = (row) =>
-    "actor" in row ? [row.actor ?? row.target ?? "", row.target] : [row.agent ?? row.id];
-  const wording = (row) => row.text ?? `${JSON.stringify(row.args)}\n${row.result}\n${row.tool}`;
+    "actor" in row
+      ? [row.actor ?? row.target ?? "", row.target, ...paying(row)]
+      : [row.agent ?? row.id];
+  const words = (text ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+  const wording = ({ text, told, kind, data, args, result, tool }) =>
+    [text, kind === "payment" && told, kind, data?.words, JSON.stringify(args), result, tool]
+      .filter(Boolean)
+      .join("\n")
+      .toLowerCase();
+  const isWorded = (row) => kinds.includes("words") && typeof row.data?.words === "string";
   return (row) =>
     within(row.tick, first_tick, last_tick) &&
     within(numberOf(row), first_id, last_id) &&
     (!agents.length || involved(row).some((id) => agents.includes(id))) &&
-    (!kinds.length || kinds.includes(kindOf(row))) &&
+    (!kinds.length || kinds.includes(kindOf(row)) || isWorded(row)) &&
     (!proposal || row.data?.proposal === proposal) &&
-    (!text || wording(row).toLowerCase().includes(text.toLowerCase()));
+    words.every((word) => wording(row).includes(word));
 }
 
 async function withRequest(call, own) {

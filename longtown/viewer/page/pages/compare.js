@@ -9,11 +9,13 @@ import { card, later, menu, nothing, table, wardMenu, wardOf } from "../parts/bl
 import { metricCard, metricsIn } from "../parts/chart.js";
 import { actionLine, eventLine } from "../parts/events.js";
 import { legend } from "../parts/figure.js";
-import { playedBy } from "../parts/runs.js";
+import { aliveIn, playedBy } from "../parts/runs.js";
 import { pace } from "../parts/timebar.js";
-import { change, linkHere, linkTo, route } from "../route.js";
+import { change, linkHere, linkTo, NO_ROW, route } from "../route.js";
 
 const MAX_DIFFERENCES = 100;
+// Another pair opens where it parts, not at a moment of the pair before.
+const ANOTHER_PAIR = { ...NO_ROW, run: null, tick: null, day: null, ward: null };
 let opened;
 
 export async function prepare({ params, runNamed }) {
@@ -36,7 +38,6 @@ export async function prepare({ params, runNamed }) {
     b,
     parting,
     live,
-    marked: b,
     firstTick: parting ?? 0,
     lastTick: Math.max(a.tick, b.tick),
   };
@@ -51,8 +52,8 @@ export async function render(context, kept) {
   kept.names ??= everyRow((after) => ask("api/runs", { after, limit: 1000 }));
   const options = [["", "Choose a run"], ...(await kept.names).map((run) => [run.name, run.name])];
   const menus = () => [
-    menu("Run A", "a", options, params.a),
-    menu("Run B", "b", options, params.b),
+    menu("Run A", "a", options, params.a, ANOTHER_PAIR),
+    menu("Run B", "b", options, params.b, ANOTHER_PAIR),
   ];
   if (!b) {
     const hint =
@@ -174,7 +175,7 @@ function totalsOf(a, b) {
   );
   const ends = [
     both("Outcome", (each) => titled(each.outcome ?? each.status)),
-    both("Alive", (each) => `${number(each.alive)} of ${number(each.agents)}`),
+    both("Alive", aliveIn),
     both("Days", (each) => number(each.days)),
     both("Actions", (each) => number(each.actions)),
     both("Played by", playedBy),

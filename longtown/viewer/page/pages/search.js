@@ -8,7 +8,8 @@ import { actionLine, eventLine } from "../parts/events.js";
 import { linkTo } from "../route.js";
 
 const SCOPES = { "": "All actions", speech: "Speech and writing", events: "All events" };
-const SPOKEN = ["speech", "post", "comment", "thought", "diary", "intimidation"];
+// "words" stands for any event that holds what someone said or wrote.
+const SPOKEN = ["speech", "intimidation", "words"];
 
 export function render({ run, params }, kept) {
   kept.agents ??= stateAt(run, run.tick).then(({ cast }) => [...cast.keys()]);
@@ -53,7 +54,7 @@ export function render({ run, params }, kept) {
     html(
       "form.controls.search",
       { onsubmit, role: "search" },
-      field("Text", "text", { type: "search", placeholder: "Any words" }),
+      field("Text", "text", { type: "search", placeholder: "Words, in any order" }),
       field("Agent", "agent", { list: "agents", placeholder: "Anyone" }),
       field("Tool", "tool", { list: "tools", placeholder: "Any", disabled: Boolean(params.in) }),
       field("Day", "day", {

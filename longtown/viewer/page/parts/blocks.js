@@ -89,9 +89,9 @@ export function tabs(name, options, chosen, reset = {}) {
   return html("nav.tabs", { "aria-label": name }, Object.entries(options).map(tab));
 }
 
-/** A menu that sets one parameter. `options` holds pairs of a value and its label. */
-export function menu(label, name, options, chosen) {
-  const onchange = (event) => change({ [name]: event.target.value });
+/** A menu that sets one parameter, and `also` others. `options` pairs each value with a label. */
+export function menu(label, name, options, chosen, also = {}) {
+  const onchange = (event) => change({ ...also, [name]: event.target.value });
   const option = ([value, text]) =>
     html("option", { value, selected: String(value) === String(chosen) }, text);
   return html(

@@ -55,6 +55,7 @@ function line(run, kind, row, { timed, changes }, ...parts) {
 
 function highlighted(text, match) {
   if (!match) return text;
-  const pattern = new RegExp(`(${match.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i");
+  const words = match.split(/\s+/).map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const pattern = new RegExp(`(${words.join("|")})`, "i");
   return text.split(pattern).map((part, n) => (n % 2 ? html("mark", part) : part));
 }

@@ -5,8 +5,18 @@ import { dollars, isScripted, number, titled } from "../format.js";
 import { linkTo } from "../route.js";
 import { statusBadge, table } from "./blocks.js";
 
-export const playedBy = ({ models }) =>
-  models.length && models.every(isScripted) ? "scripted agents" : models.join(", ") || "–";
+export function playedBy({ models }) {
+  if (!models.length || !models.every(isScripted)) return models.join(", ") || "–";
+  const mocks = models.filter((model) => model.startsWith("mock")).length;
+  if (!mocks) return "scripted agents";
+  return `${mocks < models.length ? "scripted agents and " : ""}mock models (with prompts)`;
+}
+
+/** Births can take the living past the number that began. */
+export const aliveIn = ({ alive, agents }) =>
+  alive > agents
+    ? `${number(alive)} (from ${number(agents)})`
+    : `${number(alive)} of ${number(agents)}`;
 
 export function runTable(runs) {
   const inStudy = runs.some((run) => run.condition);
@@ -25,7 +35,7 @@ export function runTable(runs) {
     playedBy(run),
     run.seed ?? "–",
     number(run.days),
-    `${number(run.alive)} of ${number(run.agents)}`,
+    aliveIn(run),
     number(run.actions),
     dollars(run.cost_usd),
     titled(run.outcome ?? "–"),
