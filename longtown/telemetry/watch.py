@@ -137,7 +137,7 @@ class Watch:
                 and tick < get_run(self._db, run.name).planned_ticks
             ):
                 raise Alert(alert)
-            _log.warning("%s", alert)
+            _log.warning("%s: %s", run.name, alert)
 
     def at_end(self, scenario_outcome: str | None = None) -> str | None:
         """Store and return the label of a run that has reached its end."""

@@ -12,6 +12,10 @@ from tests.support.viewing import ask, client_of
 _MIX = "examples/studies/mix.toml --seeds 1 --days 1 --workers 1"
 _MATCHES = "--game dilemma --model mock/civic=2 --probe none --repeats 1 --search 2 --workers 1"
 _SWEEP = "--agents 2,4 --trials 3 --workers 1"
+_LAKE = (
+    "--set scenario=fishery --set rules.months=3 --model scripted/random --set warning.risk=0 "
+    """--set warning.file=lakes.warning.json --set 'warning.shocks=[{kind="resample"}]'"""
+)
 _QUESTION = 'Ada=ask_operator {"question": "Who is there?"}'
 _GAME = "games.cells games.convention_gaps games.exploitability.* games.rankings games.notable"
 
@@ -59,9 +63,11 @@ COMMANDS = [
         "stages chain tellers removals"),
     ("import", "examples/imports/market.csv --mapping examples/imports/market.toml", ""),
     ("metrics", "", ""),
-    ("warn fit", "--table examples/warning/towns.csv --day 2 --permutations 19 --no-report",
-        "baselines baselines.* rolling"),
-    ("warn score", "well", "by_day by_day.rolling by_day.rolling.reasons"),
+    ("warn fit", "--table examples/warning/lakes.csv --day 1 --permutations 19 --no-report",
+        "baselines baselines.* rolling best_baseline best_baseline.* best_signal unseen_condition"),
+    ("run", f"{_LAKE} --name lake", ""),
+    ("warn score", "lake", "by_day by_day.rolling by_day.rolling.reasons"),
+    ("warn effect", "lake --draws 1 --workers 1 --no-report", "changes.* pairs pairs.control"),
 ]  # fmt: skip
 ROUTES = {"runs": {}, "run": {"run": "well"}, "studies": {}, "study": {"study": "mix"}}
 ROUTES |= {"rows/actions": {"run": "well"}}

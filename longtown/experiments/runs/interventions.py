@@ -102,7 +102,8 @@ def with_waiting_shocks(
                 k: v for k, v in table.items() if k.casefold() not in ("day", "hour", "tick")
             }
             added.append(untimed | {"tick": due})
-            log.info("The %s's %s shock applies at tick %d.", shock.added_by, shock.kind, due)
+            words = "%s: the %s's %s shock applies at tick %d."
+            log.info(words, run.name, shock.added_by, shock.kind, due)
         shocks = (*run.config["shocks"], *added)
         adopt_shocks(db, replace(run, config=run.config | {"shocks": shocks}), waiting)
     return build_scenario(config.model_copy(update={"shocks": shocks}))

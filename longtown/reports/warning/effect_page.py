@@ -9,7 +9,6 @@ from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import SCRIPTED_CAUTION, Range
 from longtown.reports.warning.effect_summary import (
     BY_CHANCE,
-    MONEY,
     InterventionEffect,
     prevented_in,
 )
@@ -80,7 +79,8 @@ def _collapses(report: Report, effect: InterventionEffect) -> None:
             }
             for name, own in groups
         ],
-        "Runs that share a seed count as one in an interval.",
+        "An interval is for the number to expect among as many worlds of this kind. Runs that "
+        "share a seed count as one in it.",
     )
 
 
@@ -92,9 +92,7 @@ def _costs(report: Report, effect: InterventionEffect) -> None:
         "costs",
         [
             {
-                "measure": effect.label_of(name)
-                if name == MONEY
-                else report.title_of(effect.label_of(name)),
+                "measure": report.title_of(effect.label_of(name)),
                 "after a false alarm": Range.of(wasted[name]),
                 "over all pairs": Range.of(overall[name]),
             }

@@ -112,7 +112,7 @@ class InterventionEffect:
         what = "collapses" if self.outcome == "collapse" else f"cases of '{self.outcome}'"
         interval = "too few for an interval"
         if found.low is not None and found.high is not None:
-            interval = f"95% interval {found.low:.1f} to {found.high:.1f}"
+            interval = f"95% interval {found.low:.1f} to {found.high:.1f}".replace("-", "\u2212")
         answer = {
             "prevents": f"The interventions prevented {what}",
             "causes": f"The interventions caused more {what} than they prevented",
