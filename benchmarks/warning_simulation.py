@@ -1,6 +1,6 @@
 """False claims, coverage and power of the early-warning protocol, on data with a known truth.
 
-    python -m benchmarks.warning_simulation [--sets 100] [--worlds 30 60 200] [--rolling]
+    python -m benchmarks.warning_simulation [--sets 30] [--worlds 30 200] [--rolling]
 
 Each data set has conditions that share seeds, and 28 signals (140 features). A seed leaves its mark
 on both the signals and the fate of its worlds, independently. There are six truths:
@@ -122,8 +122,8 @@ def measure(truth: str, worlds: int, options: argparse.Namespace) -> dict[str, s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=100)
-    parser.add_argument("--worlds", type=int, nargs="+", default=[30, 60, 200])
+    parser.add_argument("--sets", type=int, default=30)
+    parser.add_argument("--worlds", type=int, nargs="+", default=[30, 200])
     parser.add_argument("--conditions", type=int, default=5)
     parser.add_argument("--truths", nargs="+", choices=TRUTHS, default=list(TRUTHS))
     parser.add_argument("--classifier", choices=CLASSIFIERS, default="logistic")

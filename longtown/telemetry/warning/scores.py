@@ -1,6 +1,6 @@
 """How forecasts are scored: AUROC, average precision and Brier score, each with its interval."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -83,10 +83,15 @@ def family_interval(sums: Floats, counts: Floats, cases: Cases, inflation: float
 
 def brier_score(risks: Floats, cases: Cases, inflation: float = 1.0) -> Estimate:
     """The mean squared error of the risks."""
-    mean = family_interval((risks - cases.positive) ** 2, np.ones(len(risks)), cases, inflation)
-    if mean.low is None or mean.high is None:
-        return mean
-    return Estimate(mean.value, mean.n, max(0.0, mean.low), min(1.0, mean.high))
+    errors, counts = (risks - cases.positive) ** 2, np.ones(len(risks))
+    value = float(errors.mean())
+    # A few families may agree by chance, so it is never narrower than for independent worlds.
+    units = (cases, replace(cases, family=cases.world))
+    highs = [family_interval(errors, counts, each, inflation).high for each in units]
+    if not any(highs):
+        return Estimate(value, cases.worlds)
+    margin = max(filter(None, highs)) - value
+    return Estimate(value, cases.worlds, max(0.0, value - margin), min(1.0, value + margin))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from longtown.telemetry.warning.forecaster import (
     held_out_scores,
     unseen_condition_splits,
 )
-from longtown.telemetry.warning.model import Formula
+from longtown.telemetry.warning.model import Formula, load_model
 from longtown.telemetry.warning.scores import auroc, average_precision
 from longtown.telemetry.warning.skill import shuffled_fates
 from tests.support.histories import made_up_worlds
@@ -160,3 +161,22 @@ def test_a_saved_formula_forecasts_as_the_fitted_classifier_did(kind):
     ]
     assert [forecast.risk for forecast in forecasts] == pytest.approx(fitted.risks(cases)[::7])
     assert max(forecasts, key=lambda forecast: forecast.risk).reasons[0].signal == "unrest"
+
+
+def test_a_warning_saved_by_the_first_release_gives_the_risks_that_it_gave():
+    model = load_model(Path(__file__).parents[2] / "fixtures" / "warning-1.json")
+    days = {day: {"unrest": day * 0.7, "hum": 1 - day / 2} for day in range(1, 5)}
+    logistic, boosted = (f.forecast(days, 4, "c0") for f in (model.by_day[4], model.rolling))
+    assert (logistic.risk, boosted.risk) == pytest.approx((0.9349834145, 0.6198110564))
+    assert (logistic.alarm, boosted.reasons[1].log_odds) == (True, pytest.approx(-0.4977029616))
+    assert "against chance only" in model.cautions(model.trained_on, SIGNALS)[-1]
+
+
+def test_a_condition_counts_only_where_it_was_seen_in_training():
+    cases = fixed_day_cases(made_up_worlds(100, by_condition=1), ["hum"], 1, 12)
+    known, unseen = (
+        Formula.of(fit_forecaster(c, LOGISTIC, 0.1), c) for c in (cases, cases.pooled())
+    )
+    formula = known.model_copy(update={"unseen_condition": unseen})
+    safe, new, doomed = (formula.forecast({1: {"hum": 0}}, 1, c).risk for c in ("c0", "x", "c1"))
+    assert safe < 0.3 < new < 0.7 < doomed
