@@ -23,6 +23,7 @@ from longtown.engine.config import RunConfig
 from longtown.engine.registry import build_scenario, read_config
 from longtown.engine.shocks import check_shocks
 from longtown.engine.simulation import Simulation
+from longtown.engine.startup import check_alarm_shocks
 from longtown.errors import BadInput, Paused
 from longtown.experiments.budget import SharedBudget, add_resume_hint
 from longtown.experiments.pools import Job, Result, WorkerLost, local_cores
@@ -267,6 +268,7 @@ def check_config(config: RunConfig, budget: float | None) -> list[str]:
     simulation = Simulation(build_scenario(sample.config))
     check_shocks(simulation.shocks, simulation.world)
     simulation.check_agents()
+    check_alarm_shocks(simulation)
     for model in sample.models:
         simulation.deciders.get(model)
     if budget is not None:

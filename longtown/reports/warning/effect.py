@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from math import inf
 
-from longtown.engine.registry import read_config, stored_config
+from longtown.agents.deciders import require_prices
+from longtown.engine.registry import build_scenario, read_config, stored_config
+from longtown.engine.simulation import Simulation
 from longtown.errors import BadInput, did_you_mean, require_extra
 from longtown.experiments.budget import SharedBudget
 from longtown.experiments.estimate import RunsEstimate
@@ -19,7 +21,7 @@ from longtown.experiments.prevention import (
     interventions_in,
     play_fork,
 )
-from longtown.experiments.runner import Batch, Demand, check_config, location_for_workers
+from longtown.experiments.runner import Batch, Demand, location_for_workers
 from longtown.experiments.runs.handle import Run, opened
 from longtown.experiments.study.handle import Study, opened_study
 from longtown.files.numbers import counted
@@ -157,8 +159,8 @@ def intervention_effect(
         runs = [each.run for each in subject.treated]
         kinds = {each.condition: each.run.config for each in subject.treated}
         configs = [read_config(stored_config(config)) for config in kinds.values()]
-        for config in configs:
-            check_config(config, budget)
+        for config in configs if budget is not None else ():
+            require_prices(config, Simulation(build_scenario(config)).models_called)
         owner = f"study {subject.name}" if subject.is_study else runs[0].uid
         shared = SharedBudget(budget, f"effect {owner}")
         where = location_for_workers(database, scheduler)
