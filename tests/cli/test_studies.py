@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import longtown
 from longtown.cli.app import app
 from tests.support.endpoint import Endpoint
-from tests.support.shell import shell, shell_json, start, wait_for_tick
+from tests.support.shell import shell, shell_json, start
 from tests.support.studies import hashes, small_study
 from tests.support.waiting import Hold, wait_for
 
@@ -31,6 +31,18 @@ agents = 1
 tick_minutes = 360
 api_base = "{url}"
 models = {{ "openai/loop" = 1 }}
+"""
+STUCK = """
+import os, time
+from pathlib import Path
+from longtown.extend import Decision, policy
+
+@policy
+def stuck(seen):
+    while seen.key.tick > 3 and not Path(__file__).with_name("go").exists():
+        Path(__file__).with_name(f"{os.getpid()}.waits").touch()
+        time.sleep(0.02)
+    return Decision([], "idle")
 """
 
 
@@ -63,28 +75,56 @@ def test_a_study_out_of_budget_prints_its_summary_and_exits_3(db, tmp_path):
     assert "higher --budget" in done.stderr
 
 
+def stop(process, sent):
+    """Returns its workers."""
+    workers = psutil.Process(process.pid).children()
+    process.send_signal(sent)
+    assert len(workers) >= 2
+    return workers
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_a_stopped_study_leaves_no_worker_behind_and_goes_on_to_the_same_hashes(
-    db, tmp_path, sent, status
-):
+def test_workers_share_a_limit_and_after_ctrl_c_keep_their_replies_and_go_on(db, tmp_path):
     hold, config = Hold("It is day 2"), tmp_path / "served.toml"
     with Endpoint(reply=hold) as endpoint:
-        config.write_text(SERVED.format(url=endpoint.url))
+        text = SERVED.format(url=endpoint.url).replace("seeds = 3", "seeds = 2")
+        text = text.replace("= 1", "= 2") + "concurrency = 3\nturn.conversation_steps = 0"
+        config.write_text(text)
+        longtown.study(config, days=1, workers=1, db=db)
         process = start("study", config, "--workers", 2, "--db", db)
-        wait_for(lambda: len(hold.held) == 3)
-        workers = psutil.Process(process.pid).children()
-        process.send_signal(sent)
+        wait_for(lambda: [run.status for run in longtown.list_runs(db=db)] == ["running"] * 2)
+        wait_for(lambda: len(hold.held) >= 3)
+        workers = stop(process, signal.SIGINT)
+        endpoint.delay = (1, 1)
+        hold.release()
 
         assert "Traceback" not in process.communicate()[1]
-        assert process.returncode == status
-        assert len(workers) >= 2
         wait_for(lambda: all(map(has_ended, workers)))
-        assert [run.status for run in longtown.list_runs(db=db)] == ["interrupted"] * 3
-        hold.release()
+        runs = longtown.list_runs(db=db)
+        assert (process.returncode, endpoint.most_at_once) == (130, 3)
+        assert [run.status for run in runs] == ["interrupted"] * 2
+        assert sum(run.model_calls for run in runs) == len(endpoint.requests)
+        endpoint.delay = (0, 0)
         resumed = longtown.study(config, workers=1, db=db)
         whole = longtown.study(config, workers=1, db=tmp_path / "whole.db")
     assert hashes(resumed) == hashes(whole)
+
+
+@pytest.mark.slow
+def test_a_killed_study_leaves_no_worker_behind_and_goes_on_to_the_same_hashes(db, tmp_path):
+    config, plugin = tmp_path / "stuck.toml", tmp_path / "stuck.py"
+    plugin.write_text(STUCK)
+    own = 'plugins = ["stuck.py"]\nmodels = { "scripted/stuck" = 2 }'
+    config.write_text(COSTLY.replace("models = { mock = 2 }", own))
+    process = start("study", config, "--workers", 2, "--db", db)
+    wait_for(lambda: len(list(tmp_path.glob("*.waits"))) == 2 or process.poll())
+    workers = stop(process, signal.SIGKILL)
+    assert "Traceback" not in process.communicate()[1]
+    wait_for(lambda: all(map(has_ended, workers)))
+    assert [run.status for run in longtown.list_runs(db=db)] == ["interrupted"] * 2
+    (tmp_path / "go").touch()
+    resumed = longtown.study(config, workers=1, db=db)
+    assert hashes(resumed) == hashes(longtown.study(config, workers=1, db=tmp_path / "whole.db"))
 
 
 @pytest.mark.slow
@@ -110,19 +150,3 @@ def test_ls_shows_a_study_and_rm_deletes_it_only_when_told_that_it_is_one(db):
     assert len(shell_json("rm", "--study", "small", "--db", db)["removed"]) == 14
     assert [run.name for run in longtown.list_runs(db=db)] == ["mine"]
     assert longtown.list_studies(db=db) == []
-
-
-@pytest.mark.slow
-def test_ctrl_c_keeps_the_replies_that_workers_had_in_flight(db, tmp_path):
-    with Endpoint(delay=(1, 1)) as endpoint:
-        (tmp_path / "slow.toml").write_text(
-            f'seeds = 2\n[world]\nagents = 2\napi_base = "{endpoint.url}"\n'
-            'models = { "openai/loop" = 2 }\n'
-        )
-        process = start("study", tmp_path / "slow.toml", "--workers", 2, "--db", db)
-        wait_for(lambda: [run.status for run in longtown.list_runs(db=db)] == ["running"] * 2)
-        wait_for_tick(process, db, 1)
-        process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.communicate()[1]
-
-    assert sum(run.model_calls for run in longtown.list_runs(db=db)) == len(endpoint.requests)

@@ -8,6 +8,7 @@ import pytest
 from distributed import Client
 
 import longtown
+from tests.support.cluster import dask_cluster
 from tests.support.endpoint import Endpoint
 from tests.support.shell import shell_json, start
 from tests.support.waiting import PATIENCE_SECONDS, Hold, wait_for
@@ -21,6 +22,7 @@ seeds = 2
 days = 0.5
 [world]
 agents = 2
+concurrency = 4
 tick_minutes = 360
 turn = {{ conversation_steps = 0 }}
 api_base = {url}
@@ -42,18 +44,21 @@ def study(endpoint, folder):
 
 
 def sweep(endpoint, folder):
-    sizes = ["--agents", 2, "--trials", 2, "--rounds", 2]
+    sizes = ["--agents", 2, "--trials", 2, "--rounds", 2, "--concurrency", 4]
     return ["flags", "--model", "openai/loop", "--api-base", endpoint.url, *sizes, "--no-report"]
 
 
-@pytest.mark.parametrize(
-    ("command", "sent", "status"),
-    [(study, signal.SIGINT, 130), (sweep, signal.SIGKILL, -signal.SIGKILL)],
-)
-def test_its_runs_ask_no_more_keep_what_they_paid_for_and_go_on_later(
-    command, sent, status, cluster, db, tmp_path
-):
-    address, hold = cluster[0], Hold("")
+def test_stopped_commands_on_a_worker_whose_one_thread_plays_two_worlds(tmp_path):
+    """One test, since each new worker takes seconds to load litellm."""
+    with dask_cluster(tmp_path, workers=1) as (address, _):
+        stop_and_go_on(study, signal.SIGINT, 130, address, tmp_path)
+        stop_and_go_on(sweep, signal.SIGKILL, -signal.SIGKILL, address, tmp_path)
+        kill_the_scheduler(address, tmp_path)
+
+
+def stop_and_go_on(command, sent, status, address, tmp_path):
+    """Its runs ask no more, keep what they paid for, and go on later."""
+    db, hold = tmp_path / f"{command.__name__}.db", Hold("")
     with Endpoint(reply=lambda asked: (improvise if asked.is_probe else hold)(asked)) as endpoint:
         words = [*command(endpoint, tmp_path), "--scheduler", address, "--db", db]
         with start(*words) as launcher:
@@ -82,8 +87,9 @@ def test_its_runs_ask_no_more_keep_what_they_paid_for_and_go_on_later(
         assert all(longtown.replay(run).matches for run in runs if run.tick)
 
 
-def test_a_scheduler_that_dies_pauses_the_command_without_a_traceback(cluster, db, tmp_path):
-    address = cluster[0]
+def kill_the_scheduler(address, tmp_path):
+    """The command pauses without a traceback."""
+    db = tmp_path / "orphaned.db"
     with Client(address, set_as_default=False) as client:
         scheduler = client.run_on_scheduler(os.getpid)
     hold = Hold("")

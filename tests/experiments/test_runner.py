@@ -1,12 +1,15 @@
 """Many worlds in one process, against a model server on loopback."""
 
+from unittest.mock import patch
+
 import pytest
 
 import longtown
 from tests.support.endpoint import Endpoint
+from tests.support.hundred_worlds import drill
 from tests.support.studies import hashes, small_study
 from tests.support.waiting import crowded_endpoint, wait_for
-from tests.support.wire import improvise
+from tests.support.wire import Fault, improvise
 
 PRICED = {"openai/loop": {"price": {"input": 0, "output": 10_000}}}
 CRASHING = """
@@ -48,7 +51,42 @@ def test_worlds_in_one_process_wait_together_and_end_as_they_do_one_by_one(db, t
     assert (endpoint.most_at_once, single.most_at_once) == (6, 1)
     assert together.status == "finished"
     assert hashes(together) == hashes(serial)
+    probed = ["probe" in each.run.table("model_calls")["purpose"] for each in together.runs]
+    assert probed == [True] + [False] * 5
     assert len(endpoint.answered) == len(single.answered)
+
+
+@pytest.mark.slow
+def test_a_hundred_worlds_end_as_a_serial_run_does_despite_failing_requests_and_a_kill(tmp_path):
+    found = drill(tmp_path, agents=1, ticks=1, tick_minutes=30)
+    assert found["together"] == found["serial"] and len(set(found["serial"].values())) == 100
+    assert found["interrupted"] and found["failed_share"] == pytest.approx(0.3, abs=0.03)
+
+
+def test_with_no_limit_set_more_worlds_begin_as_the_endpoint_takes_their_requests(db):
+    def all_together_on_day_two(asked):
+        wait_for(lambda: "It is day 2" not in asked.text or endpoint.most_at_once >= 12)
+        return improvise(asked)
+
+    with Endpoint(reply=all_together_on_day_two) as endpoint:
+        data = worlds(endpoint, 12, None) | {"days": 1.5}
+        # A slow machine must not look like a queue.
+        with patch("longtown.agents.concurrency._NOISE", 10):
+            data["world"] |= {"turn": {"steps": 1}}
+            assert longtown.study(data, db=db).status == "finished"
+    assert endpoint.most_at_once == 12
+
+
+def test_an_outage_that_one_request_has_waited_out_pauses_those_in_the_queue_behind_it(db):
+    def down(asked):
+        return improvise(asked) if asked.is_probe else Fault(429, "Too many requests.")
+
+    with Endpoint(reply=down) as endpoint:
+        data = worlds(endpoint, 1, 1)
+        data["world"] |= {"agents": 6, "retries": {"outage_seconds": 0}}
+        data["world"]["turn"] = {"conversation_steps": 0}
+        assert "Too many requests" in longtown.study(data, db=db).reason
+    assert len(endpoint.failed) == 1
 
 
 def test_a_world_that_fails_leaves_those_beside_it_alone(db, tmp_path):
@@ -75,6 +113,18 @@ def test_a_budget_starts_only_the_seeds_that_it_covers_however_many_could_wait(d
     assert study.complete_seeds == [1, 2, 3]
     assert study.counts == {"finished": 6, "failed": 0, "paused": 0, "waiting": 10}
     assert "does not buy another whole seed" in study.reason
+
+
+def test_an_ample_budget_lets_the_other_seeds_join_the_first_after_its_first_day(db):
+    def day_two_together(asked):
+        wait_for(lambda: "It is day 2" not in asked.text or len(longtown.list_runs(db=db)) == 3)
+        return dear(asked)
+
+    with Endpoint(reply=day_two_together) as endpoint:
+        data = worlds(endpoint, 3, 3) | {"days": 1.5}
+        assert longtown.study(data, budget=1000, db=db).status == "finished"
+    runs = [asked.headers["x-longtown-run"] for asked in endpoint.turns if "day 1" in asked.text]
+    assert runs[0] == runs[1] != runs[-1]
 
 
 def test_a_shared_budget_is_overshot_by_less_than_one_call(db):

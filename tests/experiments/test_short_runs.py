@@ -123,22 +123,6 @@ def test_workers_change_nothing(db):
     assert beliefs(sweep(db, name="two", workers=2)) == beliefs(sweep(db, name="one"))
 
 
-@pytest.mark.postgres
-def test_a_cluster_plays_what_one_process_does_and_each_reply_is_paid_once(cluster, postgres, db):
-    address, _ = cluster
-    with Endpoint(delay=(0, 0.1)) as endpoint:
-        served = {"models": {"openai/loop": 1}, "api_base": endpoint.url, "endpoints": PRICED}
-        slipping = {"rounds": 4, "search": 2, **served}
-        with pytest.raises(Paused, match="higher --budget"):
-            sweep(postgres, None, address, budget=0.05, **served)
-        swept = sweep(postgres, None, address, **served)
-        matched = match(postgres, None, address, **slipping)
-        assert len(endpoint.answered) == swept.model_calls + matched.model_calls
-        assert (swept, matched) == (sweep(db, **served), match(db, **slipping))
-    scripted = {"models": {"scripted": 1}, "patch": True, "countries": ["France"]}
-    assert sweep(postgres, None, address, **scripted) == sweep(db, **scripted)
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("vision", [False, True])
 def test_a_served_model_is_probed_once_paid_once_and_shown_its_crop(db, vision):

@@ -1,4 +1,4 @@
-"""A real Dask scheduler and two workers, on loopback."""
+"""A real Dask scheduler and its workers, on loopback."""
 
 import json
 import subprocess
@@ -9,8 +9,8 @@ from tests.support.waiting import wait_for
 
 
 @contextmanager
-def dask_cluster(folder):
-    """A scheduler's address, and its two worker processes."""
+def dask_cluster(folder, workers=2):
+    """A scheduler's address, and its worker processes."""
     with ExitStack() as stack:
 
         def start(*words):
@@ -34,4 +34,5 @@ def dask_cluster(folder):
         )
         wait_for(lambda: file.exists() and file.read_text().endswith("}"))
         address = json.loads(file.read_text())["address"]
-        yield address, [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
+        words = ("worker", address, "--nthreads", "1", "--no-nanny")
+        yield address, [start(*words) for _ in range(workers)]

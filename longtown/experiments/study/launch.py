@@ -63,6 +63,9 @@ from longtown.telemetry.judges.rates import MODEL_LABELLED
 from longtown.telemetry.outcomes import check_measure
 from longtown.telemetry.watch import Alert, check_watch
 
+# Later days have longer prompts, and other seeds other lives.
+_PRICE_MARGIN = 3
+
 
 @dataclass(frozen=True)
 class _Job:
@@ -161,10 +164,14 @@ class Launch:
             return True
         spent, under_way = spent_by_seed(self._db, self._name), list(+self._running)
         whole = [spent.get(each, 0.0) for each, left in self._unfinished.items() if not left]
-        if not whole:
-            # The first seed goes alone, to show what one costs.
-            return not under_way
-        price, left = mean(whole), budget.left(self._db)
+        if not (whole or under_way):
+            return True
+        # The first seed goes alone until it has shown what one costs.
+        first = under_way[0] if under_way else seed
+        price = mean(whole) if whole else self._projected(first, spent.get(first, 0.0))
+        if price is None:
+            return False
+        left = budget.left(self._db)
         if sum(max(0.0, price - spent.get(each, 0.0)) for each in [*under_way, seed]) <= left:
             return True
         if not under_way and price > 0:
@@ -173,6 +180,17 @@ class Launch:
                 f"buy another whole seed, at about ${price:.4f}."
             )
         return not price
+
+    def _projected(self, seed: int, spent: float) -> float | None:
+        """A high guess at its whole cost, once each of its runs has played a day."""
+        times = 1.0
+        for cell in self._design.cells(seed):
+            run, *controls = self._runs_of(cell)
+            if run is None or (run.days < 1 and run.status != FINISHED):
+                return None
+            days = self._design.conditions[cell.condition].days
+            times = max(times, (1 + len(controls)) * days / max(1, run.days))
+        return spent * times * _PRICE_MARGIN
 
     def _runs_of(self, cell: Cell) -> list[StoredRun | None]:
         name = self._design.run_name(cell)

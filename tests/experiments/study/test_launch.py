@@ -4,7 +4,6 @@ import longtown
 from longtown.experiments.progress import Progress, reporting_to
 from tests.support.endpoint import Endpoint
 from tests.support.studies import CIVIC, hashes, small_study
-from tests.support.waiting import crowded_endpoint
 from tests.support.wire import Fault
 
 PRICED = {
@@ -217,17 +216,6 @@ def test_a_remote_scheduler_needs_postgresql(db, monkeypatch):
     )
     with pytest.raises(longtown.BadInput, match="cannot share a SQLite file"):
         run(small_study(), db, scheduler="tcp://head-node.invalid:8786")
-
-
-@pytest.mark.slow
-def test_workers_share_one_endpoint_limit_and_probe_once_per_condition(db):
-    with crowded_endpoint(3) as endpoint:
-        world = {"api_base": endpoint.url, "concurrency": 3, "models": {"openai/loop": 4}}
-        world["turn"] = {"conversation_steps": 0}  # So that a world's four decide at once.
-        study = run(small_study(world, conditions={}, seeds=2), db, workers=2)
-    assert (study.status, endpoint.most_at_once) == ("finished", 3)
-    probed = [set(each.run.table("model_calls")["purpose"]) >= {"probe"} for each in study.runs]
-    assert probed == [True, False]
 
 
 def test_a_control_fork_paused_in_its_first_tick_keeps_what_it_paid_for(db):
