@@ -104,10 +104,9 @@ class _Gate:
         self._is_due = False
         if self._timer:
             self._timer.cancel()
-        if returned := self._unreturned:
-            self._unreturned = 0
-            self._leases.give_back(self._key, returned)
+        returned, self._unreturned = self._unreturned, 0
         try:
+            self._leases.give_back(self._key, returned)
             wait = self._admit_first()
         except Exception as error:
             for waiter in self._queue:

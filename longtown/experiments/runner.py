@@ -169,7 +169,8 @@ class Demand:
                 model for model in map(config.of_model, config.labels()) if model.has_endpoint
             ]
             agents = max(agents, config.agents)
-            only_wait &= bool(models) and not config.plugins
+            plays = any(model.label in config.models and not model.agent for model in models)
+            only_wait &= plays and not config.plugins
             for model in models:
                 worlds = math.ceil((model.concurrency or MOST) / max(1, config.agents / 4))
                 needed[model.endpoint] = max(worlds, needed.get(model.endpoint, 0))

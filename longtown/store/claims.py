@@ -60,6 +60,8 @@ class Claim:
             # PostgreSQL would give a connection the same lock twice.
             if run_id not in claim._link.runs:
                 claim._unlock = try_claim(db, run_id, claim.connection.cursor())
+        except db.engine.dialect.loaded_dbapi.OperationalError as error:
+            raise db.down(error) from error
         finally:
             if not claim._unlock:
                 claim.release()
