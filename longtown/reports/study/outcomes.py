@@ -182,7 +182,7 @@ def add_indicators(report: Report, evidence: Evidence) -> None:
     how = (
         "as shades, with a numbered row for each condition. The table has their intervals"
         if many
-        else "with 95% bands, cut off at twice the largest mean"
+        else "with 95% bands, cut off at twice the largest mean and missing where withheld"
     )
     report.text(
         f"Means by {unit} over complete seeds, {how}. A count falls when agents die. A world that "

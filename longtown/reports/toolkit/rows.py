@@ -10,8 +10,7 @@ from longtown.reports.toolkit.text import wrapped
 from longtown.reports.toolkit.theme import BLUE, CHARACTER, GREY, INK, PALETTE
 
 _LINE, _LANE, _DOT, _GAP = 13, 14, 7, 8
-_TALLEST = 900
-_SWARM_LANES = 3
+_TALLEST = 1000
 
 
 @dataclass(frozen=True)
@@ -44,12 +43,12 @@ class Row:
     dots: Sequence[Dot] = ()
 
 
-def swarm(places: Sequence[float], gap: float) -> list[tuple[float, int]]:
+def swarm(places: Sequence[float], gap: float, depth: int = 5) -> list[tuple[float, int]]:
     """A place from 0 to 1 and a lane for each point, no two of a lane within `gap` of each other.
 
-    A point moves sideways only if every lane is taken where it belongs.
+    A point moves sideways only if `depth` lanes are taken where it belongs.
     """
-    lanes: list[list[float]] = [[] for _ in range(max(_SWARM_LANES, int(3 * gap * len(places))))]
+    lanes: list[list[float]] = [[] for _ in range(max(depth, int(3 * gap * len(places))))]
     shifts = sorted(range(-math.ceil(1 / gap), math.ceil(1 / gap) + 1), key=abs)
     placed = []
     for place in places:

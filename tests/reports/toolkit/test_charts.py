@@ -26,7 +26,7 @@ def test_long_labels_wrap_whole_and_many_rows_go_on_in_further_panels():
     written = [row["text"] for panel in panels for row in panel["layer"][0]["data"]["values"]]
     assert [" ".join(lines) for lines in written] == labels
     assert len({str(panel["layer"][-1]["encoding"]["x"]) for panel in panels}) == 1
-    assert max(panel["height"] for panel in panels) <= 900
+    assert max(panel["height"] for panel in panels) <= 1000
     assert sum(len(sheet.panels) for sheet in sheets_of(charts.grid([chart] * 2))) == 2 * len(
         panels
     )

@@ -120,7 +120,7 @@ function meansCard(study, found) {
     html("ul.means", axis(), found.conditions.map(row), found.conditions.length > 5 && axis()),
     html(
       "p.muted",
-      "Means over complete seeds, with 95% intervals. Each point opens its run, and points that would hide each other are moved apart. ",
+      "Means over complete seeds, with 95% intervals. Each point opens its run, and points that would hide each other are stacked. ",
       isOpen && "A hollow point is not in the mean: it failed, or its seed is unfinished. ",
       found.conditions.some(({ low }) => low === null) && found.withheld,
     ),
@@ -147,7 +147,10 @@ function courseCard(study, found) {
     html(
       "figcaption",
       html("h2", title),
-      html("p", "Means over complete seeds, with 95% bands cut off at twice the largest mean."),
+      html(
+        "p",
+        "Means over complete seeds. The 95% bands are cut off at twice the largest mean, and missing where an interval is withheld.",
+      ),
     ),
     found.in_one_chart
       ? [chart(() => course, title, 240), html("ul.key", conditions.map(key))]
