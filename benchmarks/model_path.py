@@ -40,6 +40,8 @@ Row = dict[str, Any]
 class Stopwatch(Progress):
     """From the first tick until `stop`, which leaves out imports and the probe."""
 
+    file_bytes = 0
+
     def started(self, run: StoredRun, ticks: int) -> None:
         self._from = time.perf_counter(), time.process_time()
 
@@ -48,13 +50,14 @@ class Stopwatch(Progress):
         self.cpu = time.process_time() - self._from[1]
 
 
-def mock_run(days: float = 5) -> Figures:
+def mock_run(days: float = 5, seed: int = 0) -> Figures:
     """Ten mocks, stored in SQLite."""
-    done, watch, calls = _stored_run(model="mock", days=days)
+    done, watch, calls = _stored_run(model="mock", days=days, seed=seed)
     return {
         "cpu_us_per_action": 1e6 * watch.cpu / done.actions,
         "cpu_us_per_call": 1e6 * watch.cpu / len(calls),
         "calls_per_action": len(calls) / done.actions,
+        "bytes_per_call": watch.file_bytes / len(calls),
         "repeated_prefix_share": repeated_prefix_share(call["request"] for call in calls),
     }
 
@@ -161,6 +164,7 @@ def _stored_run(**settings: Any) -> tuple[Run, Stopwatch, list[Row]]:
     with tempfile.TemporaryDirectory() as folder, reporting_to(watch):
         done = run(db=Path(folder, "bench.db"), **settings)
         watch.stop()
+        watch.file_bytes = Path(folder, "bench.db").stat().st_size
         with Database(Path(folder, "bench.db")) as db:
             calls = read_model_calls(db, get_run(db, done.name))
             return done, watch, [call for call in calls if call["purpose"] != "probe"]

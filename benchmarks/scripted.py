@@ -15,11 +15,11 @@ from longtown.engine.registry import build_scenario, read_config
 from longtown.engine.simulation import Simulation
 from longtown.experiments.progress import reporting_to
 
-ROUNDS = 7
+SEEDS = range(5)
 # A sample belongs to the innermost of these functions that is running.
 _PARTS = {
     "Turns._observe": "views and gates",
-    "Turns._decide": "policies",
+    "ScriptedDecider.decide": "policies",
     "Stage.act": "checking and applying calls",
     "Simulation._close": "memories and hashing",
     "Simulation.tick": "rules and scheduling",
@@ -30,30 +30,33 @@ _PARTS = {
 }
 
 
-def stored_rate() -> float:
+def stored_rates(seed: int) -> tuple[float, float]:
+    """Actions a second of CPU time, and of wall time. On an idle machine they are about equal."""
     watch = Stopwatch()
     with tempfile.TemporaryDirectory() as folder, reporting_to(watch):
-        run = longtown.run(db=Path(folder, "bench.db"))
+        run = longtown.run(db=Path(folder, "bench.db"), seed=seed)
         watch.stop()
-    return run.actions / watch.wall
+    return run.actions / watch.cpu, run.actions / watch.wall
 
 
-async def rate_in_memory() -> float:
+async def rate_in_memory(seed: int) -> float:
     """With no database and no metrics: what no store could beat."""
-    simulation, actions = Simulation(build_scenario(read_config({}))), 0
-    began = time.perf_counter()
+    simulation, actions = Simulation(build_scenario(read_config({"seed": seed}))), 0
+    began = time.process_time()
     while not simulation.finished:
         actions += len((await simulation.tick()).actions)
-    return actions / (time.perf_counter() - began)
+    return actions / (time.process_time() - began)
 
 
 def rates() -> Figures:
-    pairs = [(stored_rate(), run_blocking(rate_in_memory())) for _ in range(ROUNDS)]
-    stored, in_memory = zip(*pairs, strict=True)
+    # Other seeds in memory, since a town played twice would find its own words in the caches.
+    rounds = [(*stored_rates(seed), run_blocking(rate_in_memory(seed + 100))) for seed in SEEDS]
+    stored, by_the_clock, in_memory = zip(*rounds, strict=True)
     return {
-        "actions_per_second": statistics.median(stored),
+        "actions_per_cpu_second": statistics.median(stored),
         "slowest": min(stored),
         "fastest": max(stored),
+        "actions_per_wall_second": statistics.median(by_the_clock),
         "in_memory": statistics.median(in_memory),
     }
 
@@ -70,7 +73,7 @@ def profile() -> Figures:
 
     signal.signal(signal.SIGPROF, sample)
     signal.setitimer(signal.ITIMER_PROF, 0.001, 0.001)
-    for _ in range(ROUNDS):
-        stored_rate()
+    for seed in SEEDS[:3]:
+        stored_rates(seed)
     signal.setitimer(signal.ITIMER_PROF, 0)
     return {part: count / samples.total() for part, count in samples.most_common()}
