@@ -24,6 +24,7 @@ from benchmarks import long_run, model_path, scale, scripted, study_cores
 from benchmarks.model_path import Figures
 
 SEEDS = range(5)
+_WITH_PEERS = (0, 2, 4)
 
 
 def against_peers(peers: dict[str, list[str]]) -> Figures:
@@ -32,14 +33,17 @@ def against_peers(peers: dict[str, list[str]]) -> Figures:
     ours, theirs = [], {name: list[float]() for name in peers}
     for seed in SEEDS:
         ours.append(model_path.mock_run(days=15, seed=seed))
-        for name, command in peers.items():
+        for name, command in peers.items() if seed in _WITH_PEERS else ():
             printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
             theirs[name].append(1000 * json.loads(printed.splitlines()[-1])["cpu_ms_per_action"])
     figures = {name: statistics.median(each[name] for each in ours) for name in ours[0]}
     figures["bytes_per_call at worst"] = max(each["bytes_per_call"] for each in ours)
     for name, costs in theirs.items():
         figures[f"{name} cpu_us_per_action"] = statistics.median(costs)
-        ratios = [each["cpu_us_per_action"] / cost for each, cost in zip(ours, costs, strict=True)]
+        ratios = [
+            ours[seed]["cpu_us_per_action"] / cost
+            for seed, cost in zip(_WITH_PEERS, costs, strict=True)
+        ]
         figures[f"ours over {name}"] = statistics.median(ratios)
         figures[f"at worst over {name}"] = max(ratios)
     return figures

@@ -1,6 +1,6 @@
 """Dealings: the promises, debts, favours and wrongs between an agent and each other one."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from itertools import islice
@@ -78,8 +78,8 @@ def _find(
 
 def _ranked(found: Iterable[_Found]) -> list[Dealing]:
     # Repeats sink first, so that they do not count among a partner's weightier dealings.
-    wordings: Counter[tuple[str, frozenset[str]]] = Counter()
-    alike: Counter[tuple[str, str]] = Counter()
+    wordings: dict[tuple[str, frozenset[str]], int] = defaultdict(int)
+    alike: dict[tuple[str, str], int] = defaultdict(int)
     distinct = []
     for weight, id, partner, gist, memory in sorted(found, reverse=True):
         if memory.topic in SPOKEN:
@@ -88,7 +88,7 @@ def _ranked(found: Iterable[_Found]) -> list[Dealing]:
             weight -= _PER_ALIKE * alike[partner, memory.topic]
             alike[partner, memory.topic] += 1
         distinct.append((weight, id, gist, partner, memory))
-    earlier: Counter[str] = Counter()
+    earlier: dict[str, int] = defaultdict(int)
     ranked = []
     for weight, id, gist, partner, memory in sorted(distinct, reverse=True):
         ranked.append((weight - _PER_EARLIER * earlier[partner], id, gist, memory))
@@ -99,7 +99,7 @@ def _ranked(found: Iterable[_Found]) -> list[Dealing]:
 
 
 def _count_wording(
-    wordings: Counter[tuple[str, frozenset[str]]], partner: str, words: frozenset[str]
+    wordings: dict[tuple[str, frozenset[str]], int], partner: str, words: frozenset[str]
 ) -> int:
     """Count these words, and return how often at least half of them have come together before."""
     for key in islice(wordings, _MOST_COMPARED):

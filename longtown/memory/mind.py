@@ -41,6 +41,7 @@ class Mind:
         # Each is built on first use: most scripts never recall, and models never ask for `notable`.
         self._index: WordIndex | None = None
         self._notable: Notable | None = None
+        self._noted_upto = 0
         self._reflections: list[Memory] | None = None
         self._dealings: tuple[int, list[Memory]] = (0, [])  # The possible ones below an id.
         self.agent = agent
@@ -56,8 +57,6 @@ class Mind:
         self.memories[memory.id] = memory
         if memory.id >= self.next_id:
             self.next_id = memory.id + 1
-        if self._notable and memory.importance > ROUTINE:
-            self._notable.add(memory)
         if memory.kind == REFLECTION:
             self._reflections = None
 
@@ -137,8 +136,10 @@ class Mind:
         """The memories that matter from a tick on. It is cheap while that tick only moves on."""
         if self._notable is None or since < self._notable.since:
             self._notable = Notable(self.memories.values(), since)
-        elif since > self._notable.since:
+        else:
             self._notable.move_on(since)
+            self._notable.extend(self.since(self._noted_upto))
+        self._noted_upto = self.next_id
         return self._notable
 
     def reflections(self) -> list[Memory]:

@@ -18,18 +18,21 @@ class Notable:
         self.witnessed: ByTopic = defaultdict(list)  # All that is not a deed of its own.
         self.suffered: ByTopic = defaultdict(list)  # Of those, what was aimed at it.
         self._filed: deque[Memory] = deque()  # Oldest first.
-        for memory in memories:
-            if memory.importance > ROUTINE and memory.tick >= since:
-                self.add(memory)
+        self.extend(memories)
 
-    def add(self, memory: Memory) -> None:
-        self._filed.append(memory)
-        if memory.kind == DEED:
-            self.deeds[memory.topic].insert(0, memory)
-        else:
-            self.witnessed[memory.topic].insert(0, memory)
-            if memory.target == memory.agent:
-                self.suffered[memory.topic].insert(0, memory)
+    def extend(self, memories: Iterable[Memory]) -> None:
+        """They are oldest first, and newer than those that it has."""
+        since = self.since
+        for memory in memories:
+            if memory.importance <= ROUTINE or memory.tick < since:
+                continue
+            self._filed.append(memory)
+            if memory.kind == DEED:
+                self.deeds[memory.topic].insert(0, memory)
+            else:
+                self.witnessed[memory.topic].insert(0, memory)
+                if memory.target == memory.agent:
+                    self.suffered[memory.topic].insert(0, memory)
 
     def move_on(self, since: int) -> None:
         self.since, filed = since, self._filed

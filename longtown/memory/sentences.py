@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from longtown.world.text import one_line
 
@@ -46,4 +47,10 @@ def excerpt(text: str, limit: int, weigh: Weigh | None = None) -> str:
 
 
 def mentions(text: str, name: str) -> bool:
-    return name in text and bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text))
+    return name in text and bool(_as_a_word(name).search(text))
+
+
+@lru_cache(maxsize=16_384)
+def _as_a_word(name: str) -> re.Pattern[str]:
+    """A large town has more names than `re` keeps patterns."""
+    return re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")

@@ -35,6 +35,7 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 
 class TranscriptWriter:
     def __init__(self) -> None:
+        self._context = zstandard.ZstdCompressor(compression_params=_COMPRESSION)
         self._compressor: Any = None
         self._stream = self._tick = self._bytes = 0
         self._tools: dict[int, tuple[bytes, object]] = {}
@@ -45,8 +46,7 @@ class TranscriptWriter:
         full = self._bytes > _STREAM_BYTES or seq - self._stream >= _STREAM_CALLS
         # A fork copies the rows up to a tick, so none may need a row of a later tick.
         if self._compressor is None or full or tick < self._tick:
-            compressor = zstandard.ZstdCompressor(compression_params=_COMPRESSION)
-            self._compressor, self._stream, self._bytes = compressor.compressobj(), seq, 0
+            self._compressor, self._stream, self._bytes = self._context.compressobj(), seq, 0
         lines = b'{"params":%b,"tools":%b,"messages":%b}\n%b\n' % (
             orjson.dumps(call.params),
             self._json_of(call.tools) if call.tools else b"[]",

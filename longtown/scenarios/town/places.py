@@ -1,7 +1,7 @@
 """The map: where places are, whether they are open, and who may enter.
 
 A town has one ward, a full copy of the map, for every `WARD_SIZE` citizens. Searches, news and
-crowds stay within a ward, so an action costs the same in a town of any size.
+crowds stay within a ward, so an action's cost grows with the ward and not with the town.
 """
 
 from collections.abc import Iterable, Sequence
