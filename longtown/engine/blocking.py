@@ -9,7 +9,9 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-_ALLOCATIONS_PER_COLLECTION = 200_000
+_ALLOCATIONS_PER_COLLECTION = 100_000
+# Fewer than Python's 10, so that finished worlds do not wait long for a full collection.
+_COLLECTIONS_PER_OLDER = 4
 
 
 def run_blocking(work: Coroutine[Any, Any, T]) -> T:
@@ -31,7 +33,7 @@ def _fewer_collections() -> Iterator[None]:
     if not 0 < before[0] < _ALLOCATIONS_PER_COLLECTION:
         yield
         return
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION, *before[1:])
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION, _COLLECTIONS_PER_OLDER, _COLLECTIONS_PER_OLDER)
     try:
         yield
     finally:
