@@ -104,7 +104,9 @@ def mean_interval(
     jumps = math.isfinite(most - least) and (tied or ordered[0] <= least or ordered[-1] >= most)
     if n < FEWEST_UNITS or (tied and not jumps):
         return Estimate(mean, n)
-    below, above = _margin(-x, mean - least, jumps), _margin(x, most - mean, jumps)
+    scale = float(np.abs(x).max()) or 1.0  # Keeps cubes finite.
+    below = scale * _margin(-x / scale, (mean - least) / scale, jumps)
+    above = scale * _margin(x / scale, (most - mean) / scale, jumps)
     return Estimate(mean, n, max(least, mean - below), min(most, mean + above))
 
 
@@ -171,10 +173,6 @@ def jackknife_interval(
     # A rate has an amount's long tail, though its pseudo-values may dip below zero.
     high = mean_interval(pseudo.clip(0)).high if (least, most) == (0, math.inf) else None
     return Estimate(value, n, max(least, around.low), min(most, max(around.high, high or least)))
-
-
-t_interval = bounded_mean = mean_interval
-bootstrap_interval = jackknife_interval
 
 
 def positive_mean_p(values: Sample) -> float:
