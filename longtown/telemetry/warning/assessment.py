@@ -119,9 +119,10 @@ def assess(
         skill=skill,
         scorecard=_trusted_card(scorecard(own, cases, *inflations)),
         baselines={
-            name: baseline
-            and _trusted_card(scorecard(baseline, cases, *inflations if name in _FITTED else ()))
-            for name, baseline in baselines.items()
+            name: _trusted_card(scorecard(each, cases, *inflations if name in _FITTED else ()))
+            if each
+            else None
+            for name, each in baselines.items()
         },
         best_signals=single.signals if single else (None, None),
         unseen=_unseen(cases, classifier, inflations) if np.ptp(cases.condition) else None,
@@ -200,7 +201,7 @@ def _importances(cases: Cases, forecasters: list[Forecaster]) -> list[Importance
     effects, sizes = np.mean(by_fold, axis=0), np.abs(by_fold)
     used = (sizes > 0) & (sizes >= np.sort(sizes, axis=1)[:, -_MOST_IMPORTANT:][:, :1])
     return [
-        Importance(*cases.names[column], float(used[:, column].mean()), float(effects[column]))
+        Importance(*cases.names[int(column)], float(used[:, column].mean()), float(effects[column]))
         for column in np.argsort(-np.abs(effects))[:_MOST_IMPORTANT]
         if effects[column]
     ]

@@ -87,7 +87,8 @@ class Regressions:
         """For the problems `among`, the products of one column each with all of theirs."""
         if len(self.x) == 1:
             used, which = np.unique(columns, return_inverse=True)
-            return (self.x[0][:, used].T @ self.x[0])[which]
+            rows: Floats = (self.x[0][:, used].T @ self.x[0])[which]
+            return rows
         picked = np.zeros(self.y.shape)
         picked[among] = self.x[among, :, columns]
         return self.cross(picked)[among]

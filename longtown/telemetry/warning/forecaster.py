@@ -192,7 +192,9 @@ class _Blend:
             return self.inputs @ shares
         start = np.tile(shares, (len(kept), 1))
         prior = start * (precision == _FIXED)
-        refits, _ = self._solve(start, prior, precision + 0 * start, self.weight * kept)
+        refits, _ = self._solve(
+            start, prior, precision + 0 * start, self.weight * kept.astype(float)
+        )
         scores: Floats = (refits @ self.inputs.T * ~kept).sum(axis=0)
         return scores
 

@@ -40,7 +40,7 @@ def auroc_variance(area: Floats, cases: Cases, strata: Integers) -> Floats:
         for side in (cases.positive, ~cases.positive)
     )
     overlap = (m * n) @ ((m + n) / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))
-    variance: Floats = area * (1 - area) * (m @ n + overlap) / max(m @ n, 1) ** 2
+    variance: Floats = area * (1 - area) * (m @ n + overlap) / max(int(m @ n), 1) ** 2
     return variance
 
 
