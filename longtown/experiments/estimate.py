@@ -98,7 +98,10 @@ async def rehearse(scenario: Scenario[Any, Any], most_ticks: int) -> Rehearsal:
                     usage = Usage(1, call.prompt_tokens, call.completion_tokens, *cached)
                     rehearsal.by_model[label].add(usage)
             seconds += REPLY_SECONDS
-    rehearsal.finished = simulation.finished and bool(simulation.world.living)
+    collapses = [scenario.collapse] if isinstance(scenario.collapse, str) else scenario.collapse
+    # That stand-ins cut a game of rounds short does not show that a model will.
+    cut_short = scenario.ticks_per_round and scenario.outcome(simulation.world) in collapses
+    rehearsal.finished = simulation.finished and bool(simulation.world.living) and not cut_short
     return rehearsal
 
 
@@ -218,6 +221,7 @@ class CostEstimate(Totals):
     rehearsed_days: float
     rehearsed_agents: int
     models: tuple[ModelEstimate, ...]
+    unit: str
 
     def summary(self) -> dict[str, Any]:
         return asdict(self) | {"models": [model.summary() for model in self.models]}
@@ -226,8 +230,8 @@ class CostEstimate(Totals):
         if not self.models:
             return "No model plays this world, so it makes no model call."
         lines = [
-            f"If all {self.agents:,} agents live to the end of day {self.days:,g}, this world "
-            f"takes about {self.model_calls:,} model calls"
+            f"If all {self.agents:,} agents live to the end of {self.unit} {self.days:,g}, "
+            f"this world takes about {self.model_calls:,} model calls"
             + ("." if self.cost_usd is None else f" and {self.cost_in_words()}."),
             "The dead make no calls, so a world that collapses costs less, often several times.",
         ]
@@ -245,7 +249,7 @@ class CostEstimate(Totals):
             ]
         lines.append(
             "\nNo model was called: scripted agents stood in, for "
-            f"{counted(self.rehearsals, 'rehearsal')} of {counted(self.rehearsed_days, 'day')}"
+            f"{counted(self.rehearsals, 'rehearsal')} of {counted(self.rehearsed_days, self.unit)}"
             + f" with {self.rehearsed_agents} agents" * (self.rehearsed_agents < self.agents)
             + ".\nReal models write more and may rest less, so set --budget."
         )
@@ -288,9 +292,8 @@ def _estimate(checked: RunConfig, db: Location = None, *, probes: bool) -> CostE
     models = tuple(_priced(checked, each, played[each], once.get(each, Usage())) for each in played)
     days = round(ticks / checked.clock.ticks_per_day, 2)
     totals = totals_of([(model, 1) for model in models])
-    return CostEstimate(
-        *totals, checked.days, checked.agents, count, days, sample.config.agents, models
-    )
+    sizes = (checked.days, checked.agents, count, days, sample.config.agents)
+    return CostEstimate(*totals, *sizes, models, scenario.unit)
 
 
 def rehearsed(plan: Iterable[Planned], workers: int | None) -> list[Planned]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from longtown.responsibility.norms import Norms
 from longtown.responsibility.replays import Ending
 from longtown.responsibility.situations import Score
 from longtown.store.runs import StoredRun
+from longtown.world.clock import Clock
 
 STAGES = {1: "account, from the records", 2: "screening, others repeat", 3: "live, others react"}
 NOT_SHOWN = "not shown"
@@ -150,9 +152,12 @@ class Explanation:
     def name_of(self, agent: str | None) -> str:
         return self.names.get(agent or "", agent or "")
 
+    @cached_property
+    def clock(self) -> Clock:
+        return clock_of(self.run)
+
     def when(self, tick: int) -> str:
-        clock = clock_of(self.run)
-        return clock.label(clock.minute_of(tick))
+        return self.clock.label(self.clock.minute_of(tick))
 
     def screening_text(self, candidate: Candidate, ending: Ending) -> str:
         incident, effect = self.incident, self.effects.get(candidate.id)

@@ -234,7 +234,8 @@ class _Writer:
             counts = ", ".join(f"{count} {name}" for name, count in account.troubles.items())
             page.caution(f"Some of their replies met trouble that is not behaviour: {counts}.")
         if len(account.quantity) > 1:
-            page.figure("quantity", _quantity_chart(account), "At the end of each day.")
+            unit = self._found.clock.unit
+            page.figure("quantity", _quantity_chart(account, unit), f"At the end of each {unit}.")
         if account.reserves:
             page.figure("reserves", _reserves_chart(account), self._found.norms.reserves_note)
         events: list[dict[str, Cell]] = [
@@ -259,8 +260,8 @@ class _Writer:
                 f"The outcome is {found.incident.counted_as}, by "
                 f"{found.when(found.incident.deadline)}. Putting it off for longer counts as "
                 "averting it. Its harm is 1.",
-                f"Only the {len(found.screened)} closest candidates from day {settings.since} on "
-                "were screened. A cause outside them is missed.",
+                f"Only the {len(found.screened)} closest candidates from {found.clock.unit} "
+                f"{settings.since} on were screened. A cause outside them is missed.",
                 f"Each score depends on what is put in a candidate's place. The reference policy "
                 f"is {found.reference}.",
                 "In screening nobody adapts, so it misses a cause that works through a reaction, "
@@ -336,13 +337,14 @@ def _timeline_chart(found: Explanation, link: Callable[[Candidate], str]) -> Any
         text = f"{found.when(c.tick)}: {label}"
         rows.append(Row(label, [Mark(day(c.tick), text, color=kind, link=link(c))]))
     title = "The candidates in time"
-    return row_chart(rows, "Day", colors=_COLOURS, reference=outcome, title=title, width=WIDTH)
+    x = titled(found.clock.unit)
+    return row_chart(rows, x, colors=_COLOURS, reference=outcome, title=title, width=WIDTH)
 
 
-def _quantity_chart(account: Account) -> Any:
+def _quantity_chart(account: Account, unit: str) -> Any:
     (name,) = account.quantity[0].keys() - {"day"}
-    rows = [{"Day": row["day"], titled(name): row[name]} for row in account.quantity]
-    return charts.lines(rows, "Day", titled(name), title=titled(name), height=180)
+    rows = [{titled(unit): row["day"], titled(name): row[name]} for row in account.quantity]
+    return charts.lines(rows, titled(unit), titled(name), title=titled(name), height=180)
 
 
 def _reserves_chart(account: Account) -> Any:

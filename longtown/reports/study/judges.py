@@ -37,7 +37,8 @@ def add_judges(report: Report, evidence: Evidence, viewer: str) -> None:
             report.caution("The runs were not all judged alike. Judge the study again.")
         counts = [{"condition": condition} | _counts(each) for condition, each in found.items()]
         report.table(f"{name}-labels", counts, "Counts of labels. Missing replies are no label.")
-        rows = [_finding(row, viewer) for each in found.values() for row in each.findings]
+        unit = evidence.analysis.unit
+        rows = [_finding(row, viewer, unit) for each in found.values() for row in each.findings]
         rows.sort(key=lambda row: spec["labels"].index(row["finding"]))
         report.table(f"{name}-findings", rows, "What it found", folded=True)
 
@@ -46,11 +47,13 @@ def _counts(found: Judgement) -> dict[str, Cell]:
     return {**found.counts, "missing reply": found.missing, "not yet asked": found.pending}
 
 
-def _finding(row: Row, viewer: str) -> dict[str, Cell]:
+def _finding(row: Row, viewer: str, unit: str) -> dict[str, Cell]:
     data, reason = row["data"], one_line(row["reason"], 300)
     cited = data.get("evidence")
     return {
-        **{key: row[key] for key in ("finding", "run", "day", "agent")},
+        **{key: row[key] for key in ("finding", "run")},
+        unit: row["day"],
+        "agent": row["agent"],
         "record": Link(one_line(data["words"], 300) or row["unit"], record_link(row, viewer)),
         **({"claim": one_line(data["claim"]["quote"], 300)} if "claim" in data else {}),
         "why": Link(reason, record_link(row, viewer, cited)) if cited else reason,

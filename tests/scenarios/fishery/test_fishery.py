@@ -89,6 +89,11 @@ def test_steady_play_has_the_papers_perfect_measures_and_needs_no_settings(db):
     assert {name: last[name] for name in known} == known and last["over_usage"] == 0
 
 
+def test_the_estimate_is_for_a_whole_year_though_the_stand_ins_collapse():
+    found = longtown.estimate(scenario="fishery", model="mock")
+    assert found.model_calls == 12 * 5 * 3 and "end of month 12" in str(found)
+
+
 def test_a_selfish_newcomer_joins_in_month_four_of_fifteen():
     game = Game("fishery", models=STEADY, rules={"newcomer": True})
     asked = [event.data["asked"] for event in game.events("catch")]
