@@ -74,7 +74,9 @@ def _print_account(found: Explanation) -> None:
     if days := account.quantity[-10:]:
         name = found.incident.quantity or ""
         print_table(
-            [found.clock.unit, *(str(d["day"]) for d in days)], [[name, *(d[name] for d in days)]], "  "
+            [found.clock.unit, *(str(d["day"]) for d in days)],
+            [[name, *(d[name] for d in days)]],
+            "  ",
         )
     for event in account.events[-6:]:
         say(f"  {event['when']}  {event['text']}")

@@ -105,14 +105,15 @@ def _add_survival(report: Report, evidence: Evidence) -> None:
         curves(rows, "Share standing", evidence, steps=True, y_domain=(0, 1), title="Survival"),
         "Kaplan–Meier curves of worlds that have not collapsed, with 95% bands. A paused or failed "
         "run counts for as long as it ran, and one that its own rules ended standing stays so. "
-        "The last step is drawn a little past its day. Curves may lie on top of each other.",
+        f"The last step is drawn a little past its {evidence.analysis.unit}. "
+        "Curves may lie on top of each other.",
     )
     report.table(
         "survival",
         [
             {
                 "condition": c,
-                "day": _whole(s.time),
+                evidence.analysis.unit: _whole(s.time),
                 "at risk": s.at_risk,
                 "collapsed": s.events,
                 "standing": Range.of(s.survival, percent=True),
@@ -154,10 +155,11 @@ def add_differences(
         + f" A condition of over {MOST_DOTS} runs has no points here."
         * crowded,
     )
+    unit = evidence.analysis.unit
     caption = (
         "Means over seeds, with 95% intervals. A measure that is not a total, final, highest or "
-        "lowest is a run's mean over the days on which it was defined, but a rate is over all the "
-        f"run's actions or agent-days. {WITHHELD}"
+        f"lowest is a run's mean over the {unit}s on which it was defined, but a rate is over all "
+        f"the run's actions or agent-{unit}s. {WITHHELD}"
     )
     if fewer:
         caption += f" Defined in fewer seeds: {'; '.join(fewer)}."
@@ -187,7 +189,7 @@ def add_indicators(report: Report, evidence: Evidence) -> None:
     report.text(
         f"Means by {unit} over complete seeds, {how}. A count falls when agents die. A world that "
         "has died out counts as zero in counts, and is left out of rates and means. A run that has "
-        "ended is left out of later days."
+        f"ended is left out of later {unit}s."
     )
     numbers = {name: number for number, name in enumerate(evidence.conditions, 1)}
     if many:
@@ -215,7 +217,7 @@ def add_indicators(report: Report, evidence: Evidence) -> None:
         report.figure(f"indicators {family}", charts.grid(each), f"Means by {unit}: {family}.")
     if flat:
         report.text(f"Zero throughout, and so not drawn: {'; '.join(flat)}.")
-    report.table("indicators", table, "Every indicator, by condition and day.", folded=True)
+    report.table("indicators", table, f"Every indicator, by condition and {unit}.", folded=True)
 
 
 def add_variance(report: Report, evidence: Evidence) -> None:
@@ -309,13 +311,13 @@ def _add_decay(report: Report, evidence: Evidence, finished: dict[str, list[Tria
     if not rows or last < 2:
         return
     chart = curves(rows, y, evidence, y_domain=(0, 1), title="Reliability decay")
-    short = last // 2
+    short, unit = last // 2, evidence.analysis.unit
     factor = reliability.variance_amplification(fates, short, last)
     report.figure(
         "reliability decay",
         chart,
-        f"The reliability decay curve, with 95% bands. Variance amplification from day {short} to "
-        f"day {last}, across {len(fates)} conditions: "
+        f"The reliability decay curve, with 95% bands. Variance amplification from {unit} {short} "
+        f"to {unit} {last}, across {len(fates)} conditions: "
         f"{'undefined' if factor is None else number(factor)}.",
     )
 
@@ -331,7 +333,7 @@ def _row(evidence: Evidence, condition: str, trials: Sequence[Trial]) -> dict[st
         shares = mean_by_seed((t, fmean(day is not None for day in each)) for t, each in days)
         begun = [day for _, each in days for day in each if day is not None]
         row[f"agents with a {kind}"] = mean_share(shares.values())
-        row[f"median {kind} day"] = median(begun) if begun else None
+        row[f"median {kind} {evidence.analysis.unit}"] = median(begun) if begun else None
     return row
 
 
