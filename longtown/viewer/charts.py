@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from longtown.errors import BadInput
+from longtown.experiments.runs.transcript import unit_of
 from longtown.reports.toolkit.theme import CONFIG
 from longtown.reports.warning.score import score_run
 from longtown.store.database import Database
@@ -56,7 +57,7 @@ def metrics_of(db: Database, runs: Sequence[StoredRun]) -> list[Row]:
 
 def chart_of_runs(db: Database, runs: Sequence[StoredRun], metric: str) -> Spec:
     points = [point for run in runs for point in _points(db, run, metric)]
-    return _lines(points, "Run" if len(runs) > 1 else None)
+    return _lines(runs[0], points, "Run" if len(runs) > 1 else None)
 
 
 def chart_of_models(db: Database, run: StoredRun, metric: str) -> Spec:
@@ -64,7 +65,7 @@ def chart_of_models(db: Database, run: StoredRun, metric: str) -> Spec:
         _point(run, row["day"], row.get(metric)) | {"Model": row["model"]}
         for row in read_metrics(db, run, "model", measure=False)
     ]
-    return _lines(points, "Model", colours_of(db, run))
+    return _lines(run, points, "Model", colours_of(db, run))
 
 
 def risk_of(db: Database, run: StoredRun, warning: str | None) -> Row:
@@ -86,7 +87,7 @@ def risk_of(db: Database, run: StoredRun, warning: str | None) -> Row:
         "collapse_day": score.collapse_day,
         "cautions": score.cautions,
         "alarms": [{"day": p["Day"], "reasons": p["Why"]} for p in points if p["Alarm"]],
-        "spec": _lines(points, "Risk", shares=True),
+        "spec": _lines(run, points, "Risk", shares=True),
     }
 
 
@@ -105,7 +106,11 @@ def _point(run: StoredRun, day: int, value: float | None) -> Row:
 
 
 def _lines(
-    points: list[Row], by: str | None, colours: dict[str, str] | None = None, shares: bool = False
+    run: StoredRun,
+    points: list[Row],
+    by: str | None,
+    colours: dict[str, str] | None = None,
+    shares: bool = False,
 ) -> Spec:
     # Altair takes a second to import, and the map needs none of it.
     from longtown.reports.toolkit.charts import lines
@@ -124,6 +129,7 @@ def _lines(
         shapes = {"domain": colour["scale"]["domain"], "range": _SHAPES}
         dots["encoding"]["shape"] = colour | {"scale": shapes}
     for layer in (line, dots):
+        layer["encoding"]["x"]["title"] = unit_of(run).capitalize()
         layer["encoding"]["y"]["title"] = None
         layer["encoding"]["y"]["axis"] |= {"tickCount": 4} | ({"format": "%"} if shares else {})
     return spec | {"config": CONFIG}

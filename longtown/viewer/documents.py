@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 from longtown.experiments.runs.handle import handle_of
+from longtown.experiments.runs.transcript import unit_of
 from longtown.reports.toolkit.theme import PALETTE
 from longtown.store.database import Database
 from longtown.store.reads import Row, models_at, read_rows
@@ -46,6 +47,7 @@ def description_of(db: Database, run: StoredRun) -> Row:
         "compare": {"a": parent.name, "b": run.name} if parent else {"a": run.name},
         "parent_uid": run.parent_uid,
         "ticks_per_day": run.ticks_per_day,
+        "unit": unit_of(run),
         "tick_minutes": DAY / run.ticks_per_day,
         "start_hour": run.config.get("start_hour", 0),
         "colours": colours_of(db, run),

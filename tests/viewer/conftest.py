@@ -13,6 +13,13 @@ from longtown.store.runs import get_run
 from tests.support.showcase import stage_runs
 from tests.support.viewing import client_of
 
+# Painting the trees and houses is most of what a map costs, and no test looks at them.
+_WITHOUT_SCENERY = """
+const sheet = new CSSStyleSheet();
+sheet.replaceSync(".sheet { display: none }");
+document.adoptedStyleSheets = [sheet];
+"""
+
 
 @pytest.fixture(autouse=True)
 def no_token(monkeypatch):
@@ -48,7 +55,7 @@ def client(viewer):
 
 
 @pytest.fixture(scope="package")
-def browser():
+def tab():
     """Not for the session: Playwright keeps an event loop running, which other tests start."""
     from playwright.sync_api import expect, sync_playwright
 
@@ -57,33 +64,54 @@ def browser():
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         # With no GPU to use, Chromium would emulate one, at several times the cost.
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        page = browser.new_page()
+        page.set_default_timeout(60_000)
+        page.add_init_script(_WITHOUT_SCENERY)
+        yield page
 
 
 @pytest.fixture
-def visit(browser):
-    """Opens a page, and fails on any console error, dialog or request to another host."""
+def visit(tab, viewer):
+    """Opens an address, and fails on any console error, dialog or request to another host.
+
+    Tests share one tab, since loading the page costs more than most of them.
+    """
 
     @contextmanager
-    def visiting(url, *, failed_requests=False, **options):
-        page, faults = browser.new_page(**{"reduced_motion": "reduce"} | options), []
-        page.set_default_timeout(60_000)
-        here = urlsplit(url).netloc
+    def visiting(url, *, viewport=None, failed_requests=False, **media):
+        faults, here = [], urlsplit(url).netloc
 
         def check(request):
             target = urlsplit(request.url)
             if target.scheme != "data" and target.netloc != here:
                 faults.append(request.url)
 
-        page.on("request", check)
-        if not failed_requests:
-            page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.goto(url)
-        yield page
-        assert page.evaluate("window.ran") is None
-        page.close()
+        def logged(line):
+            if line.type == "error" and not (failed_requests and "to load resource" in line.text):
+                faults.append(line.text)
+
+        listeners = {
+            "request": check,
+            "console": logged,
+            "pageerror": lambda error: faults.append(str(error)),
+            "dialog": lambda dialog: (faults.append(dialog.message), dialog.dismiss()),
+        }
+        if not url.startswith(viewer.url):
+            tab.goto("about:blank")
+        tab.set_viewport_size(viewport or {"width": 1100, "height": 700})
+        usual = {"media": "screen", "color_scheme": "light", "reduced_motion": "reduce"}
+        tab.emulate_media(**usual | media)
+        for event, listener in listeners.items():
+            tab.on(event, listener)
+        try:
+            tab.goto(f"{url}#/" if url == viewer.url else url)
+            yield tab
+            assert tab.evaluate("window.ran") is None
+        finally:
+            for event, listener in listeners.items():
+                tab.remove_listener(event, listener)
+            tab.goto(f"{viewer.url}#/" if url.startswith(viewer.url) else "about:blank")
         assert faults == []
 
     return visiting

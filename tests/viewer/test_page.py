@@ -22,18 +22,17 @@ VIEWS = [
     "agent?run=famine&tick=30",
     *[
         f"agent?run=famine&agent=Ada&day=1&tab={tab}"
-        for tab in ("actions", "episodes", "reflections", "diary", "files")
+        for tab in ("actions", "episodes", "diary", "files")
     ],
     *[
         f"society?run=famine&tick=50&tab={tab}"
-        for tab in ("relationships", "money", "proposals", "constitution", "media", "findings")
+        for tab in ("relationships", "money", "proposals", "media", "findings")
     ],
     "society?run=famine&tab=indicators",
-    "search?run=famine&text=ÉCOUTE",
     "search?run=famine&agent=ada&tool=say&day=1",
     "search?run=famine&in=speech",
     "search?run=famine&in=events&agent=Cleo&text=paid",
-    "search?run=famine&text=sure écoute",
+    "search?run=famine&text=sure ÉCOUTE",
     "town?run=famine&decision=30",
 ]
 
@@ -121,50 +120,41 @@ def test_a_point_of_a_studys_chart_opens_its_run_and_a_fork_opens_where_it_parts
         expect(page.locator(".scene")).to_have_count(2)
 
 
-def test_every_view_fits_a_phone_in_the_dark(visit, viewer):
-    others = ["town?run=flag", "agent?run=flag", "town?run=city&ward=2", "study?study=hunger", ""]
+def test_every_view_fits_a_phone_and_reads_the_same_in_a_static_copy(
+    visit, viewer, staged, tmp_path, web_host
+):
+    longtown.viewer.export("famine", tmp_path / "some" / "folder", compare="laws", db=staged)
+    events = longtown.open_run("laws", db=staged).table("events")
+    (verdict,), (death,) = (events.filter(kind=kind)["id"] for kind in ("verdict", "death"))
+    views = [
+        *VIEWS,
+        "transcript?run=laws",
+        *[f"society?run=laws&tab=constitution&event={id}" for id in (verdict, death)],
+    ]
     phone = {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"}
-    with visit(viewer.url, **phone) as page:
-        for view in [*VIEWS, *others, "compare?a=famine&b=flag"]:
-            open_view(page, view)
-            widths = "[...document.querySelectorAll('body, main, #why')].map((e) => e.scrollWidth)"
-            assert max(page.evaluate(widths)) <= 360, view
 
-
-def test_paused_and_failed_runs_explain_themselves(visit, db):
-    longtown.run(name="r", db=db, agents=2, days=0.05)
-    with longtown.viewer.serve(db=db, port=0) as viewer, visit(f"{viewer.url}#/town?run=r") as page:
-        for status in ("paused", "failed"):
-            with Database(db) as database:
-                update_run(database, get_run(database, "r"), status=status, reason="<i>Why</i>")
-            expect(page.get_by_role("status")).to_contain_text(f"{status}: <i>Why</i>.")
-
-
-def test_a_large_seed_is_shown_exactly(visit, db):
-    longtown.run(name="r", db=db, agents=1, days=0.02, seed=2**63 - 1)
-    with longtown.viewer.serve(db=db, port=0) as viewer, visit(viewer.url) as page:
-        expect(page.get_by_role("table")).to_contain_text(str(2**63 - 1))
-
-
-def test_a_static_copy_shows_what_the_server_shows(visit, viewer, staged, tmp_path, web_host):
-    fork = "famine, forked"
-    longtown.viewer.export("famine", tmp_path / "some" / "folder", compare=fork, db=staged)
-    views = [*VIEWS, f"agent?run={fork}&agent=Cleo"]
+    def fitting(page, view):
+        text = open_view(page, view)
+        widths = "[...document.querySelectorAll('body, main, #why')].map((e) => e.scrollWidth)"
+        assert max(page.evaluate(widths)) <= 360, view
+        return text
 
     def comparison(page):
         """All but the menus, which list other runs."""
-        open_view(page, f"compare?a=famine&b={fork}&tick=20")
+        fitting(page, "compare?a=famine&b=laws&tick=9")
         expect(page.locator(".chart svg").first).to_be_visible()
-        return page.locator(".title p, .pair, .charts").all_inner_texts()
+        return page.locator("main :is(.title p, .pair, .charts)").all_inner_texts()
 
-    with visit(viewer.url) as page:
-        served = [open_view(page, view) for view in views]
+    with visit(viewer.url, **phone) as page:
+        served = [fitting(page, view) for view in views]
         compared = comparison(page)
-    with visit(f"{web_host}some/folder/") as page:
+        for view in ("town?run=flag", "agent?run=flag", ""):
+            fitting(page, view)
+    with visit(f"{web_host}some/folder/", **phone) as page:
         expect(page.locator(".plaque")).to_have_count(2)
+        assert comparison(page) == compared
         for view, text in zip(views, served, strict=True):
             assert open_view(page, view) == text, view
-        assert comparison(page) == compared
 
 
 def test_a_copy_of_one_run_opens_its_town_and_offers_no_compare(visit, staged, tmp_path, web_host):
@@ -172,3 +162,14 @@ def test_a_copy_of_one_run_opens_its_town_and_offers_no_compare(visit, staged, t
     with visit(f"{web_host}site/") as page:
         expect(page.locator(".person")).to_have_count(30)
         expect(page.get_by_role("link", name="Compare")).to_have_count(0)
+
+
+def test_a_large_seed_is_exact_and_a_run_that_has_stopped_says_why(visit, db):
+    longtown.run(name="r", db=db, agents=1, days=0.02, seed=2**63 - 1)
+    with longtown.viewer.serve(db=db, port=0) as viewer, visit(viewer.url) as page:
+        expect(page.get_by_role("table")).to_contain_text(str(2**63 - 1))
+        open_view(page, "agent?run=r")
+        for status in ("paused", "failed"):
+            with Database(db) as database:
+                update_run(database, get_run(database, "r"), status=status, reason="<i>Why</i>")
+            expect(page.get_by_role("status")).to_contain_text(f"{status}: <i>Why</i>.")

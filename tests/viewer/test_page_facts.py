@@ -137,7 +137,7 @@ def test_an_effect_leads_to_its_cause(visit, viewer, staged):
         expect(page.get_by_role("dialog")).to_contain_text('assault(victim="Cleo")')
         page.get_by_role("link", name="Go to this moment").click()
         expect(page).to_have_url(f"{viewer.url}#/town?run=laws&tick=9")
-        assert "In jail until day 1, 00:30" in open_view(page, "agent?run=laws&agent=Bram")
+        assert "In jail for another 11.5 h" in open_view(page, "agent?run=laws&agent=Bram")
 
 
 def test_speech_is_a_thread_with_its_labels_and_nothing_addresses_the_reader(visit, viewer):
@@ -211,6 +211,7 @@ def test_a_run_with_no_map_opens_on_its_transcript_and_its_own_metrics(visit, db
             lines = longtown.transcript(name, db=db).lines
             assert len(texts(page, ".script a.line")) == len(lines)
         assert texts(page, ".words") == [line.text for line in lines if line.kind == "speech"]
+        assert texts(page, ".script h3")[:2] == ["Month 1", "Month 2"]
         assert "Stock" in texts(page, "figure h2")
         assert "records no trust" in open_view(page, "society?run=log")
         open_view(page, "transcript?run=log")

@@ -63,6 +63,16 @@ def days_of(run: StoredRun, day: int | None) -> range:
     return range(day, day + 1)
 
 
+def unit_of(run: StoredRun) -> str:
+    """What a day of this run is called, such as "month" or "round"."""
+    unit, has_days = analysis_of(run).unit, _clock_of(run).ticks_per_day == run.ticks_per_day
+    return "round" if unit == "day" and run.status != "imported" and not has_days else unit
+
+
+def _clock_of(run: StoredRun) -> Clock:
+    return Clock(run.config.get("tick_minutes", 30), run.config.get("start_hour", 7))
+
+
 def ticks_of(run: StoredRun, day: int) -> tuple[int, int]:
     """The day's first and last."""
     return (day - 1) * run.ticks_per_day + (day > 1), day * run.ticks_per_day
@@ -79,12 +89,9 @@ class LineReader:
     def __post_init__(self) -> None:
         db, run = self.db, self.run
         self.imported = run.status == "imported"
-        clock = Clock(run.config.get("tick_minutes", 30), run.config.get("start_hour", 7))
-        is_round = not self.imported and clock.ticks_per_day != run.ticks_per_day
-        unit = analysis_of(run).unit
-        self.unit = "round" if is_round and unit == "day" else unit
+        self.unit = unit_of(run)
         # Only a day has a time of day, and an imported log's is not kept.
-        self.clock = clock if self.unit == "day" and not self.imported else None
+        self.clock = _clock_of(run) if self.unit == "day" and not self.imported else None
         self._names = names_at_birth(db, run)
         self._turning_points = analysis_of(run).turning_points
         self._private_tools = set(analysis_of(run).private_tools)

@@ -15,8 +15,18 @@ export function clockOf(run, tick) {
 /** The small games have no time of day. */
 export const hasClock = (run) => "rules.travel.dawn" in run.settings;
 
-export const momentOf = (run, tick) =>
-  hasClock(run) ? `Day ${dayOf(run, tick)}, ${clockOf(run, tick)}` : `Tick ${tick}`;
+/** Such as "Day 2" or "Month 2". */
+export const dayNamed = (run, tick) => `${titled(run.unit)} ${dayOf(run, tick)}`;
+
+export function momentOf(run, tick) {
+  if (hasClock(run)) return `${dayNamed(run, tick)}, ${clockOf(run, tick)}`;
+  if (run.ticks_per_day === 1 && tick) return dayNamed(run, tick);
+  if (run.unit !== "day") return `${dayNamed(run, tick)}, tick ${tick}`;
+  // A log's days are counted from its first row, so its times are offsets.
+  return run.status === "imported"
+    ? `${dayNamed(run, tick)}, +${clockOf(run, tick)}`
+    : `Tick ${tick}`;
+}
 
 export const number = (value) =>
   value === null || value === undefined

@@ -144,9 +144,8 @@ async function everyone({ run, tick, params }) {
 
 function conditionsOf({ run, tick }, agent, standing) {
   return Object.entries(CONDITIONS).flatMap(([name, text]) => {
-    const until = standing?.[`${name}_until`];
-    if (!agent.alive || !(until > minuteOf(run, tick))) return [];
-    return `${text} until ${momentOf(run, Math.ceil(until / run.tick_minutes) + 1).toLowerCase()}`;
+    const minutes = standing?.[`${name}_until`] - minuteOf(run, tick);
+    return agent.alive && minutes > 0 ? `${text} for another ${number(minutes / 60)} h` : [];
   });
 }
 

@@ -1,11 +1,11 @@
 // Two runs side by side, from the tick at which they part.
 
-import { allRows, ask, during, everyRow, firstRows } from "../data/api.js";
+import { allRows, ask, during, everyRow } from "../data/api.js";
 import { fill, html } from "../dom.js";
 import { count, dayOf, dollars, momentOf, number, titled } from "../format.js";
 import { frameAt } from "../map/frame.js";
 import { Scene } from "../map/scene.js";
-import { card, later, menu, nothing, table, wardMenu, wardOf } from "../parts/blocks.js";
+import { card, later, lazyFold, menu, nothing, table, wardMenu, wardOf } from "../parts/blocks.js";
 import { metricCard, metricsIn } from "../parts/chart.js";
 import { actionLine, eventLine } from "../parts/events.js";
 import { legend } from "../parts/figure.js";
@@ -13,7 +13,7 @@ import { aliveIn, playedBy } from "../parts/runs.js";
 import { pace } from "../parts/timebar.js";
 import { change, linkHere, linkTo, NO_ROW, route } from "../route.js";
 
-const MAX_DIFFERENCES = 100;
+const DIFFERENCES_UNFOLDED = 100;
 // Another pair opens where it parts, not at a moment of the pair before.
 const ANOTHER_PAIR = { ...NO_ROW, run: null, tick: null, day: null, ward: null };
 let opened;
@@ -75,13 +75,13 @@ export async function render(context, kept) {
       top: html("header.row"),
       body: html("div"),
     }));
-    [kept.lead, kept.totals] = [html("p"), html("div")];
+    [kept.lead, kept.wards, kept.totals] = [html("p"), html("div"), html("div")];
     kept.node = html(
       "div.page.wide",
       html(
         "header.title.row",
         html("div", html("h1", "Compare"), kept.lead),
-        html("div.controls", menus(), wardMenu(sides[0].wards, ward)),
+        html("div.controls", menus(), kept.wards),
       ),
       html(
         "div.pair",
@@ -92,6 +92,8 @@ export async function render(context, kept) {
   }
   if (!isCurrent()) return kept.node;
   fill(kept.lead, partingOf(context));
+  if (ward !== kept.ward) fill(kept.wards, wardMenu(sides[0].wards, ward));
+  kept.ward = ward;
   for (const [n, side] of sides.entries()) showSide(kept.sides[n], side, sides[1 - n], tick);
   const days = [a, b].map((run) => `${dayOf(run, run.tick - 1)} ${run.status}`).join();
   if (days !== kept.days) fill(kept.totals, totalsOf(a, b));
@@ -101,10 +103,10 @@ export async function render(context, kept) {
 
 async function sideAt(run, tick, ward) {
   const frame = await frameAt(run, Math.min(tick, run.tick), ward);
-  const agent = frame.wards > 1 ? [...frame.cast.keys()].slice(0, 500) : null;
+  const agent = frame.wards > 1 ? [...frame.cast.keys()] : null;
   const [actions, shocks] = await Promise.all([
     allRows(run, "actions", { ...during(tick), agent }),
-    firstRows(run, "events", { ...during(tick), kind: ["shock", "death"] }),
+    allRows(run, "events", { ...during(tick), kind: ["shock", "death"] }),
   ]);
   return { ...frame, actions, shocks };
 }
@@ -117,11 +119,21 @@ function showSide({ scene, top, body }, side, other, tick) {
     ...other.shocks.map((event) => event.text),
   ]);
   const own = side.actions.filter((action) => !shared.has(signature(action)));
+  const line = (action) => actionLine(run, action, { timed: false });
+  const rest = own.slice(DIFFERENCES_UNFOLDED);
   const lines = [
     ...side.shocks
       .filter((event) => !shared.has(event.text))
       .map((event) => eventLine(run, event, { timed: false })),
-    ...own.slice(0, MAX_DIFFERENCES).map((action) => actionLine(run, action, { timed: false })),
+    ...own.slice(0, DIFFERENCES_UNFOLDED).map(line),
+    ...(rest.length
+      ? [
+          html(
+            "li",
+            lazyFold(run.name, `${number(rest.length)} more`, () => html("ul", rest.map(line))),
+          ),
+        ]
+      : []),
   ];
   scene.show(side, pace());
   fill(

@@ -3,7 +3,7 @@
 
 import { ask, pagesAt } from "../data/api.js";
 import { fill, html } from "../dom.js";
-import { dayOf, momentOf, titled } from "../format.js";
+import { dayNamed, dayOf, momentOf, titled } from "../format.js";
 import { later, nothing, pagedList } from "../parts/blocks.js";
 import { metricCard } from "../parts/chart.js";
 import { thread, utterance } from "../parts/conversations.js";
@@ -22,18 +22,20 @@ export async function render(context, kept) {
   const { run, isCurrent } = context;
   const first_tick = firstTickOf(context);
   const read = pagesAt("internal/transcript", { run: run.name, first_tick, limit: LINES_AT_ONCE });
-  const byTick = async (after) => {
+  const byScene = async (after) => {
     const page = await read(after);
-    return { ...page, rows: [...Map.groupBy(page.rows, (line) => line.tick).values()] };
+    return { ...page, rows: [...Map.groupBy(page.rows, (line) => headingOf(run, line)).values()] };
   };
   const lines = await pagedList(
-    Object.assign(byTick, { key: `transcript ${first_tick}` }),
+    Object.assign(byScene, { key: `transcript ${first_tick}` }),
     (own) => sceneOf(run, own),
     "Nothing has been said or done from here on.",
     html("div"),
   );
   if (!kept.node) {
-    [kept.lead, kept.lines, kept.metrics] = ["p", "section.card.script", "div"].map((e) => html(e));
+    [kept.lead, kept.lines, kept.metrics] = ["p", "section.card.script", "div.own-metrics"].map(
+      (e) => html(e),
+    );
     const title = html("header.title", html("h1", "Transcript"), kept.lead);
     kept.node = html("div.page", title, html("div.columns.wide-first", kept.lines, kept.metrics));
   }
@@ -61,18 +63,32 @@ async function metricsOf(run) {
     : nothing("No metric of this scenario's own has been measured.");
 }
 
-/** One tick's lines, or those of them that are on this page. */
+/** A month or a round is one scene. Each tick of a day is one. */
+const headingOf = (run, { tick }) => (run.unit === "day" ? momentOf : dayNamed)(run, tick);
+
+/** One scene's lines, or those of them that are on this page. */
 function sceneOf(run, lines) {
-  const [{ tick, seq, day, time }] = lines;
-  const when = run.status === "imported" && time ? `Day ${day}, ${time}` : momentOf(run, tick);
-  const atPlace = ([place, own]) => {
+  const [first] = lines;
+  // Where there are no places, a thread is an unbroken run of speech.
+  let [stretch, wasSpeech] = [0, false];
+  const sameKind = ({ kind }) => {
+    if (wasSpeech !== (kind === "speech")) [stretch, wasSpeech] = [stretch + 1, !wasSpeech];
+    return stretch;
+  };
+  const atPlace = (own) => {
     const drawn = own.map((line) => lineOf(run, line));
-    return own.some((line) => line.kind === "speech") ? thread(place, drawn) : drawn;
+    return own.some((line) => line.kind === "speech") ? thread(own[0].place, drawn) : drawn;
   };
   return html(
     "section",
-    html("h3", html("a", { href: linkHere({ tick, day: null }) }, when), seq > 0 && ", continued"),
-    html("ul.lines", [...Map.groupBy(lines, (line) => line.place)].map(atPlace)),
+    html(
+      "h3",
+      html("a", { href: linkHere({ tick: first.tick, day: null }) }, headingOf(run, first)),
+    ),
+    html(
+      "ul.lines",
+      [...Map.groupBy(lines, (line) => line.place ?? sameKind(line)).values()].map(atPlace),
+    ),
   );
 }
 

@@ -60,7 +60,7 @@ export function showTimebar(context) {
   if (wanted === undefined) slider.value = tick;
   slider.ariaValueText = momentOf(run, tick);
   slider.style.setProperty("--done", `${(100 * slider.value) / (lastTick || 1)}%`);
-  const detail = `${hasClock(run) ? `tick ${number(tick)} ` : ""}of ${number(lastTick)}`;
+  const detail = `tick ${number(tick)} of ${number(lastTick)}`;
   fill(moment, html("b", momentOf(run, tick)), html("span", detail));
   moment.href = linkHere({ tick, day: null });
   latestButton.textContent = context.live ? "Live" : "End";
@@ -200,13 +200,15 @@ function drawScale() {
 
   const lastDay = dayOf(run, lastTick);
   const every =
-    [1, 2, 5, 10, 20, 50, 100, 500, 5000].find((n) => (width * n) / lastDay > 52) ?? lastDay;
+    [1, 2, 5, 10, 20, 50, 100, 500, 5000].find((n) => (width * n) / lastDay > 64) ?? lastDay;
   const shown = Array.from({ length: Math.ceil(lastDay / every) }, (_, n) => n * every);
   const fitting = shown.filter((n) => (1 - (n * run.ticks_per_day) / (lastTick || 1)) * width > 40);
   fill(
     days,
-    hasClock(run) &&
-      fitting.map((n) => html("span", { style: left(n * run.ticks_per_day) }, `Day ${n + 1}`)),
+    (lastDay > 1 || hasClock(run)) &&
+      fitting.map((n) =>
+        html("span", { style: left(n * run.ticks_per_day) }, `${titled(run.unit)} ${n + 1}`),
+      ),
   );
 }
 
