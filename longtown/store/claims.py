@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from sqlalchemy import text
 
@@ -31,7 +31,7 @@ class _Link:
 
     def __init__(self, db: Database) -> None:
         self.handle = db.engine.raw_connection()
-        self.connection: Any = self.handle.driver_connection
+        self.connection = cast(Any, self.handle.driver_connection)
         self.handle.detach()  # It holds PostgreSQL's locks, so it must not go back to the pool.
         self.runs: set[int] = set()
         if db.path:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlencode
 
-from longtown.errors import BadInput
+from longtown.errors import BadInput, require_address_space
 from longtown.experiments.runs.transcript import unit_of
 from longtown.reports.toolkit.theme import CONFIG
 from longtown.reports.warning.score import score_run
@@ -29,6 +29,7 @@ def vega_script() -> str:
     """Vega, Vega-Lite and vega-embed, as vl-convert ships them."""
     import vl_convert
 
+    require_address_space()
     return str(vl_convert.javascript_bundle())
 
 

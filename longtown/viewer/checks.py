@@ -2,7 +2,7 @@
 
 import os
 
-from longtown.errors import BadInput, require_address_space, require_extra
+from longtown.errors import BadInput, require_extra
 from longtown.experiments.runs.handle import Run
 from longtown.files import StrPath
 from longtown.store.database import Database
@@ -11,7 +11,6 @@ from longtown.store.runs import StoredRun, get_run
 
 def check_setup(warning: StrPath | None) -> None:
     require_extra("viewer", "fastapi", "uvicorn", "altair", "vl_convert")
-    require_address_space()
     if warning:
         from longtown.telemetry.warning.model import load_model
 

@@ -47,6 +47,7 @@ def export(
     It holds every prompt, reply, diary and whisper. An earlier copy in that folder is replaced.
     """
     check_setup(warning)
+    vega_script()  # If it cannot be had, no folder is made.
     target = Path(to).expanduser().resolve()
     with opened(run, db) as (database, _):
         refuse_writes(database)

@@ -1,7 +1,5 @@
 """Many worlds in one process, against a model server on loopback."""
 
-from unittest.mock import patch
-
 import pytest
 
 import longtown
@@ -63,18 +61,20 @@ def test_a_hundred_worlds_end_as_a_serial_run_does_despite_failing_requests_and_
     assert found["interrupted"] and found["failed_share"] == pytest.approx(0.3, abs=0.03)
 
 
-def test_with_no_limit_set_more_worlds_begin_as_the_endpoint_takes_their_requests(db):
-    def all_together_on_day_two(asked):
-        wait_for(lambda: "It is day 2" not in asked.text or endpoint.most_at_once >= 12)
+def test_with_no_limit_set_more_worlds_begin_as_the_endpoint_takes_their_requests(db, monkeypatch):
+    def four_and_then_all(asked):
+        if asked.is_turn:
+            at_once = 4 if any(asked is first for first in endpoint.turns[:4]) else 12
+            wait_for(lambda: endpoint.most_at_once >= at_once)
         return improvise(asked)
 
-    with Endpoint(reply=all_together_on_day_two) as endpoint:
-        data = worlds(endpoint, 12, None) | {"days": 1.5}
-        # A slow machine must not look like a queue.
-        with patch("longtown.agents.concurrency._NOISE", 10):
-            data["world"] |= {"turn": {"steps": 1}}
-            assert longtown.study(data, db=db).status == "finished"
-    assert endpoint.most_at_once == 12
+    # A slow machine must not look like a queue.
+    monkeypatch.setattr("longtown.agents.concurrency._NOISE", 1000)
+    with Endpoint(reply=four_and_then_all) as endpoint:
+        data = worlds(endpoint, 16, None) | {"days": 0.5}
+        data["world"] |= {"turn": {"steps": 1}, "retries": {"timeout_seconds": 86_400}}
+        assert longtown.study(data, db=db).status == "finished"
+    assert endpoint.most_at_once >= 12
 
 
 def test_an_outage_that_one_request_has_waited_out_pauses_those_in_the_queue_behind_it(db):
