@@ -171,7 +171,7 @@ class Explanation:
     @property
     def tests(self) -> dict[tuple[str, ...], Verdict]:
         """Every test of stage 3, by the ids that were taken away, in the order of the findings."""
-        found = {}
+        found: dict[tuple[str, ...], Verdict] = {}
         for finding in self.findings:
             found |= {(finding.candidate.id,): finding.live} if finding.live else {}
             for partners, verdict in finding.joints.items():

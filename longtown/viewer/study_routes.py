@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
 
+from longtown.errors import BadInput
 from longtown.experiments.study import summaries
 from longtown.experiments.study.comparisons import measures_of
 from longtown.experiments.study.evidence import Evidence, read_outcomes
@@ -196,8 +197,10 @@ def download(
     form: Literal["csv", "svg", "pdf"],
 ) -> Response:
     evidence = chosen.evidence
+    if not (rows := _rows(chosen, what) if chosen.metric else []):
+        raise BadInput("No run of this study has such a value yet. Choose another metric.")
     if form == "csv":
-        content = Table(what, _rows(chosen, what)).as_csv()
+        content = Table(what, rows).as_csv()
     elif what == "course":
         points = measures.course_points(evidence, chosen.metric)
         title = measures.title_of(evidence.analysis, chosen.metric)
@@ -223,9 +226,14 @@ def _rows(chosen: Choice, what: str) -> Rows:
             for each in chosen.means
         ]
     return [
-        {"run": t.run, "condition": each.condition, "seed": t.stored and t.stored.seed}
-        | {"status": t.status, "in the mean": any(t is other for other in each.counted)}
-        | {column: value}
+        {
+            "run": t.run,
+            "condition": each.condition,
+            "seed": t.stored.seed if t.stored else None,
+            "status": t.status,
+            "in the mean": any(t is other for other in each.counted),
+            column: value,
+        }
         for each in chosen.means
         for t, value in each.runs
     ]

@@ -315,7 +315,7 @@ def _score(finding: Finding, measure: str) -> Cell:
     score = finding.measures.scores.get(measure)
     if score and score.interval and not isinstance(finding.measures.value(measure), bool):
         return Range(score.value, *score.interval)
-    return score and Shown(finding.texts()[measure], score.value)
+    return Shown(finding.texts()[measure], score.value) if score else None
 
 
 def _timeline_chart(found: Explanation, link: Callable[[Candidate], str]) -> Any:

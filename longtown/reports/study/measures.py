@@ -140,9 +140,10 @@ def curves(points: Points, y: str, evidence: Evidence, **style: Any) -> Grid:
         colors = colors_of(evidence.conditions)
         return Grid([charts.lines(points, x, y, color="condition", colors=colors, **style)])
     style |= {"width": 230, "height": 110}
+    style.pop("title", None)
     return Grid(
         [
-            charts.lines(own, x, y, **style | {"title": condition})
+            charts.lines(own, x, y, title=condition, **style)
             for condition in evidence.conditions
             if (own := [point for point in points if point["condition"] == condition])
         ]

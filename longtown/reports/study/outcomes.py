@@ -252,8 +252,10 @@ def add_variance(report: Report, evidence: Evidence) -> None:
     for condition, measure, cube in cubes:
         feed_seeds = {t.config.get("feeds", {}).get("seed") for t in evidence.finished(condition)}
         shares = variance_shares(cube, feeds_follow_seed=len(feed_seeds) > cube.shape[1])
+        title = report.title_of(measure)
+        about: dict[str, Cell] = {"condition": condition, "measure": Shown(title, measure)}
         table.append(
-            {"condition": condition, "measure": Shown(title := report.title_of(measure), measure)}
+            about
             | dict(zip(("seeds", "feeds", "repeats"), cube.shape, strict=True))
             | {source: Range.of(share, percent=True) for source, share in shares.items()}
         )

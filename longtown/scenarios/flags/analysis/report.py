@@ -378,8 +378,9 @@ def _estimates(
         for at, name, e in points
     ]
     order = {"domain": list(dict.fromkeys(name for _, name, _ in points))}
+    slant = -30 if isinstance(points[0][0], str) else 0  # Names would run into each other.
     chart = charts.base(rows).encode(
-        x=alt.X(f"{x}:O", sort=None, axis={"labelAngle": 0}, scale={"paddingInner": 0.6}),
+        x=alt.X(f"{x}:O", sort=None, axis={"labelAngle": slant}, scale={"paddingInner": 0.6}),
         xOffset=alt.XOffset("Series:N", scale=order),
         color=alt.Color("Series:N", title=None, scale=order, legend={"columns": 3}),
     )
