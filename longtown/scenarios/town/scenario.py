@@ -82,7 +82,7 @@ class Town(Scenario[TownConfig, TownWorld]):
     )
     tables = {  # noqa: RUF012
         "proposals": Table(entities="proposal", columns="id proposer title status effect"),
-        "votes": Table(events="vote", columns="agent proposal choice"),
+        "votes": Table(events="vote", columns="agent proposal choice struck"),
     }
 
     @classmethod

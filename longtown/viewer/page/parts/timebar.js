@@ -28,7 +28,7 @@ const slider = html("input", {
   oninput: () => seek(Number(slider.value)),
 });
 const moment = html("a.moment", { title: "A link to this moment" });
-const [marks, days, key] = ["div.marks", "div.days", "div.key"].map((each) => html(each));
+const [marks, days, key] = ["div.marks", "div.days", "div.mark-key"].map((each) => html(each));
 const latestButton = html("button.latest", {
   onclick: () => {
     setPlaying(false);
