@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 
 class LongtownError(Exception):
-    """Something went wrong, and the message says what."""
+    """The base of Longtown's errors, whose message says what went wrong."""
 
     exit_status = 1
 
@@ -21,7 +21,7 @@ class BadInput(LongtownError):
 
 
 class Paused(LongtownError):
-    """The work stopped with nothing lost (budget, endpoint, storage) and can be resumed."""
+    """The work stopped with nothing lost, as when a budget is spent, and can be resumed."""
 
     exit_status = 3
 

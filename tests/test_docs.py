@@ -13,10 +13,11 @@ from pathlib import Path
 import pytest
 
 import longtown
+from docs import reference
 from tests.support.surface import commands
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def commands_of(page):
@@ -70,8 +71,10 @@ def test_the_files_and_benchmarks_that_a_page_names_exist(page):
     assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
-def test_every_public_name_exists_and_is_in_the_docs():
-    listed = (ROOT / "docs" / "api.md").read_text()
-    for name in longtown.__all__:
-        assert getattr(longtown, name).__doc__, name
-        assert re.search(rf"`{name}[`(]", listed), name
+def test_the_reference_pages_are_current():
+    stale = [page.name for page, text in reference.pages() if page.read_text("utf-8") != text]
+    assert not stale, f"Refresh {', '.join(stale)} with: python -m docs.reference"
+
+
+def test_every_public_name_has_a_docstring():
+    assert [name for name in longtown.__all__ if not getattr(longtown, name).__doc__] == []

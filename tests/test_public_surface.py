@@ -4,14 +4,11 @@ To add a name, parameter, command, flag, route, setting, column or JSON key, add
 line in that file, or add a line; the tests print what is missing. Never remove or change a word.
 """
 
-import inspect
-import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-import longtown
 from tests.support.documents import documents
 from tests.support.surface import commands, public_surface
 
@@ -47,22 +44,6 @@ def test_every_released_json_key_stays_and_every_new_one_is_listed(tmp_path, mon
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     assert_unchanged(released(of_json=True), documents())
-
-
-def test_the_docs_give_each_function_its_true_signature():
-    page = (ROOT / "docs" / "api.md").read_text()
-    documented = dict(re.findall(r"^\| `([\w.]+)(\(.*?\))`", page, re.MULTILINE))
-    functions = {name: getattr(longtown, name) for name in longtown.__all__}
-    functions |= {f"viewer.{n}": getattr(longtown.viewer, n) for n in longtown.viewer.__all__}
-    assert documented == {
-        n: bare_signature(f) for n, f in functions.items() if inspect.isfunction(f)
-    }
-
-
-def bare_signature(function):
-    signature = inspect.signature(function)
-    parameters = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
-    return str(inspect.Signature(parameters)).replace("'", '"')
 
 
 def test_every_command_explains_itself_and_its_flags():

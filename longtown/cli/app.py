@@ -32,7 +32,7 @@ from longtown.errors import BadInput, LongtownError, Paused
 from longtown.experiments.progress import reporting_to
 from longtown.version import __version__
 
-_SECTIONS = {
+SECTIONS = {
     "Play a world": ("init", "run", "resume", "fork", "replay", "intervene", "answer", "join"),
     "Look at runs": ("ls", "show", "transcript", "ask", "view", "metrics", "export", "tools"),
     "Read what agents say": ("judge",),
@@ -50,7 +50,7 @@ class SectionedHelp(TyperGroup):
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
-        for heading, names in _SECTIONS.items():
+        for heading, names in SECTIONS.items():
             with formatter.section(heading):
                 formatter.write_dl(
                     [(n.ljust(width), self.commands[n].get_short_help_str(200)) for n in names]

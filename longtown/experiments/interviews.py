@@ -69,7 +69,7 @@ def ask(
     db: Location = None,
     **settings: Any,
 ) -> Interview:
-    """Ask one `agent` or all who are alive, at the end of one `day` or of each.
+    """Interview one `agent` or all who are alive, at the end of one `day` or of each.
 
     Each agent's own model answers, unless `model` names another. `settings` are such as `api_base`.
     An answer is stored, and never paid for twice. `budget` caps the question's cost in this run.
@@ -95,7 +95,7 @@ def estimate_ask(
     db: Location = None,
     **settings: Any,
 ) -> Quote:
-    """What `ask` would still have to pay for. It calls no model."""
+    """Estimate what `ask` would still have to pay for. It calls no model."""
     with opened(run, db) as (database, stored):
         work = _work(database, stored, question, agent, day, model, budget, settings)
         quotes = [asdict(inquiry.quote(questions)).values() for inquiry, questions in work]

@@ -22,8 +22,9 @@ def metrics(
     plugins: Sequence[StrPath] = (),
     db: Location = None,
 ) -> list[dict[str, Any]]:
-    """A row a day for the world, or for each model or agent; None where the run cannot tell.
+    """Return a run's daily metrics, as rows for the world or for each model or agent.
 
+    A row has `day`, then `agent` and `model` as the scope needs, then each metric, or None.
     The metrics that `plugins` define are measured from the stored records, and kept with the run.
     """
     chosen = next((each for each in SCOPES if each == field_name(scope)), None)
@@ -44,7 +45,7 @@ def metrics(
 
 
 def list_metrics(*, plugins: Sequence[StrPath] = ()) -> list[dict[str, Any]]:
-    """Each metric's name, family, scopes and definition."""
+    """List each metric's name, family, scopes and definition."""
     return [
         {"name": m.name, "family": m.family, "scopes": list(m.scopes), "definition": m.description}
         for m in default_analysis(as_list(plugins)).metrics.values()

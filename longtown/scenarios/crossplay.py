@@ -47,7 +47,7 @@ def crossplay(
     scheduler: str | None = None,
     db: Location = None,
 ) -> Crossplay:
-    """Play every player with every partner, and write the report to reports/NAME or `report`.
+    """Play every player with every partner, and write a report.
 
     `config` is a TOML file or a mapping, whose keys `name`, `model` and `budget` override. The same
     call again goes on where it stopped, and pays for nothing twice.

@@ -1,7 +1,6 @@
 """Every metric against an answer worked out on paper."""
 
 from math import log2
-from pathlib import Path
 
 import pytest
 
@@ -124,12 +123,6 @@ def measured(tmp_path_factory):
 @pytest.mark.parametrize("name", default_analysis().metrics)
 def test_a_metric_has_its_known_answer(measured, name):
     assert measured["world"][1][name] == pytest.approx(DAY_2[name])
-
-
-def test_the_manual_gives_each_metric_its_definition():
-    manual = (Path(__file__).parents[2] / "docs" / "metrics.md").read_text(encoding="utf-8")
-    for metric in default_analysis().metrics.values():
-        assert f"| `{metric.name}` | {metric.description} |" in manual
 
 
 def test_a_deed_counts_for_its_doer_and_a_death_for_the_dead(measured):

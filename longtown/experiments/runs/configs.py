@@ -129,7 +129,7 @@ def scenario_of(run: StoredRun, /, **overrides: Any) -> Scenario[Any, Any]:
 
 
 def list_tools(config: ConfigSource = None) -> list[dict[str, Any]]:
-    """Every tool of a config's scenario and plugins; of the town by default."""
+    """List the tools of a config's scenario and plugins, by default the town's."""
     return [
         {
             "name": tool.name,

@@ -95,13 +95,13 @@ def opened(run: str | Run, db: Location = None) -> Iterator[tuple["Database", St
 
 
 def open_run(run: str | Run, *, db: Location = None) -> Run:
-    """A stored run, as it stands now."""
+    """Read a stored run."""
     with opened(run, db) as (database, stored):
         return handle_of(database, stored)
 
 
 def list_runs(*, db: Location = None) -> list[Run]:
-    """Every run in the database, oldest first."""
+    """List every run in the database, oldest first."""
     location = or_default(db)
     path = Path(location).expanduser().resolve()
     if "://" not in location and not path.exists():

@@ -16,7 +16,7 @@ MAX_ANSWER = 600
 
 
 def list_questions(run: str | Run, *, db: Location = None) -> list[dict[str, Any]]:
-    """What agents have asked the operator, and whether each has had an answer since."""
+    """List what agents have asked the operator, and whether each has had an answer since."""
     with opened(run, db) as (database, stored):
         asked = list(read_rows(database, stored, "events", kind="operator_question"))
         answers = list(read_rows(database, stored, "messages"))

@@ -34,7 +34,7 @@ def transcript(
     reasoning: bool = False,
     db: Location = None,
 ) -> Script:
-    """What was said and done, on one `day` or all, or what one `agent` did and perceived.
+    """Return what was said and done, or what one `agent` perceived. Its `str()` is Markdown.
 
     `reasons` adds private reasons, thoughts and reflections, and `reasoning` a model's thinking.
     """

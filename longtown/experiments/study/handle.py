@@ -85,13 +85,13 @@ def opened_study(study: str | Study, db: Location = None) -> Iterator[tuple[Data
 
 
 def open_study(study: str | Study, *, db: Location = None) -> Study:
-    """A stored study, as it stands now."""
+    """Read a stored study."""
     with opened_study(study, db) as (database, name):
         return study_of(database, name)
 
 
 def list_studies(*, db: Location = None) -> list[Study]:
-    """Every study in the database, by name."""
+    """List every study in the database, by name."""
     try:
         with Database(db) as database:
             return [study_of(database, name) for name in study_names(database)]

@@ -273,7 +273,7 @@ def study(
     scheduler: str | None = None,
     db: Location = None,
 ) -> Study:
-    """Run whatever a study still lacks. `config` is a TOML file or a mapping.
+    """Run whatever a study still lacks, and return the `Study`. Check its `status`.
 
     `pilot` runs one day of each condition, keeps it, and projects the rest. A spent budget or a
     failed run raises nothing: see the result's `status` and `reason`.

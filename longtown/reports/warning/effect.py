@@ -130,7 +130,7 @@ def estimate_intervention_effect(
     outcome: str | None = None,
     db: Location = None,
 ) -> RunsEstimate:
-    """The forks, calls and cost of `intervention_effect`, were none stored yet."""
+    """Estimate the forks, calls and cost of `intervention_effect`, as if none were stored yet."""
     with _opened(source, draws, outcome, db) as (database, subject):
         return estimate_forks(database, subject.name, subject.treated, subject.draws)
 

@@ -203,7 +203,7 @@ def fit_warning(
     report: ReportChoice = True,
     db: Location = None,
 ) -> WarningFit:
-    """Test whether a study's first days foretell collapse, or do so for a per-day `table`.
+    """Fit and test an early warning of collapse, on a study or on a per-day `table`.
 
     It asks two questions: from `day`, will a world have collapsed by `horizon`; and on any day,
     will it collapse `within` so many days? `outcome` is a rule over the metrics that replaces

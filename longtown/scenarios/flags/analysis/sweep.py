@@ -40,7 +40,7 @@ def flags(
     scheduler: str | None = None,
     db: Location = None,
 ) -> FlagSweep:
-    """Sweep the Flag Game, and write the report to reports/NAME or `report`.
+    """Play the Flag Game over a range of settings, and write a report.
 
     The arguments are those of `crossplay`.
     """

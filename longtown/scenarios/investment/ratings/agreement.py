@@ -127,7 +127,7 @@ class Comparison:
 
 
 def compare_ratings(*files: StrPath) -> Comparison:
-    """Set each measure beside the ratings in these CSV files, and beside published human means."""
+    """Compare the measures of blame with the ratings in CSV files and published human means."""
     panels: dict[tuple[str, str], list[Rating]] = defaultdict(list)
     for rating in read_ratings(files):
         name = "people" if rating.kind == HUMAN else f"{rating.rater} (a {MODEL})"
