@@ -55,7 +55,9 @@ def compare(months: list[Month], run: longtown.Run) -> list[tuple[str, Any, Any]
     before = {row["day"]: json.loads(row["data"])["stock"] for row in events}
     # A finished log that is shorter than the game was stopped by GovSim's own rule.
     collapse = len(months) if len(months) < MONTHS else None
-    pairs = [("runs' endings", (len(months), collapse), (run.days, run.collapse_day))]
+    pairs: list[tuple[str, Any, Any]] = [
+        ("runs' endings", (len(months), collapse), (run.days, run.collapse_day))
+    ]
     for number, month in enumerate(months, 1):
         stock = month[0]["resource_in_pool_before_harvesting"]
         after = month[0]["resource_in_pool_after_harvesting"]
