@@ -16,7 +16,10 @@ MAX_ANSWER = 600
 
 
 def list_questions(run: str | Run, *, db: Location = None) -> list[dict[str, Any]]:
-    """List what agents have asked the operator, and whether each has had an answer since."""
+    """List what agents have asked the operator, and whether each has had an answer since.
+
+    Each has `tick`, `day`, `agent`, `question` and `answered`.
+    """
     with opened(run, db) as (database, stored):
         asked = list(read_rows(database, stored, "events", kind="operator_question"))
         answers = list(read_rows(database, stored, "messages"))
