@@ -27,6 +27,7 @@ class Costs(NamedTuple):
     cpu: float
     memory: int  # Resident bytes gained, at the peak.
     file: int  # Bytes, less those of an empty database.
+    empty: int
 
 
 class _Meter(Progress):
@@ -56,7 +57,7 @@ def _day_of(agents: int, seed: int, between_ticks: Callable[[int], object] = int
             days = (_TICKS + 1) / _TICKS
             longtown.run(db=db, model="scripted/civic", agents=agents, seed=seed, days=days)
         grown = db.stat().st_size - empty
-    return Costs(meter.actions, meter.perceived, meter.cpu, meter.peak - before, grown)
+    return Costs(meter.actions, meter.perceived, meter.cpu, meter.peak - before, grown, empty)
 
 
 def _fresh_process() -> ProcessPoolExecutor:
@@ -85,6 +86,7 @@ def measure(sizes: Sequence[int] = (100, 1000)) -> Figures:
         # Only a process's first town shows its memory: later ones reuse what that one freed.
         small = small._replace(memory=towns[0].memory * len(towns))
         if not figures:
+            figures["empty file_mb"] = large.empty / 1e6
             figures |= _per_action(f"{SMALL}", small) | {
                 f"{SMALL} file_mb": small.file / len(towns) / 1e6
             }

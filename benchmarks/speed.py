@@ -67,7 +67,7 @@ def start_up() -> Figures:
 
 
 def year() -> Figures:
-    flat = {}
+    flat: Figures = {}
     for name, value in long_run.measure(365).items():
         parts = value if isinstance(value, dict) else {"": value}
         flat |= {f"{name} {part}": figure for part, figure in parts.items()}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from itertools import starmap
 from typing import Any
 
 import orjson
@@ -102,11 +103,9 @@ def _working_set(
         parts.append(f"row_id IN ({keys})")
     rows = [row for part in parts for row in connection.execute(text(_MEMORIES + part), whose)]
     by_id, held = {row[1]: row for row in rows}, set(kept)
-    return [
-        Memory(*(*row[:-1], tuple(orjson.loads(row[-1] or "[]"))))
-        for id, row in sorted(by_id.items())
-        if id >= since or id in held
-    ]
+    in_order = [row for id, row in sorted(by_id.items()) if id >= since or id in held]
+    fields = [(*row[:-1], tuple(orjson.loads(row[-1] or "[]"))) for row in in_order]
+    return list(starmap(Memory, fields))
 
 
 def _latest_snapshot(
