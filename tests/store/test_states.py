@@ -27,6 +27,7 @@ def test_a_state_read_for_showing_is_the_one_that_a_run_goes_on_from(any_db, mon
 
 def test_stored_memories_are_exactly_those_that_were_made(any_db, monkeypatch):
     monkeypatch.setattr(runner, "_CHANGES_PER_SNAPSHOT", 1)
+    monkeypatch.setattr(minds, "MAX_CHARACTERS", 50)
     monkeypatch.setattr(minds, "MAX_SPEECH_CHARACTERS", 50)
     made, held, shelves = {}, {}, {}
 
