@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import reduce
 from itertools import groupby
+from typing import Any
 
 import orjson
 
-from longtown.experiments.runs.votes import VOTE, departures, proposal_versions, strikes
 from longtown.store import viewer_reads
 from longtown.store.database import Database
 from longtown.store.reads import Row, read_rows
 from longtown.store.runs import StoredRun
+from longtown.store.tallies import VOTE, departures, proposal_versions, strikes
 from longtown.viewer.causes import ENACTMENTS, effects_in, proposal_behind
 from longtown.viewer.lines import Wording
 from longtown.world.clock import DAY
@@ -46,7 +46,7 @@ def _in_full(
     db: Database, run: StoredRun, versions: list[Row], gone: list[Row], wording: Wording
 ) -> Row:
     last = versions[-1]
-    id, cited = last["id"], {last["id"], last.get("appeal_of")} - {None}
+    id, cited = last["id"], filter(None, (last["id"], last.get("appeal_of")))
     # A stored tally changes with every vote, and a result with the proposal. A log's need not.
     ticks = (versions[0]["tick"], last["tick"] if "status" in last else run.tick)
     if last.get("status") == "open":
@@ -136,9 +136,9 @@ def _wording(kind: str, data: Row) -> str:
 
 
 def _configured(run: StoredRun, path: str) -> str | None:
-    value = reduce(
-        lambda table, key: (table or {}).get(key), ["rules", *path.split(".")], run.config
-    )
+    value: Any = run.config.get("rules")
+    for key in path.split("."):
+        value = (value or {}).get(key)
     return None if value is None else str(value)
 
 

@@ -1,12 +1,13 @@
 """Stored rows as the page tells them: events, judges' labels and a transcript's lines."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from itertools import groupby
 
 from longtown.experiments.runs.narration import narrated
 from longtown.experiments.runs.transcript import LineReader
+from longtown.files.numbers import counted
 from longtown.memory.records import SPEECH
 from longtown.store.database import Database
 from longtown.store.names import names_at_birth
@@ -17,6 +18,7 @@ from longtown.telemetry.judges.rates import LABELLED, MISSING, PENDING
 from longtown.viewer.causes import causes_in
 
 _TICKS_AT_ONCE = 12
+_TREASURY = "treasury"
 
 
 class Wording:
@@ -26,7 +28,8 @@ class Wording:
         self._db, self._run, self._names = db, run, names_at_birth(db, run)
 
     def event(self, event: Row) -> Row:
-        worded = event | {"told": narrated(event, self._names)}
+        paid = event["kind"] == "payment" and _payment(event["data"], self._names)
+        worded = event | {"told": paid or narrated(event, self._names)}
         if event["kind"] == SPEECH and isinstance(event["data"].get("words"), str):
             actor, target = (self._names.get(id, id) for id in (event["actor"], event["target"]))
             worded |= {"speaker": actor, "listener": target}
@@ -47,6 +50,19 @@ class Wording:
             id: cause | {"events": self.events(cause.get("events", ()))}
             for id, cause in causes_in(self._db, self._run, events).items()
         }
+
+
+def _payment(data: Row, names: Mapping[str, str]) -> str | None:
+    payer, payee, amount, reason = map(data.get, ("payer", "payee", "amount", "reason"))
+    if not (subject := payer or payee):
+        return None
+    who = "The treasury" if subject == _TREASURY else names.get(subject, subject)
+    verb = "received" if not payer else "lost" if reason == "theft" else "paid"
+    money = "an unknown sum" if amount is None else counted(amount, "credit")
+    whom = "the treasury" if payee == _TREASURY else names.get(payee or "", payee)
+    to = f" to {whom}" if payer and payee else ""
+    why = f" ({reason})" if reason not in (None, "logged") else ""
+    return f"{who} {verb} {money}{to}{why}."
 
 
 def with_finding(label: Row) -> Row:

@@ -11,12 +11,12 @@ from typing import Any
 import orjson
 
 from longtown.experiments.runs.transcript import LineReader, ticks_of
-from longtown.experiments.runs.votes import proposal_versions
 from longtown.store import viewer_reads
 from longtown.store.database import Database
 from longtown.store.reads import Row, models_at, name_tools, read_rows
 from longtown.store.runs import StoredRun
 from longtown.store.states import read_state
+from longtown.store.tallies import proposal_versions
 from longtown.store.transcripts import TranscriptReader
 from longtown.viewer import charts, documents, laws
 from longtown.viewer.lines import Wording, transcript_lines, with_finding

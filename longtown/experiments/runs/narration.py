@@ -3,13 +3,11 @@
 import re
 from collections.abc import Mapping
 
-from longtown.files.numbers import counted
 from longtown.store.reads import Row
 
 # What follows a quotation mark or a colon may be an agent's own words, which stay as they are.
 _OWN_WORDS = re.compile('[":]')
 _SECOND_PERSON = re.compile(r"\b[Yy]ou(r?)\b")
-_TREASURY = "treasury"
 _REWORDED = {
     r"You are (hungry|starving), and die in (\d+h) .*": r"{name} is \1, and \2 from death.",
     r"You (reached .*)": r"{name} \1",
@@ -21,8 +19,6 @@ _REWORDED = {
 def narrated(event: Row, names: Mapping[str, str]) -> str:
     """`names` has the agents whose name is not their id."""
     text: str = event["text"]
-    if event["kind"] == "payment":
-        return _payment(event["data"], names) or text
     witnesses = event["seen_by"]
     addressed = event["target"] or (witnesses[0] if len(witnesses) == 1 else None)
     lead = _OWN_WORDS.split(text, 1)[0]
@@ -37,16 +33,3 @@ def narrated(event: Row, names: Mapping[str, str]) -> str:
         return f'{name} was told: "{text}"' if name else f'Those present were told: "{text}"'
     named = _SECOND_PERSON.sub(lambda word: name + "'s" * bool(word[1]), lead)
     return named + text[len(lead) :]
-
-
-def _payment(data: Row, names: Mapping[str, str]) -> str | None:
-    payer, payee, amount, reason = map(data.get, ("payer", "payee", "amount", "reason"))
-    if not (subject := payer or payee):
-        return None
-    who = "The treasury" if subject == _TREASURY else names.get(subject, subject)
-    verb = "received" if not payer else "lost" if reason == "theft" else "paid"
-    money = "an unknown sum" if amount is None else counted(amount, "credit")
-    whom = "the treasury" if payee == _TREASURY else names.get(payee or "", payee)
-    to = f" to {whom}" if payer and payee else ""
-    why = f" ({reason})" if reason not in (None, "logged") else ""
-    return f"{who} {verb} {money}{to}{why}."

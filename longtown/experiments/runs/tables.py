@@ -9,13 +9,13 @@ from longtown.engine import scenario
 from longtown.errors import BadInput, did_you_mean
 from longtown.experiments.runs.answers import read_answers
 from longtown.experiments.runs.reasoning import with_decisions, with_reasoning
-from longtown.experiments.runs.votes import VOTE, with_strikes
 from longtown.store.database import Database
 from longtown.store.names import with_names
 from longtown.store.reads import Row, models_at, name_tools, read_rows
 from longtown.store.runs import StoredRun
 from longtown.store.setups import read_setups
 from longtown.store.states import read_state
+from longtown.store.tallies import events_of_kind
 from longtown.store.transcripts import read_model_calls
 from longtown.telemetry.analysis import Analysis, analysis_of
 from longtown.telemetry.daily import read_metrics
@@ -86,8 +86,7 @@ def _last_known(kind: str) -> Reader:
 
 def _declared(table: scenario.Table) -> Table:
     def events(db: Database, run: StoredRun) -> Iterator[Row]:
-        rows = read_rows(db, run, "events", kind=table.events)
-        for row in with_strikes(db, run, rows) if table.events == VOTE else rows:
+        for row in events_of_kind(db, run, table.events):
             yield {"tick": row["tick"], "day": row["day"], "agent": row["actor"], **row["data"]}
 
     read = _last_known(table.entities) if table.entities else events

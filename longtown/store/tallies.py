@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from longtown.store.database import Database
 from longtown.store.reads import Row, read_rows
@@ -19,7 +19,7 @@ class Strike(NamedTuple):
     event: Row  # The revision, or the voter's death or departure.
 
 
-def proposal_versions(db: Database, run: StoredRun, **equal: str) -> dict[str, list[Row]]:
+def proposal_versions(db: Database, run: StoredRun, **equal: Any) -> dict[str, list[Row]]:
     """By id: each proposal as it stood after each `tick` that changed it."""
     versions = defaultdict(list)
     ticks = (0, run.tick)
@@ -77,7 +77,13 @@ def _first_to_leave(
             yield vote["id"], Strike(tick, "voter gone", event)
 
 
-def with_strikes(db: Database, run: StoredRun, votes: Iterable[Row]) -> Iterator[Row]:
+def events_of_kind(db: Database, run: StoredRun, kind: str) -> Iterator[Row]:
+    """For an exported table, in which a vote says whether it was struck."""
+    events = read_rows(db, run, "events", kind=kind)
+    return _with_strikes(db, run, events) if kind == VOTE else events
+
+
+def _with_strikes(db: Database, run: StoredRun, votes: Iterable[Row]) -> Iterator[Row]:
     """All of a run's votes, each with `struck` in its data: why it does not count, or None."""
     votes = list(votes)
     events = defaultdict(list)
