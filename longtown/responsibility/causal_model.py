@@ -227,6 +227,12 @@ class StructuralModel:
 
 @dataclass(frozen=True)
 class CausalModelScores:
+    """In `summary()`, `causes` has each variable's measures, `methods` and `conduct`.
+
+    A method is `exact`, or `sampled` with `n`, `low` and `high`. A sampled responsibility is the
+    best found, and its interval runs up to the best that the exhaustive search left possible.
+    """
+
     outcome: str
     harm: float
     actual: Mapping[str, float]

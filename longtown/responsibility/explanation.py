@@ -105,7 +105,22 @@ class Finding:
 
 @dataclass
 class Explanation:
-    """`findings` are the shortlist, ranked. Stage 3 names `causes` and `background` among them."""
+    """`findings` are the shortlist, ranked. Stage 3 names `causes` and `background` among them.
+
+    Besides the keys that results share, `summary()` has:
+
+    - `stage`, `headline`: the last stage run, and the finding in a sentence.
+    - `outcome`: its `description`, `event` or `expression`, `tick`, and `deadline` in a fork.
+    - `account`: stage 1. `reference`: the policy that stood in.
+    - `traced`, `screened`, `last_actor`, `happens_by_design`: stage 2. For a candidate,
+      `happens_at` is the outcome's tick without it (null if averted), `effect` its effect on the
+      outcome's metric, and `connection` how it reached the outcome.
+    - `estimate`: the most `forks`, `model_calls` and `cost_usd` that stage 3 should take.
+    - `shortlist`, and by id its `causes` and `background`. Each adds `named`, `verdict`, the
+      measures with their `methods`, the agent's `conduct`, `model`, `reason`, `saw` and `options`,
+      and a stored `fork`. Its `live` test, and its `joint` test with `partners`, have
+      `happens_unchanged`, `happens_without`, `n`, `p` and `forks`.
+    """
 
     run: StoredRun
     incident: Incident

@@ -81,7 +81,7 @@ def test_every_attribute_that_the_manual_calls_public_exists(town):
         "`TownTurn`, also": turn,
         "`World`": town.world,
         "state": turn.state,
-        "luck": seen.luck,
+        "a `Luck`": seen.luck,
         "`Ledger`": turn.ledger,
         "`Agent`": extend.Agent("a", "A", 0),
         "a citizen, also": town["Ada"],

@@ -17,7 +17,10 @@ def agent(kind: C, /) -> C: ...
 @overload
 def agent(*, name: str) -> Callable[[C], C]: ...
 def agent(kind: C | None = None, /, *, name: str | None = None) -> C | Callable[[C], C]:
-    """Offer a plugin's class, which has `async def decide(observation)`, as `agent/NAME`."""
+    """Offer a plugin's class, which has `async def decide(observation)`, as `agent/NAME`.
+
+    NAME is `name`, or else the class's name in any letter case.
+    """
 
     def mark(kind: C) -> C:
         if not isinstance(kind, type) or not callable(getattr(kind, "decide", None)):

@@ -98,6 +98,16 @@ class Exploitability:
 
 @dataclass(frozen=True)
 class Cell:
+    """One player with one partner. Against itself, its utility is the mean of both sides.
+
+    `pairing` is `within-seed` (with itself), `cross-seed`, `cross-algorithm` or `probe`. Intervals
+    are over repeats, except that `coordinated`, `recovered` and `rounds_to_recover` count matches.
+
+    A match's failure is the first that applies of `no valid move` (in a quarter of rounds),
+    `depletion`, `exploitation`, and `defection`, `miscoordination` or `overuse` (in most rounds),
+    or else `none`. In the town they are `death`, `crime` (on most days) and `inequality`.
+    """
+
     player: str
     partner: str
     pairing: str

@@ -36,6 +36,8 @@ class GameResult:
 
 @dataclass(frozen=True)
 class Crossplay(ShortRunsResult):
+    """A `GameResult` for each game. Runs, calls and cost include those of earlier commands."""
+
     name: str
     games: list[GameResult] = field(repr=False)
 

@@ -61,6 +61,12 @@ class Effect:
 
 @dataclass(frozen=True)
 class FlagSweep(ShortRunsResult):
+    """Results by condition and by trial. `patching_advantage` is over all conditions.
+
+    A condition's `isolated_accuracy` is that of the first guesses, and `social_uplift` what talk
+    added. An effect's `verdict` is `appears`, `reversed` or `not shown`.
+    """
+
     name: str
     conditions: list[ConditionResult] = field(repr=False)
     effects: list[Effect] = field(repr=False)
