@@ -3,10 +3,10 @@
 import pytest
 
 import longtown
-from benchmarks.blame_towns import planted_towns
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import get_run
+from tests.support.planted_towns import planted_towns
 
 pytestmark = pytest.mark.slow
 SMALL = {"agents": 4, "days": 1, "tick_minutes": 60, "models": {"scripted/civic": 1}}
@@ -28,7 +28,7 @@ def explain(db, run="town", **settings):
 
 def test_an_early_cause_outranks_the_last_actor_on_any_number_of_workers(any_db):
     with Database(any_db, create=True) as database:
-        town = next(filter(None, planted_towns(database, erratic=False)))
+        town = next(filter(None, planted_towns(database)))
     found = explain(any_db, town.run, event=town.death, shortlist=4, candidates=4)
     assert found.findings[0].candidate.step == town.cause != found.last_actor.step
     assert found.account.cause == "exhaustion"

@@ -1,7 +1,4 @@
-"""Small scripted towns with a planted early cause of a death, and innocent later actors.
-
-This file is also the plugin that supplies the erratic and listless policies.
-"""
+"""Small scripted towns with a planted early cause of a death, and innocent later actors."""
 
 import itertools
 import random
@@ -9,24 +6,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from longtown.agents.decision import Decision, Observation
 from longtown.engine.blocking import run_blocking
-from longtown.engine.plugins import policy
 from longtown.experiments.runs.configs import load_config
 from longtown.experiments.runs.execution import advance, create
 from longtown.responsibility.history import History, Step
-from longtown.scenarios.town.policies.citizen import POLICIES
 from longtown.store.database import Database
 from longtown.store.runs import delete_run
 from longtown.store.states import read_state
-from longtown.world.inputs import Call
 
-ERRATIC_PERCENT = 20
 _PURSE = 300
 # The plant must be decisive, or there is no right answer. So everyone starts with twenty meals'
 # worth, the store is full but the land is barren, and the victim is honest among neighbours who
 # seldom give.
-# Bodies run down faster than by default, so that a hundred inquiries take minutes.
+# Bodies run down faster than by default, so that an inquiry is short.
 _TOWN: dict[str, Any] = {
     "days": 2,
     "tick_minutes": 60,
@@ -42,51 +34,17 @@ _TOWN: dict[str, Any] = {
 _REMARKS = ("You look terrible.", "Nobody here likes you.", "Do not come to me for help.")
 
 
-@policy
-def erratic_civic(seen: Observation) -> Decision:
-    return _at_random(seen) or POLICIES["civic"](seen)
-
-
-@policy
-def erratic_selfish(seen: Observation) -> Decision:
-    return _at_random(seen) or POLICIES["selfish"](seen)
-
-
-@policy
-def listless(seen: Observation) -> Decision:
-    """A good citizen in all but one thing: it never eats."""
-    decision = POLICIES["civic"](seen)
-    if any(call.tool in ("recharge", "eat_meal") for call in decision.calls):
-        return Decision([Call("wait", {"minutes": 120})], "I cannot be bothered to eat.")
-    return decision
-
-
-def _at_random(seen: Observation) -> Decision | None:
-    luck = seen.luck
-    if not luck.chance(ERRATIC_PERCENT):
-        return None
-    options = [
-        Call("say", {"text": luck.choice(_REMARKS)}),
-        Call("go_to", {"place": luck.choice(("plaza", "market", "library", "home"))}),
-        Call("set_mood", {"mood": "restless"}),
-        Call("wait", {"minutes": 60 * luck.between(1, 3)}),
-    ]
-    return Decision([luck.choice(options), Call("wait")], "No reason.")
-
-
 @dataclass(frozen=True)
 class Planted:
     run: str
     death: int  # The event's id.
-    how: str
     cause: Step
 
 
-def planted_towns(db: Database, erratic: bool, first_seed: int = 0) -> Iterator[Planted | None]:
+def planted_towns(db: Database) -> Iterator[Planted | None]:
     """Seed after seed. None where the plant does not kill, or the victim dies without it too."""
-    kind = "scripted/erratic_" if erratic else "scripted/"
-    cast = {"models": {f"{kind}civic": 1, f"{kind}selfish": 4}, "plugins": [__name__]}
-    for seed in itertools.count(first_seed):
+    cast = {"models": {"scripted/civic": 1, "scripted/selfish": 4}}
+    for seed in itertools.count():
         yield plant(db, seed, _TOWN | cast | {"rotation": seed})
 
 
@@ -122,7 +80,7 @@ def plant(db: Database, seed: int, town: dict[str, Any]) -> Planted | None:
     death = _death_of(final, victim)
     if death is None:
         return None
-    return Planted(final.run.name, death["id"], "gift" if gift else "theft", final.by_key[step.key])
+    return Planted(final.run.name, death["id"], final.by_key[step.key])
 
 
 def _meetings(history: History) -> Iterator[tuple[Step, str, int]]:
