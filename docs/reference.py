@@ -64,8 +64,11 @@ def _bare_signature(function: Callable[..., Any]) -> str:
 
 
 def _api() -> str:
-    public = {name: getattr(longtown, name) for name in sorted(longtown.__all__)}
-    public |= {f"viewer.{name}": getattr(longtown.viewer, name) for name in longtown.viewer.__all__}
+    public = {
+        prefix + name: getattr(module, name)
+        for prefix, module in (("", longtown), ("viewer.", longtown.viewer))
+        for name in sorted(module.__all__)
+    }
     groups: Groups = {title: [] for title in ("Runs", *_API_SECTIONS, "Classes and errors")}
     for name, value in public.items():
         if inspect.isclass(value):
