@@ -77,7 +77,7 @@ def _first_to_leave(
             yield vote["id"], Strike(tick, "voter gone", event)
 
 
-def events_of_kind(db: Database, run: StoredRun, kind: str) -> Iterator[Row]:
+def events_of_kind(db: Database, run: StoredRun, kind: str | None) -> Iterator[Row]:
     """For an exported table, in which a vote says whether it was struck."""
     events = read_rows(db, run, "events", kind=kind)
     return _with_strikes(db, run, events) if kind == VOTE else events
