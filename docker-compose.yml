@@ -1,5 +1,5 @@
 # PostgreSQL, one running world and the viewer; with `--profile cluster`, Dask for studies too.
-# docs/operations.md explains it. Put POSTGRES_PASSWORD and any keys in .env.
+# docs/runs.md explains it. Put POSTGRES_PASSWORD and any keys in .env.
 name: longtown
 
 x-longtown: &longtown

@@ -1,7 +1,8 @@
 """Finding out, before the first tick, whether a model can play and how it must be asked.
 
 A short request finds how it calls tools. A rehearsal follows: two steps of a turn, with the
-scenario's briefing and tools and the run's cap on replies.
+scenario's briefing and tools and the run's cap on replies. At a user's own address, or for a model
+that litellm does not list, the second step carries filler, to show whether the server cuts prompts.
 """
 
 import itertools

@@ -153,7 +153,9 @@ class Endpoint(Settings):
         None
     )
     vision: bool | None = None
-    system_role: bool | None = None
+    system_role: bool | None = Field(
+        None, description="False moves the system text into the user's message. The probe sets it."
+    )
     measured: Measured | None = None
     price: Price | None = None
     params: Params = Field(default_factory=dict)

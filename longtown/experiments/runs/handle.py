@@ -17,7 +17,23 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Run:
-    """A run as it stood when it was read. None means unknown, never zero."""
+    """A run as it stood when it was read. None means unknown, never zero.
+
+    Its fields but `config` are the keys that commands print with `--json`. `run`, `resume`, `fork`
+    and `show` add `cautions`, and `show` adds `config`.
+
+    status: new, running, paused, interrupted, failed, finished or imported.
+    reason: Why it paused or failed.
+    days, tick, planned_days: How far it has come, and how far it is to go.
+    agents, alive: The population at the start and now, which may be larger.
+    actions: Tool calls, refused ones included.
+    model_calls, cost_usd: What this run itself asked and paid. The cost is None if any call had
+        no known price.
+    initial_hash, state_hash: The hash of the world at the start and now.
+    outcome, collapse_day: Its outcome label once it has finished, and when it collapsed.
+    parent, fork_tick: For a fork, the run that it left, and when.
+    version, created: The version of Longtown that created it, and when.
+    """
 
     name: str
     status: str

@@ -96,6 +96,17 @@ def resume(
 
 @dataclass(kw_only=True)
 class Replay(Verdict):
+    """What a replay found. Its JSON is the run's summary, with these keys added.
+
+    matches: Whether the replay agrees with the record.
+    state_hash, recorded_hash: The last hash that the replay reached, and the run's own.
+    difference: The first `tick` and `field` that differ, with the values `recorded` and `replayed`.
+    rules_differ, replays_with: Whether the rules have changed, and the release that replays it.
+    checked_from: The first tick checked. Earlier ones need a plugin's stored source.
+    decisions_from, reworded: If wording has changed, the tick from which the recorded decisions
+        were applied, and the fields whose words differ.
+    """
+
     run: Run
 
     def describe(self) -> Iterator[str]:
