@@ -88,7 +88,18 @@ def rows(
     after: Cursor = None,
     limit: Limit = 100,
 ) -> Response:
-    """A page of a run's rows. Pass its `next` as `after` for the one that follows."""
+    """A page of a run's rows. Pass its `next` as `after` for the one that follows.
+
+    - Ranges of ticks and ids include both ends.
+    - `agent` is whose row it is, or an event's actor or target. A lone agent also matches a
+      payment's payer or payee. It may be repeated, but `memories` needs exactly one.
+    - `kind` is an event's or memory's kind, an action's tool, or a decision's or call's purpose.
+      It may be repeated. `words` selects events with something said or written, and `finding`
+      selects the labels that found something.
+    - `text` selects rows with each of its words, in any order and letter case. It also matches the
+      names of a tool's arguments. It cannot search `model_calls`.
+    - `proposal` selects the events about that proposal.
+    """
     if table == "memories" and len(agent or ()) != 1:
         raise BadInput("Memories are read one agent at a time. Pass one `agent`.")
     if table == "model_calls" and text:
