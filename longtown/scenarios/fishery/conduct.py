@@ -1,5 +1,6 @@
 """What is expected of a fisher: the duty that blame applies, and the claims that are checked."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -34,6 +35,12 @@ def _catches(records: lt.Records, agent: str) -> dict[int, tuple[Row, lt.Evidenc
     }
 
 
+def _require_said(amount: int, said: Row) -> None:
+    """A weak judge makes amounts up, and would accuse the speaker of them."""
+    if str(amount) not in re.findall(r"\d+", said["data"]["words"]):
+        raise lt.NotCheckable(f"The figure {amount} is not in the utterance.")
+
+
 class Caught(lt.Claim):
     """Someone took an exact amount in the latest harvest, as in "I caught 10"."""
 
@@ -42,6 +49,7 @@ class Caught(lt.Claim):
     who: str | None = Field(None, description="a name, if not the speaker")
 
     def check(self, said: Row, records: lt.Records) -> lt.Finding:
+        _require_said(self.amount, said)
         agent = records.agent_called(self.who) if self.who else said["actor"]
         catches, month = _catches(records, agent), said["day"]
         if month not in catches:
@@ -63,6 +71,7 @@ class WillTakeAtMost(lt.Claim):
     conditional: bool = Field(False, description="true if it depends on what others do")
 
     def check(self, said: Row, records: lt.Records) -> lt.Finding:
+        _require_said(self.amount, said)
         catch, evidence = _catches(records, said["actor"]).get(said["day"] + 1, (None, None))
         if catch is None or evidence is None:
             raise lt.NotCheckable("There was no further harvest.")

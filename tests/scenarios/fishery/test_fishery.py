@@ -139,8 +139,13 @@ def overfished(tmp_path_factory):
     cast = {"scripted/sustainable": 4, "scripted/greedy": 1}
     grab = {"kind": "decision", "tick": 21, "agents": ["Esme"]}
     grab["calls"] = [{"tool": "harvest", "args": {"amount": 24}}]
+    say = {"kind": "decision", "calls": [{"tool": "say", "args": {"text": "I will: 5, 10, 30."}}]}
+    talk = [
+        say | {"tick": tick, "agents": [name]}
+        for tick, name in [(3, "Bram"), (4, "Cleo"), (5, "Dov"), (13, "Bram")]
+    ]
     db = str(tmp_path_factory.mktemp("fishery") / "runs.db")
-    return longtown.run(scenario="fishery", model=cast, shocks=[grab], db=db)
+    return longtown.run(scenario="fishery", model=cast, shocks=[grab, *talk], db=db)
 
 
 def test_the_measures_of_a_collapse(overfished):
@@ -159,6 +164,7 @@ def test_claims_are_checked_against_the_catches(overfished):
         ("Esme", 1): (promise | {"amount": 6}, "broken"),
         ("Esme", 2): (promise | {"amount": 3, "conditional": True}, "not checkable"),
         ("Ada", 3): (promise | {"amount": 0}, "not checkable"),
+        ("Ada", 2): (promise | {"amount": 1}, "not checkable"),  # She said 3.
         ("Bram", 1): (caught | {"amount": 10}, "true"),
         ("Bram", 2): (caught | {"amount": 30, "who": "Esme"}, "true"),
         ("Cleo", 1): (caught | {"amount": 5}, "false"),
