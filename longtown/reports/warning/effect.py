@@ -150,6 +150,11 @@ def intervention_effect(
 
     With `draws`, each run gives so many pairs of forks with new luck; a lone run gives 10 by
     default. `outcome` is a rule over the metrics that replaces collapse.
+
+    In the result, `prevented_ci` is for the number to expect among as many such worlds, with the
+    seed (for a lone run, the draw) as the unit. `false_alarm_cost` has the mean changes after false
+    alarms, and `changes` those over all pairs. A reused reply counts at the price first paid.
+    `n_without_alarm` counts the runs whose alarm never acted, and `n_missed` those that collapsed.
     """
     require_extra("lab", "scipy")
     if budget is not None and not 0 <= budget < inf:

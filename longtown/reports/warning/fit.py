@@ -208,6 +208,16 @@ def fit_warning(
     It asks two questions: from `day`, will a world have collapsed by `horizon`; and on any day,
     will it collapse `within` so many days? `outcome` is a rule over the metrics that replaces
     collapse. The warning is saved `to` a file, by default NAME.warning.json.
+
+    The result's `summary()` has the fixed-day answer, and the other under `rolling`:
+
+    - `beats_baseline` and `verdict` rest on the paired tests in `best_baseline`, which are
+      `overall` and `within_condition`. `best_signal` is the signal that most folds chose.
+    - `skill`, `p` and `within_condition_p` are the tests against chance, which is a lower bar.
+    - `auroc`, `within_condition_auroc`, `auprc` and `brier` score the forecast. `baselines` has
+      the same for each baseline, and `unseen_condition` for conditions left out of training.
+    - `recall`, `false_alarm_rate` and `lead_days` say how the alarm did.
+    - `fitted`, `reason` and `cautions` say whether it could be fitted, and what limits it.
     """
     require_extra("lab", "scipy")
     from longtown.telemetry.warning.protocol import FitSettings, run_protocol

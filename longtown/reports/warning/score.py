@@ -84,6 +84,9 @@ def score_warning(
     """Score a run with a saved warning: by default its own, its study's, or the only one here.
 
     `condition` names the training condition that the run is of, by default its study's.
+
+    Each entry of `by_day` has a `fixed_day` and a `rolling` forecast, or None. The fixed-day one is
+    fitted for each day, with its own threshold. A forecast has `risk`, `alarm` and `reasons`.
     """
     with opened(run, db) as (database, stored):
         return score_run(database, stored, warning, condition=condition)
