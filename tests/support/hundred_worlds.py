@@ -2,6 +2,8 @@
 
 import json
 import threading
+from pathlib import Path
+from typing import Any
 
 import longtown
 from tests.support.endpoint import Endpoint
@@ -22,7 +24,7 @@ retries.backoff_seconds = 0.001
 """
 
 
-def drill(folder, agents, ticks, tick_minutes):
+def drill(folder: Path, agents: int, ticks: int, tick_minutes: int) -> dict[str, Any]:
     """The hashes of both studies, and what the endpoint saw of the troubled one."""
 
     def config(endpoint, more=""):
