@@ -24,6 +24,7 @@ from longtown.telemetry.analysis import Analysis, analysis_of
 from longtown.telemetry.daily import read_metrics
 from longtown.telemetry.outcomes import charted_measures, metric_in
 
+_MOST_SHOCKS = 5
 _TOLD = 12
 _BARS = "▁▂▃▄▅▆▇█"
 _WIDEST_CHART = 45
@@ -181,10 +182,33 @@ def _print_changes(setups: Sequence[Row]) -> None:
             news.append(f"Longtown {setup['version']}")
         if setup["rules_version"] != before["rules_version"]:
             news.append(f"version {setup['rules_version']} of the rules")
-        if keys := [key for key in setup["changes"] if key != "days"]:
+        changes = setup["changes"]
+        added = _added_shocks(changes["shocks"]) if "shocks" in changes else []
+        news += [textwrap.shorten(text, 160, placeholder="…") for text in added[:_MOST_SHOCKS]]
+        if len(added) > _MOST_SHOCKS:
+            news.append(f"{len(added) - _MOST_SHOCKS} more")
+        told = ("days", "shocks") if added else ("days",)
+        if keys := [key for key in changes if key not in told]:
             news.append(textwrap.shorten(f"changed {', '.join(keys)}", 160, placeholder="…"))
         if news:
             say(f"From tick {setup['tick']}: {'; '.join(news)}", "dim")
+
+
+def _added_shocks(change: Row) -> list[str]:
+    added = []
+    for written in (each for each in change["to"] or () if each not in (change["from"] or ())):
+        shock = {key.casefold(): value for key, value in written.items()}
+        named = shock.get("agents") or ()
+        who = named if isinstance(named, str) else ", ".join(map(str, named))
+        if "model" in shock:
+            text = f"{shock['model']} plays {who or 'everyone'}"
+        elif "rule" in shock:
+            text = f"{shock['rule']} = {shock.get('value')}"
+        else:
+            text = f"{shock.get('kind')} shock" + f" for {who}" * bool(who)
+        time = ", ".join(f"{key} {shock[key]}" for key in ("day", "hour", "tick") if key in shock)
+        added.append(f"{text} ({time})")
+    return added
 
 
 def _print_next_steps(run: Run, story: Story, db: str, scripted: bool) -> None:

@@ -130,6 +130,11 @@ class RunConfig(AgentSettings):
     def ticks(self) -> int:
         return max(1, self.clock.ticks_in(self.days))
 
+    @property
+    def most_calls_a_day(self) -> int | None:
+        """A whole world's, for a dry run. None: every agent may act in every tick."""
+        return None
+
     def _other_models(self) -> list[str]:
         shocks = (*self.shocks, *self.warning.shocks)
         tables = ({key.casefold(): value for key, value in each.items()} for each in shocks)

@@ -67,8 +67,8 @@ async def check_run(
     return simulation, config
 
 
-def check_alarm_shocks(simulation: Simulation) -> None:
-    """They are tried as if they were due at once."""
+def check_alarm_shocks(simulation: Simulation, *, budgeted: bool = False) -> None:
+    """They are tried as if they were due at once. `budgeted`: the run is under a shared budget."""
     scenario, tick = simulation.scenario, simulation.world.tick + 1
     written = scenario.config.warning.shocks
     try:
@@ -76,8 +76,11 @@ def check_alarm_shocks(simulation: Simulation) -> None:
             raise BadInput("they apply when the alarm sounds, so remove their day, hour or tick.")
         shocks = read_shocks([timed(shock, tick) for shock in written], scenario.shock_types)
         check_shocks(shocks, simulation.world)
-        for model in Seating(scenario.config, scenario.default_cast, shocks).later_models():
+        models = Seating(scenario.config, scenario.default_cast, shocks).later_models()
+        for model in models:
             simulation.deciders.get(model)
+        if budgeted or scenario.config.budget is not None:
+            require_prices(scenario.config, models)
     except BadInput as error:
         raise BadInput(f"warning.shocks: {error}") from None
 

@@ -393,6 +393,8 @@ def _priced(config: RunConfig, label: str, rehearsed: Usage, probe: Usage) -> Mo
 
 def _most_steps(config: RunConfig) -> float:
     """An agent's in a tick. A place has a number of answers, so pairs talk the most."""
+    if config.most_calls_a_day is not None:
+        return config.most_calls_a_day / config.agents / config.clock.ticks_per_day
     turn = config.turn
     if not (isinstance(turn, ConversationSettings) and turn.reaction_steps and config.agents > 1):
         return turn.steps

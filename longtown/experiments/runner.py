@@ -269,7 +269,7 @@ def check_config(config: RunConfig, budget: float | None) -> list[str]:
     simulation = Simulation(build_scenario(sample.config))
     check_shocks(simulation.shocks, simulation.world)
     simulation.check_agents()
-    check_alarm_shocks(simulation)
+    check_alarm_shocks(simulation, budgeted=budget is not None)
     for model in sample.models:
         simulation.deciders.get(model)
     if budget is not None:

@@ -114,7 +114,7 @@ def test_workers_share_a_limit_and_after_ctrl_c_keep_their_replies_and_go_on(db,
 def test_a_killed_study_leaves_no_worker_behind_and_goes_on_to_the_same_hashes(db, tmp_path):
     config, plugin = tmp_path / "stuck.toml", tmp_path / "stuck.py"
     plugin.write_text(STUCK)
-    own = f'plugins = [{json.dumps(str(plugin))}]\nmodels = {{ "scripted/stuck" = 2 }}'
+    own = 'plugins = ["stuck.py"]\nmodels = { "scripted/stuck" = 2 }'
     config.write_text(COSTLY.replace("models = { mock = 2 }", own))
     process = start("study", config, "--workers", 2, "--db", db)
     wait_for(lambda: len(list(tmp_path.glob("*.waits"))) == 2 or process.poll())

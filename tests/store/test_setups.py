@@ -72,3 +72,11 @@ def test_a_fork_keeps_the_setups_of_the_ticks_that_it_shares(any_db, monkeypatch
     assert played(fork) == [(0, 1, run.version, rules), (2, 4, "99.0", 99)]
     assert changes(fork)[1].keys() == {"days", "budget"}
     assert played(longtown.copy_run(fork, tmp_path / "copy.db")) == played(fork)
+
+
+def test_a_forks_summary_says_what_its_shocks_change(db, capsys):
+    run = longtown.run(db=db, agents=2, days=2 * TICK)
+    shocks = [{"kind": "model", "model": "scripted/hostile"}, {"kind": "news", "text": "Rain."}]
+    print_story(longtown.fork(run, tick=1, shocks=shocks), db)
+    told = "From tick 2: scripted/hostile plays everyone (tick 2); news shock (tick 2)"
+    assert told in capsys.readouterr().out

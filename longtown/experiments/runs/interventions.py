@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from longtown.engine.blocking import run_blocking
+from longtown.engine.recorder import BudgetSpent, InputRecorder
 from longtown.engine.registry import build_scenario
 from longtown.engine.scenario import Scenario
 from longtown.engine.shocks import ModelShock, check_shocks, read_shocks, timed
@@ -79,9 +80,21 @@ async def _checked(
             )
     check_shocks(shocks, Simulation(own, checkpoint=checkpoint).world)
     scenario = scenario_of(run, shocks=[*own.config.shocks, *added])
-    recorder = recorder_before_start(db, run.account or 0, None, None)
+    budget = own.config.budget
+
+    def check_budget() -> None:
+        if budget is not None and (run.spent_usd or 0.0) + recorder.spent >= budget:
+            raise BudgetSpent(f"The budget of ${budget:g} is spent")
+
+    recorder: InputRecorder = recorder_before_start(db, run.account or 0, None, check_budget)
     probe = any(isinstance(shock, ModelShock) for shock in shocks)
-    _, config = await check_run(db, scenario, recorder, checkpoint, probe)
+    try:
+        _, config = await check_run(db, scenario, recorder, checkpoint, probe)
+    except BudgetSpent as spent:
+        raise BadInput(
+            f"{spent}, so the new model cannot be tried, and nothing was sent. Resume "
+            f"'{run.name}' with a higher --budget first, or fork it with --model and --budget."
+        ) from None
     return list(config.shocks[-len(added) :])
 
 

@@ -292,7 +292,7 @@ def flatten(settings: Mapping[str, Any], whole: tuple[str, ...] = ()) -> dict[st
 
 
 def _conditions(spec: StudySpec, source: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    world = _overlay({}, spec.world, f"{source}, [world]")
+    world = _overlay({}, spec.world, Path(source), f"{source}, [world]")
     # A world file can be pasted in whole: the study's seeds and days take the place of its own.
     world.pop("seed", None)
     world |= {"days": spec.days} if spec.days else {}
@@ -303,7 +303,7 @@ def _conditions(spec: StudySpec, source: str) -> Iterator[tuple[str, dict[str, A
         where = f"{source}, condition '{label}'"
         data = world
         for override in (own, *(override for _, override in point)):
-            data = _overlay(data, override, where)
+            data = _overlay(data, override, Path(source), where)
         if "seed" in data:
             raise BadInput(f"{where}: conditions share the study's 'seeds'. Remove 'seed'.")
         if printable(label) != label:
@@ -315,14 +315,15 @@ def _conditions(spec: StudySpec, source: str) -> Iterator[tuple[str, dict[str, A
         if len(part) > 90:
             raise BadInput(f"{where}: its name is over 90 characters. Name conditions yourself.")
         taken[part] = label
-        find_files_beside(Path(source), data := deepcopy(data))
-        yield label, data
+        yield label, deepcopy(data)
 
 
-def _overlay(below: dict[str, Any], override: Mapping[str, Any], source: str) -> dict[str, Any]:
-    return overlay(
-        scenario_type({**below, **override}, source).config_type, below, override, source
-    )
+def _overlay(
+    below: dict[str, Any], override: Mapping[str, Any], file: Path, where: str
+) -> dict[str, Any]:
+    # Paths are resolved first, since finding the scenario loads the plugins.
+    find_files_beside(file, own := deepcopy(dict(override)))
+    return overlay(scenario_type(below | own, where).config_type, below, own, where)
 
 
 def _grid(spec: StudySpec, source: str) -> list[tuple[tuple[str, dict[str, Any]], ...]]:

@@ -162,7 +162,11 @@ def intervention_effect(
     with _opened(source, draws, outcome, db) as (database, subject):
         folder = report_folder(report, f"{slug(subject.name)[:52]}-effect")
         runs = [each.run for each in subject.treated]
-        kinds = {each.condition: each.run.config for each in subject.treated}
+        # An operator may have brought a different model into each run of a condition.
+        kinds = {
+            (each.condition, *(shock.get("model") for shock in each.interventions)): each.run.config
+            for each in subject.treated
+        }
         configs = [read_config(stored_config(config)) for config in kinds.values()]
         for config in configs if budget is not None else ():
             require_prices(config, Simulation(build_scenario(config)).models_called)

@@ -58,6 +58,12 @@ class FisheryConfig(lt.RunConfig):
     def rounds(self) -> int:
         return self.rules.length
 
+    @property
+    def most_calls_a_day(self) -> int:
+        """In a month: the requests, the speeches and the reflections."""
+        turns = self.agents + self.rules.speeches * self.rules.communication
+        return turns * self.turn.steps + self.agents
+
 
 @dataclass(eq=False)
 class Fisher(lt.Agent):

@@ -273,7 +273,7 @@ def _state_table(log: Path, mapping: LogMapping) -> Table | None:
     for pattern, replacement in state.replace.items():
         try:
             path = pattern.sub(replacement, path)
-        except re.error as error:
+        except (re.error, IndexError) as error:  # The second is for an unknown group's name.
             raise BadInput(f"The mapping's files.state.replace: {error}.") from None
     if Path(path) == log.resolve() or not Path(path).is_file():
         return None

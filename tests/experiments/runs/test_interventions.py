@@ -7,6 +7,7 @@ import pytest
 import longtown
 from longtown.experiments.progress import Progress, reporting_to
 from tests.support.alarms import saved_alarm
+from tests.support.endpoint import Endpoint
 
 NEWS = {"kind": "news", "text": "The ferry is late."}
 SMALL = {"agents": 2, "tick_minutes": 480, "days": 3}
@@ -88,3 +89,26 @@ def test_an_alarm_that_could_not_act_is_refused_before_the_run_exists(alarm, cha
     with pytest.raises(longtown.BadInput, match=message):
         longtown.run(warning=alarm | change, **SMALL)
     assert longtown.list_runs() == []
+
+
+def test_a_budget_needs_the_price_of_a_model_that_an_alarm_would_bring_in(alarm):
+    alarm["shocks"] = [{"kind": "model", "model": "openai/unpriced"}]
+    world = SMALL | {"warning": alarm, "api_base": "http://127.0.0.1:9/v1"}
+    message = r"warning\.shocks: A budget needs the price of openai/unpriced"
+    with pytest.raises(longtown.BadInput, match=message):
+        longtown.run(world, budget=1)
+    with pytest.raises(longtown.BadInput, match=message):
+        longtown.study({"name": "s", "seeds": 1, "world": world}, budget=1, workers=1)
+    assert longtown.list_runs() == []
+
+
+def test_a_new_model_is_not_probed_once_the_budget_is_spent(alarm):
+    priced = {"openai/new": {"price": {"input": 1, "output": 1}}}
+    with Endpoint() as endpoint:
+        world = SMALL | {"api_base": endpoint.url, "endpoints": priced, "budget": 0}
+        with pytest.raises(longtown.Paused):
+            longtown.run(world, name="a", warning={"file": alarm["file"], "action": "pause"})
+        with pytest.raises(longtown.BadInput, match="higher --budget"):
+            longtown.intervene("a", [{"kind": "model", "model": "openai/new"}])
+        assert endpoint.requests == []
+    longtown.intervene("a", [{"kind": "model", "model": "scripted/civic"}])

@@ -121,3 +121,19 @@ def test_a_mistake_is_named_before_anything_is_stored(db, changes, advice):
     with pytest.raises(longtown.BadInput, match=advice):
         longtown.study(small_study(**changes), workers=1, db=db)
     assert not Path(db).exists()
+
+
+def test_plugins_are_found_beside_the_study_file_and_never_in_the_working_folder(
+    tmp_path, monkeypatch
+):
+    folder = tmp_path.resolve() / "study"
+    folder.mkdir()
+    for name in ("all.py", "own.py"):
+        (folder / name).touch()
+        (tmp_path / name).write_text("raise RuntimeError('the wrong file')")
+    (folder / "s.toml").write_text(
+        '[world]\nplugins = ["all.py"]\n[conditions.a]\n[conditions.b]\nplugins = ["own.py"]'
+    )
+    monkeypatch.chdir(tmp_path)
+    found = [config.plugins for config in design_of("study/s.toml").conditions.values()]
+    assert found == [(str(folder / "all.py"),), (str(folder / "own.py"),)]

@@ -92,6 +92,8 @@ def test_steady_play_has_the_papers_perfect_measures_and_needs_no_settings(db):
 def test_the_estimate_is_for_a_whole_year_though_the_stand_ins_collapse():
     found = longtown.estimate(scenario="fishery", model="mock")
     assert found.model_calls == 12 * 5 * 3 and "end of month 12" in str(found)
+    most = sum(each.model_calls_without_rest for each in found.models)
+    assert most == pytest.approx(12 * (5 + 9 + 5), abs=1)  # Each model's share is rounded.
 
 
 def test_a_selfish_newcomer_joins_in_month_four_of_fifteen():
