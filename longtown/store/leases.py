@@ -38,11 +38,13 @@ class SharedLeases:
     def __init__(self, db: Database, seconds: float = LEASE_SECONDS) -> None:
         self._db, self._seconds = db, seconds
         self._held: defaultdict[str, list[str]] = defaultdict(list)
+        self._swept: set[str] = set()
         self._renewal: asyncio.TimerHandle | None = None
         self._host = f"{socket.gethostname()} "
 
     def take(self, key: str, wanted: int, limit: float, spacing: float) -> tuple[int, float]:
-        if key not in self._held:
+        if key not in self._swept:
+            self._swept.add(key)
             self._free_those_of_the_dead(key)
         mine = self._held[key]
         with self._locked(key) as (connection, now):

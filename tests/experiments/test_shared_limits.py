@@ -76,7 +76,9 @@ def test_a_lease_lasts_while_its_holder_renews_it_and_lives(database, monkeypatc
         with monkeypatch.context() as dead:
             dead.setattr(os, "getpid", lambda: 2**30)
             assert SharedLeases(database).take("other", 2, 2, 0)[0] == 2
-        return [SharedLeases(database).take("other", 2, 2, 0)[0] for _ in range(2)]
+        again = SharedLeases(database)
+        again.give_back("other", 0)  # As a gate does before it takes any.
+        return [each.take("other", 2, 2, 0)[0] for each in (again, SharedLeases(database))]
 
     assert asyncio.run(after_a_kill()) == [2, 0]
     assert asyncio.run(held_after(SharedLeases(database, 1000), 1400, renewed=True)) == 1
