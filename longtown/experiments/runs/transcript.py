@@ -23,6 +23,7 @@ from longtown.world.text import canonical
 _ROUTINE = 1  # The importance of an event that is mere bookkeeping.
 # Where an imported log's actions keep their words.
 _WORDS = ("text", "message", "content", "words", "utterance")
+_BEFORE_TURNS = ("shock", "shock_skipped", "operator_answer")
 
 
 def transcript(
@@ -106,14 +107,26 @@ class LineReader:
         # Each line goes under its tick and the number of its action, or of the action before it.
         ordered: list[tuple[int, float, Line]] = []
         latest: dict[int, int] = {}
-        for event in read_rows(self.db, self.run, "events", ticks=ticks):
+        events = list(read_rows(self.db, self.run, "events", ticks=ticks))
+        # Each tick's last event that is known not to have come after the turns.
+        early = {
+            e["tick"]: e["id"]
+            for e in events
+            if e["action"] is not None or e["kind"] in _BEFORE_TURNS
+        }
+        for event in events:
             tick = event["tick"]
             if event["action"] is not None:
                 caused[event["action"]].append(event)
                 latest[tick] = event["action"]
             elif self._is_told(event) and self._concerns(event):
-                # An import numbers an event as twice its record, and an action as its record.
-                number = event["id"] / 2 if self.imported else latest.get(tick, -1) + 0.5
+                number = latest.get(tick, -1) + 0.5
+                if self.imported:
+                    # An import numbers an event as twice its record, and an action as its record.
+                    number = event["id"] / 2
+                elif not self._places and event["id"] > early.get(tick, -1):
+                    # A game's moves may make no event. What its rules then say is their result.
+                    number = float("inf")
                 ordered.append((tick, number, self._of_event(event, event)))
         decisions = self._decisions(ticks)
         for action in read_rows(self.db, self.run, "actions", ticks=ticks):

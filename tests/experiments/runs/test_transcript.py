@@ -39,11 +39,14 @@ def test_a_day_is_told_whole_and_private_things_only_on_request():
 
 
 @pytest.mark.parametrize("scenario", ["games", "flags", "investment"])
-def test_every_scenario_has_a_transcript(scenario):
+def test_every_game_has_a_transcript_in_which_results_follow_moves(scenario):
     run = longtown.run(scenario=scenario)
     acted = set(run.table("actions")["agent"])
     assert acted
-    assert acted <= {line.agent for line in longtown.transcript(run).lines}
+    lines = longtown.transcript(run).lines
+    assert acted <= {line.agent for line in lines}
+    assert lines[0].agent in acted
+    assert (lines[-1].agent, lines[-1].kind) == (None, "event")
 
 
 @pytest.mark.parametrize("kind", ["speech", "act", "event", "turning_point", "reason", "thought"])
