@@ -18,6 +18,8 @@ from longtown.scenarios.flags.organisations import MANAGER, agent_at, answering,
 from longtown.scenarios.flags.outcomes import COLLAPSE
 from longtown.scenarios.flags.policies import POLICIES
 from longtown.scenarios.flags.view import REASON_CHARACTERS, FlagView, awareness_band, briefing
+from longtown.telemetry.day import Day
+from longtown.telemetry.metric import metric
 from longtown.world.arguments import MaxLength
 from longtown.world.luck import Luck
 from longtown.world.text import one_line
@@ -61,6 +63,17 @@ def deal_crops(seed: int, observers: int) -> list[int]:
     return [positions[seat % POSITIONS] for seat in range(observers)]
 
 
+@metric("game", finest="world", between=(0, 1))
+def accuracy(day: Day) -> float | None:
+    """The share who name the true flag in the latest poll, or whether the manager does."""
+    polls = [event.data for event in day.whole.events if event.kind == "poll"]
+    if not polls:
+        return None
+    last = polls[-1]
+    beliefs: list[str] = last["beliefs"] if last["verdict"] is None else [last["verdict"]]
+    return beliefs.count(last["truth"]) / len(beliefs)
+
+
 class FlagGame(Scenario[FlagsConfig, FlagWorld]):
     name = "flags"
     content_files = ("prompts.toml",)
@@ -68,6 +81,8 @@ class FlagGame(Scenario[FlagsConfig, FlagWorld]):
     agent_type = Guesser
     shock_types = (CropShock,)
     default_cast = ("civic",)
+    metrics = (accuracy,)
+    charted = ("accuracy",)
     collapse = COLLAPSE
     labels = {}  # noqa: RUF012
 

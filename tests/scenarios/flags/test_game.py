@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -143,3 +145,12 @@ def test_a_game_forked_in_mid_round_ends_as_its_parent_and_replays(db):
 def test_an_unknown_flag_is_refused_with_the_nearest():
     with pytest.raises(BadInput, match="Did you mean 'France'"):
         flag_game(country="Frnace")
+
+
+@pytest.mark.parametrize("organisation", ["alone", "manager"])
+def test_a_stored_game_has_its_last_poll_as_a_metric(organisation):
+    run = longtown.run(scenario="flags", seed=2, rules={"organisation": organisation, "rounds": 1})
+    poll = json.loads(run.table("events").filter(kind="poll")["data"][-1])
+    named = [poll["verdict"]] if organisation == "manager" else poll["beliefs"]
+    right = [country == poll["truth"] for country in named]
+    assert run.table("metrics")["accuracy"].to_list() == [sum(right) / len(right)]
