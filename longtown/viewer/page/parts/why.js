@@ -150,6 +150,6 @@ async function earlierChoice(run, { kind, tick, target }, begun) {
 
 function originOf(run, { kind }) {
   if (run.status === "imported") return "The log does not record what led to this.";
-  if (kind.startsWith("shock")) return "The run's config scheduled this shock.";
+  if (kind.startsWith("shock")) return "The config, an alarm or the operator set off this shock.";
   return "The world's rules or a feed brought this about, outside any agent's turn.";
 }
