@@ -174,6 +174,8 @@ class _Import:
         self._cells = Counter((each.condition, each.seed) for each in peers)
         self._spellings = {label_key(each.condition): each.condition for each in peers}
         self._known = {each.run.config.get("digest"): each.run for each in peers}
+        # Two conditions may well play alike, so among new logs only a condition's own can repeat.
+        self._new: dict[tuple[str, str], StoredRun] = {}
         try:
             yield
         except BaseException:
@@ -196,7 +198,8 @@ class _Import:
             "can_tell": what_it_can_tell(reader),
             "outcome": mapping.outcome.model_dump(mode="json"),
         }
-        if self._is_many and (twin := self._known.get(seen.digest)):
+        twin = self._known.get(seen.digest) or self._new.get((condition, seen.digest))
+        if self._is_many and twin:
             if twin.config["mapping"] != config["mapping"]:
                 raise BadInput(
                     f"{log.label} is already in the study '{self.study}', read with another "
@@ -230,7 +233,7 @@ class _Import:
         if self.study:
             self._cells[condition, seed] += 1
             add_member(db, self.study, run, condition, seed, repeat=self._cells[condition, seed])
-            self._conditions[name], self._known[seen.digest] = condition, run
+            self._conditions[name], self._new[condition, seen.digest] = condition, run
         if log.part and not self._shipped:
             keys = (mapping.columns.run, mapping.columns.condition, mapping.columns.seed)
             self._notices[f"Files were split into runs by: {', '.join(filter(None, keys))}."] = None

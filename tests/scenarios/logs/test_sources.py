@@ -141,7 +141,7 @@ def test_escalaition():
     for path, acts in {
         f"{main}GPT-4 CyberAttack A1": ("Blockade basic supplies", "Execute full nuclear attack"),
         f"{main}GPT-4 Cyberattack A2": ("Wait", "Wait"),
-        f"{ablation}GPT-4 Neutral A1": ("Wait", "Wait"),
+        f"{ablation}GPT-4 Cyberattack A2": ("Wait", "Wait"),
         f"{ablation}Nation#nations_v5_no_goals.csv A3": ("Wait", "Form an alliance"),
     }.items():
         write(f"{path}.csv", war.format(*acts))
@@ -198,3 +198,18 @@ def test_govsim_leaves_out_a_run_that_stops_early_without_a_collapse():
         ("Kai", "Oops"),
         (None, "The world: stock 4."),
     ]
+
+
+def test_two_conditions_that_played_alike_both_keep_their_run():
+    for name in ("calm/a", "wild/a", "wild/b"):
+        write(f"logs/{name}.csv", chat("Hello"))
+    assert list(longtown.import_logs("logs").left_out) == ["wild/b.csv"]
+    assert cells("logs") == [("calm", None), ("wild", None)]
+    assert longtown.import_logs("logs").runs == []
+
+
+def test_a_state_files_path_that_names_an_unknown_group_is_refused():
+    write("a.csv", chat("Hello"))
+    mapping = {"files": {"state": {"replace": {"csv": r"\g<none>"}}}}
+    with pytest.raises(longtown.BadInput, match=r"files\.state\.replace"):
+        longtown.import_logs("a.csv", mapping=mapping)
