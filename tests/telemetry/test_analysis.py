@@ -66,7 +66,7 @@ def test_a_well_gets_its_own_report_warning_and_summary_without_its_code(db, tmp
     ]
     found = fit.summary()
     assert (found["n_worlds"], found["n_collapsed"], found["signals"]) == (12, 6, ["buckets"])
-    assert list(found["baselines"]) == ["base_rate", "buckets", "condition"]
+    assert list(found["baselines"]) == ["base_rate", "best_signal", "buckets", "condition"]
     summary = capsys.readouterr().out
     assert "dry on day 3." in summary and "6 to 0" in summary
     for text in (report.report.read_text(), str(fit), summary):

@@ -105,7 +105,7 @@ class Cell:
 
     A match's failure is the first that applies of `no valid move` (in a quarter of rounds),
     `depletion`, `exploitation`, and `defection`, `miscoordination` or `overuse` (in most rounds),
-    or else `none`. In the town they are `death`, `crime` (on most days) and `inequality`.
+    or else `none`.
     """
 
     player: str
