@@ -183,5 +183,5 @@ def test_a_studys_report_links_to_what_a_judge_found(talk, db, tmp_path):
     twin = longtown.judge("s", THREAT, name="twin", model="mock", against="threat", db=db).against
     assert (twin.compared, twin.kappa.value, twin.resampled) == (18, 1, "runs")
     page = longtown.report("s", tmp_path / "report", db=db).report.read_text()
-    assert "model-labelled" in page and "model_labelled_threat" in page
+    assert "model-labelled" in page and "Model labelled threat" in page
     assert "#/town?run=x&amp;tick=1&amp;event=2" in page

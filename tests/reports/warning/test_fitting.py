@@ -230,7 +230,7 @@ def test_a_file_that_is_no_model_is_refused(text):
 def test_the_report_shows_each_figure_and_keeps_names_as_text():
     worlds = [replace(w, condition=f"<b>{w.condition}") for w in brief(made_up_worlds(30, drift=2))]
     found = replace(
-        fit(worlds, day=1, classifier="boosting"), played_by="models and scripted agents"
+        fit(worlds, day=1, within=1, classifier="boosting"), played_by="models and scripted agents"
     )
     assert "(models and scripted agents)" in str(found).splitlines()[0]
     page = write_page(found, Path("report"))
