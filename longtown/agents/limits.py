@@ -7,7 +7,7 @@ import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from contextvars import ContextVar
 from typing import NamedTuple, Protocol
 
@@ -16,6 +16,8 @@ from longtown.agents.settings import ModelSettings
 
 # So many go at once until an endpoint's speed, and a call's cost, are known.
 FIRST_REQUESTS = 4
+# A wait for a lease that is this much longer than the spacing comes from a Retry-After.
+_HOLD_SECONDS = 1
 # Of the requests that wait for an endpoint, those with the lowest rank go first.
 rank: ContextVar[int] = ContextVar("rank", default=0)
 
@@ -61,6 +63,7 @@ class _Waiter(NamedTuple):
     arrival: int
     spacing: float
     admitted: asyncio.Future[None]
+    on_hold: Callable[[], None] | None
 
 
 class _Gate:
@@ -78,9 +81,11 @@ class _Gate:
         """On the requests of this process, and on those of all that share the leases."""
         raise NotImplementedError
 
-    async def enter(self, spacing: float = 0) -> None:
+    async def enter(self, spacing: float = 0, on_hold: Callable[[], None] | None = None) -> None:
+        """`on_hold` is called, perhaps many times, while a Retry-After keeps it waiting."""
         admitted = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._queue, _Waiter(rank.get(), next(self._arrivals), spacing, admitted))
+        waiter = _Waiter(rank.get(), next(self._arrivals), spacing, admitted, on_hold)
+        heapq.heappush(self._queue, waiter)
         self._admit_soon()
         try:
             await admitted
@@ -141,6 +146,10 @@ class _Gate:
         self.in_flight += taken
         for waiter in first[:taken]:
             waiter.admitted.set_result(None)
+        if spacing + _HOLD_SECONDS < wait < math.inf:
+            for waiter in queue:
+                if waiter.on_hold and not waiter.admitted.done():
+                    waiter.on_hold()
         return 0 if taken == len(first) else wait
 
 
@@ -153,6 +162,7 @@ class EndpointGate(_Gate):
         self.concurrency: int | None = None  # The lowest that is set for any of its models.
         self.answers = 0
         self.outage = ""  # Why a run gave it up, if it has not answered since.
+        self.retry_at = 0.0  # A request made after this time tries it again.
 
     def limits(self) -> tuple[float, float]:
         if self.concurrency:
@@ -167,23 +177,51 @@ class EndpointGate(_Gate):
         self._leases.hold_back(self._key, seconds)
 
 
+class _ModelGate(_Gate):
+    """Only a few of a model's requests pass until one of them has been billed."""
+
+    def __init__(self) -> None:
+        super().__init__(LocalLeases(), "")
+        self.dearest: float | None = None  # Of its last few hundred calls.
+
+    def limits(self) -> tuple[float, float]:
+        return FIRST_REQUESTS if self.dearest is None else math.inf, math.inf
+
+
 class BudgetGate(_Gate):
     """No more requests are in flight than the money left would pay for, but always one."""
 
     def __init__(self, leases: Leases, key: str, left: Callable[[], float]) -> None:
         super().__init__(leases, key)
         self._left = left
-        self._dearest: float | None = None  # Of the last few hundred calls.
+        self._models: defaultdict[tuple[str, str], _ModelGate] = defaultdict(_ModelGate)
+        self._sent = 0  # Of those let in, the rest still wait for an endpoint.
 
-    def billed(self, usd: float) -> None:
-        self._dearest = max(usd, (self._dearest or 0) * 0.998)
+    async def reserve(self, model: ModelSettings, held: ExitStack) -> None:
+        for gate in (self._models[model.name, model.endpoint], self):
+            await gate.enter()
+            held.callback(gate.leave)
+
+    def confirm(self, held: ExitStack) -> bool:
+        """Whether a reserved request may be sent now. Prices may have risen while it waited."""
+        if self._sent >= self.limits()[1]:
+            return False
+        self._sent += 1
+        held.callback(self._ended)
+        return True
+
+    def _ended(self) -> None:
+        self._sent -= 1
+
+    def billed(self, model: ModelSettings, usd: float) -> None:
+        gate = self._models[model.name, model.endpoint]
+        gate.dearest = max(usd, (gate.dearest or 0) * 0.998)
 
     def limits(self) -> tuple[float, float]:
-        if self._dearest is None:
-            return FIRST_REQUESTS, math.inf
-        left = self._left()
+        prices = (gate.dearest or 0 for gate in self._models.values() if gate.in_flight)
+        price, left = max(prices, default=0), self._left()
         # Once it is spent all may pass, since each is then stopped before it is sent.
-        return math.inf, max(1, left // self._dearest) if self._dearest and left > 0 else math.inf
+        return math.inf, max(1, left // price) if price and left > 0 else math.inf
 
 
 class RateLimiter:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import time
+from contextlib import ExitStack
 
 import pytest
 
@@ -24,7 +25,7 @@ def gate_on(leases, concurrency):
 
 
 async def settle():
-    for _ in range(5):
+    for _ in range(10):
         await asyncio.sleep(0)
 
 
@@ -110,14 +111,15 @@ def test_the_earliest_world_goes_first_and_one_that_stops_waiting_takes_no_slot(
 @pytest.mark.parametrize(("left", "in_flight"), [(1000, 30), (20, 10), (5, 2), (0.1, 1)])
 def test_no_more_calls_are_in_flight_than_the_money_left_pays_for(left, in_flight):
     gate = BudgetGate(LocalLeases(), "budget", lambda: left)
+    model, stacks = AgentSettings().of_model("openai/x"), [ExitStack() for _ in range(34)]
 
     async def crowd():
-        tasks = [asyncio.create_task(gate.enter()) for _ in range(34)]
+        tasks = [asyncio.create_task(gate.reserve(model, held)) for held in stacks]
         await settle()
         unpriced = sum(task.done() for task in tasks)
-        for _ in range(unpriced):
-            gate.billed(2)
-            gate.leave()
+        for held in stacks[:unpriced]:
+            gate.billed(model, 2)
+            held.close()
         await settle()
         return unpriced, gate.in_flight
 

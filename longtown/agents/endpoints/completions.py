@@ -181,7 +181,7 @@ class LitellmProvider:
             reported = bodies.cost_in(body) if reports_cost(self._model) else None
             listed = None if usage.unlisted else listed
             call.cost_usd = (listed or call.cost_usd) if reported is None else reported
-        self._traffic.billed(call)
+        self._traffic.billed(self._model, call)
 
     def _thinks(self, message: Message) -> bool:
         return bool(

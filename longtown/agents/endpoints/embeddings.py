@@ -80,7 +80,7 @@ class Embedder:
         call.cost_usd = cost_of(price_of(self._model), tokens, 0)
         if call.cost_usd is None and reports_cost(self._model):
             call.cost_usd = cost_in(receipt.body)
-        self._traffic.billed(call)
+        self._traffic.billed(self._model, call)
         return call
 
 

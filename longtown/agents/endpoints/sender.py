@@ -39,6 +39,7 @@ class Traffic:
     recorder: Recorder
     limiter: RateLimiter = field(default_factory=RateLimiter)
     run: str = ""  # Its name, once it is stored.
+    retry_at: float = 0  # Until then, it is saying which fault it waits out.
 
     @cached_property
     def budgets(self) -> list[BudgetGate]:
@@ -47,9 +48,9 @@ class Traffic:
         has_own = self.recorder.money_left() < math.inf
         return [own] * has_own + list(filter(None, [self.limiter.budget]))
 
-    def billed(self, call: ModelCall) -> None:
+    def billed(self, model: ModelSettings, call: ModelCall) -> None:
         for budget in self.budgets:
-            budget.billed(call.cost_usd or 0)
+            budget.billed(model, call.cost_usd or 0)
 
 
 @dataclass
@@ -145,6 +146,7 @@ class Sender:
                     if outage.answers == self._gate.answers:
                         # Else each request in the queue would have to wait it out in turn.
                         self._gate.outage = why
+                        self._gate.retry_at = time.monotonic() + _LONGEST_BACKOFF
                     raise Paused(why)
                 else:
                     wait = self._wait_after(latest, outage)
@@ -152,6 +154,7 @@ class Sender:
                         logger.warning("%s Still trying.", self.describe(latest))
                 has_waited = True
                 recorder.waiting(f"{self.model.name}: {latest.cause}; trying again in {wait:.0f} s")
+                self._traffic.retry_at = time.monotonic() + wait
                 await asyncio.sleep(wait)
                 testing = trial.picks_canary()
         finally:
@@ -191,20 +194,39 @@ class Sender:
             raise (error if first_contact else Paused(str(error))) from None
 
     async def _send_once(self, request: Callable[[], Awaitable[T]], outage: _Outage) -> T:
-        gate, per_minute = self._gate, self.model.requests_per_minute
+        gate, budgets = self._gate, self._traffic.budgets
         queued, answers = time.monotonic(), gate.answers
         with ExitStack() as held:
-            await gate.enter(60 / per_minute if per_minute else 0)
-            held.callback(gate.leave)
-            for budget in self._traffic.budgets:
-                await budget.enter()
-                held.callback(budget.leave)
+            while True:
+                # The endpoint comes last, so that its slot and its spacing are used at once.
+                for budget in budgets:
+                    await budget.reserve(self.model, held)
+                await self._enter_endpoint(held)
+                if all(budget.confirm(held) for budget in budgets):
+                    break
+                held.close()
             if outage.since and gate.answers != answers:
                 outage.since += time.monotonic() - queued  # A queue that moves is no outage.
             self._traffic.recorder.admit()
-            if gate.outage:
+            if gate.outage and queued < gate.retry_at:
                 raise Paused(gate.outage)
             return await self._timed(request)
+
+    async def _enter_endpoint(self, held: ExitStack) -> None:
+        traffic, per_minute, has_said = self._traffic, self.model.requests_per_minute, False
+
+        def on_hold() -> None:
+            nonlocal has_said
+            if not has_said and time.monotonic() > traffic.retry_at:
+                has_said = True
+                traffic.recorder.waiting(f"{self.model.name}: its endpoint's Retry-After to pass")
+
+        try:
+            await self._gate.enter(60 / per_minute if per_minute else 0, on_hold)
+            held.callback(self._gate.leave)
+        finally:
+            if has_said:
+                traffic.recorder.waiting("")
 
     async def _timed(self, request: Callable[[], Awaitable[T]]) -> T:
         gate = self._gate
