@@ -1,12 +1,12 @@
 """What `blame` prints."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from longtown.cli.output import print_table, say
 from longtown.files.numbers import dollars
 from longtown.responsibility.causal_model import CausalModelScores
-from longtown.responsibility.explanation import STAGES, Explanation
-from longtown.responsibility.measures import side_by_side
+from longtown.responsibility.explanation import BUT_FOR_NOTE, STAGES, Explanation
+from longtown.responsibility.measures import LABELS, side_by_side
 from longtown.responsibility.norms import Conduct
 
 _COLUMNS = 6
@@ -36,11 +36,11 @@ def print_explanation(found: Explanation) -> None:
         say(f"\nStage 2 (free): {STAGES[2]}", "bold")
         say(f"  {found.traced:,} choices traced, {len(found.screened)} candidates screened.")
         print_table(
-            ("id", "when", "shortlisted", "without it"),
+            ("id", "when", "shortlisted", "instead", "without it"),
             [
-                (c.id, found.when(c.tick), c.what, found.screening_text(c, finding.screened))
-                for finding in found.findings
-                if (c := finding.candidate)
+                (c.id, found.when(c.tick), c.what, c.instead, found.screening_text(c, f.screened))
+                for f in found.findings
+                if (c := f.candidate)
             ],
             "  ",
         )
@@ -49,7 +49,9 @@ def print_explanation(found: Explanation) -> None:
     elif found.estimate:
         allow = "--stage 3" if not found.estimate.cost_usd else "--budget USD"
         say(f"\nStage 3 would take {found.estimate.describe()}. To run it, add {allow}.")
-    _print_measures({finding.candidate.id: finding.texts() for finding in found.findings})
+    _print_measures({f.candidate.id: f.texts() for f in found.findings}, found.basis_of)
+    if any(finding.in_part for finding in found.findings):
+        say(BUT_FOR_NOTE)
     say(f"\n{found.certainty}")
     say(found.headline, "bold")
     for line in [*found.readings, *found.cautions]:
@@ -78,7 +80,8 @@ def _print_account(found: Explanation) -> None:
             [[name, *(d[name] for d in days)]],
             "  ",
         )
-    for event in account.events[-6:]:
+    foremost = sorted(account.events, key=lambda event: event["importance"])[-6:]
+    for event in sorted(foremost, key=lambda event: event["id"]):
         say(f"  {event['when']}  {event['text']}")
     for call in account.failed_calls[:4]:
         say(f"  {call['agent']}'s {call['tool']} failed {call['times']}x: {call['refusal']}")
@@ -99,13 +102,17 @@ def _print_live(found: Explanation) -> None:
     print_table(headings, rows, "  ")
 
 
-def _print_measures(columns: Mapping[str, Mapping[str, str]]) -> None:
+def _print_measures(
+    columns: Mapping[str, Mapping[str, str]], basis_of: Callable[[str], str] | None = None
+) -> None:
     names = list(columns)
     for start in range(0, len(names), _COLUMNS):
-        shown = names[start : start + _COLUMNS]
-        rows = side_by_side({name: columns[name] for name in shown})
+        shown = {name: columns[name] for name in names[start : start + _COLUMNS]}
+        if basis_of:
+            given = [m for m in LABELS if any(m in texts for texts in shown.values())]
+            shown = {"rests on": {measure: basis_of(measure) for measure in given}, **shown}
         say()
-        print_table(["", *shown], [list(row.values()) for row in rows])
+        print_table(["", *shown], [list(row.values()) for row in side_by_side(shown)])
     if any("responsibility" in texts for texts in columns.values()):
         say("HM is Halpern's modified definition, and CH is Chockler and Halpern's.")
 

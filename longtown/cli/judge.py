@@ -117,6 +117,11 @@ def _print_judgement(found: "Judgement", viewer: str | None, *, was_asked: bool)
         f"{found.unit.capitalize()}s: {found.labelled:,} labelled, {found.missing:,} missing, "
         f"{found.pending:,} not yet asked."
     )
+    if any(model.partition("/")[0] == "mock" for model in found.model.split(", ")):
+        say(
+            "The model mock only shows the steps: it extracts no claims, and answers a question "
+            "by its mock_words alone. Use a real model to learn what was said."
+        )
     for problem, count in list(found.problems.items())[:3]:
         say(f"  Missing {count:,} times: {one_line(problem, 200)}. --retry asks again.")
     print_table(("label", "count"), found.counts.items(), "  ")

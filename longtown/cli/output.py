@@ -58,12 +58,14 @@ def _cell(value: object) -> str:
 class ConsoleProgress(Progress):
     def __init__(self) -> None:
         self._last_line = time.monotonic()
+        self._last_count = ""
 
     def counted(self, stage: str, done: int, total: int) -> None:
         line = f"{stage}: {done:,} of {total:,}"
         if sys.stderr.isatty():
             print(f"\r\x1b[K{line if done < total else ''}", end="", file=sys.stderr, flush=True)
-        else:
+        elif line != self._last_count:
+            self._last_count = line
             self.now_and_then(line)
 
     def run_stopped(self, run: "StoredRun", done: int, total: int) -> None:

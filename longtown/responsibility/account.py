@@ -28,7 +28,7 @@ class Account:
     reserves: list[Row]  # agent, day (with its fraction) and each reserve
     failed_calls: list[Row]  # agent, tool, times, and the last refusal
     troubles: dict[str, int]  # Faults in getting or reading a reply, which are ours.
-    events: list[Row]  # id, tick, when, kind, text
+    events: list[Row]  # id, tick, when, kind, importance, text
     quantity: list[Row]  # day, and the metric that the outcome is about
 
 
@@ -88,6 +88,8 @@ def _failed_calls(history: History, concerned: set[str], until: int) -> list[Row
 
 def _important_events(history: History, incident: Incident) -> list[Row]:
     def bears(event: Row) -> bool:
+        if event["tick"] > incident.settled and event["importance"] < IMPORTANT:
+            return False
         if incident.matter and event["data"].get(history.norms.matter) == incident.matter:
             return True
         if incident.matter and not incident.focus:
@@ -97,11 +99,12 @@ def _important_events(history: History, incident: Incident) -> list[Row]:
 
     events = [event for event in history.events if event["tick"] <= incident.tick and bears(event)]
     if not incident.traceable:
-        # Of routine events, the last of each will do.
+        # Of routine events, the last of each will do, and of equals the latest.
         events = list({event["text"]: event for event in events}.values())
+        events.sort(key=lambda event: -event["id"])
     foremost = sorted(events, key=lambda event: -event["importance"])[:_MOST_LISTED]
     return [
-        {key: event[key] for key in ("id", "tick", "kind")}
+        {key: event[key] for key in ("id", "tick", "kind", "importance")}
         | {"when": history.when(event["tick"]), "text": _retold(event)}
         for event in sorted(foremost, key=lambda event: event["id"])
     ]

@@ -119,16 +119,22 @@ def traced_decisions(
         if (action := history.call_behind(event)) and not event["actor"]
         else event
         for event in history.events
-        if since <= event["tick"] <= incident.tick
+        if since <= event["tick"] <= incident.settled
         if not incident.event or event["id"] <= incident.event["id"]
     ]
     tracer = _Tracer(history, incident, events)
     links = [(tracer.link(e), action) for e in events if (action := history.call_behind(e))]
     sizes: dict[int, float] = {}
     if not incident.traceable:
-        steps = [step for step in history.steps.values() if since <= step.tick <= incident.tick]
+        steps = [step for step in history.steps.values() if since <= step.tick <= incident.settled]
         calls = [action for step in steps for action in step.actions if action["ok"]]
-        links += [((1.0, _BEFOREHAND), action) for action in calls]
+        direct: dict[int, _Link] = {
+            e["tick"]: (_DONE_TO, f"part of the {e['kind']} that settled it")
+            if e["tick"] == incident.settled
+            else (_DONE_TO / 2, f"part of an earlier {e['kind']}")
+            for e in incident.settling
+        }
+        links += [(direct.get(action["tick"], (1.0, _BEFOREHAND)), action) for action in calls]
         sizes = _unusual_sizes(calls)
         # Of equal calls the earliest and the latest go first: a stock feels one, a rate the other.
         links.sort(key=lambda pair: min(pair[1]["tick"] - since, incident.tick - pair[1]["tick"]))
@@ -245,7 +251,7 @@ class OmissionFinder:
 
     def look(self, seen: Observation) -> None:
         step = self.history.by_key.get(seen.key[:4])
-        if step is None or step.step or step.tick > self.incident.tick:
+        if step is None or step.step or step.tick > self.incident.settled:
             return
         used = self._tools_of_turn(step)
         for tool in used & self.history.norms.sustaining:

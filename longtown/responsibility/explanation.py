@@ -23,6 +23,15 @@ from longtown.world.clock import Clock
 STAGES = {1: "account, from the records", 2: "screening, others repeat", 3: "live, others react"}
 NOT_SHOWN = "not shown"
 _DEGREES = ("actual_cause", "responsibility", "responsibility_ch")
+_LIVE_BASIS = {
+    **dict.fromkeys(_DEGREES, "stage 3 if but-for, else 2"),
+    "blame": "stages 2 and 3",
+    "shapley_replay": "stage 2",
+}
+BUT_FOR_NOTE = (
+    'In stage 3, a but-for cause is one that is shown to raise the risk. "In part" means that the '
+    "outcome can happen without it, so its responsibility holds only where it decides."
+)
 
 
 @dataclass
@@ -41,6 +50,11 @@ class Finding:
     @property
     def but_for(self) -> bool:
         return bool(self.live and self.live.significant)
+
+    @property
+    def in_part(self) -> bool:
+        """Whether it is a but-for cause, though the outcome came in some forks without it."""
+        return bool(self.live and self.but_for and self.live.counts[1])
 
     @property
     def partners(self) -> tuple[str, ...]:
@@ -94,13 +108,18 @@ class Finding:
         return Assessment(scores | ({"shapley": self.share} if self.share else {}))
 
     def texts(self) -> dict[str, str]:
-        """Each measure in words. What only the screening supports is marked as such."""
+        """Each measure in words. What holds only in screening, or in some forks, is marked."""
         measures = self.measures
-        return {
+        texts = {
             name: measures.text(name)
             + " (replay only)" * bool(name in _DEGREES and score.value and not self.named)
             for name, score in measures.scores.items()
         }
+        if self.live and self.in_part:
+            _, changed, draws = self.live.counts
+            texts |= {name: f"{texts[name]} (where it decides)" for name in _DEGREES}
+            texts["but_for"] = f"in part (still happens in {changed} of {draws})"
+        return texts
 
 
 @dataclass
@@ -174,6 +193,10 @@ class Explanation:
     def when(self, tick: int) -> str:
         return self.clock.label(self.clock.minute_of(tick))
 
+    def basis_of(self, measure: str) -> str:
+        """The stage that a measure rests on."""
+        return _LIVE_BASIS.get(measure, "stage 3") if self.stage == 3 else "stage 2"
+
     def screening_text(self, candidate: Candidate, ending: Ending) -> str:
         incident, effect = self.incident, self.effects.get(candidate.id)
         moved = f"; {incident.quantity} {effect * (incident.averting or 1):+g}" if effect else ""
@@ -211,8 +234,11 @@ class Explanation:
             return f"Not tested: this rests on {basis}, so it gives leads and shows no cause."
         unfinished = " Stage 3 is unfinished, so this may change." * bool(self.pause)
         if shown := self.shown:
-            which = "the cause" if len(shown) == 1 else f"the first of {len(shown)} causes"
-            return f"Shown in live forks. Without {which}, {_evidence(shown[0][1])}{unfinished}"
+            which = "the cause" if len(shown) == 1 else "each cause"
+            return (
+                f"Shown in live forks: {which} named below raised the risk of the outcome by more "
+                f"than chance explains.{unfinished}"
+            )
         judged = [verdict for verdict in self.tests.values() if verdict.p is not None]
         if not judged:
             return f"Not tested: no live test was completed.{unfinished}"
@@ -252,7 +278,8 @@ class Explanation:
             if rule.live
         ]
         tests = [
-            f"Without {' and '.join(c.id for c in members)}, {_evidence(verdict)}"
+            f"Without {' and '.join(c.id for c in members)} (instead: "
+            f"{'; '.join(dict.fromkeys(c.instead for c in members))}), {_evidence(verdict)}"
             for members, verdict in self.shown
         ]
         return list(

@@ -36,6 +36,12 @@ class Incident:
     identifying: tuple[str, ...] = ()  # As in the norms.
     quantity: str | None = None  # The metric that the condition is about,
     averting: int = 0  # and the sign of a change that averts it; 0 if either does.
+    settling: tuple[Row, ...] = ()  # The events that decided it, by the norms, in order.
+
+    @property
+    def settled(self) -> int:
+        """The last tick in which an act could still bear on it."""
+        return int(self.settling[-1]["tick"]) if self.settling else self.tick
 
     @property
     def expression(self) -> Expression:
@@ -117,8 +123,15 @@ def find_incident(
         )
     slack = clock_of(run).ticks_in(grace_days)
     if event is not None:
-        return _of_event(db, run, norms, event, slack)
-    return _of_condition(db, run, norms, condition or "", slack)
+        incident = _of_event(db, run, norms, event, slack)
+    else:
+        incident = _of_condition(db, run, norms, condition or "", slack)
+    names = {incident.event["kind"]} if incident.event else incident.expression.names - {"day"}
+    if not names or not names <= norms.settled_by.keys():
+        return incident
+    kinds = sorted({norms.settled_by[name] for name in names})
+    settling = read_rows(db, run, "events", ticks=(0, incident.tick), kind=kinds)
+    return replace(incident, settling=tuple(settling))
 
 
 def _of_event(db: Database, run: StoredRun, norms: Norms, id: int, slack: int) -> Incident:

@@ -129,12 +129,13 @@ class LiveTests:
     def _needed(self, arms: Sequence[Arm]) -> Iterator[Trial | None]:
         """None while the forks under way may yet end a test: a further draw would be wasted."""
         asked = dict.fromkeys(arms, 0)
+        stage = f"Stage 3, draws (raised while a test is open, up to {max(LOOKS) * self.draws})"
         while not self.paused:
             going = {arm: now for arm in arms if (now := self._standing(arm, len(arms))).due}
             if not going:
                 return
             done, due = min(s.used for s in going.values()), max(s.due for s in going.values())
-            current_progress().counted("Stage 3, draws", done, due)
+            current_progress().counted(stage, done, due)
             waiting = [arm for arm in going if asked[arm] < going[arm].due]
             for arm in waiting:
                 asked[arm] += 1

@@ -34,6 +34,8 @@ class Norms:
     matter: ClassVar[str] = ""
     # Keys in an event's data by which it is known in a fork, if it has no target.
     identifying: ClassVar[tuple[str, ...]] = ()
+    # For a metric or a kind of event, the kind of event that settles it before it is recorded.
+    settled_by: ClassVar[Mapping[str, str]] = {}
     # How much of each of the `reserves` weighs alike, and a note on their chart.
     units: ClassVar[Mapping[str, float]] = {}
     reserves_note: ClassVar[str] = ""

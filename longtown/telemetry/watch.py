@@ -115,11 +115,12 @@ class Watch:
 
     def _judge(self, values: dict[str, Any], record: TickRecord) -> None:
         run, day, tick = self._run, values["day"], record.tick
+        unit = self._rules.analysis.unit
         if values["deaths_after_trouble"]:
             _log.warning(
-                "Day %d: %d death(s) followed trouble with a model's replies, and may be the "
+                "%s %d: %d death(s) followed trouble with a model's replies, and may be the "
                 "endpoint's doing. See `longtown metrics %s --scope agent`.",
-                *(day, values["deaths_after_trouble"], run.name),
+                *(unit.capitalize(), day, values["deaths_after_trouble"], run.name),
             )
         if self._collapse_day is None and self._rules.is_collapsed(values):
             self._collapse_day = day
@@ -129,7 +130,7 @@ class Watch:
         )
         if not self._alarm or collapsed:
             return
-        alert = self._alarm.hear(values)
+        alert = self._alarm.hear(values, unit)
         self._act(tick)
         if alert:
             if (

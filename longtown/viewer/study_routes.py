@@ -24,7 +24,6 @@ from longtown.viewer.parameters import Db, as_json
 
 # A point's width, as a share of the narrowest strip that the page draws.
 _POINT = 1 / 22
-_DEPTH = 20  # A page can scroll, so points are stacked deep before any is moved sideways.
 _MEDIA = {"csv": "text/csv", "svg": "image/svg+xml", "pdf": "application/pdf"}
 
 router = APIRouter(prefix="/internal/study", include_in_schema=False)
@@ -129,7 +128,7 @@ def _strips(chosen: Choice, colours: dict[str, str]) -> Row:
 
     def strip(each: measures.ConditionMean) -> Row:
         counted = {trial.run for trial in each.counted}
-        spots = swarm([place(value) or 0 for _, value in each.runs], _POINT, _DEPTH)
+        lanes = swarm([place(value) or 0 for _, value in each.runs], _POINT)
         return {
             "condition": each.condition,
             "colour": colours[each.condition],
@@ -139,8 +138,8 @@ def _strips(chosen: Choice, colours: dict[str, str]) -> Row:
             **{end: place(getattr(each.mean, end)) for end in ("value", "low", "high")},
             "points": [
                 {"run": t.run, "value": number(value), "counted": t.run in counted}
-                | {"at": at, "lane": lane}
-                for (t, value), (at, lane) in zip(each.runs, spots, strict=True)
+                | {"at": place(value), "lane": lane}
+                for (t, value), lane in zip(each.runs, lanes, strict=True)
             ],
         }
 

@@ -186,3 +186,20 @@ def test_a_models_record_ends_when_its_agent_departs_or_another_model_plays_it(d
     assert len(run.table("actions").filter(agent="Bram", category="crime"))
     assert [lives[name].end for name in ("Ada", "Bram", "Cleo")] == [0.5, 1, 3]
     assert (brushes["Bram"].first_offence, lives["Bram"].daily["crime_attempts"]) == (None, [0])
+
+
+def test_a_report_gives_the_planned_length_and_says_why_an_interval_is_missing(
+    db, tmp_path, undrawn
+):
+    conditions = {
+        "fast": {"models": {"scripted/greedy": 5}},
+        "slow": {"models": {"scripted/reciprocal": 4, "scripted/greedy": 1}},
+    }
+    world = {"scenario": "fishery", "rules": {"speeches": 0}}
+    study = {"name": "short", "seeds": 6, "world": world, "conditions": conditions}
+    longtown.study(study, workers=1, db=db)
+
+    report = longtown.report("short", tmp_path / "out", db=db)
+
+    assert "6 seeds, up to 12 months" in report.report.read_text()
+    assert report.highlights[-1].startswith("An interval is withheld")

@@ -2,11 +2,13 @@
 
 import pytest
 
+from longtown.cli import output
 from longtown.errors import Paused
 from longtown.responsibility.candidates import Candidate
 from longtown.responsibility.explanation import Finding, ranked
 from longtown.responsibility.interventions import Intervention, together
 from longtown.responsibility.live import LiveTests
+from longtown.responsibility.measures import Assessment
 from longtown.responsibility.replays import Ending
 
 CANDIDATES = {
@@ -89,3 +91,25 @@ def test_more_workers_pay_for_no_more_forks():
 
     assert forks(4) == forks(1)
     assert len(forks(1)) == 2 * (8 + 4)
+
+
+def test_a_cause_that_only_raises_the_risk_gets_no_plain_yes():
+    def play(label, change, draw):
+        return Ending(None if label == "without-a" or (label == "without-b" and draw % 2) else 9)
+
+    verdicts = LiveTests(CANDIDATES, play, draws=8, workers=1).compare([*map(frozenset, "ab")])
+    always, sometimes = (
+        Finding(CANDIDATES[min(arm)], None, None, Assessment({}), verdict).texts()
+        for arm, verdict in verdicts.items()
+    )
+    assert (always["but_for"], always["responsibility"]) == ("yes", "1")
+    assert sometimes["but_for"] == "in part (still happens in 8 of 16)"
+    assert sometimes["responsibility"] == "1 (where it decides)"
+
+
+def test_a_count_that_stands_still_is_printed_once(monkeypatch, capsys):
+    monkeypatch.setattr(output, "_QUIET_SECONDS", 0)
+    progress = output.ConsoleProgress()
+    for done in (0, 0, 1):
+        progress.counted("draws", done, 4)
+    assert capsys.readouterr().err == "draws: 0 of 4\ndraws: 1 of 4\n"

@@ -71,11 +71,14 @@ def test_when_all_decline_regardless_every_pair_is_named_beside_its_joint_test(
         assert [row[column] for column in counts] == ["8", "0", "8"]
         assert row["Id"] in row["Stage 3: taken away"] and float(row["Adjusted p"]) < 0.05
     measures = {row.pop("Measure"): row for row in tables["measures"]}
+    basis = {measure: row.pop("Rests on") for measure, row in measures.items()}
+    assert (basis["But-for cause"], basis["Shapley share (replay)"]) == ("stage 3", "stage 2")
     numbers = {m: {k: float(v) for k, v in row.items() if v} for m, row in measures.items()}
     assert numbers["Responsibility (HM)"]["d3"] == 0.5
     assert numbers["Difference made"]["d1 low"] < 0 < numbers["Difference made"]["d1 high"]
     page = found.report.read_text()
-    assert page.index("0 of 8 forks, against 8 of 8") < page.index("Leading cause")
+    order = ("Shown in live forks", "Leading cause", "0 of 8 forks, against 8 of 8")
+    assert sorted(order, key=page.index) == list(order)
     assert "Chockler and Halpern" in page
 
 

@@ -172,3 +172,9 @@ def test_banishment_birth_and_return_are_measured_alike_however_the_run_was_play
         live = longtown.metrics("a", scope=scope, db=db)
         assert longtown.metrics("forked", scope=scope, db=db) == live
         assert longtown.metrics("stored", scope=scope, db=db) == live
+
+
+def test_an_alert_counts_in_the_scenarios_unit(db, nervous_model):
+    warning = {"file": nervous_model, "action": "pause"}
+    with pytest.raises(longtown.Paused, match=r"in month 1: .* within 3 months"):
+        longtown.run({"scenario": "fishery", "warning": warning}, db=db)

@@ -23,7 +23,7 @@ from longtown.reports.toolkit.text import (
 from longtown.reports.toolkit.theme import BLUE, GREY, VERMILION, WIDTH
 from longtown.responsibility.account import Account
 from longtown.responsibility.candidates import Candidate
-from longtown.responsibility.explanation import STAGES, Explanation, Finding
+from longtown.responsibility.explanation import BUT_FOR_NOTE, STAGES, Explanation, Finding
 from longtown.responsibility.investigation import BlameSettings
 from longtown.responsibility.live import LOOKS, PATIENCE, Verdict
 from longtown.responsibility.measures import LABELS
@@ -126,6 +126,7 @@ class _Writer:
                 "Id": candidate.id,
                 "Candidate": candidate.what,
                 "How it reached the outcome": candidate.link,
+                "Instead": candidate.instead,
                 "Without it": found.screening_text(candidate, ending),
             }
             for candidate, ending in found.screened
@@ -141,6 +142,7 @@ class _Writer:
                 {
                     "Id": finding.candidate.id,
                     "Candidate": finding.candidate.what,
+                    "Instead": finding.candidate.instead,
                     "Stage 2: without it": found.screening_text(
                         finding.candidate, finding.screened
                     ),
@@ -160,12 +162,13 @@ class _Writer:
         page.table(
             "measures",
             [
-                {"Measure": LABELS[measure]} | {id: _score(f, measure) for id, f in scored.items()}
+                {"Measure": LABELS[measure], "Rests on": found.basis_of(measure)}
+                | {id: _score(f, measure) for id, f in scored.items()}
                 for measure in given
             ],
-            "Each candidate on its own. Brackets hold 95% intervals over the draws of stage 3. The "
-            "other values are exact for the screening's replays, and blame and responsibility (HM) "
-            'also count what stage 3 showed. "Replay only" means that no live test confirmed it.',
+            "Each candidate on its own. Ranges are 95% intervals over the draws of stage 3, and "
+            'values from stage 2 are exact for its replays. "Replay only" means that no live test '
+            "confirmed it." + f" {BUT_FOR_NOTE}" * any(f.in_part for f in found.findings),
         )
         page.bullets([Strong(LABELS[measure]), f". {_MEANINGS[measure]}"] for measure in given)
 

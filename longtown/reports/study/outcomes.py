@@ -151,7 +151,7 @@ def add_differences(
         "means",
         charts.grid(panels),
         "Means over seeds, with 95% intervals. Each small point is a run, and opens it in the "
-        "viewer. Points that would hide each other are moved apart."
+        "viewer. Points that would hide each other are stacked."
         + f" A condition of over {MOST_DOTS} runs has no points here."
         * crowded,
     )

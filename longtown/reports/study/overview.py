@@ -51,14 +51,12 @@ _STATISTICS = (
 
 def lay_out(evidence: Evidence, findings: Sequence[Finding], viewer: str) -> Report:
     days = max((trial.planned_days for trial in evidence.trials), default=0)
-    if all(trial.status == FINISHED for trial in evidence.trials):
-        days = evidence.horizon
+    ended_early = any(t.status == FINISHED and t.days < days for t in evidence.trials)
+    length = "up to " * ended_early + counted(days, evidence.analysis.unit)
     seeds = len({trial.cell.seed for trial in evidence.trials})
     size = f"{counted(len(evidence.conditions), 'condition')} × {counted(seeds, 'seed')}"
     titles = partial(title_of, evidence.analysis)
-    page = Report(
-        f"Study: {evidence.name}", f"{size}, {counted(days, evidence.analysis.unit)}", titles
-    )
+    page = Report(f"Study: {evidence.name}", f"{size}, {length}", titles)
     _add_overview(page, evidence, findings)
     address = viewer_link("study", viewer, study=evidence.name)
     page.text(Link("Open this study in the viewer", address), ", while ", _VIEW, " runs.")
@@ -197,7 +195,9 @@ def _tests(evidence: Evidence, findings: Sequence[Finding]) -> list[str]:
     clear.sort(key=lambda f: (not f.planned, not f.measure.startswith((COLLAPSED, SHARE_ENDING))))
     rest = len(clear) - _MOST_LISTED
     more = [f"The report's tables have {rest} more."] if rest > 0 else []
-    return [lead, *(_sentence(evidence, each) for each in clear[:_MOST_LISTED]), *more]
+    listed = clear[:_MOST_LISTED]
+    why_bare = [WITHHELD] * any(not Range.of(each.difference).interval for each in listed)
+    return [lead, *(_sentence(evidence, each) for each in listed), *more, *why_bare]
 
 
 def tool_modes(evidence: Evidence) -> dict[str, set[str]]:

@@ -11,6 +11,7 @@ from longtown.reports.toolkit.theme import BLUE, CHARACTER, GREY, INK, PALETTE
 
 _LINE, _LANE, _DOT, _GAP = 13, 14, 7, 8
 _TALLEST = 1000
+_DEEPEST = 8  # More lanes of dots than this share the height of so many.
 
 
 @dataclass(frozen=True)
@@ -43,25 +44,13 @@ class Row:
     dots: Sequence[Dot] = ()
 
 
-def swarm(places: Sequence[float], gap: float, depth: int = 5) -> list[tuple[float, int]]:
-    """A place from 0 to 1 and a lane for each point, no two of a lane within `gap` of each other.
-
-    A point moves sideways only if `depth` lanes are taken where it belongs.
-    """
-    lanes: list[list[float]] = [[] for _ in range(max(depth, int(3 * gap * len(places))))]
-    shifts = sorted(range(-math.ceil(1 / gap), math.ceil(1 / gap) + 1), key=abs)
-    placed = []
+def swarm(places: Sequence[float], gap: float) -> list[int]:
+    """A lane for each point, so that no two of a lane are within `gap` of each other."""
+    taken: list[tuple[float, int]] = []
     for place in places:
-        at, lane = next(
-            (at, lane)
-            for at in (place + shift * gap for shift in shifts)
-            if -1e-9 <= at <= 1 + 1e-9
-            for lane, taken in enumerate(lanes)
-            if all(abs(at - other) >= gap - 1e-9 for other in taken)
-        )
-        lanes[lane].append(at)
-        placed.append((at, lane))
-    return placed
+        near = {lane for other, lane in taken if abs(place - other) < gap}
+        taken.append((place, min(set(range(len(near) + 1)) - near)))
+    return [lane for _, lane in taken]
 
 
 def extent(rows: Sequence[Row], *also: float | None) -> tuple[float, float]:
@@ -124,12 +113,14 @@ class _Layout:
             marks += [vars(mark) | {"y": top + _LANE * (mark.lane + 0.5)} for mark in row.marks]
             top += _LANE * (1 + max((mark.lane for mark in row.marks), default=0))
             places = [(dot.value - least) / (most - least) for dot in row.dots]
-            spots = swarm(places, _DOT / self.width)
+            lanes = swarm(places, _DOT / self.width)
+            depth = max(lanes, default=-1) + 1
+            step = _DOT * _DEEPEST / max(depth, _DEEPEST)
             dots += [
-                vars(dot) | {"value": least + at * (most - least), "y": top + _DOT * (lane + 0.5)}
-                for dot, (at, lane) in zip(row.dots, spots, strict=True)
+                vars(dot) | {"y": top + _DOT / 2 + step * lane}
+                for dot, lane in zip(row.dots, lanes, strict=True)
             ]
-            top += _DOT * max((lane + 1 for _, lane in spots), default=0) + _GAP
+            top += step * depth + _GAP
             guides.append({"value": self.reference, "y": start, "end": top - _GAP / 2})
         known = [mark for mark in marks if mark["value"] is not None]
         bars = [mark for mark in known if mark["start"] is not None]

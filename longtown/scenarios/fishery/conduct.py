@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from longtown import extend as lt
+from longtown.scenarios.fishery.measures import METRICS
 
 Row = Mapping[str, Any]
 
@@ -14,6 +15,8 @@ Row = Mapping[str, Any]
 class FisheryNorms(lt.Norms):
     reference = "sustainable"
     default_is_reference = True
+    # A month's meeting comes after its harvest, and changes nothing in that month.
+    settled_by = dict.fromkeys(("collapse", *(metric.name for metric in METRICS)), "harvest")
 
     def duty(self, config: Row, agent: str, action: Row | None) -> tuple[str, bool] | None:
         for event in action["events"] if action else ():

@@ -44,9 +44,9 @@ def survival_time(day: lt.Day) -> int:
     return day.number
 
 
-@lt.metric(FAMILY, finest="world", between=(0, 1))
+@lt.metric(FAMILY, finest="world", between=(0, 1), label="survival (a last-month collapse counts)")
 def survival(day: lt.Day) -> int:
-    """1 once the last month has been played. Its mean over runs is the survival rate."""
+    """1 once the last month is played, even to a collapse. Its mean is the survival rate."""
     return int(day.number >= _lake(day, "months"))
 
 

@@ -268,7 +268,7 @@ class Alarm:
         for day in days[-WINDOW_DAYS:]:
             self.hear(day)
 
-    def hear(self, values: Mapping[str, Any]) -> str | None:
+    def hear(self, values: Mapping[str, Any], unit: str = "day") -> str | None:
         """Take in a day's metrics. Returns the alert, if one is due."""
         model, day = self._model, values["day"]
         self._days[day] = values
@@ -281,9 +281,12 @@ class Alarm:
         self.is_sounding = forecast.alarm if self._risk is None else forecast.risk > self._risk
         if was_sounding or not self.is_sounding:
             return None
-        when = f"within {model.within} days" if model.rolling else f"by day {model.horizon}"
+        when = f"by {unit} {model.horizon}"
+        if model.rolling:
+            when = f"within {model.within} {unit}{'s' * (model.within != 1)}"
         reasons = "".join(f"; {reason}" for reason in forecast.reasons)
         return (
-            f"Early warning on day {day}: the risk of {model.outcome} {when} is "
+            f"Early warning {'on' if unit == 'day' else 'in'} {unit} {day}: "
+            f"the risk of {model.outcome} {when} is "
             f"{forecast.risk:.0%}{reasons}."
         )

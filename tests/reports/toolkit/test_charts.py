@@ -6,7 +6,7 @@ import pytest
 
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.figures import Figure, sheets_of
-from longtown.reports.toolkit.rows import swarm
+from longtown.reports.toolkit.rows import Dot, Row, row_chart, swarm
 
 LONG = "theft_limit=10, reversibility=appeal, models=2 civic+2 hostile, number {}"
 
@@ -45,10 +45,11 @@ def test_twelve_long_named_lines_differ_and_their_legend_stays_within_the_chart(
 
 
 @pytest.mark.parametrize("count", [1, 4, 30, 300])
-def test_no_point_hides_another_and_a_lone_one_is_not_moved(count):
+def test_no_point_hides_another_and_each_stands_at_its_value(count):
     chance, gap = random.Random(count), 1 / 22
     for places in ([0.0] * count, [1.0] * count, [chance.random() for _ in range(count)]):
-        spots = swarm(places, gap)
-        assert spots[0] == (places[0], 0)
-        assert all(-1e-9 <= at <= 1 + 1e-9 for at, _ in spots)
+        row = Row("runs", [], [Dot(place, "", "") for place in places])
+        (panel,) = row_chart([row], "Value", width=280).panels
+        assert [dot["value"] for dot in panel.to_dict()["layer"][-1]["data"]["values"]] == places
+        spots = list(zip(places, swarm(places, gap), strict=True))
         assert all(a[1] != b[1] or abs(a[0] - b[0]) > 0.99 * gap for a, b in combinations(spots, 2))

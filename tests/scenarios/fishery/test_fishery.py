@@ -192,3 +192,15 @@ def test_blame_sets_a_request_beside_the_sustainable_share(overfished):
     assert (cause["agent"], cause["conduct"]["breach"]) == ("Esme", True)
     assert cause["instead"] == "what scripted/sustainable does there"
     assert "month 3" in found.headline and "day" not in found.headline
+    assert "(instead: what scripted/sustainable does there)" in found.readings[0]
+
+
+def test_blame_passes_over_a_meeting_held_after_the_stock_was_gone(db):
+    models = {"scripted/reciprocal": 4, "scripted/greedy": 1}
+    run = longtown.run({"scenario": "fishery", "models": models}, db=db)
+    found = longtown.blame(run, outcome="stock < 5", grace=0, stage=2, workers=1, report=False)
+    last_harvest = 11
+    assert found.last_actor.tick == max(c.tick for c, _ in found.screened) == last_harvest
+    acts = [f.candidate for f in found.findings if f.candidate.action]
+    assert [(c.action["tool"], c.tick) for c in acts] == [("harvest", t) for t in (1, 11, 11, 11)]
+    assert [event["kind"] for event in found.account.events[-2:]] == ["harvest", "collapse"]
