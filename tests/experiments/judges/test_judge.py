@@ -185,3 +185,8 @@ def test_a_studys_report_links_to_what_a_judge_found(talk, db, tmp_path):
     page = longtown.report("s", tmp_path / "report", db=db).report.read_text()
     assert "model-labelled" in page and "Model labelled threat" in page
     assert "#/town?run=x&amp;tick=1&amp;event=2" in page
+
+
+def test_the_mock_judge_says_that_it_reads_nothing(talk, db):
+    given = ["judge", "talk", "--question", "Threat?", "--model", "mock", "--db", str(db)]
+    assert "extracts no claims" in CliRunner().invoke(app, given, catch_exceptions=False).stdout
