@@ -26,6 +26,7 @@ def settle(page):
 
 def unfold(page):
     """Open every fold and every further page of a list."""
+    expect(page.locator("main button.more[aria-busy]")).to_have_count(0)
     for button in page.locator("main button.more").all():
         while button.is_visible():
             button.click()

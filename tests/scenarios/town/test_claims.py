@@ -199,5 +199,5 @@ def test_the_viewer_leads_from_a_lie_to_the_record_that_contradicts_it(judged):
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(f"{viewer.url}#/society?run=staged&tab=findings&tick=144")
         page.get_by_role("link", name="“thief”").click()
-        page.locator("dialog").get_by_role("link", name="Cleo stole").click()
+        page.locator("dialog .evidence", has_text="Cleo stole").get_by_role("link").click()
         expect(page.locator("dialog .headline")).to_contain_text("Theft")
