@@ -124,7 +124,8 @@ def test_sampled_shapley_shares_of_the_nine_to_one_vote():
     shares = shapley_shares(situation, model.players, effort, replay=False)
     assert [share.value for share in shares.values()] == pytest.approx([1 / 9] * 9 + [0], abs=0.03)
     low, high = shares["v0"].interval
-    assert high - low == pytest.approx(2 * 1.96 * (8 / 81 / 2000) ** 0.5, rel=0.15)
+    # The allowance for skew widens it a little beyond the normal interval.
+    assert low < 1 / 9 < high and 1 < (high - low) / (2 * 1.96 * (8 / 81 / 2000) ** 0.5) < 1.3
 
 
 def test_one_of_ten_shooters_is_responsible_and_all_share_the_blame():

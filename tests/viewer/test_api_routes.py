@@ -21,12 +21,16 @@ def every_row(client, table, **params):
         after = {"after": page["next"]}
 
 
+def parties_to(row):
+    return row.get("agent"), row.get("actor"), row.get("data", {}).get("payee")
+
+
 @pytest.mark.parametrize("table", ["actions", "events", "decisions", "model_calls", "memories"])
 def test_rows_hold_what_export_writes(client, staged, tmp_path, table):
     longtown.export("famine", table, to=tmp_path / "rows.jsonl", db=staged)
     with (tmp_path / "rows.jsonl").open(encoding="utf-8") as lines:
         rows = map(json.loads, lines)
-        written = next(row for row in rows if "Ada" in (row.get("agent"), row.get("actor")))
+        written = next(row for row in rows if "Ada" in parties_to(row))
     (shown,) = ask(client, f"api/rows/{table}", run="famine", agent="Ada", limit=1)["rows"]
     assert written.items() <= shown.items()
 

@@ -16,7 +16,7 @@ def test_it_opens_a_run_or_a_pair_in_the_runs_own_database(staged):
     with longtown.viewer.serve(famine, port=0) as viewer:
         assert viewer.summary()["url"].endswith("/#/town?run=famine")
         with client_of(viewer) as client:
-            assert ask(client, "api/runs")["total"] == 4
+            assert ask(client, "api/runs")["total"] == len(longtown.list_runs(db=staged))
     with longtown.viewer.serve(famine, compare="flag", port=0) as viewer:
         assert viewer.url.endswith("/#/compare?a=famine&b=flag")
 

@@ -38,7 +38,9 @@ def test_every_limit_is_in_the_schema_and_the_signature_and_is_kept():
         for limit, last, beyond in limits:
             assert str(limit) in tool.signature
             parameter.read(None, last)
-            if tool.name not in ("say", "whisper", "message", "announce", "give_talk"):
+            if tool.name == "harvest" and limit:
+                assert parameter.read(None, beyond) == limit
+            elif tool.name not in ("say", "whisper", "message", "announce", "give_talk"):
                 with pytest.raises(Refusal, match=str(limit)):
                     parameter.read(None, beyond)
 
