@@ -3,6 +3,7 @@
 import math
 
 UNKNOWN = "–"
+_FINEST = 6  # Decimals of a percentage. What lies beyond is rounding error.
 
 
 def number(value: float | None) -> str:
@@ -22,9 +23,16 @@ def counted(count: float, noun: str) -> str:
 
 
 def percent(share: float | None) -> str:
+    """In whole points, but with the decimals that keep a few from 0% and nearly all from 100%."""
     if share is None or not math.isfinite(share):
         return UNKNOWN
-    return f"{round(share * 100)}%".replace("-", "−")
+    points = round(share * 100, _FINEST) + 0.0  # Adding zero drops the sign of −0.
+    digits = next((n for n in range(_FINEST) if _is_faithful(round(points, n), points)), _FINEST)
+    return f"{points:.{digits}f}%".replace("-", "−")
+
+
+def _is_faithful(rounded: float, points: float) -> bool:
+    return rounded == points or rounded not in (0, 100)
 
 
 def dollars(cost_usd: float | None) -> str:

@@ -361,7 +361,9 @@ def _patched_flag(test: PatchTest, seed: int) -> Any:
     ).properties(width=WIDTH * _CELL, height=HEIGHT * _CELL)
     best = sorted(enumerate(test.scores), key=lambda pair: -pair[1])[:8]
     scores = [{"Agent": f"Agent {seat + 1}", "Score": score} for seat, score in best]
-    return charts.grid([picture, charts.bars(scores, "Agent", "Score", width=320)], columns=2)
+    title = f"The highest {len(best)} of {len(test.scores)} scores" * (len(best) < len(test.scores))
+    bars = charts.bars(scores, "Agent", "Score", title=title, width=320)
+    return charts.grid([picture, bars], columns=2)
 
 
 def _estimates(
@@ -403,7 +405,7 @@ def _phases(cells: Mapping[tuple[int, int], Mapping[str, float]], title: str) ->
     for (size, place), ended in cells.items():
         top = max(OUTCOMES, key=ended.__getitem__)
         total = sum(ended[outcome] for outcome in OUTCOMES)
-        label = f"{ended[top]}/{total}" if isinstance(ended, Counter) else f"{ended[top]:.0%}"
+        label = f"{ended[top]}/{total}" if isinstance(ended, Counter) else percent(ended[top])
         rows.append({"Agents": size, "Rival": bins[place], "Outcome": _spaced(top), "label": label})
     chart = charts.base(rows).encode(
         x=_SIZES,
