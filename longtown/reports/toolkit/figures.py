@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +18,8 @@ from longtown.reports.toolkit.theme import CHARACTER, CONFIG, HEIGHT, PALETTE, W
 
 _SVG = "http://www.w3.org/2000/svg"
 _HOVERED_MARKS = {"point", "circle", "square", "bar", "rect mark", "tick"}
-_LINK_FOLLOWS = " \u21e2 "
+# Random, so that no text in a label can pose as an address. It is never written out.
+_LINK_FOLLOWS = f" {secrets.token_hex()} "
 _SPACING = 16
 # In pixels: a printed page, what a title and an axis add to a panel, and a phone's width.
 _SHEET, _FRAME, _NARROW = 1200, 70, 330

@@ -42,6 +42,20 @@ def test_text_stays_text_and_only_web_addresses_become_links(tmp_path):
     assert (tmp_path / "figures/dots.pdf").read_bytes().startswith(b"%PDF")
 
 
+def test_no_label_can_make_a_link(tmp_path):
+    words, own = "a ⇢ https://example.com/", "http://127.0.0.1:8000/#run=a"
+    report = Report("Labels")
+    points = [{"who": words, "x": 1, "y": 2, "url": own}]
+    report.figure("bars", charts.bars(points, "who", "x", link="url"))
+    report.figure("dots", charts.scatter(points, "x", "y", hover="who"))
+
+    page = report.write(tmp_path)
+
+    links = [a["href"] for tag, a in elements_of(page) if tag == "a"]
+    assert [h for h in links if not (tmp_path / h).exists()] == [own]
+    assert f"<title>{words}</title>" in page.read_text()
+
+
 def test_a_csv_file_keeps_every_digit_splits_intervals_and_holds_no_formula(tmp_path):
     report = Report("Shares")
     report.table("shares", [{"who": "=1+1", "share": Range(1 / 3, -0.5, 0.75, percent=True)}])
