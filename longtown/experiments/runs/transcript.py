@@ -60,14 +60,25 @@ def days_of(run: StoredRun, day: int | None) -> range:
     if day is None:
         return range(1, last + 1)
     if not isinstance(day, int) or not 1 <= day <= last:
-        raise BadInput(f"There is no day {day}: '{run.name}' has {counted(last, 'day')}, from 1.")
+        unit = unit_of(run)
+        raise BadInput(f"There is no {unit} {day}: '{run.name}' has {counted(last, unit)}, from 1.")
     return range(day, day + 1)
 
 
 def unit_of(run: StoredRun) -> str:
     """What a day of this run is called, such as "month" or "round"."""
-    unit, has_days = analysis_of(run).unit, _clock_of(run).ticks_per_day == run.ticks_per_day
-    return "round" if unit == "day" and run.status != "imported" and not has_days else unit
+    unit = analysis_of(run).unit
+    if unit != "day" or run.status == "imported":
+        return unit
+    if run.ticks_per_day == _ticks_per_round(run):
+        # The talk before a round is a day of its own, so the game numbers its rounds otherwise.
+        return "step" if run.config.get("rules", {}).get("talk") else "round"
+    return unit if _clock_of(run).ticks_per_day == run.ticks_per_day else "round"
+
+
+def _ticks_per_round(run: StoredRun) -> int | None:
+    scenario = analysis_of(run).scenario
+    return scenario.ticks_per_round if scenario else None
 
 
 def _clock_of(run: StoredRun) -> Clock:
@@ -91,8 +102,9 @@ class LineReader:
         db, run = self.db, self.run
         self.imported = run.status == "imported"
         self.unit = unit_of(run)
-        # Only a day has a time of day, and an imported log's is not kept.
-        self.clock = _clock_of(run) if self.unit == "day" and not self.imported else None
+        # A game of rounds has no time of day, and an imported log's is not kept.
+        has_clock = self.unit == "day" and not self.imported and not _ticks_per_round(run)
+        self.clock = _clock_of(run) if has_clock else None
         self._names = names_at_birth(db, run)
         self._turning_points = analysis_of(run).turning_points
         self._private_tools = set(analysis_of(run).private_tools)

@@ -49,6 +49,20 @@ def test_every_game_has_a_transcript_in_which_results_follow_moves(scenario):
     assert (lines[-1].agent, lines[-1].kind) == (None, "event")
 
 
+@pytest.mark.parametrize(
+    ("settings", "headings"),
+    [
+        ({"rules": {"rounds": 2}}, ["## Round 1", "## Round 2"]),
+        ({"rules": {"rounds": 1, "talk": True}}, ["## Step 1", "## Step 2"]),
+        ({"rules": {"rounds": 2}, "tick_minutes": 1}, ["## Day 1"]),
+    ],
+)
+def test_a_match_has_no_time_of_day_and_no_heading_names_another_round(settings, headings):
+    text = str(longtown.transcript(longtown.run({"scenario": "games", **settings})))
+    assert [line for line in text.splitlines() if line.startswith("##")] == headings
+    assert "07:0" not in text
+
+
 @pytest.mark.parametrize("kind", ["speech", "act", "event", "turning_point", "reason", "thought"])
 def test_what_an_agent_wrote_stays_text(kind):
     text = "<b>x</b> ![a](http://e.example) **b** _c_ `d` ~~e~~ &amp; \\"
