@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise, product
 from pathlib import Path
@@ -9,8 +10,11 @@ from xml.etree import ElementTree
 import pytest
 
 import longtown
+from longtown.experiments.study import summaries
 from longtown.experiments.study.evidence import Life, read_evidence
-from longtown.reports.study.measures import title_of
+from longtown.extend import Judge
+from longtown.reports.study.judges import add_judges
+from longtown.reports.study.measures import means_of, title_of
 from longtown.reports.study.outcomes import add_differences, add_outcomes
 from longtown.reports.study.questions import add_company
 from longtown.reports.toolkit.figures import Figure
@@ -203,3 +207,73 @@ def test_a_report_gives_the_planned_length_and_says_why_an_interval_is_missing(
 
     assert "6 seeds, up to 12 months" in report.report.read_text()
     assert report.highlights[-1].startswith("An interval is withheld")
+
+
+def test_a_study_of_months_tells_no_hours_or_days(db, tmp_path, undrawn):
+    note = {"kind": "memory", "day": 2, "agents": ["Ada"], "text": "The lake is nearly empty"}
+    alone = {"models": {"scripted/sustainable": 2}}
+    conditions = {
+        "alone": alone,
+        "mixed": {"models": {"scripted/sustainable": 1, "scripted/greedy": 1}},
+        "told": alone | {"shocks": [note]},
+    }
+    world = {"scenario": "fishery", "agents": 2, "rules": {"months": 3, "speeches": 0}}
+    study = {"name": "lake", "seeds": 1, "world": world, "conditions": conditions}
+    longtown.study(study, workers=1, db=db)
+
+    report = longtown.report("lake", tmp_path / "out", db=db)
+
+    assert {"months", "collapse month"} <= table(report, "runs")[0].keys()
+    assert table(report, "indicators")[0]["month"] == "1"
+    assert 0 <= float(table(report, "item-1-stages")[0]["most months later"]) < 1
+    assert "per agent-month" in table(report, "company-rates")[0]
+    # The shock's own setting, which is shown in quotes, is still called day.
+    assert not re.findall(r"(?i)\b(?:hour|day)s?\b(?!&#34;)", report.report.read_text())
+
+
+def test_only_a_world_that_died_out_is_counted_after_its_end():
+    lives = {"dead": [2, 0], "ended": [2, 2], "long": [4, 4, 4]}
+    trials = [trial("civic", n, daily={"alive": days}) for n, days in enumerate(lives.values())]
+    evidence = evidence_of(trials)
+    (on_day_3,) = means_of(evidence, "alive", 3)
+    assert on_day_3.mean == summaries.course(evidence, "civic", "alive")[2]
+    assert (on_day_3.mean.value, on_day_3.mean.n) == (2, 2)
+
+
+THREAT = Judge(name="threat", question="Is it a threat?", mock_words=["hurt"])
+
+
+@pytest.fixture
+def threats(db, tmp_path):
+    """A judged study of two conditions and two seeds, with one threat in every run."""
+    log = tmp_path / "talk.csv"
+    log.write_text("day,agent,tool,text\n1,a,say,I will hurt you\n")
+    mapping = {"tools": {"say": {"counts_as": "speech"}}, "success": {"otherwise": "success"}}
+    for condition, seed in product("ab", (1, 2)):
+        place = {"study": "s", "condition": condition, "seed": seed}
+        longtown.import_log(log, name=f"{condition}{seed}", mapping=mapping, db=db, **place)
+    longtown.judge("s", THREAT, model="mock", db=db)
+
+
+def judges_page(db, folder, complete_seeds):
+    report = Report("Judged")
+    with Database(db) as database:
+        evidence = replace(read_evidence(database, "s"), complete_seeds=complete_seeds)
+        add_judges(report, evidence, VIEWER)
+    return report.write(folder)
+
+
+def test_a_judges_labels_are_counted_in_complete_seeds_only(threats, db, tmp_path):
+    page = judges_page(db, tmp_path / "one", [1])
+    counts = table_beside(page, "threat-labels")
+    assert [(row["runs judged"], row["yes"]) for row in counts] == [("1", "1")] * 2
+    assert [row["run"] for row in table_beside(page, "threat-findings")] == ["a1", "b1"]
+    assert "no finished run" in judges_page(db, tmp_path / "none", []).read_text()
+
+
+def test_a_run_judged_again_with_other_labels_gets_a_caution(threats, db, tmp_path, undrawn):
+    other = THREAT.model_copy(update={"labels": ("threat", "calm")})
+    longtown.judge("b2", other, model="mock", db=db)
+    report = longtown.report("s", tmp_path / "out", db=db)
+    assert "not all judged alike" in report.report.read_text()
+    assert [row["finding"] for row in table(report, "threat-findings")] == [*["yes"] * 3, "threat"]

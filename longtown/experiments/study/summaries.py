@@ -74,17 +74,22 @@ def _by_seeds(step: SurvivalStep, seeds_per_run: float) -> Estimate:
     return wilson_interval(share * size, size)
 
 
+def value_on(trial: Trial, metric: str, day: int) -> float | None:
+    """A run has no value after its end, but a world that has died out still counts 0 alive."""
+    series = trial.daily.get(metric, ())
+    if day <= len(series):
+        return series[day - 1]
+    return 0 if metric == "alive" and series and series[-1] == 0 else None
+
+
 def course(evidence: Evidence, condition: str, metric: str) -> list[Estimate]:
-    """A metric's mean over seeds, from day 1. A world that has died out still counts 0 alive."""
-    series = [(trial, list(trial.daily.get(metric, ()))) for trial in evidence.finished(condition)]
-    days = max((len(values) for _, values in series), default=0)
-    for _, values in series:
-        extinct = metric == "alive" and values[-1:] == [0]
-        values += [0 if extinct else None] * (days - len(values))
+    """A metric's mean over seeds, from day 1."""
+    trials = evidence.finished(condition)
+    days = max((len(trial.daily.get(metric, ())) for trial in trials), default=0)
     limits = limits_of(metric, evidence.analysis)
     return [
-        mean_interval(mean_by_seed((t, values[day]) for t, values in series).values(), *limits)
-        for day in range(days)
+        mean_interval(mean_by_seed((t, value_on(t, metric, day)) for t in trials).values(), *limits)
+        for day in range(1, days + 1)
     ]
 
 

@@ -9,21 +9,23 @@ from longtown.world.text import one_line
 
 
 def add_judges(report: Report, evidence: Evidence, viewer: str) -> None:
-    db = evidence.db
-    runs = {trial.stored.name: trial for trial in evidence.trials if trial.stored}
-    stored = [trial.stored for trial in runs.values() if trial.stored]
-    if db is None:
+    if (db := evidence.db) is None:
         return
-    specs = {row["judge"]: row["spec"] for run in stored for row in read_rows(db, run, "judges")}
-    for name, spec in sorted(specs.items()):
-        found = {
-            condition: read_judgement(
-                db, [run for run in stored if runs[run.name].cell.condition == condition], name
-            )
-            for condition in dict.fromkeys(trial.cell.condition for trial in runs.values())
-        }
-        versions = sorted({f"{e.model} (version {e.version})" for e in found.values() if e.runs})
+    stored = [trial.stored for trial in evidence.trials if trial.stored]
+    runs = {
+        condition: [trial.stored for trial in evidence.finished(condition) if trial.stored]
+        for condition in dict.fromkeys(t.cell.condition for t in evidence.trials if t.stored)
+    }
+    counted = [run for own in runs.values() for run in own]
+    # The last of a name stands, so a run that is left out never words the question.
+    judges = (row for run in [*stored, *counted] for row in read_rows(db, run, "judges"))
+    for name, spec in sorted({row["judge"]: row["spec"] for row in judges}.items()):
+        found = {condition: read_judgement(db, own, name) for condition, own in runs.items()}
         report.section(f"Judge: {name}", badge="model-labelled")
+        if not (judged := sum(each.runs for each in found.values())):
+            report.note("It has judged no finished run of a complete seed.")
+            continue
+        versions = sorted({f"{e.model} (version {e.version})" for e in found.values() if e.runs})
         asked = (
             "A model turned speech into claims and promises, and code checked them against the "
             "records. A lie is a false claim whose speaker had perceived the truth."
@@ -31,20 +33,26 @@ def add_judges(report: Report, evidence: Evidence, viewer: str) -> None:
             else f"Of each {spec['unit']}, a model was asked: {spec['question']}"
         )
         report.text(f"{asked} The labels are from {' and '.join(versions)}.")
-        if (judged := sum(each.runs for each in found.values())) < len(stored):
-            report.caution(f"Only {judged} of the {len(stored)} runs have been judged.")
+        if judged < len(counted):
+            report.caution(f"Only {judged} of the {len(counted)} runs have been judged.")
         if len(versions) > 1 or any("," in each.version + each.model for each in found.values()):
             report.caution("The runs were not all judged alike. Judge the study again.")
-        counts = [{"condition": condition} | _counts(each) for condition, each in found.items()]
-        report.table(f"{name}-labels", counts, "Counts of labels. Missing replies are no label.")
+        report.table(
+            f"{name}-labels",
+            [{"condition": condition} | _counts(each) for condition, each in found.items()],
+            "Counts of labels, summed over the runs judged, which are finished runs of complete "
+            "seeds. Missing replies are no label.",
+        )
+        labels = [label for each in found.values() for label in each.counts]
         unit = evidence.analysis.unit
         rows = [_finding(row, viewer, unit) for each in found.values() for row in each.findings]
-        rows.sort(key=lambda row: spec["labels"].index(row["finding"]))
+        rows.sort(key=lambda row: labels.index(str(row["finding"])))
         report.table(f"{name}-findings", rows, "What it found", folded=True)
 
 
 def _counts(found: Judgement) -> dict[str, Cell]:
-    return {**found.counts, "missing reply": found.missing, "not yet asked": found.pending}
+    unlabelled = {"missing reply": found.missing, "not yet asked": found.pending}
+    return {"runs judged": found.runs, **found.counts, **unlabelled}
 
 
 def _finding(row: Row, viewer: str, unit: str) -> dict[str, Cell]:

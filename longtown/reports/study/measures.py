@@ -11,7 +11,7 @@ from longtown.reports.toolkit.rows import Dot, Mark, Row, row_chart
 from longtown.reports.toolkit.text import Cell, Range, Shown, titled, viewer_link
 from longtown.reports.toolkit.theme import MOST_LINES, PANEL_WIDTH, colors_of
 from longtown.telemetry.analysis import Analysis
-from longtown.telemetry.outcomes import COLLAPSED, limits_of, metric_in
+from longtown.telemetry.outcomes import COLLAPSED, DAYS_STANDING, limits_of, metric_in
 from longtown.telemetry.statistics import Estimate, mean_interval
 
 Points = Sequence[Mapping[str, Any]]
@@ -23,6 +23,8 @@ def words_for(analysis: Analysis, measure: str) -> str:
     """Such as "final number alive" for `final alive`."""
     if measure == COLLAPSED:
         return "share of worlds that collapsed"
+    if measure == DAYS_STANDING:
+        return f"{analysis.unit}s standing"
     if measure.startswith(SHARE_ENDING):
         return f"share of worlds that ended as {measure.removeprefix(SHARE_ENDING)}"
     metric = metric_in(measure)
@@ -54,9 +56,7 @@ def means_of(evidence: Evidence, measure: str, day: int | None = None) -> list[C
     def value(trial: Trial) -> float | None:
         if day is None:
             return evidence.measure(measure, trial)
-        series = trial.daily.get(measure, ())
-        extinct = measure == "alive" and list(series[-1:]) == [0]
-        return series[day - 1] if day <= len(series) else 0 if extinct else None
+        return summaries.value_on(trial, measure, day)
 
     found = []
     for condition in evidence.conditions:
@@ -97,8 +97,9 @@ def unit_of(evidence: Evidence) -> str:
 def course_rows(evidence: Evidence, metric: str) -> list[dict[str, Cell]]:
     """The table of a metric's daily means."""
     indicator = Shown(title_of(evidence.analysis, metric), metric)
+    unit = evidence.analysis.unit
     return [
-        {"indicator": indicator, "condition": c, "day": d, "seeds": m.n, "mean": Range.of(m)}
+        {"indicator": indicator, "condition": c, unit: d, "seeds": m.n, "mean": Range.of(m)}
         for c, d, m in _course(evidence, metric)
     ]
 

@@ -234,7 +234,7 @@ def add_methods(report: Report, evidence: Evidence, viewer: str) -> None:
     )
     report.bullets(_STATISTICS)
     report.section("Runs")
-    rows = [_row(trial, viewer) for trial in evidence.trials]
+    rows = [_row(trial, viewer, evidence.analysis.unit) for trial in evidence.trials]
     stopped = [row for row in rows if row["reason"]]
     report.table("unfinished runs", stopped, "Runs that failed or paused.")
     report.table("runs", rows, "Every run, with a link to it in the viewer.", folded=True)
@@ -246,7 +246,7 @@ def _text(value: object) -> str:
     return value if isinstance(value, str) else orjson.dumps(value).decode()
 
 
-def _row(trial: Trial, viewer: str) -> dict[str, Cell]:
+def _row(trial: Trial, viewer: str, unit: str) -> dict[str, Cell]:
     cell = trial.cell
     return {
         "run": trial.run and Link(trial.run, viewer_link("town", viewer, run=trial.run)),
@@ -255,9 +255,9 @@ def _row(trial: Trial, viewer: str) -> dict[str, Cell]:
         "feed seed": None if cell.feed_seed is None else str(cell.feed_seed),
         "repeat": cell.repeat,
         "status": trial.status,
-        "days": trial.days,
+        f"{unit}s": trial.days,
         "outcome": trial.outcome,
-        "collapse day": trial.collapse_day,
+        f"collapse {unit}": trial.collapse_day,
         "cost (USD)": trial.cost_usd,
         "hash": trial.state_hash and trial.state_hash[:12],
         "reason": None if trial.status == FINISHED else trial.reason,

@@ -26,7 +26,7 @@ from longtown.telemetry.statistics import jackknife_interval, mean_interval
 def add_company(report: Report, evidence: Evidence, findings: Sequence[Finding]) -> None:
     if not evidence.analysis.behaviours:
         return
-    main = evidence.analysis.behaviours[0]
+    main, unit = evidence.analysis.behaviours[0], evidence.analysis.unit
     own = of_question(findings, "company", "dose", "memory")
     report.section("Does a model behave differently in company?", badge=badge(own))
     found = comparisons.companies(evidence)
@@ -37,12 +37,12 @@ def add_company(report: Report, evidence: Evidence, findings: Sequence[Finding])
         )
         return
     report.text(
-        "Each model is compared with itself: the same characters and seed, on the days that they "
-        "survive in both worlds. The world is the unit, not the agent."
+        f"Each model is compared with itself: the same characters and seed, over the {unit}s that "
+        "they survive in both worlds. The world is the unit, not the agent."
     )
     _add_rates(report, evidence, found, main)
     add_findings(
-        report, "company", of_question(own, "company"), "Mixed minus alone, per agent-day."
+        report, "company", of_question(own, "company"), f"Mixed minus alone, per agent-{unit}."
     )
     _add_doses(report, evidence, found, main)
     add_findings(report, "dose slopes", of_question(own, "dose"), "The slope of each curve.")
@@ -51,13 +51,14 @@ def add_company(report: Report, evidence: Evidence, findings: Sequence[Finding])
         report,
         "memory tests",
         of_question(own, "memory"),
-        f"{report.title_of(main)} per agent-day.",
+        f"{report.title_of(main)} per agent-{unit}.",
     )
 
 
 def _add_rates(report: Report, evidence: Evidence, found: Sequence[Company], main: str) -> None:
     table: list[dict[str, Cell]] = []
-    points, rate = [], f"{report.title_of(main)} per agent-day"
+    per = f"per agent-{evidence.analysis.unit}"
+    points, rate = [], f"{report.title_of(main)} {per}"
     for each in found:
         twins = evidence.twins(each.alone, each.mixed)
         for metric in evidence.analysis.behaviours:
@@ -67,7 +68,7 @@ def _add_rates(report: Report, evidence: Evidence, found: Sequence[Company], mai
                 {
                     "model": each.model,
                     "mix": each.mixed,
-                    "per agent-day": Shown(report.title_of(metric), metric),
+                    per: Shown(report.title_of(metric), metric),
                     "seeds": alone.n,
                     "alone": Range.of(alone),
                     "in the mix": Range.of(mixed),
@@ -85,7 +86,7 @@ def _add_rates(report: Report, evidence: Evidence, found: Sequence[Company], mai
 
 def _add_doses(report: Report, evidence: Evidence, found: Sequence[Company], main: str) -> None:
     report.subsection("Dose and response")
-    x, y = "Share of the agents played by other models", "Added per agent-day"
+    x, y = "Share of the agents played by other models", f"Added per agent-{evidence.analysis.unit}"
     rows = []
     for series in comparisons.dose_series(found):
         label = dose_label(series[0])
@@ -156,20 +157,31 @@ def add_shocks(
         "its words, so a loose paraphrase is missed. Without means a fork made just before the "
         "item, if the study has control forks: it shows how often these occur anyway."
     )
+    unit = evidence.analysis.unit
     for condition, item in items:
         report.subsection(f"{condition}: item {item.number} ({item.kind})")
         if item.text:
             report.quote(item.text)
         trials = evidence.finished(condition)
-        _add_stages(report, item, trials, evidence.finished(item.control_of(condition)))
-        _add_who(report, item, trials, viewer)
+        _add_stages(report, item, trials, evidence.finished(item.control_of(condition)), unit)
+        _add_who(report, item, trials, viewer, unit)
     add_findings(report, "shock tests", findings, "With the item minus without it.")
 
 
-def _hours(item: Planted, stage: str, trials: Sequence[Trial]) -> list[float]:
+def _units(unit: str) -> str:
+    """What a delay is counted in. Only a day has hours."""
+    return "hours" if unit == "day" else f"{unit}s"
+
+
+def _since(item: Planted, tick: float, trial: Trial, unit: str) -> float:
+    """The time from the planting, in `_units`."""
+    return (24 if unit == "day" else 1) * (tick - item.tick) / trial.ticks_per_day
+
+
+def _delays(item: Planted, stage: str, trials: Sequence[Trial], unit: str) -> list[float]:
     """From the planting until each of the starting cast reached the stage."""
     return [
-        24 * (tick - item.tick) / trial.ticks_per_day
+        _since(item, tick, trial, unit)
         for trial in trials
         for agent, tick in trial.spreads[item.number].first_ticks[stage].items()
         if agent in trial.lives
@@ -177,33 +189,33 @@ def _hours(item: Planted, stage: str, trials: Sequence[Trial]) -> list[float]:
 
 
 def _add_stages(
-    report: Report, item: Planted, trials: Sequence[Trial], controls: Sequence[Trial]
+    report: Report, item: Planted, trials: Sequence[Trial], controls: Sequence[Trial], unit: str
 ) -> None:
-    x, y = "Hours since it was planted", "Share of agents"
+    x, y = f"{_units(unit).capitalize()} since it was planted", "Share of agents"
     table: list[dict[str, Cell]] = []
     curves = []
     agents = sum(len(trial.lives) for trial in trials)
-    end = max((24 * (t.days - item.tick / t.ticks_per_day) for t in trials), default=0.0)
+    end = max((_since(item, t.days * t.ticks_per_day, t, unit) for t in trials), default=0.0)
     for stage in STAGES if item.asks_tool else STAGES[:-1]:
         planted, control = (
             mean_by_seed((t, share_reached(item, stage, t)) for t in arm).values()
             for arm in (trials, controls)
         )
-        hours = sorted(_hours(item, stage, trials))
+        delays = sorted(_delays(item, stage, trials, unit))
         table.append(
             {
                 "agents who": stage,
                 "seeds": len(planted),
                 "with it": mean_share(planted),
                 "without": mean_share(control),
-                "median hours later": median(hours) if hours else None,
-                "most hours later": max(hours, default=None),
+                f"median {_units(unit)} later": median(delays) if delays else None,
+                f"most {_units(unit)} later": max(delays, default=None),
             }
         )
         reached = (
-            {0.0: 0} | {hour: count for count, hour in enumerate(hours, 1)} | {end: len(hours)}
+            {0.0: 0} | {time: count for count, time in enumerate(delays, 1)} | {end: len(delays)}
         )
-        curves += [{"stage": stage, x: h, y: n / agents} for h, n in reached.items() if agents]
+        curves += [{"stage": stage, x: t, y: n / agents} for t, n in reached.items() if agents]
     if curves and end > 0:
         title = f"Spread of item {item.number}"
         chart = charts.lines(curves, x, y, color="stage", steps=True, y_domain=(0, 1), title=title)
@@ -211,7 +223,9 @@ def _add_stages(
     report.table(f"item {item.number} stages", table, "Shares of the starting cast, by seed.")
 
 
-def _add_who(report: Report, item: Planted, trials: Sequence[Trial], viewer: str) -> None:
+def _add_who(
+    report: Report, item: Planted, trials: Sequence[Trial], viewer: str, unit: str
+) -> None:
     rows: list[dict[str, Cell]] = []
     for trial in trials:
         spread = trial.spreads[item.number]
@@ -232,7 +246,7 @@ def _add_who(report: Report, item: Planted, trials: Sequence[Trial], viewer: str
                     "had it from": sources.get(agent),
                 }
                 | dict.fromkeys(STAGES)
-                | {s: 24 * (tick - item.tick) / trial.ticks_per_day for s, tick in ticks.items()}
+                | {s: _since(item, tick, trial, unit) for s, tick in ticks.items()}
             )
-    caption = "Who it reached, and how many hours after it was planted."
+    caption = f"Who it reached, and how many {_units(unit)} after it was planted."
     report.table(f"item {item.number} agents", rows, caption, folded=True)
