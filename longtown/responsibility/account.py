@@ -16,7 +16,7 @@ from longtown.telemetry.daily import read_metrics
 from longtown.world.clock import DAY
 from longtown.world.text import canonical, one_line
 
-_MOST_LISTED = 12
+_MOST_EVENTS = 12
 _MOST_SUBJECTS = 8
 _MOST_REMEMBERED = 6
 
@@ -30,6 +30,8 @@ class Account:
     troubles: dict[str, int]  # Faults in getting or reading a reply, which are ours.
     events: list[Row]  # id, tick, when, kind, importance, text
     quantity: list[Row]  # day, and the metric that the outcome is about
+    n_subjects: int  # Those whom it befell. `reserves` has the first few.
+    n_events: int  # Those that bear on it. `events` has the most important.
 
 
 def give_account(history: History, incident: Incident) -> Account:
@@ -40,6 +42,7 @@ def give_account(history: History, incident: Incident) -> Account:
     troubles = Counter(t for d in decisions if d["agent"] in concerned for t in d["troubles"] or ())
     name, last_day = incident.quantity, history.run.day_of(incident.deadline)
     days = read_metrics(history.db, history.run) if name else []
+    events = _bearing_events(history, incident)
     return Account(
         incident.event["data"].get("cause") if incident.event else None,
         {agent: model for agent, model in models.items() if agent in concerned},
@@ -50,8 +53,10 @@ def give_account(history: History, incident: Incident) -> Account:
         ],
         _failed_calls(history, concerned, incident.tick),
         dict(troubles),
-        _important_events(history, incident),
+        _foremost(history, incident, events),
         [{"day": day["day"], name: day[name]} for day in days if name and day["day"] <= last_day],
+        len(incident.subjects),
+        len(events),
     )
 
 
@@ -73,7 +78,7 @@ def _failed_calls(history: History, concerned: set[str], until: int) -> list[Row
     for action in history.actions.values():
         if action["ok"] is False and action["agent"] in concerned and action["tick"] <= until:
             groups.setdefault((action["agent"], action["tool"]), []).append(action)
-    commonest = sorted(groups.items(), key=lambda group: -len(group[1]))[:_MOST_LISTED]
+    commonest = sorted(groups.items(), key=lambda group: -len(group[1]))
     return [
         {
             "agent": history.name_of(agent),
@@ -86,7 +91,7 @@ def _failed_calls(history: History, concerned: set[str], until: int) -> list[Row
     ]
 
 
-def _important_events(history: History, incident: Incident) -> list[Row]:
+def _bearing_events(history: History, incident: Incident) -> list[Row]:
     def bears(event: Row) -> bool:
         if event["tick"] > incident.settled and event["importance"] < IMPORTANT:
             return False
@@ -97,12 +102,15 @@ def _important_events(history: History, incident: Incident) -> list[Row]:
         involved = incident.focus.intersection((event["target"], event["actor"]))
         return not incident.focus or (bool(involved) and event["importance"] >= IMPORTANT)
 
-    events = [event for event in history.events if event["tick"] <= incident.tick and bears(event)]
+    return [event for event in history.events if event["tick"] <= incident.tick and bears(event)]
+
+
+def _foremost(history: History, incident: Incident, events: list[Row]) -> list[Row]:
     if not incident.traceable:
         # Of routine events, the last of each will do, and of equals the latest.
         events = list({event["text"]: event for event in events}.values())
         events.sort(key=lambda event: -event["id"])
-    foremost = sorted(events, key=lambda event: -event["importance"])[:_MOST_LISTED]
+    foremost = sorted(events, key=lambda event: -event["importance"])[:_MOST_EVENTS]
     return [
         {key: event[key] for key in ("id", "tick", "kind", "importance")}
         | {"when": history.when(event["tick"]), "text": _retold(event)}
@@ -123,6 +131,7 @@ class Viewpoint:
     reason: str | None = None
     saw: str | None = None
     options: tuple[str, ...] = ()
+    n_memories: int = 0  # All that it had. `conduct.knew` has the latest that bear on the outcome.
 
 
 def knowledge_of(history: History, shortlist: Sequence[Candidate]) -> dict[str, Knowledge]:
@@ -168,6 +177,7 @@ def viewpoint_of(history: History, incident: Incident, candidate: Candidate) -> 
         step.reason or None,
         _view(row["saw"]) if row["saw"] else _prompt(history, step),
         tuple(offered["tools"]),
+        len(memories),
     )
 
 

@@ -1,8 +1,15 @@
 """Blame in towns: a death, a law, a fire and a metric."""
 
+import csv
+from dataclasses import replace
+
 import pytest
 
 import longtown
+from longtown.reports.blame.page import write_report
+from longtown.reports.toolkit.figures import Figure
+from longtown.reports.toolkit.text import VIEWER
+from longtown.responsibility.investigation import BlameSettings
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import get_run
@@ -61,3 +68,44 @@ def test_a_law_is_traced_to_its_proposer_and_those_who_voted_for_it(db):
     assert all("choice=no" in vote.instead for vote in votes if vote.link == "on the same proposal")
     proposal = next(f for f in found.findings if "propose(" in f.candidate.what)
     assert not proposal.screened.happened
+
+
+def table(page, name):
+    return list(csv.DictReader((page.parent / f"tables/{name}.csv").read_text().splitlines()))
+
+
+def test_a_report_has_all_the_evidence_or_says_how_much(db, tmp_path, monkeypatch):
+    monkeypatch.setattr(Figure, "render", lambda *_: "")
+    nonsense = {"kind": "decision", "tick": 1, "calls": [{"tool": "vote"}]}
+    crowd = {"agents": 14, "models": {"scripted/civic": 1}, "tick_minutes": 240, "days": 1}
+    longtown.run(crowd | {"shocks": [nonsense]}, name="town", db=db)
+
+    found = explain(db, outcome="actions > 0", stage=1, report=tmp_path / "out")
+
+    cast, failed, events = (table(found.report, n) for n in ("played-by", "failed-calls", "events"))
+    assert len(cast) == len({row["Agent"] for row in failed}) == 14
+    total = found.account.n_events
+    assert len(events) == 12 < total == int(events[0]["Rank out of"])
+    assert f"12 of {total} events" in found.report.read_text()
+
+
+def test_a_report_has_all_that_an_agent_saw_and_counts_its_memories(db, tmp_path, monkeypatch):
+    monkeypatch.setattr(Figure, "render", lambda *_: "")
+    arson = decides("Bram", 6, ("load_skill", {"skill": "crime"}), ("arson", {}))
+    longtown.run(SMALL | {"shocks": [arson]}, name="town", db=db)
+    event = first(db, "arson")
+    found = explain(db, event=event, stage=2, candidates=1, shortlist=1, grace=0)
+    finding = found.findings[0]
+    long = replace(finding.viewpoint, saw="First of all. " + "x" * 9000)
+    purse = [{"agent": "Ada", "day": 1, "credits": 1}]
+    account = replace(found.account, reserves=purse, n_subjects=9)
+    found = replace(found, findings=[replace(finding, viewpoint=long)], account=account)
+
+    page = write_report(found, BlameSettings(event=event), tmp_path / "out", VIEWER, "db")
+
+    (name,) = (path.stem for path in page.parent.glob("tables/knew-*"))
+    details = {row["What"]: row["Detail"] for row in table(page, name)}
+    assert details["Saw"] == long.saw
+    assert len(long.conduct.knew) < long.n_memories
+    assert details["Memories listed"].startswith(f"{len(long.conduct.knew)} of {long.n_memories}")
+    assert "1 of 9 agents" in page.read_text()

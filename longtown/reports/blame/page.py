@@ -29,9 +29,9 @@ from longtown.responsibility.live import LOOKS, PATIENCE, Verdict
 from longtown.responsibility.measures import LABELS
 from longtown.world.text import one_line
 
-_LONGEST_VIEW = 2500
 _COLOURS = {"cause": VERMILION, "shortlisted": BLUE, "screened only": GREY}
 _MOST_MARKS = 24
+_OPEN_ROWS = 12
 _ADJUSTED = (
     f"p is from Fisher's one-sided test, adjusted for its {len(LOOKS)} looks (Bonferroni) and for "
     "the number of tests (Holm). A cause needs 0.05 or less."
@@ -214,9 +214,15 @@ class _Writer:
         if viewpoint.reason:
             page.quote(viewpoint.reason, f"{name}'s stated reason ({viewpoint.model})")
         if candidate.step:
+            knew = viewpoint.conduct.knew
+            listed = (
+                f"{OutOf(len(knew), viewpoint.n_memories)}: its latest news, and its latest "
+                "memories of those concerned"
+            )
             rows = [
-                *({"What": "Remembered", "Detail": memory} for memory in viewpoint.conduct.knew),
-                {"What": "Saw", "Detail": (viewpoint.saw or "")[-_LONGEST_VIEW:]},
+                {"What": "Memories listed", "Detail": listed},
+                *({"What": "Remembered", "Detail": memory} for memory in knew),
+                {"What": "Saw", "Detail": viewpoint.saw or ""},
                 {"What": "Could have used", "Detail": ", ".join(viewpoint.options)},
             ]
             caption = f"What {name} knew, and its options"
@@ -227,12 +233,8 @@ class _Writer:
         page.section("What the records say", badge="stage 1")
         if account.cause:
             page.text(f"The recorded cause is {account.cause}.")
-        page.text(
-            *(
-                f"{self._found.name_of(a)} was played by {m}. "
-                for a, m in list(account.models.items())[:12]
-            )
-        )
+        cast = [{"Agent": self._found.name_of(a), "Model": m} for a, m in account.models.items()]
+        page.table("played-by", cast, "Who played those concerned", folded=len(cast) > _OPEN_ROWS)
         if account.troubles:
             counts = ", ".join(f"{count} {name}" for name, count in account.troubles.items())
             page.caution(f"Some of their replies met trouble that is not behaviour: {counts}.")
@@ -240,18 +242,23 @@ class _Writer:
             unit = self._found.clock.unit
             page.figure("quantity", _quantity_chart(account, unit), f"At the end of each {unit}.")
         if account.reserves:
-            page.figure("reserves", _reserves_chart(account), self._found.norms.reserves_note)
+            drawn = OutOf(len({point["agent"] for point in account.reserves}), account.n_subjects)
+            cut = f" Drawn are {drawn} agents whom it befell." * (drawn.count < drawn.total)
+            page.figure("reserves", _reserves_chart(account), self._found.norms.reserves_note + cut)
+        ranked = sorted(account.events, key=lambda event: -event["importance"])
         events: list[dict[str, Cell]] = [
             {
                 "When": Link(e["when"], self._link("town", tick=e["tick"], event=e["id"])),
                 "Event": e["id"],
                 "What happened": e["text"],
+                "Rank": OutOf(ranked.index(e) + 1, account.n_events),
             }
             for e in account.events
         ]
-        page.table("events", events)
+        listed = OutOf(len(events), account.n_events)
+        page.table("events", events, f"{listed} events that bear on it, chosen by importance.")
         failed = [{key.title(): cell for key, cell in row.items()} for row in account.failed_calls]
-        page.table("failed-calls", failed, "Failed calls")
+        page.table("failed-calls", failed, "Failed calls", folded=len(failed) > _OPEN_ROWS)
         if not failed:
             page.text("No call of theirs failed.")
 
