@@ -96,21 +96,23 @@ def _subject(
     if not finished:
         raise BadInput(f"'{name}' has not finished, so its fate is not known. Resume it first.")
     histories = _histories(db, [each.run for each in finished], outcome)
-    if not any(history.outcome_known for history in histories):
+    known = [(t, h) for t, h in zip(finished, histories, strict=True) if h.outcome_known]
+    if not known:
         raise BadInput(
             f"'{name}' cannot tell whether it collapsed. Say what was to be prevented with "
             "--outcome, such as --outcome 'invalid_share > 0.5'."
         )
     in_time = [
         each
-        for each, history in zip(finished, histories, strict=True)
+        for each, history in known
         if (history.collapse_day or inf) >= each.run.day_of(each.tick)
     ]
     if not in_time:
         raise BadInput(f"In '{name}' the outcome came before any intervention could prevent it.")
     left_out = {
         "unfinished": len(acted) - len(finished),
-        "where the outcome came before the intervention": len(finished) - len(in_time),
+        "that cannot tell the outcome": len(finished) - len(known),
+        "where the outcome came before the intervention": len(known) - len(in_time),
     }
     notes = [f"Left out: {counted(n, 'run')} {why}." for why, n in left_out.items() if n]
     watched = (each.run for each in runs if each.run.config.get("warning", {}).get("shocks"))

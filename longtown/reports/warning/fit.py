@@ -9,6 +9,7 @@ from longtown.experiments.played_by import played_by, route_of
 from longtown.experiments.study.handle import Study, opened_study
 from longtown.experiments.study.record import read_roster
 from longtown.files import StrPath
+from longtown.files.numbers import counted
 from longtown.files.settings import validate
 from longtown.reports.toolkit.folder import ReportChoice, report_folder
 from longtown.reports.toolkit.text import slug
@@ -127,10 +128,10 @@ def study_source(db: Database, study: str) -> Source:
     kind = RunKind.of(runs, (model for run in runs for model in models_of(db, run)))
     notes = cautions_for_runs(db, runs)
     if failed := len(everyone) - len(usable):
-        notes.append(f"{failed} failed runs are left out.")
+        notes.append(f"Left out: {counted(failed, 'failed run')}.")
     if unfinished := sum(run.status not in ("finished", "imported") for run in runs):
         notes.append(
-            f"{unfinished} runs are unfinished. Worlds that collapse finish first, so "
+            f"Unfinished: {counted(unfinished, 'run')}. Worlds that collapse finish first, so "
             "finish the study before you trust the base rate."
         )
     has_hindsight = any(map(_has_hindsight, runs, histories))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from longtown.files.numbers import percent
 from longtown.reports.toolkit import charts
 from longtown.reports.toolkit.page import Report
 from longtown.reports.toolkit.text import SCRIPTED_CAUTION, Cell, Range
@@ -54,7 +55,7 @@ def write_page(fit: WarningFit, folder: Path) -> Path:
         _curves(report, name, question.assessment)
         report.subsection("Alarms")
         report.text(
-            f"The threshold aims at {protocol.false_alarms:.0%} false alarms in the training "
+            f"The threshold aims at {percent(protocol.false_alarms)} false alarms in the training "
             f"folds. On held-out worlds: {alarm_sentence(fit, question.assessment)}"
         )
         _signals(report, name, question.assessment)

@@ -7,11 +7,13 @@ from typing import Any
 from longtown.errors import BadInput
 from longtown.experiments.runs.handle import Run, opened
 from longtown.files import StrPath
+from longtown.files.numbers import counted, percent
 from longtown.reports.toolkit.text import slug
 from longtown.reports.warning.fit import MODEL_SUFFIX, histories_of, models_of, who_played
 from longtown.store.database import Database, Location
 from longtown.store.runs import StoredRun
 from longtown.store.studies import conditions_of, studies_of
+from longtown.telemetry.analysis import analysis_of
 from longtown.telemetry.participation import cautions_for_run
 from longtown.telemetry.warning.history import signals_in, with_outcome
 from longtown.telemetry.warning.model import Forecast, RunKind, load_model
@@ -40,6 +42,7 @@ class WarningScore:
     collapse_day: int | None
     cautions: list[str]
     by_day: list[DayRisk]
+    unit: str = "day"
 
     def summary(self) -> dict[str, Any]:
         """As plain data. A day's own `risk` is the fixed-day one if there is one."""
@@ -57,21 +60,24 @@ class WarningScore:
             *[f"It is scored as a run of the condition '{self.condition}'."] * bool(self.condition),
             *self.cautions,
         ]
-        headings = (f"by day {self.horizon}", f"within {self.within} days")
-        lines += ["", f"day  {headings[0]:<12}{headings[1]:<16}reasons (! is an alarm)"]
+        unit = self.unit
+        by, within = f"by {unit} {self.horizon}   ", f"within {counted(self.within, unit)}   "
+        lines += ["", f"{unit}  {by}{within}reasons (! is an alarm)"]
         for day in self.by_day:
             forecasts = [f for f in (day.fixed_day, day.rolling) if f]
             main = next((f for f in forecasts if f.alarm), forecasts[0])
             reasons = "; ".join(map(str, main.reasons[:2]))
+            risks = f"{_risk(day.fixed_day):<{len(by) - 1}} {_risk(day.rolling):<{len(within)}}"
+            lines.append(f"{day.day:>{len(unit)}}  {risks}{reasons}")
+        if self.collapse_day:
             lines.append(
-                f"{day.day:>3}  {_risk(day.fixed_day):<12}{_risk(day.rolling):<16}{reasons}"
+                f"It happened {'on' if unit == 'day' else 'in'} {unit} {self.collapse_day}."
             )
-        lines += [f"It happened on day {self.collapse_day}."] if self.collapse_day else []
         return "\n".join(lines)
 
 
 def _risk(forecast: Forecast | None) -> str:
-    return f"{forecast.risk:>4.0%}{' !' * forecast.alarm}" if forecast else "   -"
+    return f"{percent(forecast.risk):>4}{' !' * forecast.alarm}" if forecast else "   -"
 
 
 def score_warning(
@@ -126,6 +132,7 @@ def score_run(
     return WarningScore(
         *(stored.name, path, fitted.outcome, fitted.horizon, fitted.within),
         *(who_played(db, [stored]), condition, history.collapse_day, cautions, days),
+        analysis_of(stored).unit,
     )
 
 

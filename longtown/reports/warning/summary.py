@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from longtown.experiments.played_by import SCRIPTED
+from longtown.files.numbers import counted, number, percent
 from longtown.reports.toolkit.text import SCRIPTED_CAUTION
 from longtown.telemetry.statistics import Estimate
 
@@ -169,7 +170,7 @@ def questions(fit: WarningFit) -> list[tuple[str, str, "Question"]]:
             fixed,
         ),
         (
-            f"At any time, will a world {fall} within {protocol.within} {unit}s?",
+            f"At any time, will a world {fall} within {counted(protocol.within, unit)}?",
             f"{rolling.worlds} worlds, of which {rolling.collapsed} did.",
             rolling,
         ),
@@ -215,15 +216,22 @@ def unseen_sentence(found: "Assessment") -> str:
 
 def verdict_sentence(found: "Assessment") -> str:
     within = found.skill.within_condition.p
-    tests = f"p = {found.skill.overall.p:.3f} overall"
-    tests += "" if within is None else f", {within:.3f} within condition"
+    tests = f"p = {number(found.skill.overall.p)} overall"
+    tests += "" if within is None else f", {number(within)} within condition"
     return f"{_VERDICTS[found.verdict]} ({tests})."
+
+
+def _share(share: Estimate) -> str:
+    known = f"[{percent(share.low)}, {percent(share.high)}]"
+    return (
+        f"{percent(share.value)} {'(no interval)' if share.low is None else known}, n = {share.n}"
+    )
 
 
 def alarm_sentence(fit: WarningFit, found: "Assessment") -> str:
     alarms = found.alarms
     return (
-        f"Recall {alarms.recall:.0%}. False alarms {alarms.false_alarm_rate:.0%}. "
+        f"Recall {_share(alarms.recall)}. False alarms {_share(alarms.false_alarm_rate)}. "
         f"{fit.unit.capitalize()}s of lead {alarms.lead_days:.1f}."
     )
 
@@ -248,8 +256,9 @@ def _lines(fit: WarningFit, found: "Assessment") -> list[str]:
         [label, *(brief(getattr(card, name)) for name in MEASURES)]
         for label, card in scorecards(fit, found).items()
     ]
+    width = max(len(row[0]) for row in rows) + 2
     table = [
-        f"  {row[0]:<25}" + "".join(f"{cell:<19}" for cell in row[1:]).rstrip() for row in rows
+        f"  {row[0]:<{width}}" + "".join(f"{cell:<19}" for cell in row[1:]).rstrip() for row in rows
     ]
     leading = ", ".join(f"{s.signal} {s.summary}" for s in found.signals_that_matter[:3])
     signals = f"Leading signals: {leading or 'none'}."

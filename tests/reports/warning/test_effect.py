@@ -91,3 +91,20 @@ def test_worlds_that_share_a_seed_do_not_narrow_the_interval():
     once, thrice = prevented_in(pairs(1)), prevented_in(pairs(3))
     assert 0 < once.low < once.value == 12 < once.high <= 20
     assert (thrice.low, thrice.high) == pytest.approx((3 * once.low, 3 * once.high))
+
+
+def test_a_lakes_risks_are_told_by_month(tmp_path):
+    run = longtown.run(LAKE, model="scripted/sustainable")
+    told = str(longtown.score_warning(run, saved_alarm(tmp_path / "w.json", "stock", above=-1)))
+    assert "month  by month" in told and " days" not in told
+
+
+def test_a_run_that_cannot_tell_the_outcome_is_no_false_alarm(tmp_path):
+    warning = alarm(tmp_path, "scripted/sustainable")
+    world = LAKE | {"models": {"scripted/sustainable": 1}, "warning": warning}
+    conditions = {"two": {}, "three": {"agents": 3}}
+    longtown.study({"name": "s", "seeds": 1, "world": world, "conditions": conditions}, workers=1)
+    undefined_for_two = "1 / (alive - 2) > 5"
+    effect = longtown.intervention_effect("s", outcome=undefined_for_two, workers=1, report=False)
+    assert [pair.condition for pair in effect.false_alarms] == ["three"]
+    assert "Left out: 1 run that cannot tell the outcome." in effect.cautions
