@@ -94,11 +94,16 @@ class Mind:
     def search(self, query: str, count: int, vector: str | None = None) -> list[Memory]:
         """Memories of every kind that is switched on and that match the query, best first."""
         scores = self._relevance(query, [vector] if vector else [])
-        for id, weight in self._dealings_asked_for(query).items():
-            scores[id] = scores.get(id, 0) + weight
         if not self.settings.episodic:
             scores = {id: s for id, s in scores.items() if self.memories[id].kind == REFLECTION}
-        return self._best(scores, count, self.next_id, hidden=())
+        closest = self._best(scores, 1, self.next_id, hidden=())
+        for id, weight in self._dealings_asked_for(query).items():
+            scores[id] = scores.get(id, 0) + weight
+        best = self._best(scores, count, self.next_id, hidden=())
+        # A word such as "debt" calls up every dealing, which must not hide what was asked about.
+        if closest and all(memory.text != closest[0].text for memory in best):
+            best[-1:] = closest
+        return best
 
     def latest(self, count: int, before: int) -> list[Memory]:
         """What it last saw and did, trifles aside, among ids below `before`, oldest first."""
@@ -164,13 +169,14 @@ class Mind:
     def keep_only(self, ids: Container[int]) -> None:
         """Archive every other memory."""
         state = self._world.state
-        before, index = self.memories, self._index
+        before, index, (sifted, dealings) = self.memories, self._index, self._dealings
         state.on_undo(lambda: self._replace(before))
         if index:
             for memory in before.values():
                 if memory.id not in ids:
                     index.remove(memory)
         self._replace({id: memory for id, memory in before.items() if id in ids}, index)
+        self._dealings = (sifted, [memory for memory in dealings if memory.id in ids])
         shelf = state.get(Shelf, self.agent) or state.add(Shelf(self.agent))
         shelf.kept, shelf.since = tuple(self.memories), self.next_id
         for vector in self._vectors():

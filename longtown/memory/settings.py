@@ -28,7 +28,7 @@ class SocialMemorySettings(MemorySettings):
     """For scenarios whose agents converse. They remember speech whole, and cut no sentence."""
 
     # The default is higher, so that dealings take no room from other memories.
-    capacity: int = Field(400, ge=20, le=100_000, description=_CAPACITY)
+    capacity: int = Field(500, ge=20, le=100_000, description=_CAPACITY)
     dealings: bool = Field(
         True, description="Keep promises, debts and wrongs, and recall them when the two meet."
     )
