@@ -1,8 +1,8 @@
 """Many worlds that wait for a model against one, and a dry run at the limits, as whole commands.
 
-python -m benchmarks.waiting_worlds [sixteen | hundred | dry-run | hashes]...
+python -m benchmarks.waiting_worlds [PART]...
 
-Without a name it runs the first three.
+The parts are at the end of this file. Without a name it runs them all.
 """
 
 import json
@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 import psutil
 
 import longtown
@@ -22,6 +23,8 @@ from tests.support.wire import improvise
 
 Figures = dict[str, Any]
 MODEL = "anthropic/claude-haiku-4-5"
+# Citizens at one place take turns. Without conversations all ten ask at once: the heaviest load.
+AT_ONCE = "turn.conversation_steps = 0"
 
 
 def command(*words: object) -> Figures:
@@ -45,8 +48,8 @@ def command(*words: object) -> Figures:
     return {"seconds": seconds, "cpu_seconds": sum(cpu.values()), "peak_mb": peak / 2**20}
 
 
-def many_against_one(worlds: int, reply_seconds: float, ticks: int) -> Figures:
-    """Towns of ten with default settings, then the slowest of them alone."""
+def many_against_one(worlds: int, reply_seconds: float, ticks: int, rules: str = "") -> Figures:
+    """Towns of ten, then the slowest of them alone. `rules` is a line of the world's config."""
 
     def reply(asked: Any) -> Any:
         server.requests.clear()  # It would keep every prompt.
@@ -60,7 +63,7 @@ def many_against_one(worlds: int, reply_seconds: float, ticks: int) -> Figures:
             config = Path(folder, f"{name}.toml")
             config.write_text(
                 f'seeds = {seeds}\ndays = {ticks / 48}\n[world]\napi_base = "{server.url}"\n'
-                'models = { "openai/loop" = 10 }\n'
+                f'models = {{ "openai/loop" = 10 }}\n{rules}\n'
             )
             return command("study", config, "--db", config.with_suffix(".db"))
 
@@ -73,9 +76,10 @@ def many_against_one(worlds: int, reply_seconds: float, ticks: int) -> Figures:
 
 def _replies_in_a_row(run: Any) -> int:
     """The longest chain of calls, each sent after the one before was answered."""
-    calls = run.table("model_calls").filter(purpose="turn").select("sent_ms", "latency_ms").rows()
+    calls = run.table("model_calls").filter(pl.col("purpose") != "probe")
+    times = calls.select(pl.col("sent_at").str.to_datetime(time_zone="UTC").dt.epoch("ms"), "latency_ms").rows()
     chain, free_at = 0, 0
-    for ended, sent in sorted((sent + latency, sent) for sent, latency in calls):
+    for ended, sent in sorted((sent + latency, sent) for sent, latency in times):
         if sent >= free_at - 1:
             chain, free_at = chain + 1, ended
     return chain
@@ -104,10 +108,12 @@ def hashes() -> Figures:
 PARTS = {
     "sixteen": lambda: many_against_one(16, 1, ticks=2),
     "hundred": lambda: many_against_one(100, 10, ticks=1),
+    "sixteen-at-once": lambda: many_against_one(16, 1, ticks=8, rules=AT_ONCE),
+    "hundred-at-once": lambda: many_against_one(100, 10, ticks=4, rules=AT_ONCE),
     "dry-run": dry_runs,
     "hashes": hashes,
 }
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or list(PARTS)[:3]:
+    for part in sys.argv[1:] or PARTS:
         print(part, json.dumps(PARTS[part]()), flush=True)
