@@ -15,6 +15,7 @@ from longtown.store.reads import Row, models_at, read_rows
 from longtown.store.runs import StoredRun, parent_of
 from longtown.store.states import read_state
 from longtown.store.studies import studies_of
+from longtown.store.viewer_reads import parting_tick
 from longtown.telemetry.participation import cautions_for_run
 from longtown.world.clock import DAY
 
@@ -26,13 +27,18 @@ MARKED = (
 MAX_TOOLS = 1000
 # A page may be published, and these can name private hosts and folders or hold credentials.
 _PRIVATE_SETTING = re.compile(
-    r"api_base|api_key_env|headers|endpoints|params|plugins|prompts\.folder|warning\.file"
-    r"|feeds\.\w+\.(file|urls?|allow_private)"
+    r"(.+\.)?(api_base|api_key_env|headers|plugins|folder|file|urls?|allow_private|params\..+)"
 )
+# A server of one's own may name a model by its file, as in openai//models/small.gguf.
+_LIKE_A_PATH = re.compile(r"(^|/)[/~.]|:/|\\")
 
 
 def summary_of(db: Database, run: StoredRun) -> Row:
-    return handle_of(db, run).summary() | {"models": list(run.config.get("models") or ())}
+    """Its `models` are the cast's, and then those that a shock brings in."""
+    shocks = map(_given_in, run.config.get("shocks", ()))
+    later = [shock["model"] for shock in shocks if str(shock.get("kind")).casefold() == "model"]
+    models = dict.fromkeys([*(run.config.get("models") or ()), *later])
+    return handle_of(db, run).summary() | {"models": list(models)}
 
 
 def description_of(db: Database, run: StoredRun) -> Row:
@@ -53,8 +59,18 @@ def description_of(db: Database, run: StoredRun) -> Row:
         "colours": colours_of(db, run),
         "caution": " ".join(cautions_for_run(db, run)),
         "studies": studies_of(db, run),
-        "settings": dict(_flattened(run.config)),
+        "settings": {name: _shown(name, value) for name, value in _flattened(run.config)},
     }
+
+
+def parting_of(db: Database, a: StoredRun, b: StoredRun) -> Row:
+    """The first `tick` after which two runs differ, and the names of the `settings` that do.
+
+    They are compared here, since the page gets neither a hidden value nor a hash of one.
+    """
+    one, other = dict(_flattened(a.config)), dict(_flattened(b.config))
+    differing = [name for name in one | other if one.get(name) != other.get(name)]
+    return {"tick": parting_tick(db, a, b), "settings": differing}
 
 
 def colours_of(db: Database, run: StoredRun) -> dict[str, str]:
@@ -63,23 +79,33 @@ def colours_of(db: Database, run: StoredRun) -> dict[str, str]:
     return dict(zip(dict.fromkeys(model for _, model in seats), cycle(PALETTE)))
 
 
-def _flattened(table: dict[str, Any], path: str = "") -> Iterator[tuple[str, str]]:
+def _flattened(table: dict[str, Any], path: str = "") -> Iterator[tuple[str, object]]:
     for key, value in table.items():
-        if _PRIVATE_SETTING.fullmatch(path + key):
-            continue
         if path + key == "shocks":
             yield from ((f"shock {n}", _shock_in_words(each)) for n, each in enumerate(value, 1))
         elif path + key == "models":
             yield key, ", ".join(f"{model} × {share}" for model, share in value.items())
-        elif isinstance(value, dict):
+        elif isinstance(value, dict) and key != "headers":  # Even their names are private.
             yield from _flattened(value, f"{path}{key}.")
         else:
-            yield path + key, _in_words(value)
+            yield path + key, value
+
+
+def _shown(name: str, value: object) -> str:
+    is_path = name.endswith("model") and _LIKE_A_PATH.search(str(value))
+    is_private = is_path or _PRIVATE_SETTING.fullmatch(name)
+    is_harmless = not value or isinstance(value, int | float)
+    return "(hidden)" if is_private and not is_harmless else _in_words(value)
+
+
+def _given_in(shock: dict[str, Any]) -> dict[str, Any]:
+    """A shock is stored as it was written, in any case."""
+    return {key.casefold(): value for key, value in shock.items() if value not in (None, [])}
 
 
 def _shock_in_words(shock: dict[str, Any]) -> str:
     """Such as "Seed shock at tick 11: seed 7"."""
-    given = {key: value for key, value in shock.items() if value not in (None, [])}
+    given = _given_in(shock)
     kind = str(given.pop("kind", "")).capitalize()
     when = {key: given.pop(key) for key in ("day", "hour", "tick") if key in given}
     return f"{kind} shock at {_in_words(when)}" + f": {_in_words(given)}" * bool(given)
@@ -96,6 +122,23 @@ def _in_words(value: object) -> str:
 def alive_by_tick(db: Database, run: StoredRun, ticks: tuple[int, int]) -> dict[int, int | None]:
     """In all wards together. A log may not say."""
     return {row["tick"]: row["alive"] for row in read_rows(db, run, "ticks", ticks=ticks)}
+
+
+def exits_of(db: Database, run: StoredRun, first_tick: int = 0) -> Row:
+    """The events by which agents went, `through` a tick. A state says only that one is gone."""
+    events = read_rows(db, run, "events", ticks=(first_tick, run.tick), kind=("death", "shock"))
+    rows = [
+        {key: event[key] for key in ("tick", "id", "target", "text")} | {"fate": fate}
+        for event in events
+        if (fate := _fate_in(event))
+    ]
+    return {"rows": rows, "through": run.tick}
+
+
+def _fate_in(event: Row) -> str | None:
+    if event["kind"] == "death":
+        return "banished" if event["data"].get("cause") == "banishment" else "dead"
+    return "left town" if event["data"].get("shock") == "departure" else None
 
 
 def state_of(

@@ -54,6 +54,11 @@ def marks(db: Db, run: NamedRun, after: Number = 0) -> Response:
     return as_json({"rows": [row for row in found if row["tick"] <= through], "through": through})
 
 
+@router.get("/exits")
+def exits(db: Db, run: NamedRun, first_tick: Number = 0) -> Response:
+    return as_json(documents.exits_of(db, run, first_tick))
+
+
 @router.get("/causes")
 def causes(db: Db, run: NamedRun, tick: Number) -> Response:
     """What led to the events of a tick, by their ids."""
@@ -97,7 +102,7 @@ def tools(db: Db, run: NamedRun) -> Response:
 @router.get("/parting")
 def parting(db: Db, a: str, b: str) -> Response:
     """The first tick after which two runs differ; null if they agree as far as both go."""
-    return as_json({"tick": viewer_reads.parting_tick(db, get_run(db, a), get_run(db, b))})
+    return as_json(documents.parting_of(db, get_run(db, a), get_run(db, b)))
 
 
 @router.get("/metrics")

@@ -33,7 +33,7 @@ def records_of(db: Database, runs: Sequence[StoredRun], warning: str | None) -> 
     for number, run in enumerate(runs):
         yield from ((f"{number}/{name}", data) for name, data in _of_run(db, run, warning))
     if len(runs) == 2:
-        yield "both/parting", {"tick": viewer_reads.parting_tick(db, *runs)}
+        yield "both/parting", documents.parting_of(db, *runs)
         yield from ((f"both/{name}", data) for name, data in _charts(db, runs))
 
 
@@ -53,6 +53,7 @@ def _of_run(db: Database, run: StoredRun, warning: str | None) -> Records:
     everything = (0, run.tick)
     marks = viewer_reads.count_events(db, run, documents.MARKED, (1, run.tick), 2**62)
     yield "marks", {"rows": marks, "through": run.tick}
+    yield "exits", documents.exits_of(db, run)
     yield "tools", viewer_reads.tools_used(db, run, documents.MAX_TOOLS)
     yield "seats", list(read_rows(db, run, "seats", ticks=everything))
     risk = charts.risk_of(db, run, warning)

@@ -133,7 +133,7 @@ def test_search_and_tallies_work_on_either_database(any_db):
             "messages"
         ]
         assert "say" in ask(client, "internal/tools", run="r")
-        assert ask(client, "internal/parting", a="r", b="f") == {"tick": 3}
+        assert ask(client, "internal/parting", a="r", b="f")["tick"] == 3
         assert {"tick": 3, "kind": "shock"}.items() <= ask(client, "internal/marks", run="f")[
             "rows"
         ][-1].items()

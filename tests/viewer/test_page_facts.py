@@ -9,9 +9,11 @@ from playwright.sync_api import expect
 
 import longtown
 from examples.played.unpack import unpack
+from longtown.store.database import Database
+from longtown.store.runs import get_run, update_run
 from longtown.viewer.documents import MARKED
 from tests.support.pages import open_view, settle, unfold
-from tests.support.showcase import LIE
+from tests.support.showcase import LIE, acts
 
 pytestmark = pytest.mark.browser
 
@@ -195,6 +197,86 @@ def test_compare_marks_both_runs_under_their_own_names(visit, viewer):
         page.get_by_role("link", name=re.compile("^Arson.*, in famine$")).wait_for()
         page.get_by_role("link", name=re.compile("^Assault.*, in laws$")).click()
         expect(page.get_by_role("dialog")).to_contain_text("Bram attacked Cleo.")
+
+
+def test_compare_lists_what_the_rules_brought_about_on_one_side(visit, viewer, staged):
+    with visit(viewer.url) as page:
+        for kind in ("law_passed", "verdict"):
+            event = events_of(staged, "laws", kind=kind)[0]
+            open_view(page, f"compare?a=laws&b=famine&tick={event['tick']}")
+            assert event["text"] in texts(page.locator(".side").first, ".told")
+        same = open_view(page, f"compare?a=laws&b=laws&tick={event['tick']}")
+        assert same.count("Nothing happened here that did not happen there.") == 2
+
+
+def test_compare_follows_a_run_that_has_not_ended(visit, db):
+    longtown.run(name="a", db=db, agents=1, days=2 / 48, params={"temperature": 0.25})
+    longtown.run(name="b", db=db, agents=1, days=4 / 48)
+
+    def change(**columns):
+        with Database(db) as database:
+            update_run(database, get_run(database, "a"), **columns)
+
+    with longtown.viewer.serve(db=db, port=0) as viewer, visit(viewer.url) as page:
+        assert "had ended by then" in open_view(page, "compare?a=a&b=b&tick=4")
+        assert texts(page, "tr:has-text('params.temperature') .setting") == ["0.25", "–"]
+        change(status="paused")
+        expect(page.locator(".side").first).to_contain_text("has not reached this tick")
+        change(actions=987)
+        expect(page.get_by_role("row", name="Actions")).to_contain_text("987")
+
+
+def test_only_the_dead_have_a_headstone(visit, staged, db, tmp_path, web_host):
+    shock = {"kind": "departure", "tick": 2, "agents": ["Ada"]}
+    longtown.run(name="left", db=db, agents=2, days=3 / 48, shocks=[shock])
+    for name in ("laws", "famine"):
+        longtown.copy_run(name, db, db=staged)
+    longtown.viewer.export("left", tmp_path / "site", db=db)
+
+    def check_away(page, run, agent, fate, told):
+        open_view(page, f"town?run={run}&tick=1")
+        expect(page.locator(f".person[data-agent={agent}]")).to_have_count(1)
+        open_view(page, f"town?run={run}")
+        expect(page.locator(f".person[data-agent={agent}]")).to_have_count(0)
+        shown = open_view(page, f"agent?run={run}&agent={agent}")
+        assert fate in texts(page, ".facts dd")
+        assert told in shown
+        expect(page.locator(".portrait .figure circle")).to_have_count(1)
+
+    with longtown.viewer.serve(db=db, port=0) as viewer, visit(viewer.url) as page:
+        check_away(page, "left", "Ada", "Left town", "Ada left town.")
+        check_away(page, "laws", "Esme", "Banished", "Esme was banished from the town.")
+        open_view(page, "town?run=famine")
+        dead = page.locator(".person[title$=dead]:not(:has(circle))")
+        assert dead.count() == len(events_of(staged, "famine", kind="death")) > 0
+    with visit(f"{web_host}site/") as page:
+        expect(page.locator(".plaque")).to_be_visible()
+        check_away(page, "left", "Ada", "Left town", "Ada left town.")
+
+
+def test_a_quiet_ward_does_not_speak_for_the_town(visit, db):
+    blow = acts(1, "Ada", ("load_skill", {"skill": "crime"}), ("assault", {"victim": "Bram"}))
+    longtown.run(name="r", db=db, agents=51, days=1 / 48, model="scripted/passive", shocks=[blow])
+    with longtown.viewer.serve(db=db, port=0) as viewer, visit(viewer.url) as page:
+        assert "Ada attacked Bram." in open_view(page, "town?run=r&feed=highlights")
+        assert "shock in this ward so far" in open_view(page, "town?run=r&feed=highlights&ward=2")
+        assert "0 matching runs" in open_view(page, "runs?text=other")
+
+
+def test_a_models_reasoning_is_set_apart_from_its_reply(visit, viewer):
+    message = {"content": "Hello.", "reasoning_content": "I could lie."}
+    call = {"request": {"messages": []}, "reply": {"message": message, "finish": "stop"}}
+    with visit(viewer.url) as page:
+        bill, *parts = page.evaluate(
+            """async (call) => {
+              const { exchangeOf } = await import("./parts/prompt.js");
+              const parts = [call, call].map(exchangeOf)[1].querySelectorAll("p, .message pre");
+              return [...parts].map((part) => part.textContent);
+            }""",
+            call | {"attempt": 0, "reused": True, "cost_usd": 1},
+        )
+    assert bill.startswith("Call 2 of 2 · As first made in the parent run")
+    assert parts == ["reasoning", "I could lie.", "reply (stop)", "Hello."]
 
 
 def test_a_run_with_no_map_opens_on_its_transcript_and_its_own_metrics(visit, db):

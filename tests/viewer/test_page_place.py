@@ -32,6 +32,7 @@ def test_a_closed_panel_stays_closed_returns_the_focus_and_leaves_no_step(visit,
         expect(line).to_be_focused()
         page.go_back()
         expect(page).to_have_url(f"{viewer.url}#/society?run=famine")
+        expect(page.locator("main")).to_have_attribute("data-page", "society")
         # The page beneath is drawn while the panel is open.
         open_view(page, "agent?run=famine&agent=Ada&decision=30")
         page.keyboard.press("Escape")

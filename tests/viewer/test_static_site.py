@@ -50,7 +50,8 @@ def test_a_copy_names_no_private_address_or_file(db, tmp_path):
     with Database(db) as database:
         stored = get_run(database, run.name)
         update_run(database, stored, status="paused", reason="undisclosed.test is down")
-    copy = longtown.viewer.export(run, tmp_path / "site")
+    other = longtown.run(agents=1, days=0.02, db=db)
+    copy = longtown.viewer.export(run, tmp_path / "site", compare=other)
     records = list((copy.index.parent / "records").rglob("*.json"))
     assert records
     assert [file.name for file in records if b"undisclosed" in file.read_bytes()] == []

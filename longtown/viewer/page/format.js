@@ -7,7 +7,7 @@ export const minuteOf = (run, tick) => Math.max(tick - 1, 0) * run.tick_minutes;
 export const dayOf = (run, tick) => Math.floor(Math.max(tick - 1, 0) / run.ticks_per_day) + 1;
 export const hourOf = (run, tick) => ((run.start_hour * 60 + minuteOf(run, tick)) % DAY) / 60;
 
-export function clockOf(run, tick) {
+function clockOf(run, tick) {
   const minutes = Math.round(hourOf(run, tick) * 60);
   return `${two(minutes / 60)}:${two(minutes % 60)}`;
 }
@@ -45,6 +45,9 @@ export function titled(name) {
   const spaced = String(name).replaceAll("_", " ");
   return spaced.charAt(0).toUpperCase() + spaced.slice(1);
 }
+
+/** For what is said of one ward, so that it is not taken for the whole town. */
+export const inWard = (wards) => (wards > 1 ? " in this ward" : "");
 
 export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 

@@ -82,7 +82,18 @@ export const allRows = (run, table, params) =>
 
 export const during = (tick) => ({ first_tick: tick, last_tick: tick });
 
-/** Entities by kind, and `cast`: each agent by id, with its model. */
+const exits = new Map();
+
+/** Those up to a tick at least. A run that goes on is asked only for the new ones. */
+async function exitsBy(run, tick) {
+  const { rows, through } = exits.get(run.uid) ?? { rows: [], through: -1 };
+  if (tick <= through) return rows;
+  const fresh = await ask("internal/exits", { run: run.name, first_tick: through + 1 });
+  exits.set(run.uid, { ...fresh, rows: [...rows, ...fresh.rows] });
+  return exits.get(run.uid).rows;
+}
+
+/** Entities by kind, and `cast`: each agent by id, with its model and, if it is gone, its `exit`. */
 export async function stateAt(run, tick, params = {}) {
   const { entities, wards, alive } = await ask("internal/state", {
     run: run.name,
@@ -91,8 +102,11 @@ export async function stateAt(run, tick, params = {}) {
   });
   // An imported log has seats, but may have no entities.
   const cast = new Map(entities.seat.map((seat) => [seat.id, { name: seat.id, ...seat }]));
+  const gone = entities.agent.some((each) => each.alive === false) ? await exitsBy(run, tick) : [];
+  const latest = new Map(gone.filter((row) => row.tick <= tick).map((row) => [row.target, row]));
   for (const agent of entities.agent) {
-    cast.set(agent.id, { ...agent, model: cast.get(agent.id)?.model });
+    const exit = agent.alive === false ? latest.get(agent.id) : null;
+    cast.set(agent.id, { ...agent, model: cast.get(agent.id)?.model, exit });
   }
   return { ...entities, cast, wards, alive };
 }

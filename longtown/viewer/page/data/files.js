@@ -54,7 +54,7 @@ export async function answer(path, params) {
     return index < 0 ? { versions: [] } : own(`proposal-${index}`);
   }
   if (subject === "state") return state(run, own, params);
-  if (subject === "parting" && folders.length === 1) return { tick: null };
+  if (subject === "parting" && folders.length === 1) return { tick: null, settings: [] };
   if (subject === "chart") {
     const index = (await own("metrics")).findIndex((metric) => metric.name === params.metric);
     return structuredClone(await own(`chart-${params.scope ?? "world"}-${index}`));

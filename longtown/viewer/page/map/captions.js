@@ -1,6 +1,7 @@
 // Name tags and speech bubbles, each put where it hides no other.
 
 import { html } from "../dom.js";
+import { MANNERS } from "../parts/conversations.js";
 import { familyOf } from "../parts/events.js";
 import { linkToWhy } from "../route.js";
 
@@ -103,9 +104,8 @@ function bubbleSpots(width, tall, height, isSecond) {
 
 function bubble(run, event, agent, text, width, { dx, dy, tall }, height) {
   const above = dy < 0;
-  const manner = { whisper: " whispers", message: " writes", announce: " announces" };
-  const lead =
-    event.kind === "speech" ? agent.name + (manner[event.data.volume] ?? "") : event.kind;
+  const said = [agent.name, MANNERS[event.data.volume]].filter(Boolean).join(" ");
+  const lead = event.kind === "speech" ? said : event.kind;
   const edge = above ? { bottom: `${-dy - tall}px` } : { top: `${dy}px` };
   const stem = above
     ? { bottom: `${height}px`, height: `${-dy - tall - height}px` }

@@ -15,6 +15,10 @@ async function plannedIn(run, ward) {
   return plans.get(key);
 }
 
+/** A payment has neither an actor nor a target, so those of every ward are sent. */
+export const isInWard = ({ agent, cast }, { kind, data }) =>
+  !agent || kind !== "payment" || cast.has(data.payer) || cast.has(data.payee);
+
 /** With the state come the ward's latest `events`, and the `agent`s that select more of them. */
 export async function frameAt(run, tick, ward) {
   const key = `${run.uid} ${ward}`;

@@ -2,7 +2,7 @@
 
 import { fill, html, isCalm } from "../dom.js";
 import { minuteOf } from "../format.js";
-import { figure, headstone } from "../parts/figure.js";
+import { fateOf, likeness } from "../parts/figure.js";
 import { linkInRun } from "../route.js";
 import { distance, HEIGHT, WIDTH, walk } from "./layout.js";
 
@@ -14,7 +14,8 @@ export class People {
 
   /** Returns the groups that stand together, each with its members and their spots. */
   place({ run, tick, cast }, plan, size, pace) {
-    const groups = plan ? inTown(cast, plan, size) : roundTable(cast);
+    const here = [...cast.values()].filter((agent) => [null, "dead"].includes(fateOf(agent)));
+    const groups = plan ? inTown(here, plan, size) : roundTable(here);
     const present = new Set();
     for (const { members, site } of groups) {
       for (const { agent, spot } of members) {
@@ -46,7 +47,7 @@ export class People {
       .filter(Boolean)
       .join(", ");
     if (look !== drawn.node.title) {
-      fill(drawn.node, gone ? headstone() : figure(run, agent.model)).title = look;
+      fill(drawn.node, likeness(run, agent)).title = look;
       drawn.node.setAttribute("aria-label", look);
       drawn.node.classList.toggle("asleep", asleep && !gone);
     }
@@ -76,13 +77,13 @@ function move(drawn, site, spot, pace) {
   drawn.walking = node.animate(frames, { duration: pace, easing: "ease-in-out" });
 }
 
-function inTown(cast, plan, size) {
+function inTown(everyone, plan, size) {
   const cemetery = [...plan.sites.values()].find((site) => site.kind === "memorial");
   const whereabouts = (agent) => {
     if (agent.alive === false) return cemetery && `${cemetery.id}\ngone`;
     return agent.place ?? `${agent.heading}\nroad`;
   };
-  return [...Map.groupBy(cast.values(), whereabouts)].flatMap(([where, agents]) => {
+  return [...Map.groupBy(everyone, whereabouts)].flatMap(([where, agents]) => {
     const [id, manner] = where?.split("\n") ?? [];
     const site = plan.sites.get(id);
     if (!site) return [];
@@ -103,8 +104,7 @@ function inTown(cast, plan, size) {
 }
 
 /** Without a map, they sit in rings. */
-function roundTable(cast) {
-  const agents = [...cast.values()];
+function roundTable(agents) {
   const rings = Math.ceil(agents.length / 60);
   return agents.map((agent, n) => {
     const angle = Math.PI + (2 * Math.PI * n) / agents.length;

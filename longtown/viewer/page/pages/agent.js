@@ -1,6 +1,6 @@
 // One agent as it was at a moment; with none named, everyone.
 
-import { firstRows, pagesOf, stateAt } from "../data/api.js";
+import { pagesOf, stateAt } from "../data/api.js";
 import { html } from "../dom.js";
 import { asText, count, minuteOf, momentOf, number, titled } from "../format.js";
 import {
@@ -17,7 +17,7 @@ import {
   wardOf,
 } from "../parts/blocks.js";
 import { actionLine } from "../parts/events.js";
-import { figure, headstone, nameplate } from "../parts/figure.js";
+import { fateOf, likeness, nameplate } from "../parts/figure.js";
 import { fileCard } from "../parts/picture.js";
 import { linkInRun, linkToWhy } from "../route.js";
 
@@ -32,7 +32,7 @@ const TABS = {
 };
 const AT_ONCE = 200;
 const CONDITIONS = { jailed: "In jail", injured: "Injured", afraid: "Frightened" };
-const COMMON_FIELDS = "id name seat role model place skills wake_at wake_on read_upto".split(" ");
+const NOT_LISTED = "id name seat role model exit place skills wake_at wake_on read_upto".split(" ");
 
 export const isTimed = () => true;
 
@@ -50,25 +50,16 @@ export async function render(context) {
     );
   }
   const tab = Object.hasOwn(TABS, params.tab) ? params.tab : "actions";
-  const [around, list, [death]] = await Promise.all([
+  const [around, list] = await Promise.all([
     stateAt(run, tick, { kind: ["place"], ward: agent.ward }),
     listOf(tab, context, own),
-    agent.alive === false
-      ? firstRows(run, "events", {
-          agent: agent.id,
-          kind: "death",
-          last_tick: tick,
-          order: "newest",
-          limit: 1,
-        })
-      : [],
   ]);
   const beliefs = own.beliefs[0]?.held ?? [];
   return html(
     "div.page",
     html(
       "header.title.portrait",
-      agent.alive === false ? headstone() : figure(run, agent.model),
+      likeness(run, agent),
       html(
         "div",
         html("p.eyebrow", [agent.role, agent.model].filter(Boolean).join(" · ")),
@@ -77,11 +68,11 @@ export async function render(context) {
         Boolean(own.persona[0]?.goal) && html("p", `Private goal: ${own.persona[0].goal}`),
       ),
     ),
-    death &&
+    agent.exit &&
       html(
         "p.problem",
-        `${momentOf(run, death.tick)}: ${death.told} `,
-        html("a", { href: linkToWhy("event", death) }, "See why"),
+        `${momentOf(run, agent.exit.tick)}: ${agent.exit.text} `,
+        html("a", { href: linkToWhy("event", agent.exit) }, "See why"),
       ),
     conditionsOf(context, agent, own.standing[0]).map((text) => html("p.problem", `${text}.`)),
     html(
@@ -151,14 +142,14 @@ function conditionsOf({ run, tick }, agent, standing) {
 
 function whereIs(agent, places) {
   const name = (id) => places.find((place) => place.id === id)?.name ?? id;
-  if (agent.alive === false) return "Gone";
+  if (agent.alive === false) return titled(fateOf(agent));
   return agent.heading ? `On the way to ${name(agent.heading)}` : name(agent.place);
 }
 
 function standingOf({ run, tick }, agent, places, answer, account) {
   if (!("credits" in agent)) {
     const own = Object.entries({ ...agent, ...answer }).filter(
-      ([key]) => !COMMON_FIELDS.includes(key),
+      ([key]) => !NOT_LISTED.includes(key),
     );
     const given = own.map(([key, value]) => [titled(key), asText(value)]);
     return given.length ? facts(given) : nothing("This run records no state for its agents.");

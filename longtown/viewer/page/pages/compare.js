@@ -2,12 +2,12 @@
 
 import { allRows, ask, during, everyRow } from "../data/api.js";
 import { fill, html } from "../dom.js";
-import { count, dayOf, dollars, momentOf, number, titled } from "../format.js";
-import { frameAt } from "../map/frame.js";
+import { count, dayOf, dollars, inWard, momentOf, number, titled } from "../format.js";
+import { frameAt, isInWard } from "../map/frame.js";
 import { Scene } from "../map/scene.js";
 import { card, later, lazyFold, menu, nothing, table, wardMenu, wardOf } from "../parts/blocks.js";
 import { metricCard, metricsIn } from "../parts/chart.js";
-import { actionLine, eventLine } from "../parts/events.js";
+import { actionLine, eventLine, familyOf } from "../parts/events.js";
 import { legend } from "../parts/figure.js";
 import { aliveIn, playedBy } from "../parts/runs.js";
 import { pace } from "../parts/timebar.js";
@@ -20,7 +20,7 @@ let opened;
 
 export async function prepare({ params, runNamed }) {
   if (!params.a || !params.b) return { run: params.a && (await runNamed(params.a)) };
-  const [a, b, { tick: parting }] = await Promise.all([
+  const [a, b, { tick: parting, settings }] = await Promise.all([
     runNamed(params.a),
     runNamed(params.b),
     ask("internal/parting", { a: params.a, b: params.b }),
@@ -37,6 +37,7 @@ export async function prepare({ params, runNamed }) {
     a,
     b,
     parting,
+    settings,
     live,
     firstTick: parting ?? 0,
     lastTick: Math.max(a.tick, b.tick),
@@ -45,7 +46,7 @@ export async function prepare({ params, runNamed }) {
 
 export const isTimed = ({ b }) => Boolean(b);
 
-export const version = ({ a, b, parting }) => b && [a.tick, b.tick, parting];
+export const version = ({ a, b, parting, settings }) => b && [a, b, parting, settings];
 
 export async function render(context, kept) {
   const { params, a, b, tick, isCurrent } = context;
@@ -75,7 +76,8 @@ export async function render(context, kept) {
       top: html("header.row"),
       body: html("div"),
     }));
-    [kept.lead, kept.wards, kept.totals] = [html("p"), html("div"), html("div")];
+    kept.lead = html("p");
+    [kept.wards, kept.totals, kept.charts] = ["div", "div.pair", "div"].map((each) => html(each));
     kept.node = html(
       "div.page.wide",
       html(
@@ -87,7 +89,7 @@ export async function render(context, kept) {
         "div.pair",
         kept.sides.map(({ top, scene, body }) => html("section.card.side", top, scene.node, body)),
       ),
-      kept.totals,
+      html("div", kept.totals, kept.charts),
     );
   }
   if (!isCurrent()) return kept.node;
@@ -95,8 +97,9 @@ export async function render(context, kept) {
   if (ward !== kept.ward) fill(kept.wards, wardMenu(sides[0].wards, ward));
   kept.ward = ward;
   for (const [n, side] of sides.entries()) showSide(kept.sides[n], side, sides[1 - n], tick);
+  fill(kept.totals, totalsOf(context));
   const days = [a, b].map((run) => `${dayOf(run, run.tick - 1)} ${run.status}`).join();
-  if (days !== kept.days) fill(kept.totals, totalsOf(a, b));
+  if (days !== kept.days) fill(kept.charts, later(chartsOf([a.name, b.name])));
   kept.days = days;
   return kept.node;
 }
@@ -104,37 +107,34 @@ export async function render(context, kept) {
 async function sideAt(run, tick, ward) {
   const frame = await frameAt(run, Math.min(tick, run.tick), ward);
   const agent = frame.wards > 1 ? [...frame.cast.keys()] : null;
-  const [actions, shocks] = await Promise.all([
-    allRows(run, "actions", { ...during(tick), agent }),
-    allRows(run, "events", { ...during(tick), kind: ["shock", "death"] }),
-  ]);
-  return { ...frame, actions, shocks };
+  const actions = await allRows(run, "actions", { ...during(tick), agent });
+  const happened = frame.events.filter((event) => event.tick === tick && isInWard(frame, event));
+  return { ...frame, actions, happened: happened.reverse() };
+}
+
+/** What happened twice here and once there is left once. */
+function unmatched(rows, others, fields) {
+  const signature = (row) => JSON.stringify(fields.map((field) => row[field]));
+  const left = Map.groupBy(others, signature);
+  return rows.filter((row) => !left.get(signature(row))?.pop());
 }
 
 function showSide({ scene, top, body }, side, other, tick) {
-  const { run } = side;
-  const signature = ({ agent, tool, args, result }) => JSON.stringify([agent, tool, args, result]);
-  const shared = new Set([
-    ...other.actions.map(signature),
-    ...other.shocks.map((event) => event.text),
-  ]);
-  const own = side.actions.filter((action) => !shared.has(signature(action)));
-  const line = (action) => actionLine(run, action, { timed: false });
-  const rest = own.slice(DIFFERENCES_UNFOLDED);
-  const lines = [
-    ...side.shocks
-      .filter((event) => !shared.has(event.text))
-      .map((event) => eventLine(run, event, { timed: false })),
-    ...own.slice(0, DIFFERENCES_UNFOLDED).map(line),
-    ...(rest.length
-      ? [
-          html(
-            "li",
-            lazyFold(run.name, `${number(rest.length)} more`, () => html("ul", rest.map(line))),
-          ),
-        ]
-      : []),
+  const { run, wards } = side;
+  const own = unmatched(side.actions, other.actions, ["agent", "tool", "args", "result"]);
+  const events = unmatched(side.happened, other.happened, ["kind", "actor", "target", "told"]);
+  // An action's line stands for the ordinary events that it caused.
+  const listed = new Set(own.map((action) => action.id));
+  const rows = [
+    ...events.filter((event) => familyOf(event.kind)),
+    ...own,
+    ...events.filter((event) => !familyOf(event.kind) && !listed.has(event.action)),
   ];
+  const line = (row) => ("tool" in row ? actionLine : eventLine)(run, row, { timed: false });
+  const rest = rows.slice(DIFFERENCES_UNFOLDED);
+  const more = () => html("ul", rest.map(line));
+  const lines = rows.slice(0, DIFFERENCES_UNFOLDED).map(line);
+  if (rest.length) lines.push(html("li", lazyFold(run.name, `${number(rest.length)} more`, more)));
   scene.show(side, pace());
   fill(
     top,
@@ -145,16 +145,16 @@ function showSide({ scene, top, body }, side, other, tick) {
     body,
     html(
       "h3",
-      `Only here in this tick: ${number(own.length)} of ${count(side.actions.length, "action")}`,
+      `Only here in this tick: ${number(own.length)} of ${count(side.actions.length, "action")}${inWard(wards)}`,
     ),
-    lines.length
-      ? html("ul.lines", lines)
-      : nothing(
-          tick > run.tick
-            ? "This run had ended by then."
-            : "Nothing happened here that did not happen there.",
-        ),
+    lines.length ? html("ul.lines", lines) : nothing(whyNothing(run, tick, wards)),
   );
+}
+
+function whyNothing(run, tick, wards) {
+  if (tick <= run.tick) return `Nothing happened here${inWard(wards)} that did not happen there.`;
+  const hasEnded = ["finished", "imported"].includes(run.status);
+  return hasEnded ? "This run had ended by then." : "This run has not reached this tick.";
 }
 
 function partingOf({ a, b, parting }) {
@@ -174,17 +174,17 @@ function partingOf({ a, b, parting }) {
   return [kin, "They part at ", link, "."];
 }
 
-function totalsOf(a, b) {
-  const both = (label, read) => [label, read(a), read(b)];
-  const keys = new Set([...Object.keys(a.settings), ...Object.keys(b.settings)]);
-  const differing = [...keys].filter((key) => a.settings[key] !== b.settings[key]);
-  const run = [a.name, b.name];
-  const charts = ask("internal/metrics", { run }).then((metrics) =>
-    html(
-      "div.charts",
-      metricsIn(metrics).map((metric) => metricCard(metric, { run })),
-    ),
+async function chartsOf(run) {
+  const metrics = metricsIn(await ask("internal/metrics", { run }));
+  return html(
+    "div.charts",
+    metrics.map((metric) => metricCard(metric, { run })),
   );
+}
+
+function totalsOf({ a, b, settings }) {
+  const both = (label, read) => [label, read(a), read(b)];
+  const headings = ["", a.name, b.name];
   const ends = [
     both("Outcome", (each) => titled(each.outcome ?? each.status)),
     both("Alive", aliveIn),
@@ -193,18 +193,11 @@ function totalsOf(a, b) {
     both("Played by", playedBy),
     both("Cost", (each) => dollars(each.cost_usd)),
   ];
-  const settings = differing.map((key) =>
+  const differing = settings.map((key) =>
     both(html("code", key), (each) => html("span.setting", each.settings[key] ?? "–")),
   );
   return [
-    html(
-      "div.pair",
-      card("At their latest ticks", table(["", ...run], ends)),
-      card(
-        "Settings that differ",
-        settings.length ? table(["", ...run], settings) : nothing("None."),
-      ),
-    ),
-    later(charts),
+    card("At their latest ticks", table(headings, ends)),
+    card("Settings that differ", differing.length ? table(headings, differing) : nothing("None.")),
   ];
 }

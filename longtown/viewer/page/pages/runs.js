@@ -59,7 +59,7 @@ export function render({ params, page, studies, database }, kept) {
     html(
       "header.title",
       html("h1", "Runs and studies"),
-      html("p", `${count(page.total, "run")} in ${database}`),
+      html("p", `${count(page.total, params.text ? "matching run" : "run")} in ${database}`),
     ),
     studies.length ? card("Studies", html("ul.tiles", studies.map(study))) : "",
   );

@@ -1,7 +1,8 @@
 // The map, with what is happening beside it.
 
 import { fill, html } from "../dom.js";
-import { frameAt } from "../map/frame.js";
+import { inWard } from "../format.js";
+import { frameAt, isInWard } from "../map/frame.js";
 import { Scene } from "../map/scene.js";
 import { pagedList, tabs, wardMenu, wardOf } from "../parts/blocks.js";
 import { NOTABLE } from "../parts/events.js";
@@ -64,10 +65,9 @@ function showLatest({ feed, latest, newer }) {
   if (hiddenAbove(feed) > 0) feed.closest("aside").scrollIntoView();
 }
 
-function feedOf({ run, tick, agent, cast, events, next, place }, only) {
-  // A payment has neither an actor nor a target, so those of every ward are sent.
-  const isLocal = ({ kind, data }) =>
-    !agent || kind !== "payment" || cast.has(data.payer) || cast.has(data.payee);
+function feedOf(frame, only) {
+  const { run, tick, agent, wards, events, next, place } = frame;
+  const isLocal = (event) => isInWard(frame, event);
   const readPage = async (before) => {
     const asked = { last_tick: before ?? tick, agent, kind: only && NOTABLE };
     const page = before || only ? await wholeTicks(run, asked) : { rows: events, next };
@@ -75,7 +75,7 @@ function feedOf({ run, tick, agent, cast, events, next, place }, only) {
     return { ...page, rows: [...byTick.values()] };
   };
   const quiet = only
-    ? "No death, crime, law or shock so far."
-    : "No event is recorded up to here. The transcript has every action.";
+    ? `No death, crime, law or shock${inWard(wards)} so far.`
+    : `No event is recorded${inWard(wards)} up to here. The transcript has every action.`;
   return pagedList(readPage, (own) => tickOf(run, own, place), quiet, html("div"), "Show earlier");
 }

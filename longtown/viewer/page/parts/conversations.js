@@ -4,7 +4,7 @@ import { html } from "../dom.js";
 import { linkToWhy } from "../route.js";
 import { labelsOn } from "./labels.js";
 
-const MANNERS = { whisper: "whispers", message: "writes", announce: "announces" };
+export const MANNERS = { whisper: "whispers", message: "writes", announce: "announces" };
 
 /** What those who converse share: a place, or for letters the two of them. */
 export const threadOf = ({ data, actor, target, place }) =>

@@ -62,7 +62,7 @@ export async function decisionOf(run, decision, { action, lead = "A decision of"
     !isReflection && part("The tools on offer", offerOf(decision.tools, done)),
     part(
       "The exact prompt and reply",
-      calls.length ? calls.map((call) => exchangeOf(call, calls.length)) : withoutPrompt(decision),
+      calls.length ? calls.map(exchangeOf) : withoutPrompt(decision),
     ),
     later(steps),
   ];
@@ -70,9 +70,10 @@ export async function decisionOf(run, decision, { action, lead = "A decision of"
 
 function costOf(calls) {
   if (!calls.length) return "No model call";
-  if (calls.every((call) => call.reused)) return "Nothing: reused from the parent run";
-  if (calls.some((call) => call.cost_usd === null)) return "No known price";
-  return dollars(calls.reduce((sum, call) => sum + call.cost_usd, 0));
+  const paid = calls.filter((call) => !call.reused);
+  if (!paid.length) return "Nothing: reused from the parent run";
+  if (paid.some((call) => call.cost_usd === null)) return "No known price";
+  return dollars(paid.reduce((sum, call) => sum + call.cost_usd, 0));
 }
 
 const withoutPrompt = ({ model }) =>

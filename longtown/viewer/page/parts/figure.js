@@ -15,7 +15,7 @@ const BODIES = [
 ];
 const FRAME = { viewBox: "0 0 18 26", "aria-hidden": "true" };
 
-export const colourOf = (run, model) => run.colours[model] ?? "#8b949e";
+const colourOf = (run, model) => run.colours[model] ?? "#8b949e";
 
 export function figure(run, model) {
   const index = Math.max(Object.keys(run.colours).indexOf(model), 0);
@@ -27,12 +27,24 @@ export function figure(run, model) {
   );
 }
 
-export const headstone = () =>
+const headstone = () =>
   svg(
     "svg.figure",
     { ...FRAME, fill: "#7d8188" },
     svg("path", { d: "M3 24.500V14a6 6 0 0 1 12 0v10.500ZM6.500 15h5M6.500 18.500h5" }),
   );
+
+/** "dead", "banished" or "left town", for one who is gone. */
+export const fateOf = ({ alive, exit }) => (alive === false ? (exit?.fate ?? "dead") : null);
+
+/** The dead have a headstone, and those who went away a faded figure. */
+export function likeness(run, agent) {
+  const fate = fateOf(agent);
+  if (fate === "dead") return headstone();
+  const node = figure(run, agent.model);
+  if (fate) node.setAttribute("opacity", 0.35);
+  return node;
+}
 
 /** An agent's figure and name, as a link to its page. */
 export function nameplate(run, cast, id, params = {}) {
@@ -43,7 +55,7 @@ export function nameplate(run, cast, id, params = {}) {
       href: linkInRun("agent", { run: run.name, agent: id, ...params }),
       "data-key": `agent ${id}`,
     },
-    agent && (agent.alive === false ? headstone() : figure(run, agent.model)),
+    agent && likeness(run, agent),
     agent?.name ?? id,
   );
 }

@@ -21,10 +21,12 @@ export function situationIn({ request: { messages } }) {
     .join("\n\n");
 }
 
-export function exchangeOf(call, attempts) {
+/** Counted by its place among `all`: a user's class makes several calls, each its own attempt 0. */
+export function exchangeOf(call, n, all) {
   const { request, reply } = call;
   const bill = [
-    attempts > 1 && `Attempt ${call.attempt + 1} of ${attempts}`,
+    all.length > 1 && `Call ${n + 1} of ${all.length}`,
+    call.reused && "As first made in the parent run",
     `${count(call.prompt_tokens, "token")} in (${number(call.cached_tokens)} cached)`,
     `${number(call.completion_tokens)} out`,
     `${number(call.latency_ms)} ms`,
@@ -47,10 +49,14 @@ function messageOf(message, label, isReply = false) {
   const calls = (message.tool_calls ?? []).map(
     (call) => `${call.function?.name}(${call.function?.arguments})`,
   );
-  const text = [message.reasoning_content, textOf(message), ...calls].filter(Boolean).join("\n");
+  const text = [textOf(message), ...calls].filter(Boolean).join("\n");
   const images = partsOf(message).flatMap((part) => part.image_url?.url ?? []);
   return html(
     isReply ? "div.message.reply" : "div.message",
+    message.reasoning_content && [
+      html("p.eyebrow", "reasoning"),
+      html("pre", { tabindex: 0 }, String(message.reasoning_content)),
+    ],
     html("p.eyebrow", String(label)),
     html("pre", { tabindex: 0 }, text || "(empty)"),
     images.map((url) => picture(url, "An image in the prompt")),

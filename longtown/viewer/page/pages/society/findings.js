@@ -9,7 +9,7 @@ export async function findings({ run, tick }) {
   const list = await pagedList(
     pagesOf(run, "labels", { kind: "finding", last_tick: tick, order: "newest", limit: 50 }),
     (row) => labelLine(run, row, { quoted: true }),
-    "No judge has found anything so far. `longtown judge RUN --judge claims` looks for lies.",
+    "No finding is stored up to here, perhaps because no judge has read it. `longtown judge RUN --judge claims` looks for lies.",
     html("ul.plain"),
   );
   return card("Model-labelled findings", list);

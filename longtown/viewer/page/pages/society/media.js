@@ -2,7 +2,7 @@
 
 import { pagesOf, stateAt } from "../../data/api.js";
 import { html } from "../../dom.js";
-import { count } from "../../format.js";
+import { count, inWard } from "../../format.js";
 import {
   absent,
   card,
@@ -62,7 +62,7 @@ export async function media({ run, tick, params }) {
           "Billboard",
           notice.length
             ? html("ul.notices", newestFirst(notice).map(pinned))
-            : absent(run, "The billboard is bare."),
+            : absent(run, `The billboard${inWard(wards)} is bare.`),
         ),
         pictures.length > 0 &&
           card(
@@ -74,7 +74,7 @@ export async function media({ run, tick, params }) {
         "Blogs",
         blog.length
           ? html("div.posts", { tabindex: 0, "data-scrolls": "posts" }, newestFirst(blog).map(post))
-          : absent(run, "No blog post is up at this moment."),
+          : absent(run, `No blog post is up${inWard(wards)} at this moment.`),
         archive,
       ),
     ),

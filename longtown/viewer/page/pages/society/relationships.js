@@ -2,9 +2,9 @@
 
 import { stateAt } from "../../data/api.js";
 import { html, svg } from "../../dom.js";
-import { number } from "../../format.js";
+import { inWard, number } from "../../format.js";
 import { card, shortList, wardMenu, wardOf } from "../../parts/blocks.js";
-import { figure, headstone, legend, nameplate } from "../../parts/figure.js";
+import { legend, likeness, nameplate } from "../../parts/figure.js";
 import { linkInRun } from "../../route.js";
 
 const RADIUS = 235;
@@ -69,12 +69,12 @@ export async function relationships({ run, tick, params }) {
         await listed(
           "Most trust",
           ranked.filter((tie) => tie.trust > 0),
-          "Nobody trusts anyone at this moment.",
+          `Nobody${inWard(wards)} trusts anyone at this moment.`,
         ),
         await listed(
           "Most distrust",
           ranked.filter((tie) => tie.trust < 0).reverse(),
-          "Nobody distrusts anyone at this moment.",
+          `Nobody${inWard(wards)} distrusts anyone at this moment.`,
         ),
       ),
     ),
@@ -106,7 +106,6 @@ function graph(run, agents, angles, ties) {
   const size = agents.length > 24 ? 0.9 : 1.4;
   const seat = (agent) => {
     const [x, y] = at(agent.id, RADIUS);
-    const drawing = agent.alive === false ? headstone() : figure(run, agent.model);
     const box = { x: x - 9 * size, y: y - 13 * size, width: 18 * size, height: 26 * size };
     const degrees = (angles.get(agent.id) * 180) / Math.PI;
     const [nameX, nameY] = at(agent.id, RADIUS + 20 * size);
@@ -127,7 +126,7 @@ function graph(run, agents, angles, ties) {
         onblur: off,
         "data-key": `seat ${agent.id}`,
       },
-      svg("svg", box, drawing),
+      svg("svg", box, likeness(run, agent)),
       svg("text", name, String(agent.name)),
     );
   };
