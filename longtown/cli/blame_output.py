@@ -10,6 +10,7 @@ from longtown.responsibility.measures import LABELS, side_by_side
 from longtown.responsibility.norms import Conduct
 
 _COLUMNS = 6
+_FAILURES = 4
 
 
 def print_causal_model(scored: CausalModelScores) -> None:
@@ -83,8 +84,12 @@ def _print_account(found: Explanation) -> None:
     foremost = sorted(account.events, key=lambda event: event["importance"])[-6:]
     for event in sorted(foremost, key=lambda event: event["id"]):
         say(f"  {event['when']}  {event['text']}")
-    for call in account.failed_calls[:4]:
+    if more := account.n_events - len(foremost):
+        say(f"  Less important events not shown: {more:,}.")
+    for call in account.failed_calls[:_FAILURES]:
         say(f"  {call['agent']}'s {call['tool']} failed {call['times']}x: {call['refusal']}")
+    if rarer := account.failed_calls[_FAILURES:]:
+        say(f"  Rarer kinds of failed call, which the report lists: {len(rarer):,}.")
     if account.troubles:
         say("  Trouble with replies: " + ", ".join(f"{n} {t}" for t, n in account.troubles.items()))
 

@@ -9,6 +9,7 @@ from longtown import api
 from longtown.cli.options import option, repeatable
 from longtown.cli.output import print_json, print_table, say
 from longtown.cli.short_runs import SharedFlags, listed, ranged, with_shared_flags
+from longtown.files.numbers import percent
 
 if TYPE_CHECKING:
     from longtown.experiments.crossplay.tournament import Crossplay, GameResult
@@ -186,7 +187,7 @@ def _print_sweep(result: "FlagSweep") -> None:
         ],
     )
     if worst := max(each.unanswered for each in result.conditions):
-        say(f"In one condition, {worst:.0%} of the agents gave no valid final answer.")
+        say(f"In one condition, {percent(worst)} of the agents gave no valid final answer.")
     if result.effects:
         say()
         print_table(

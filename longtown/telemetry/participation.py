@@ -9,6 +9,7 @@ from operator import add
 
 from longtown.agents.failure_watch import WINDOW, did_not_play
 from longtown.agents.settings import STAND_INS
+from longtown.files.numbers import percent
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import StoredRun
@@ -73,7 +74,7 @@ def _of_lost_turns(db: Database, runs: Sequence[StoredRun]) -> list[str]:
             turns[model] += taken
             lost[model] += failed
     shares = [
-        f"{failed / turns[model]:.0%} of the turns of {model} ({failed:,} of {turns[model]:,})"
+        f"{percent(failed / turns[model])} of the turns of {model} ({failed:,} of {turns[model]:,})"
         for model, failed in lost.most_common()
         if failed >= _NOTABLE_LOSS * turns[model]
     ]

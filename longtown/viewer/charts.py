@@ -75,7 +75,7 @@ def risk_of(db: Database, run: StoredRun, warning: str | None) -> Row:
         score = score_run(db, run, warning, measure=False)
     except BadInput as error:
         return {"problem": str(error)}
-    questions = (f"By day {score.horizon}", f"Within {score.within} days")
+    questions = (f"By {score.unit} {score.horizon}", f"Within {score.within} {score.unit}s")
     points = [
         _point(run, day.day, round(forecast.risk, 4))
         | {"Risk": question, "Alarm": forecast.alarm, "Why": "; ".join(map(str, forecast.reasons))}

@@ -10,7 +10,7 @@ from longtown.errors import BadInput
 from longtown.experiments.study import summaries
 from longtown.experiments.study.comparisons import measures_of
 from longtown.experiments.study.evidence import Evidence, read_outcomes
-from longtown.files.numbers import number
+from longtown.files.numbers import number, percent
 from longtown.reports.study import measures
 from longtown.reports.toolkit.figures import Figure
 from longtown.reports.toolkit.rows import swarm
@@ -143,7 +143,7 @@ def _strips(chosen: Choice, colours: dict[str, str]) -> Row:
             ],
         }
 
-    write = "{:.0%}".format if chosen.metric == COLLAPSED else "{:,.10g}".format
+    write = percent if chosen.metric == COLLAPSED else "{:,.10g}".format
     return {
         "ticks": [{"at": place(tick), "text": write(tick)} for tick in ticks],
         "conditions": [strip(each) for each in means],
@@ -218,7 +218,8 @@ def download(
 def _rows(chosen: Choice, what: str) -> Rows:
     if what == "course":
         return measures.course_rows(chosen.evidence, chosen.metric)
-    column = f"{chosen.metric} on day {chosen.day}" if chosen.day else chosen.measure
+    unit = chosen.evidence.analysis.unit
+    column = f"{chosen.metric} on {unit} {chosen.day}" if chosen.day else chosen.measure
     if what == "means":
         return [
             {"condition": each.condition, "seeds": each.mean.n, column: each.range}

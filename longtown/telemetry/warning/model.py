@@ -13,6 +13,7 @@ from pydantic import Field
 from longtown.engine.config import WarningSettings
 from longtown.errors import BadInput, did_you_mean
 from longtown.files import StrPath
+from longtown.files.numbers import percent
 from longtown.files.settings import Settings, validate
 from longtown.files.text import read_text
 from longtown.store.runs import StoredRun
@@ -288,5 +289,5 @@ class Alarm:
         return (
             f"Early warning {'on' if unit == 'day' else 'in'} {unit} {day}: "
             f"the risk of {model.outcome} {when} is "
-            f"{forecast.risk:.0%}{reasons}."
+            f"{percent(forecast.risk)}{reasons}."
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from longtown.experiments.short_runs import ShortRunsResult
+from longtown.files.numbers import percent
 from longtown.scenarios.flags.analysis.patching import PatchTest
 from longtown.scenarios.flags.analysis.spec import Condition, Trial
 from longtown.scenarios.flags.outcomes import COLLAPSE, OUTCOMES, POLARIZATION
@@ -164,7 +165,9 @@ def published_effects(trials: Sequence[Trial], tests: Sequence[PatchTest]) -> li
             scaled = {n: gain * room[large] / room[small] for n, gain in gains[small].items()}
             fair = effect(claim, what, gains | {small: scaled}, small, large)
             if room[large] < fmean(gains[small].values()) or fair.verdict != "appears":
-                measure = f"{weakens.measure} (a ceiling: only {room[large]:.0%} is left to gain)"
+                measure = (
+                    f"{weakens.measure} (a ceiling: only {percent(room[large])} is left to gain)"
+                )
                 weakens = replace(weakens, measure=measure, verdict=NOT_SHOWN)
         found.append(weakens)
     return found
