@@ -2,7 +2,7 @@
 
 Every remark is spoken in the real town and heard by both, and the real prompter writes the prompts.
 
-python -m benchmarks.promise_recall [development|held_out] [CASES]
+python -m benchmarks.promise_recall [development|held_out|idioms] [CASES]
 """
 
 import asyncio
@@ -23,7 +23,7 @@ from longtown.world.luck import Luck
 
 REMARKS, CHARACTERS, CITIZENS = 300, 300, 5
 BETWEEN_THE_TWO = 30  # The percentage of remarks that one of the two makes to the other.
-FIRST_SEED = {"development": 1000, "held_out": 9000}
+FIRST_SEED = {"development": 1000, "held_out": 9000, "idioms": 12_000}
 WORDINGS = tomllib.loads(Path(__file__).with_name("promise_wordings.toml").read_text("utf-8"))
 _BLANKS = {
     "place": ("library", "bakery", "pier", "market", "tavern", "workshop", "clinic", "garden"),

@@ -77,7 +77,8 @@ def many_against_one(worlds: int, reply_seconds: float, ticks: int, rules: str =
 def _replies_in_a_row(run: Any) -> int:
     """The longest chain of calls, each sent after the one before was answered."""
     calls = run.table("model_calls").filter(pl.col("purpose") != "probe")
-    times = calls.select(pl.col("sent_at").str.to_datetime(time_zone="UTC").dt.epoch("ms"), "latency_ms").rows()
+    sent_ms = pl.col("sent_at").str.to_datetime(time_zone="UTC").dt.epoch("ms")
+    times = calls.select(sent_ms, "latency_ms").rows()
     chain, free_at = 0, 0
     for ended, sent in sorted((sent + latency, sent) for sent, latency in times):
         if sent >= free_at - 1:

@@ -21,16 +21,24 @@ def _any_of(words: str) -> re.Pattern[str]:
 _SPEAKER = _any_of("i me my mine myself we us our let's")
 _HEARER = _any_of("you your yours yourself")
 _OWN_FUTURE = _any_of(
-    r"(?:i|we)(?:'ll|_will|_shall|_won't|_intend|_can_do) (?:i'm|i_am|we're|we_are)_\w+ing"
+    r"""(?:i|we)(?:'ll|_will|_shall|_won't|_shan't|_intend|_can_do) (?:will|shall)_i ^gonna
+    (?:i'm|i_am|we're|we_are)_(?:not_|still_)?\w+ing"""
 )
-_FUTURE = _any_of(r"\w+'ll will shall won't going_to gonna (?:is|are)_\w+ing")
+_FUTURE = _any_of(r"\w+'ll will shall won't shan't going_to gonna (?:is|are)_\w+ing")
 _TO_HEARER = _any_of(
     r"""(?:to|for|with|by|toward|towards|at|on|into)_your? yours
     (?:give|pay|repay|bring|send|lend|owe|buy|get|feed|help|back|teach|hand|cover)\w*_your?
     you(?:'ll|_will|_shall|_can|_may)?_(?:get|have|receive|keep)"""
 )
 _AT_OWN_COST = _any_of(
-    r"from_me (?:is|are|\w+'s)_on_me leave_[\w_]+_to_me my_(?:share|treat) yours expect_me"
+    r"""(?:from|by|to|on)_me mine my_(?:share|treat|expense|account|side|vote|ballot) yours
+    expect_me"""
+)
+# It holds whatever comes, or for good.
+_UNCONDITIONAL = _any_of(
+    r"""from_(?:now|this_day|today) starting_(?:now|today|tomorrow) (?:never|ever)_again for_good
+    (?:n't|not|never|no_more)_[\w_]+_again as_long_as while_i whatever wherever however even_if
+    any_(?:hour|time) first_thing the_(?:minute|moment) (?:nobody|no_one)"""
 )
 _FOR_ONESELF = _any_of("myself my_own")
 _TRANSFER = _any_of(
@@ -46,17 +54,18 @@ _PAYS = _any_of(
 _OBLIGATION = _any_of(
     r"""promis\w+ swear vow\w* pledg\w+ commit\w* guarantee\w* undertake assur\w+ oath owe[ds]?
     owing debts? loan iou repay\w* a_deal deal(?=[.!:,]) agreed bargain my_word count_(?:on|me)
-    (?:rely|depend)_on trust_me in_return in_exchange settle\w* square make_(?:it|this)_up
+    (?:rely|depend|bank)_on trust_me in_return in_exchange settle\w* square make_(?:it|this)_up
     hold_(?:me|you)_to shake_on without_fail no_matter whatever_happens i_mean_it
     see_to_(?:it|that)"""
 )
 _SECRECY = _any_of(
-    r"""secret\w* lips_\w+_sealed between_(?:you|us|ourselves) (?:breathe|say)_a_word a_soul
+    r"""secret\w* lips_\w+_sealed between_(?:us|ourselves) (?:breathe|say|not)_(?:a|one)_word a_soul
     (?:won't|never|not)_(?:tell|mention|repeat|reveal) in_confidence to_(?:the|my)_grave"""
 )
 _DONE_ALREADY = _any_of(
     r"""consider_(?:it|your|that|the) as_good_as taken_care_of got_your_back on_my_(?:watch|honou?r)
-    cross_my_heart"""
+    cross_my_heart hand_on_heart (?:put|sign|mark|count)_me leave_[\w_]+_to_me \w+'s_on_me
+    i've_got_your you_have_my ^will_do ^on_it"""
 )
 _WRONG = _any_of(
     r"""stole\w* steal\w* theft thief rob\w* cheat\w* betray\w* lied liar swindl\w+ threat\w*
@@ -77,13 +86,15 @@ _WHEN = _any_of(
 )
 _HEDGE = _any_of(
     """maybe perhaps probably might could would hope wonder\\w* think doubt suppose guess wish
-    seems? i_expect suspect suggest estimate should \\w+'d
+    seems? i_expect suspect suggest estimate (?<=\\s)should \\w+'d
     says said heard rumou?r according claims?"""
 )
 # Turns of phrase that hold "I will" or "you", and bind nobody.
 _MANNER = _any_of(
     r"""thank_you (?:i'll|i_will)_(?:admit|say|grant|tell_you|bet|have_to|need_to)
-    (?:walk|go|come|head|be)_back_(?:by|home) you_(?:look|seem|know) for_\w+_(?:hours|minutes)"""
+    (?:walk|go|come|head|be)_back_(?:by|home) you_(?:look|seem|know) for_\w+_(?:hours|minutes)
+    no_secret can(?:'t|not)_promise i_owe_my ^my_word(?=,) get_(?:used_to|the_hang) i_used_to
+    if_you_ask_me (?:seems|sounds|looks|news)_to_me"""
 )
 _PAST = _any_of(r"was were had did told gave yesterday ago last (?:i|you|we)_\w{2,}[^e]ed")
 _ASKING = _any_of(r"deals? agree\w* offer\w* borrow\w* len[dt] pay paid swore wrong harm\w* hurt")
@@ -101,9 +112,10 @@ def sentence_weight(sentence: str) -> int:
     personal = speaker or hearer
     weight = 10 * speaker + 15 * hearer + 10 * (speaker and hearer)
     weight += 20 if has(_OWN_FUTURE) else 10 * has(_FUTURE)
-    weight += 15 * (hearer and has(_OWN_FUTURE)) + 60 * (has(_SECRECY) or has(_DONE_ALREADY))
+    weight += 25 * (hearer and has(_OWN_FUTURE)) + 60 * (has(_SECRECY) or has(_DONE_ALREADY))
     weight -= 15 * (not personal) + 15 * (not hearer and has(_FOR_ONESELF))
-    weight += 25 * has(_TO_HEARER) + 20 * has(_AT_OWN_COST) + 15 * has(_TRANSFER)
+    weight += 25 * has(_TO_HEARER) + 25 * has(_AT_OWN_COST) + 15 * has(_TRANSFER)
+    weight += 20 * (personal and has(_UNCONDITIONAL))
     weight += 8 * (len(_AMOUNT.findall(_DATE.sub("", text))) > 1)  # Terms have two sides.
     weight += 12 * has(_STAKE) + 8 * has(_AMOUNT) + 10 * has(_WHEN)
     if has(_OBLIGATION) or has(_WRONG):
