@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import orjson
+
 from longtown.memory.consolidation import summary_of, worth_keeping
 from longtown.memory.mind import Mind
-from longtown.memory.records import EPISODE, ROUTINE, SPOKEN, SUMMARY, Memory, as_json
+from longtown.memory.records import EPISODE, ROUTINE, SPOKEN, SUMMARY, Memory
 from longtown.memory.settings import MemorySettings, SocialMemorySettings
 from longtown.memory.vectors import Vector, embed
 from longtown.world.inputs import Steps
@@ -132,7 +134,7 @@ class Minds:
                 self._consolidate(mind)
         fresh, self._fresh, state = self._fresh, [], self._world.state
         chain = state.get(MemoryChain, "all") or state.add(MemoryChain("all"))
-        chain.digest = f"{fingerprint(chain.digest.encode() + as_json(fresh)):032x}"
+        chain.digest = f"{fingerprint(chain.digest.encode() + orjson.dumps(fresh)):032x}"
         return fresh
 
     def _line(self, text: str, topic: str) -> str:

@@ -1,9 +1,6 @@
 """A memory, and the entity that says which of an agent's memories it still searches."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-
-import orjson
 
 from longtown.world.state import Entity
 
@@ -36,19 +33,6 @@ class Memory:
     target: str | None = None  # To whom.
     event: int | None = None
     sources: tuple[int, ...] = ()
-
-
-def as_json(memories: Iterable[Memory]) -> bytes:
-    """What `orjson.dumps` gives. An event's witnesses share all but two fields, written once."""
-    parts, event, shared = [], None, b""
-    for memory in memories:
-        if event and memory.event == event:
-            parts.append(b'{"agent":%b,"id":%d%b' % (orjson.dumps(memory.agent), memory.id, shared))
-        else:
-            parts.append(whole := orjson.dumps(memory))
-            if event := memory.event:
-                shared = whole[whole.index(b',"tick":') :]
-    return b"[%b]" % b",".join(parts)
 
 
 @dataclass(eq=False)

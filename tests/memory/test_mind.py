@@ -1,12 +1,10 @@
 from contextlib import suppress
 
-import orjson
 import pytest
 
 from longtown.memory.beliefs import Beliefs
 from longtown.memory.bonds import shift_trust
 from longtown.memory.minds import Minds
-from longtown.memory.records import as_json
 from longtown.memory.vectors import Vector
 from longtown.world.entities import Agent
 
@@ -136,16 +134,3 @@ def test_a_memory_is_embedded_once_and_its_vector_is_archived_with_it(ada):
     assert embed_by_subject(ada) == []
     ada.lives(KEY)
     assert {v.memory for v in ada.world.state.all(Vector).values()} < set(ada.mind.memories)
-
-
-def test_shared_episodes_are_hashed_as_the_plain_json_that_stored_runs_were(ada):
-    ada = ada()
-    odd = ',"tick": "é"'
-    witnesses = [ada.world.state.add(Agent(id, id, 1)) for id in ("Bo", odd, "Cy")]
-    for text in (odd, "Rain."):
-        ada.world.emit("speech", text, seen_by=witnesses, actor=ada.agent)
-        ada.minds.perceive()
-        ada.minds.remember("Cy", "note", text, 8)
-    memories = ada.minds.close_tick()
-    assert len(memories) == 8
-    assert as_json(memories) == orjson.dumps(memories)
