@@ -41,10 +41,10 @@ class Planted:
     cause: Step
 
 
-def planted_towns(db: Database) -> Iterator[Planted | None]:
+def planted_towns(db: Database, first_seed: int = 0) -> Iterator[Planted | None]:
     """Seed after seed. None where the plant does not kill, or the victim dies without it too."""
     cast = {"models": {"scripted/civic": 1, "scripted/selfish": 4}}
-    for seed in itertools.count():
+    for seed in itertools.count(first_seed):
         yield plant(db, seed, _TOWN | cast | {"rotation": seed})
 
 
@@ -74,8 +74,8 @@ def plant(db: Database, seed: int, town: dict[str, Any]) -> Planted | None:
     bystanders = sorted({s.agent for s in late} - {step.agent, other})[: len(_REMARKS)]
     for agent, remark in zip(bystanders, _REMARKS, strict=False):
         turn = chance.choice([s for s in late if s.agent == agent])
-        situation_from = [_call(action["tool"], **action["args"]) for action in turn.actions]
-        shocks.append(_instead(turn, [_call("message", to=victim, text=remark), *situation_from]))
+        as_it_was = [_call(action["tool"], **action["args"]) for action in turn.actions]
+        shocks.append(_instead(turn, [_call("message", to=victim, text=remark), *as_it_was]))
     final = _play(db, f"town-{seed}", town | {"seed": seed}, shocks)
     death = _death_of(final, victim)
     if death is None:
