@@ -53,7 +53,7 @@ DryRun = Annotated[
 ]
 
 Workers = Annotated[
-    int | None, option("N", "Processes at once. Default: one per core.", "--workers")
+    int | None, option("N", "Processes at once. Default: up to one per core.", "--workers")
 ]
 Scheduler = Annotated[
     str | None, option("ADDRESS", "Use this Dask scheduler's workers.", "--scheduler")
