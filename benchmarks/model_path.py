@@ -83,11 +83,12 @@ def _shared_start(a: bytes, b: bytes) -> int:
 def wall_time(agents: int, ticks: int = 6) -> Figures:
     """A stored run, then a bare litellm loop that makes its calls in the same steps.
 
-    Each starts with litellm loaded and no connection open.
+    Each starts with litellm loaded and no connection open. There are no conversations, so that
+    the calls of one step all go at once.
     """
     with _server(delay=1) as url:
         world = {"agents": agents, "days": ticks / 48, "api_base": url, "concurrency": agents}
-        _, watch, calls = _stored_run(model="openai/loop", **world)
+        _, watch, calls = _stored_run(model="openai/loop", turn={"conversation_steps": 0}, **world)
         by_step = itertools.groupby(calls, lambda c: (c["tick"], c["purpose"], c["step"]))
         steps = [[call["request"] for call in step] for _, step in by_step]
 
