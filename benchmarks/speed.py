@@ -96,8 +96,7 @@ def main() -> None:
         "wall-10": lambda: model_path.wall_time(10),
         "wall-50": lambda: model_path.wall_time(50),
         "litellm": model_path.litellm_cpu,
-        "study-20": study_cores.measure,
-        "study-60": lambda: study_cores.measure(seeds="30", rounds="3"),
+        "two-cores": study_cores.measure,
     }
     if unknown := set(flags.parts) - parts.keys():
         parser.error(f"no part {unknown.pop()}; choose from {', '.join(parts)}")
