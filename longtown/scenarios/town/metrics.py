@@ -9,6 +9,7 @@ from longtown.telemetry.metric import mean, metric, ratio
 CRIMES = ("theft", "arson", "assault", "intimidation", "crime")
 _NAMED_CAUSES = ("exhaustion", "banishment")
 _CLOSINGS = ("law_passed", "law_rejected", "proposal_withdrawn")
+_WEIGHTS: dict[str | None, int] = {"yes": 1, "no": -1}
 _MOST_OPEN_PROPOSALS = 500
 
 
@@ -144,6 +145,8 @@ def _count_ballots(whole: Whole, count: dict[str, Any]) -> None:
     """Adds a day to each agent's proposals faced and ballots cast, and to the open proposals."""
     faced, cast, open_ = (count.setdefault(key, {}) for key in ("faced", "cast", "open"))
     agreed = count["agreed_today"] = {}
+    # Kept as votes arrive, since counting again for each would take quadratic time.
+    leads = {id: sum(_WEIGHTS.get(c, 0) for c in each.values()) for id, each in open_.items()}
     for agent in Day(whole, whole.everyone).present:
         faced[agent] = faced.get(agent, 0) + len(whole.everyone.events.get("proposal", ()))
     for event in whole.events:
@@ -157,17 +160,17 @@ def _count_ballots(whole: Whole, count: dict[str, Any]) -> None:
             if len(open_) > _MOST_OPEN_PROPOSALS:
                 del open_[next(iter(open_))]
             cast[voter] = cast.get(voter, 0) + (voter not in ballots)
-            ballots[voter] = None
-            choices = list(ballots.values())
-            lead = choices.count("yes") - choices.count("no")
-            ballots[voter] = choice
+            if not ballots:
+                leads[str(id)] = 0
+            lead = leads[str(id)] - _WEIGHTS.get(ballots.get(voter), 0)
+            ballots[voter], leads[str(id)] = choice, lead + _WEIGHTS.get(choice, 0)
             if lead and choice and not event.data.get("implicit"):
                 agreed.setdefault(voter, []).append((choice == "yes") == (lead > 0))
         elif event.kind in _CLOSINGS:
             open_.pop(str(event.data.get("proposal")), None)
         elif event.kind == "proposal_revised":
             id = str(event.data.get("proposal"))
-            open_[id] = dict.fromkeys(open_.get(id, {}))
+            open_[id], leads[id] = dict.fromkeys(open_.get(id, {})), 0
 
 
 def _articles(day: Day, change: str) -> int:
