@@ -1,6 +1,7 @@
 """What the page is told about a run. The server and a static copy share these."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 from typing import Any
@@ -15,7 +16,7 @@ from longtown.store.reads import Row, models_at, read_rows
 from longtown.store.runs import StoredRun, parent_of
 from longtown.store.states import read_state
 from longtown.store.studies import studies_of
-from longtown.store.viewer_reads import parting_tick
+from longtown.store.viewer_reads import count_events, parting_tick
 from longtown.telemetry.participation import cautions_for_run
 from longtown.world.clock import DAY
 
@@ -122,6 +123,22 @@ def _in_words(value: object) -> str:
 def alive_by_tick(db: Database, run: StoredRun, ticks: tuple[int, int]) -> dict[int, int | None]:
     """In all wards together. A log may not say."""
     return {row["tick"]: row["alive"] for row in read_rows(db, run, "ticks", ticks=ticks)}
+
+
+def marks_of(db: Database, run: StoredRun, after: int = 0, limit: int = 2**62) -> Row:
+    """Deaths, crimes, laws and shocks, counted by tick, after one tick and `through` another."""
+    found = count_events(db, run, MARKED, (after + 1, run.tick), limit)
+    # A full page may have been cut within its last tick.
+    through = found[-1]["tick"] - 1 if len(found) == limit else run.tick
+    # A banishment is stored as a death with that cause.
+    exits = exits_of(db, run, after + 1)["rows"]
+    banished = Counter(row["tick"] for row in exits if row["fate"] == "banished")
+    rows = [
+        row | {"banished": banished[row["tick"]] if row["kind"] == "death" else 0}
+        for row in found
+        if row["tick"] <= through
+    ]
+    return {"rows": rows, "through": through}
 
 
 def exits_of(db: Database, run: StoredRun, first_tick: int = 0) -> Row:

@@ -45,13 +45,7 @@ def state(
 
 @router.get("/marks")
 def marks(db: Db, run: NamedRun, after: Number = 0) -> Response:
-    """Deaths, crimes, laws and shocks, counted by tick, after one tick and `through` another."""
-    found = viewer_reads.count_events(
-        db, run, documents.MARKED, (after + 1, run.tick), _MARKS_AT_ONCE
-    )
-    # A full page may have been cut within its last tick.
-    through = found[-1]["tick"] - 1 if len(found) == _MARKS_AT_ONCE else run.tick
-    return as_json({"rows": [row for row in found if row["tick"] <= through], "through": through})
+    return as_json(documents.marks_of(db, run, after, _MARKS_AT_ONCE))
 
 
 @router.get("/exits")

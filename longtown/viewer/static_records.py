@@ -51,8 +51,7 @@ def _description(db: Database, run: StoredRun, copied: Sequence[StoredRun]) -> R
 
 def _of_run(db: Database, run: StoredRun, warning: str | None) -> Records:
     everything = (0, run.tick)
-    marks = viewer_reads.count_events(db, run, documents.MARKED, (1, run.tick), 2**62)
-    yield "marks", {"rows": marks, "through": run.tick}
+    yield "marks", documents.marks_of(db, run)
     yield "exits", documents.exits_of(db, run)
     yield "tools", viewer_reads.tools_used(db, run, documents.MAX_TOOLS)
     yield "seats", list(read_rows(db, run, "seats", ticks=everything))

@@ -121,6 +121,16 @@ def test_a_proposal_and_the_constitution_are_as_they_stood_at_the_moment(visit, 
         assert texts(page, ".changes :is(del, ins)") == ["36", "12", "48", "36"]
 
 
+def test_the_time_bar_does_not_call_a_banishment_a_death(visit, viewer):
+    with visit(viewer.url) as page:
+        open_view(page, "town?run=laws")
+        marks = page.locator("#timebar .marks a[data-family=death]")
+        expect(marks).to_have_attribute("title", re.compile("^Banishment: "))
+        expect(page.locator(".mark-key")).to_contain_text("Deaths and banishments")
+        marks.click()
+        expect(page.locator("#why .headline .eyebrow")).to_contain_text("Banishment · ")
+
+
 def test_an_effect_leads_to_its_cause(visit, viewer, staged):
     causes = {
         "death": ["Proposal 4", "4 of 5", "banish Esme"],

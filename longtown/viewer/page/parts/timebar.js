@@ -144,11 +144,15 @@ async function loadMarks(run) {
 function markOf(run, near, isCompared) {
   const [first, last] = [near[0], near.at(-1)];
   const kinds = [...Map.groupBy(near, (row) => row.kind)].map(([kind, rows]) => {
-    const total = rows.reduce((sum, row) => sum + row.count, 0);
-    return { kind, named: total > 1 ? `${kind} ×${number(total)}` : kind };
+    const total = (field) => rows.reduce((sum, row) => sum + row[field], 0);
+    const counts = { [kind]: total("count") - total("banished"), banishment: total("banished") };
+    const named = Object.entries(counts)
+      .filter(([, count]) => count > 0)
+      .map(([name, count]) => (count > 1 ? `${name} ×${number(count)}` : name));
+    return { kind, named };
   });
   const when = [...new Set([first, last].map(({ tick }) => momentOf(run, tick)))].join(" to ");
-  const named = titled(kinds.map((each) => each.named).join(", "));
+  const named = titled(kinds.flatMap((each) => each.named).join(", "));
   const title = `${named}: ${when}${isCompared ? `, in ${run.name}` : ""}`;
   const asked =
     near.length === 1 && first.count === 1
@@ -189,7 +193,8 @@ function drawScale() {
   };
   fill(marks, runs.map(lane));
   const present = new Set(rows.map((row) => familyOf(row.kind)));
-  const lanes = Object.entries(LANES).filter(
+  const ousted = rows.some((row) => row.banished) && { death: "Deaths and banishments" };
+  const lanes = Object.entries({ ...LANES, ...ousted }).filter(
     ([family]) => family !== "shock" || present.has(family),
   );
   fill(

@@ -77,11 +77,12 @@ const ACCOUNTS = {
     ]),
 };
 
-function headlineOf(run, { kind, tick, told, seen_by }) {
+function headlineOf(run, { kind, data, tick, told, seen_by }) {
   const names = `${seen_by.join(", ")}.`;
+  const what = kind === "death" && data.cause === "banishment" ? data.cause : kind;
   return html(
     "div.headline",
-    html("p.eyebrow", mark(familyOf(kind)), `${titled(kind)} · ${momentOf(run, tick)}`),
+    html("p.eyebrow", mark(familyOf(kind)), `${titled(what)} · ${momentOf(run, tick)}`),
     html("p", told),
     seen_by.length > WITNESSES_NAMED
       ? fold(`Seen by ${seen_by.length} agents`, html("p.muted", names))
