@@ -159,3 +159,25 @@ def test_the_page_recovers_when_its_run_is_made_and_when_its_server_returns(visi
             with longtown.viewer.serve(db=db, port=urlsplit(first.url).port):
                 expect(page.locator(arrived)).to_be_visible()
                 expect(page.get_by_role("status", include_hidden=True)).to_be_empty()
+
+
+@pytest.mark.parametrize("width", [360, 760, 1000])
+def test_no_words_of_the_header_or_the_time_bar_overlap(visit, viewer, width):
+    with visit(viewer.url, viewport={"width": width, "height": 700}) as page:
+        open_view(page, "town?run=laws")
+        expect(page.locator(".mark-key")).to_contain_text("banishments")
+        parts = page.locator(".run > *, .pages a, .moment > *, .mark-key > *, .latest")
+        overlapping = parts.evaluate_all(
+            """(nodes) => {
+              const boxes = nodes.map((node) => {
+                const words = new Range();
+                words.selectNodeContents(node);
+                return words.getBoundingClientRect();
+              });
+              const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 2
+                && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 2;
+              return nodes.filter((_, n) => boxes.some((box, m) => m !== n && meet(box, boxes[n])))
+                .map((node) => node.textContent);
+            }"""
+        )
+        assert overlapping == []
