@@ -29,7 +29,8 @@ from longtown.responsibility.candidates import (
     traced_decisions,
     whole_agents,
 )
-from longtown.responsibility.explanation import Explanation, Finding, ranked
+from longtown.responsibility.explanation import Explanation
+from longtown.responsibility.finding import Finding, ranked
 from longtown.responsibility.history import History
 from longtown.responsibility.incident import find_incident
 from longtown.responsibility.interventions import Intervention, everyone_from

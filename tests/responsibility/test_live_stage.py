@@ -5,7 +5,7 @@ import pytest
 from longtown.cli import output
 from longtown.errors import Paused
 from longtown.responsibility.candidates import Candidate
-from longtown.responsibility.explanation import Finding, ranked
+from longtown.responsibility.finding import Finding, ranked
 from longtown.responsibility.interventions import Intervention, together
 from longtown.responsibility.live import LiveTests
 from longtown.responsibility.measures import Assessment

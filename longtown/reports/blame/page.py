@@ -23,7 +23,8 @@ from longtown.reports.toolkit.text import (
 from longtown.reports.toolkit.theme import BLUE, GREY, VERMILION, WIDTH
 from longtown.responsibility.account import Account
 from longtown.responsibility.candidates import Candidate
-from longtown.responsibility.explanation import BUT_FOR_NOTE, STAGES, Explanation, Finding
+from longtown.responsibility.explanation import BUT_FOR_NOTE, STAGES, Explanation
+from longtown.responsibility.finding import Finding
 from longtown.responsibility.investigation import BlameSettings
 from longtown.responsibility.live import LOOKS, PATIENCE, Verdict
 from longtown.responsibility.measures import LABELS
