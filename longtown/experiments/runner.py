@@ -16,7 +16,7 @@ from typing import Any
 
 from longtown.agents.concurrency import MOST
 from longtown.agents.deciders import require_prices
-from longtown.agents.limits import FIRST_REQUESTS, BudgetGate, RateLimiter, rank
+from longtown.agents.limits import FIRST_REQUESTS, RateLimiter, rank
 from longtown.agents.probe import SETTLED
 from longtown.agents.settings import ACCESS, ACCESS_OF_ENDPOINT
 from longtown.engine.config import RunConfig
@@ -136,9 +136,7 @@ class Runner:
 
     @cached_property
     def _limiter(self) -> RateLimiter:
-        budget, gate = self._budget, None
-        if budget.usd is not None:
-            gate = BudgetGate(self._leases, budget.account, partial(budget.left, self.db))
+        gate = self._budget.gate(self.db, self._leases)
         # Each process finds an endpoint's limit for itself, so several must begin more gently.
         is_alone = self._batch.workers == 1 and not self._batch.scheduler
         return RateLimiter(self._leases, gate, FIRST_REQUESTS // (1 if is_alone else 2))

@@ -5,9 +5,10 @@ import shlex
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from longtown.agents.limits import RateLimiter
+from longtown.agents.limits import LocalLeases, RateLimiter
 from longtown.engine import runner
 from longtown.engine.config import RunConfig
 from longtown.engine.recorder import BudgetSpent
@@ -17,6 +18,7 @@ from longtown.engine.shocks import DecisionShock, MemoryShock, Shock
 from longtown.engine.simulation import REPLACED, Simulation
 from longtown.engine.startup import check_alarm_shocks, finish_probes, start_run, unprobed_models
 from longtown.errors import Paused
+from longtown.experiments.budget import SharedBudget
 from longtown.experiments.progress import Progress
 from longtown.experiments.runs.configs import rules_warning, scenario_of
 from longtown.experiments.runs.interventions import with_waiting_shocks
@@ -66,14 +68,18 @@ async def advance(
     *,
     progress: Progress | None = None,
     limits: Limits | None = None,
+    budget: SharedBudget | None = None,
 ) -> StoredRun:
     """Play a run to its length. `scenario` carries changes to its config, such as more days.
 
     Raises `Paused` if it cannot go on: with the command that resumes it, unless `limits` show that
-    it is part of some larger work.
+    it is part of some larger work. `budget` is for a run that shares one but is played alone.
     """
     scenario = scenario or scenario_of(run)
     shown, bounds = progress or Progress(), limits or Limits()
+    if budget:
+        limiter = RateLimiter(budget=budget.gate(db, LocalLeases()))
+        bounds = replace(bounds, check_budget=partial(budget.check, db), limiter=limiter)
     caution_other_rules(run, scenario)
     if scenario.config.warning.shocks:  # A resume may have set them.
         checkpoint = read_checkpoint(db, run, run.tick)

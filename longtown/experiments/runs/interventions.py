@@ -18,6 +18,7 @@ from longtown.engine.simulation import Simulation
 from longtown.engine.sources import trust_plugins_of
 from longtown.engine.startup import check_run, recorder_before_start
 from longtown.errors import BadInput
+from longtown.experiments.budget import SharedBudgetSpent, budget_over
 from longtown.experiments.runs.configs import scenario_of
 from longtown.experiments.runs.handle import Run, opened
 from longtown.store.database import Database, Location
@@ -80,20 +81,24 @@ async def _checked(
             )
     check_shocks(shocks, Simulation(own, checkpoint=checkpoint).world)
     scenario = scenario_of(run, shocks=[*own.config.shocks, *added])
-    budget = own.config.budget
+    budget, shared = own.config.budget, budget_over(db, run)
 
     def check_budget() -> None:
         if budget is not None and (run.spent_usd or 0.0) + recorder.spent >= budget:
             raise BudgetSpent(f"The budget of ${budget:g} is spent")
+        if shared:
+            shared.check(db)
 
     recorder: InputRecorder = recorder_before_start(db, run.account or 0, None, check_budget)
     probe = any(isinstance(shock, ModelShock) for shock in shocks)
     try:
         _, config = await check_run(db, scenario, recorder, checkpoint, probe)
     except BudgetSpent as spent:
+        whose = "the study" if isinstance(spent, SharedBudgetSpent) else f"'{run.name}'"
         raise BadInput(
-            f"{spent}, so the new model cannot be tried, and nothing was sent. Resume "
-            f"'{run.name}' with a higher --budget first, or fork it with --model and --budget."
+            f"{str(spent).removesuffix('.')}, so the new model cannot be tried, and nothing was "
+            f"sent. Resume {whose} with a higher --budget first, or fork the run with --model "
+            "and --budget."
         ) from None
     return list(config.shocks[-len(added) :])
 

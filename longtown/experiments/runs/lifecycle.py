@@ -12,6 +12,7 @@ from longtown.engine.replay import Verdict
 from longtown.engine.shocks import read_shocks
 from longtown.engine.sources import as_stored, trust_plugins_of
 from longtown.errors import BadInput
+from longtown.experiments.budget import budget_over
 from longtown.experiments.progress import current_progress
 from longtown.experiments.runs.configs import (
     ConfigSource,
@@ -71,7 +72,8 @@ def resume(
 ) -> Run:
     """Go on with a run. `days` is its new length in all, and `budget` its new cap in all.
 
-    The keys in `unset`, such as "budget" or "realtime", go back to their defaults.
+    The keys in `unset`, such as "budget" or "realtime", go back to their defaults. A study's run
+    stays within the study's budget, unless you give `budget`.
     """
     with opened(run, db) as (database, stored):
         if trust_plugins:
@@ -89,9 +91,9 @@ def resume(
             return handle_of(database, stored)
         caution_outranked_settings(settings, scenario.config)
         caution_unpriced_calls(stored, scenario.config)
-        return handle_of(
-            database, run_blocking(advance(database, stored, scenario, progress=current_progress()))
-        )
+        shared = budget_over(database, stored) if settings.get("budget") is None else None
+        playing = advance(database, stored, scenario, progress=current_progress(), budget=shared)
+        return handle_of(database, run_blocking(playing))
 
 
 @dataclass(kw_only=True)

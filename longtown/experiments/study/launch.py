@@ -13,7 +13,7 @@ from longtown.engine.recorder import BudgetSpent
 from longtown.engine.registry import build_scenario
 from longtown.engine.sources import as_stored
 from longtown.errors import BadInput, Paused
-from longtown.experiments.budget import SharedBudget, SharedBudgetSpent
+from longtown.experiments.budget import SharedBudgetSpent, study_budget
 from longtown.experiments.pools import local_cores
 from longtown.experiments.progress import current_progress
 from longtown.experiments.runner import (
@@ -51,7 +51,6 @@ from longtown.store.database import Database, Location
 from longtown.store.records import TickRecord
 from longtown.store.runs import StoredRun, all_runs, delete_run, find_run, get_run, update_run
 from longtown.store.studies import (
-    account_of,
     add_member,
     find_study,
     members,
@@ -81,7 +80,7 @@ class Launch:
         self, db: Database, design: Design, workers: int | None, scheduler: str | None
     ) -> None:
         self._db, self._design, self._name = db, design, design.spec.name
-        budget = SharedBudget(design.spec.budget, account_of(self._name), "study's budget")
+        budget = study_budget(self._name, design.spec.budget)
         demand = Demand.of(design.conditions.values())
         self._batch = Batch(location_for_workers(db, scheduler), budget, workers, scheduler, demand)
         self._halt: Paused | None = None

@@ -109,6 +109,28 @@ def test_one_budget_buys_whole_seeds_and_a_larger_one_goes_on(db, tmp_path):
     assert (hashes(done), done.cost_usd) == (hashes(fresh), pytest.approx(fresh.cost_usd))
 
 
+def test_a_run_resumed_by_hand_stays_within_its_studys_budget_unless_given_its_own(db):
+    data = small_study(PRICED, conditions={"a": MOCKS["a"]}, seeds=1)
+    first_day = run(data, db, budget=9).cost_usd
+    study = run(data, db, budget=first_day * 1.5)
+    name = study.runs[0].run.name
+
+    with pytest.raises(longtown.Paused, match=f"study's budget.*resume {name} .*--budget USD"):
+        longtown.resume(name, days=5, db=db)
+    assert first_day * 1.5 <= longtown.open_study(study).cost_usd < first_day * 2
+    assert longtown.resume(name, budget=9, db=db).status == "finished"
+
+
+def test_a_new_model_is_not_probed_once_the_studys_budget_is_spent(db):
+    new = {"openai/new": {"price": {"input": 1, "output": 1}}}
+    with Endpoint() as endpoint:
+        world = PRICED | {"api_base": endpoint.url, "endpoints": PRICED["endpoints"] | new}
+        name = run(small_study(world, conditions=MOCKS), db, budget=1e-9).runs[0].run.name
+        with pytest.raises(longtown.BadInput, match=r"study's budget.*nothing was sent"):
+            longtown.intervene(name, [{"kind": "model", "model": "openai/new"}], db=db)
+    assert endpoint.requests == []
+
+
 def test_replies_paid_for_within_the_first_tick_are_not_paid_again(db):
     data = small_study(PRICED, conditions=MOCKS, budget=1e-9)
     first = run(data, db)
