@@ -17,7 +17,7 @@ from longtown.engine.blocking import run_blocking
 from longtown.engine.config import RunConfig
 from longtown.engine.conversation import ConversationSettings
 from longtown.engine.registry import build_scenario
-from longtown.engine.shocks import ModelShock, read_shocks
+from longtown.engine.shocks import ModelShock, read_shocks, timed
 from longtown.experiments.progress import current_progress
 from longtown.experiments.rehearsal import Usage, rehearse, rehearse_probe
 from longtown.experiments.runs.configs import ConfigSource, ModelChoice, load_config
@@ -153,8 +153,7 @@ def estimate(
 
 
 def _estimate(checked: RunConfig, db: Location = None, *, probes: bool) -> CostEstimate:
-    if embedder := checked.memory.embedding_model:
-        logging.getLogger("longtown").warning("This leaves out the embeddings by %s.", embedder)
+    _say_what_is_left_out(checked)
     sample = sample_of(checked)
     ticks = min(checked.ticks, max(_REHEARSED // checked.agents, checked.clock.ticks_per_day))
     # In a far larger world the scaling is less sure than the seed, so one seed will do.
@@ -183,6 +182,16 @@ def _estimate(checked: RunConfig, db: Location = None, *, probes: bool) -> CostE
     totals = totals_of([(model, 1) for model in models])
     sizes = (checked.days, checked.agents, count, days, sample.config.agents)
     return CostEstimate(*totals, *sizes, models, scenario.unit)
+
+
+def _say_what_is_left_out(config: RunConfig) -> None:
+    log = logging.getLogger("longtown")
+    if embedder := config.memory.embedding_model:
+        log.warning("This leaves out the embeddings by %s.", embedder)
+    written = [timed(shock, 1) for shock in config.warning.shocks]
+    for shock in read_shocks(written, build_scenario(config).shock_types) if written else ():
+        if isinstance(shock, ModelShock) and config.of_model(shock.model).has_endpoint:
+            log.warning("This leaves out %s, which an alarm would bring in.", shock.model)
 
 
 def rehearsed(plan: Iterable[Planned], workers: int | None) -> list[Planned]:

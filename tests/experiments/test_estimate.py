@@ -106,6 +106,12 @@ def test_an_estimate_asks_for_no_embedding_and_says_that_it_leaves_them_out(capl
     assert endpoint.requests == [] and "leaves out the embeddings" in caplog.text
 
 
+def test_an_estimate_names_the_model_that_an_alarm_would_bring_in(caplog):
+    shocks = [{"kind": "model", "model": model} for model in ("scripted/civic", "openai/gpt-4o")]
+    longtown.estimate(days=0.05, agents=2, warning={"file": "w.json", "shocks": shocks})
+    assert caplog.messages == ["This leaves out openai/gpt-4o, which an alarm would bring in."]
+
+
 def test_the_largest_world_is_estimated_from_a_sample_in_which_each_model_counts_in_full():
     world = {"agents": 100_000, "days": 36_500, "tick_minutes": 720}
     world["models"] = {"mock/civic": 3, "mock/selfish": 9_997, "scripted/passive": 90_000}
