@@ -12,7 +12,7 @@ from longtown.experiments.played_by import route_of
 from longtown.experiments.runs.execution import command_for
 from longtown.experiments.runs.handle import Run, opened
 from longtown.experiments.runs.narration import narrated
-from longtown.files.numbers import dollars
+from longtown.files.numbers import dollars, during
 from longtown.store.database import Database
 from longtown.store.names import names_at_birth
 from longtown.store.reads import Row, models_at, read_rows
@@ -105,9 +105,7 @@ def _headline(run: Run, story: Story) -> str:
     if not run.outcome:
         return f"{run.status}. {facts}"
     ending = story.analysis.endings.get(run.outcome)
-    when = (
-        f" {'on' if unit == 'day' else 'in'} {unit} {run.collapse_day}" if run.collapse_day else ""
-    )
+    when = f" {during(unit, run.collapse_day)}" if run.collapse_day else ""
     return f"{ending or run.outcome}{when}. {facts}"
 
 

@@ -22,6 +22,12 @@ def counted(count: float, noun: str) -> str:
     return f"{number(count)} {noun}{'' if count == 1 else 's'}"
 
 
+def during(unit: str, first: int, last: int | None = None) -> str:
+    """Such as "on day 3" and "in months 1 to 4"."""
+    span = f"{unit} {first}" if last in (None, first) else f"{unit}s {first} to {last}"
+    return f"{'on' if unit == 'day' else 'in'} {span}"
+
+
 def percent(share: float | None) -> str:
     """In whole points, but with the decimals that keep a few from 0% and nearly all from 100%."""
     if share is None or not math.isfinite(share):

@@ -9,11 +9,12 @@ from operator import add
 
 from longtown.agents.failure_watch import WINDOW, did_not_play
 from longtown.agents.settings import STAND_INS
-from longtown.files.numbers import percent
+from longtown.files.numbers import during, percent
 from longtown.store.database import Database
 from longtown.store.reads import read_rows
 from longtown.store.runs import StoredRun
 from longtown.store.totals import lost_by_model, turns_by_tick
+from longtown.telemetry.analysis import analysis_of
 
 _FEWEST_TURNS = 4
 _MOST_NAMED = 12
@@ -35,9 +36,8 @@ class NotPlaying:
         counts = self.turns + later.turns, self.without_call + later.without_call
         return NotPlaying(self.model, *counts, self.first_day, later.last_day)
 
-    def __str__(self) -> str:
-        first, last = self.first_day, self.last_day
-        days = f"on day {first}" if first == last else f"on days {first} to {last}"
+    def describe(self, run: StoredRun) -> str:
+        days = during(analysis_of(run).unit, self.first_day, self.last_day)
         return f"{self.model} made no tool call in {self.without_call} of {self.turns} turns {days}"
 
 
@@ -60,7 +60,7 @@ def not_playing(db: Database, run: StoredRun) -> list[NotPlaying]:
 
 
 def cautions_for_run(db: Database, run: StoredRun) -> list[str]:
-    return [f"The outcome {_RESTS}: {found}." for found in not_playing(db, run)]
+    return [f"The outcome {_RESTS}: {found.describe(run)}." for found in not_playing(db, run)]
 
 
 def cautions_for_runs(db: Database, runs: Sequence[StoredRun]) -> list[str]:
@@ -86,14 +86,13 @@ def _of_lost_turns(db: Database, runs: Sequence[StoredRun]) -> list[str]:
 
 
 def _of_idle_models(db: Database, runs: Sequence[StoredRun]) -> list[str]:
-    found = {run.name: models for run in runs if (models := not_playing(db, run))}
+    found = {run.name: models[0].describe(run) for run in runs if (models := not_playing(db, run))}
     if not found:
         return []
-    (first, models), *_ = found.items()
+    (first, what), *_ = found.items()
     named = ", ".join(list(found)[:_MOST_NAMED]) + (" and others" * (len(found) > _MOST_NAMED))
     return [
-        f"In {len(found)} of {len(runs)} runs the outcome {_RESTS}: {named}. In {first}, "
-        f"{models[0]}."
+        f"In {len(found)} of {len(runs)} runs the outcome {_RESTS}: {named}. In {first}, {what}."
     ]
 
 

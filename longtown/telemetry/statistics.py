@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longtown.errors import require_extra
+from longtown.files.numbers import percent
 
 Floats = NDArray[np.float64]
 Sample = Sequence[float] | NDArray[Any]
@@ -45,13 +46,13 @@ class Estimate:
     high: float | None = None
 
     def __format__(self, spec: str) -> str:
-        """`f"{estimate:.2f}"` gives '0.40 [0.17, 0.69], n = 10'."""
-        spec = spec or ".3g"
+        """`f"{estimate:.2f}"` gives '0.40 [0.17, 0.69], n = 10'. "%" writes shares."""
+        write = percent if spec == "%" else f"{{:{spec or '.3g'}}}".format
         if self.value is None:
             return f"undefined, n = {self.n}"
         if self.low is None or self.high is None:
-            return f"{self.value:{spec}} (no interval), n = {self.n}"
-        return f"{self.value:{spec}} [{self.low:{spec}}, {self.high:{spec}}], n = {self.n}"
+            return f"{write(self.value)} (no interval), n = {self.n}"
+        return f"{write(self.value)} [{write(self.low)}, {write(self.high)}], n = {self.n}"
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from longtown.errors import BadInput, require_address_space
 from longtown.experiments.runs.transcript import unit_of
+from longtown.files.numbers import counted
 from longtown.reports.toolkit.theme import CONFIG
 from longtown.reports.warning.score import score_run
 from longtown.store.database import Database
@@ -75,7 +76,7 @@ def risk_of(db: Database, run: StoredRun, warning: str | None) -> Row:
         score = score_run(db, run, warning, measure=False)
     except BadInput as error:
         return {"problem": str(error)}
-    questions = (f"By {score.unit} {score.horizon}", f"Within {score.within} {score.unit}s")
+    questions = (f"By {score.unit} {score.horizon}", f"Within {counted(score.within, score.unit)}")
     points = [
         _point(run, day.day, round(forecast.risk, 4))
         | {"Risk": question, "Alarm": forecast.alarm, "Why": "; ".join(map(str, forecast.reasons))}

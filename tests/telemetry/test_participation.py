@@ -39,6 +39,17 @@ def test_a_run_that_went_on_says_that_its_model_did_not_play(any_db):
         assert description_of(db, get_run(db, "t"))["caution"] == said
 
 
+def test_the_caution_counts_in_the_scenarios_own_unit(db):
+    with refusing() as endpoint:
+        lake = {"scenario": "fishery", "api_base": endpoint.url}
+        with pytest.raises(Paused):
+            longtown.run(lake, name="t", model="openai/loop", agents=2, days=2, db=db)
+        longtown.resume("t", db=db)
+    shown = CliRunner().invoke(app, ["show", "t", "--db", db, "--json"])
+    (caution,) = json.loads(shown.stdout)["cautions"]
+    assert caution.endswith("turns in months 1 to 2.")
+
+
 @pytest.mark.slow
 def test_a_model_that_stops_playing_is_named_with_the_days(db):
     stopped = []

@@ -27,6 +27,7 @@ def test_a_share_is_covered_whatever_it_is(n):
 
 def test_an_estimate_prints_its_interval_and_n():
     assert f"{st.wilson_interval(4, 10):.2f}" == "0.40 [0.14, 0.73], n = 10"
+    assert f"{st.Estimate(0.001, 1000, 0.0002, 0.04):%}" == "0.1% [0.02%, 4%], n = 1000"
     assert f"{st.mean_interval([2.0])}" == "2 (no interval), n = 1"
     assert f"{st.mean_interval([])}" == "undefined, n = 0"
 

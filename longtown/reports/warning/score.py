@@ -7,7 +7,7 @@ from typing import Any
 from longtown.errors import BadInput
 from longtown.experiments.runs.handle import Run, opened
 from longtown.files import StrPath
-from longtown.files.numbers import counted, percent
+from longtown.files.numbers import counted, during, percent
 from longtown.reports.toolkit.text import slug
 from longtown.reports.warning.fit import MODEL_SUFFIX, histories_of, models_of, who_played
 from longtown.store.database import Database, Location
@@ -70,9 +70,7 @@ class WarningScore:
             risks = f"{_risk(day.fixed_day):<{len(by) - 1}} {_risk(day.rolling):<{len(within)}}"
             lines.append(f"{day.day:>{len(unit)}}  {risks}{reasons}")
         if self.collapse_day:
-            lines.append(
-                f"It happened {'on' if unit == 'day' else 'in'} {unit} {self.collapse_day}."
-            )
+            lines.append(f"It happened {during(unit, self.collapse_day)}.")
         return "\n".join(lines)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from longtown.experiments.played_by import SCRIPTED
-from longtown.files.numbers import counted, number, percent
+from longtown.files.numbers import counted, number
 from longtown.reports.toolkit.text import SCRIPTED_CAUTION
 from longtown.telemetry.statistics import Estimate
 
@@ -221,17 +221,10 @@ def verdict_sentence(found: "Assessment") -> str:
     return f"{_VERDICTS[found.verdict]} ({tests})."
 
 
-def _share(share: Estimate) -> str:
-    known = f"[{percent(share.low)}, {percent(share.high)}]"
-    return (
-        f"{percent(share.value)} {'(no interval)' if share.low is None else known}, n = {share.n}"
-    )
-
-
 def alarm_sentence(fit: WarningFit, found: "Assessment") -> str:
     alarms = found.alarms
     return (
-        f"Recall {_share(alarms.recall)}. False alarms {_share(alarms.false_alarm_rate)}. "
+        f"Recall {alarms.recall:%}. False alarms {alarms.false_alarm_rate:%}. "
         f"{fit.unit.capitalize()}s of lead {alarms.lead_days:.1f}."
     )
 

@@ -13,7 +13,7 @@ from pydantic import Field
 from longtown.engine.config import WarningSettings
 from longtown.errors import BadInput, did_you_mean
 from longtown.files import StrPath
-from longtown.files.numbers import percent
+from longtown.files.numbers import during, percent
 from longtown.files.settings import Settings, validate
 from longtown.files.text import read_text
 from longtown.store.runs import StoredRun
@@ -287,7 +287,7 @@ class Alarm:
             when = f"within {model.within} {unit}{'s' * (model.within != 1)}"
         reasons = "".join(f"; {reason}" for reason in forecast.reasons)
         return (
-            f"Early warning {'on' if unit == 'day' else 'in'} {unit} {day}: "
+            f"Early warning {during(unit, day)}: "
             f"the risk of {model.outcome} {when} is "
             f"{percent(forecast.risk)}{reasons}."
         )

@@ -217,7 +217,7 @@ def _notes(cases: Cases, assessment: Assessment) -> list[str]:
     if np.ptp(cases.day) and (alarmed := assessment.alarms.spared_but_alarmed).n:
         notes.append(
             "Recall counts worlds, but false alarms count days. Of the worlds that survived, "
-            f"the share with an alarm on some day is {alarmed:.0%}. Lead is counted only "
+            f"the share with an alarm on some day is {alarmed:%}. Lead is counted only "
             "within the days asked about."
         )
     return notes
