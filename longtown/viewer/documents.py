@@ -131,8 +131,8 @@ def marks_of(db: Database, run: StoredRun, after: int = 0, limit: int = 2**62) -
     # A full page may have been cut within its last tick.
     through = found[-1]["tick"] - 1 if len(found) == limit else run.tick
     # A banishment is stored as a death with that cause.
-    exits = exits_of(db, run, after + 1)["rows"]
-    banished = Counter(row["tick"] for row in exits if row["fate"] == "banished")
+    deaths = read_rows(db, run, "events", ticks=(after + 1, through), kind="death")
+    banished = Counter(event["tick"] for event in deaths if _fate_in(event) == "banished")
     rows = [
         row | {"banished": banished[row["tick"]] if row["kind"] == "death" else 0}
         for row in found
