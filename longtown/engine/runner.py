@@ -108,7 +108,7 @@ class _Runner:
         self._simulation = Simulation(scenario, self._recorder, checkpoint, hooks.limiter)
         self._simulation.deciders.traffic.run = name
         connect_players(db, name, self._simulation, self._note_wait, self._stop_if_asked)
-        check_prices(self._simulation)
+        check_prices(self._simulation, budgeted=bool(hooks.limiter and hooks.limiter.budget))
         self._messages = messages_by_tick(db, run)
         self._commit_due, self._committed = 0.0, True
         self._changes = _CHANGES_PER_SNAPSHOT if run.tick else 0  # Since the last snapshot.

@@ -138,9 +138,10 @@ async def _probed(
         return config
 
 
-def check_prices(simulation: Simulation) -> None:
+def check_prices(simulation: Simulation, *, budgeted: bool = False) -> None:
+    """`budgeted`: the run is under a shared budget."""
     config: RunConfig = simulation.scenario.config
-    if config.budget is not None:
+    if budgeted or config.budget is not None:
         require_prices(config, simulation.models_called)
 
 

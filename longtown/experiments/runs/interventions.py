@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from longtown.agents.deciders import require_prices
 from longtown.engine.blocking import run_blocking
 from longtown.engine.recorder import BudgetSpent, InputRecorder
 from longtown.engine.registry import build_scenario
@@ -90,9 +91,11 @@ async def _checked(
             shared.check(db)
 
     recorder: InputRecorder = recorder_before_start(db, run.account or 0, None, check_budget)
-    probe = any(isinstance(shock, ModelShock) for shock in shocks)
+    models = [shock.model for shock in shocks if isinstance(shock, ModelShock)]
+    if shared:
+        require_prices(scenario.config, models)
     try:
-        _, config = await check_run(db, scenario, recorder, checkpoint, probe)
+        _, config = await check_run(db, scenario, recorder, checkpoint, probe=bool(models))
     except BudgetSpent as spent:
         whose = "the study" if isinstance(spent, SharedBudgetSpent) else f"'{run.name}'"
         raise BadInput(

@@ -131,6 +131,27 @@ def test_a_new_model_is_not_probed_once_the_studys_budget_is_spent(db):
     assert endpoint.requests == []
 
 
+def test_a_studys_budget_refuses_a_new_model_of_unknown_price(db):
+    with Endpoint() as endpoint:
+        world = PRICED | {"api_base": endpoint.url}
+        name = run(small_study(world, conditions=MOCKS), db, budget=1e-9).runs[0].run.name
+        with pytest.raises(longtown.BadInput, match="needs the price of openai/new"):
+            longtown.intervene(name, [{"kind": "model", "model": "openai/new"}], db=db)
+    assert endpoint.requests == []
+
+
+def test_a_studys_budget_refuses_a_run_that_is_resumed_without_its_price(db):
+    with Endpoint() as endpoint:
+        priced = {"openai/loop": {"price": {"input": 1, "output": 1}}}
+        world = PRICED | {"api_base": endpoint.url, "endpoints": priced}
+        data = small_study(world, conditions={"a": {"models": {"openai/loop": 2}}}, seeds=1)
+        name = run(data, db, budget=9).runs[0].run.name
+        sent = len(endpoint.requests)
+        with pytest.raises(longtown.BadInput, match="needs the price of openai/loop"):
+            longtown.resume(name, days=2, unset=['endpoints."openai/loop".price'], db=db)
+    assert len(endpoint.requests) == sent
+
+
 def test_replies_paid_for_within_the_first_tick_are_not_paid_again(db):
     data = small_study(PRICED, conditions=MOCKS, budget=1e-9)
     first = run(data, db)
